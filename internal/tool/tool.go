@@ -1,0 +1,92 @@
+// Package tool defines what a model can call. Each sub-package is one family of tools.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/errand/errand/internal/llm"
+)
+
+// Tool is one thing that a model can do.
+type Tool interface {
+	Spec() Spec
+	// Run reports every failure in its Result, since the model must hear of it.
+	Run(ctx context.Context, args json.RawMessage) Result
+}
+
+// Spec describes a tool to models and to the loop.
+type Spec struct {
+	llm.ToolDef
+	// Lane names what the tool acts on. Calls in one lane run in order; others run in parallel.
+	Lane string
+	// ReadOnly promises that the tool alters nothing outside errand.
+	ReadOnly bool
+}
+
+// Outcome is the first word of an action's result. A tool that only reads leaves it empty when it worked.
+type Outcome string
+
+// The outcomes of an action.
+const (
+	Changed   Outcome = "changed"
+	Unchanged Outcome = "unchanged"
+	Navigated Outcome = "navigated"
+	Submitted Outcome = "submitted"
+	Blocked   Outcome = "blocked"
+	Failed    Outcome = "failed"
+)
+
+// Write says whether a call altered, or tried to alter, something in the outside world.
+type Write string
+
+// What became of a write.
+const (
+	NoWrite     Write = ""
+	WriteSent   Write = "sent"
+	WriteFailed Write = "failed" // refused, blocked, rejected by the server, or of unknown fate
+)
+
+// Result is what a call did: Text and Images for the model, the rest for the runtime.
+type Result struct {
+	Text    string
+	Images  []llm.Image
+	Outcome Outcome
+	// Summary is one line for a person, such as `click button "Save"`.
+	Summary string
+	// Halt skips the calls queued behind this one in its lane, as after a navigation or a dialog. Errors do so too.
+	Halt bool
+	// NeedsPerson says why only a person can go on: an approval, a login, a bot wall.
+	NeedsPerson string
+	// BadArgs marks a call that never started because its arguments were wrong.
+	BadArgs bool
+	Write   Write
+	// Seen is what sources really showed once the call was over: the only ground for evidence.
+	// It leaves out the fields that the model typed into, and errand's own words.
+	Seen []Sighting
+	// Page is the browser's current page after the call, if the call used the browser.
+	Page *Page
+}
+
+// Sighting is plain text, one block a line, that a source showed.
+type Sighting struct {
+	URL  string
+	Text string
+}
+
+// Page identifies a state of the browser's current page.
+type Page struct {
+	URL   string `json:"url"`
+	Title string `json:"title"`
+	// Digest differs between two states exactly when their content or scroll position does.
+	Digest string `json:"digest"`
+}
+
+// IsError reports whether the call did not do what was asked.
+func (r Result) IsError() bool { return r.Outcome == Blocked || r.Outcome == Failed }
+
+// Fail is the result of a call that went wrong. The message names the cause and the fix.
+func Fail(format string, args ...any) Result {
+	return Result{Outcome: Failed, Text: "failed: " + fmt.Sprintf(format, args...)}
+}
