@@ -28,6 +28,9 @@ type Info struct {
 	Vision   bool   `json:"vision,omitempty"`
 }
 
+// Name is "provider/model".
+func (i Info) Name() string { return i.Provider + "/" + i.Model }
+
 // Role says who wrote a message.
 type Role string
 
@@ -83,7 +86,27 @@ type Request struct {
 	Tools     []ToolDef       `json:"tools,omitempty"`
 	Schema    json.RawMessage `json:"schema,omitempty"` // asks for text that is JSON of this shape
 	MaxTokens int             `json:"max_tokens,omitempty"`
+	Options   Options         `json:"options,omitzero"`
 }
+
+// Options are wishes about a reply. Each is sent only if set, and only to a provider that takes it.
+type Options struct {
+	Temperature *float64 `json:"temperature,omitempty"`
+	TopP        *float64 `json:"top_p,omitempty"`
+	Seed        *int64   `json:"seed,omitempty"`
+	Stop        []string `json:"stop,omitempty"`
+	Effort      string   `json:"effort,omitempty"` // of reasoning
+	// ToolChoice is ChooseNone, ChooseAny or a tool's name. Empty leaves it to the model.
+	ToolChoice string `json:"tool_choice,omitempty"`
+	// OneCall asks for at most one tool call.
+	OneCall bool `json:"one_call,omitempty"`
+}
+
+// The values of Options.ToolChoice that are not a tool's name.
+const (
+	ChooseNone = "(none)"
+	ChooseAny  = "(any)"
+)
 
 // Stop says why a reply ended.
 type Stop string
@@ -101,6 +124,7 @@ type Reply struct {
 	Message Message `json:"message"`
 	Stop    Stop    `json:"stop"`
 	Usage   Usage   `json:"usage"`
+	Model   string  `json:"model,omitempty"` // who answered, as "provider/model"
 }
 
 // Usage counts tokens and money. Input, Cached and CacheWrite don't overlap.
@@ -111,6 +135,9 @@ type Usage struct {
 	Output     int     `json:"output_tokens"`
 	Cost       float64 `json:"cost_usd"`
 }
+
+// Prompt is the size of the whole input.
+func (u Usage) Prompt() int { return u.Input + u.Cached + u.CacheWrite }
 
 // Add counts more on top of u.
 func (u *Usage) Add(more Usage) {

@@ -1,0 +1,102 @@
+// Package config reads errand's settings. The environment beats config.toml; a command lets its flags beat both.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+)
+
+// Version is the newest format of config.toml that this build reads.
+const Version = 1
+
+const maxFileSize = 1 << 20
+
+// Config is every setting. Each section's type has a file of its own.
+type Config struct {
+	Version int `toml:"version"`
+	Models
+	Agent   Agent   `toml:"agent"`
+	Policy  Policy  `toml:"policy"`
+	Browser Browser `toml:"browser"`
+	Reading Reading `toml:"reading"`
+	Tools   Tools   `toml:"tools"`
+	Gateway Gateway `toml:"gateway"`
+
+	Home Home `toml:"-"`
+	// Getenv is the environment that the settings were read in.
+	Getenv func(string) string `toml:"-"`
+
+	source []byte
+}
+
+// section is a part of the configuration.
+type section interface {
+	// setDefaults runs before the file is read.
+	setDefaults()
+	// finish runs after: it applies the environment, then checks the values. It reports through c.Errorf.
+	finish(c *Config) error
+}
+
+func (c *Config) sections() []section {
+	return []section{&c.Models, &c.Agent, &c.Policy, &c.Browser, &c.Reading, &c.Tools, &c.Gateway}
+}
+
+// Load reads the home's config.toml, which need not exist, and the environment.
+func Load(getenv func(string) string) (*Config, error) {
+	home, err := FindHome(getenv)
+	if err != nil {
+		return nil, err
+	}
+	text, err := readLimited(home.ConfigFile())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, &Error{File: home.ConfigFile(), Problem: err.Error()}
+	}
+	return Parse(home, text, getenv)
+}
+
+// Parse is Load for the given text of config.toml.
+func Parse(home Home, text []byte, getenv func(string) string) (*Config, error) {
+	c := &Config{Version: Version, Home: home, Getenv: getenv}
+	for _, s := range c.sections() {
+		s.setDefaults()
+	}
+	if err := c.decode(text); err != nil {
+		return nil, err
+	}
+	for _, s := range c.sections() {
+		if err := s.finish(c); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func readLimited(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if len(text) > maxFileSize {
+		return nil, errors.New("the file is larger than the limit of 1 MiB")
+	}
+	return text, err
+}
+
+// Duration is a length of time, written like "30s" or "5m".
+type Duration struct{ time.Duration }
+
+// UnmarshalText reads a duration that is not negative.
+func (d *Duration) UnmarshalText(text []byte) error {
+	value, err := time.ParseDuration(string(text))
+	if err != nil || value < 0 {
+		return fmt.Errorf(`%q is not a length of time: write it like "30s" or "5m"`, text)
+	}
+	d.Duration = value
+	return nil
+}
