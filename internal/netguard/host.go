@@ -1,0 +1,124 @@
+package netguard
+
+import (
+	"net"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/net/idna"
+)
+
+// reserved are the ranges that lead nowhere public, beyond those that netip knows.
+var reserved = sync.OnceValue(func() (prefixes []netip.Prefix) {
+	for _, cidr := range []string{
+		"0.0.0.0/8", "100.64.0.0/10", "168.63.129.16/32", "192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4",
+		"::/96", "::ffff:0:0:0/96", "64:ff9b:1::/48", "100::/64", "2001::/32", "fec0::/10",
+	} {
+		prefixes = append(prefixes, netip.MustParsePrefix(cidr))
+	}
+	return prefixes
+})
+
+// IsPublic reports whether addr is on the open internet: not private, loopback, link-local or reserved,
+// nor an IPv6 address that wraps such an IPv4 one.
+func IsPublic(addr netip.Addr) bool {
+	addr = addr.Unmap().WithZone("")
+	if !addr.IsGlobalUnicast() || addr.IsPrivate() {
+		return false
+	}
+	if addr.Is6() {
+		switch b := addr.As16(); {
+		case [12]byte(b[:12]) == [12]byte{0, 0x64, 0xff, 0x9b}: // NAT64
+			return IsPublic(netip.AddrFrom4([4]byte(b[12:])))
+		case b[0] == 0x20 && b[1] == 0x02: // 6to4
+			return IsPublic(netip.AddrFrom4([4]byte(b[2:6])))
+		}
+	}
+	for _, prefix := range reserved() {
+		if prefix.Contains(addr) {
+			return false
+		}
+	}
+	return true
+}
+
+// canonicalHost spells a host as a browser would read it, so that 0x7f.1 and full-width digits hide nothing.
+func canonicalHost(host string) string {
+	if addr, err := netip.ParseAddr(host); err == nil {
+		return addr.Unmap().WithZone("").String()
+	}
+	if ascii, err := idna.Lookup.ToASCII(host); err == nil {
+		host = ascii
+	}
+	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	if addr, ok := parseLooseIPv4(host); ok {
+		return addr.String()
+	}
+	return host
+}
+
+// parseLooseIPv4 reads one to four numbers in decimal, octal or hex, the last of which fills the bytes left.
+func parseLooseIPv4(host string) (netip.Addr, bool) {
+	parts := strings.Split(host, ".")
+	if len(parts) > 4 {
+		return netip.Addr{}, false
+	}
+	var value uint64
+	for i, part := range parts {
+		bits := 8
+		if i == len(parts)-1 {
+			bits = 32 - 8*i
+		}
+		if part == "0x" {
+			part = "0"
+		}
+		n, err := strconv.ParseUint(part, 0, bits)
+		if err != nil {
+			return netip.Addr{}, false
+		}
+		value = value<<bits | n
+	}
+	return netip.AddrFrom4([4]byte{byte(value >> 24), byte(value >> 16), byte(value >> 8), byte(value)}), true
+}
+
+// hostPattern is a host, or with subdomains set the names under it. An empty port matches every port.
+type hostPattern struct {
+	host, port string
+	subdomains bool
+}
+
+func parsePattern(text string) (hostPattern, bool) {
+	text = strings.TrimSpace(text)
+	if strings.Contains(text, "://") {
+		u, err := url.Parse(text)
+		if err != nil || u.Hostname() == "" {
+			return hostPattern{}, false
+		}
+		return hostPattern{host: canonicalHost(u.Hostname()), port: portOf(u)}, true
+	}
+	text, _, _ = strings.Cut(text, "/")
+	host, port, err := net.SplitHostPort(text)
+	if err != nil {
+		host = strings.Trim(text, "[]")
+	}
+	host, subdomains := strings.CutPrefix(host, "*.")
+	return hostPattern{canonicalHost(host), port, subdomains}, host != ""
+}
+
+func (p hostPattern) matches(host, port string) bool {
+	if p.host == "" || p.port != "" && p.port != port {
+		return false
+	}
+	if p.subdomains && strings.HasSuffix(host, "."+p.host) {
+		return true
+	}
+	return host == p.host || isLocalhost(host) && isLocalhost(p.host)
+}
+
+// isLocalhost knows the three usual spellings of this machine, which servers redirect between.
+func isLocalhost(host string) bool {
+	return host == "localhost" || host == "127.0.0.1" || host == "::1"
+}

@@ -1,0 +1,105 @@
+package netguard
+
+import (
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+)
+
+// AllowNamedIn allows the URLs, hosts and existing files that a person's own words name.
+// Never give it text from a page or a model.
+func (g *Guard) AllowNamedIn(text string) {
+	isBreak := func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune("\"'`<>(),;“”‘’，。、「」（）", r)
+	}
+	for _, word := range strings.FieldsFunc(text, isBreak) {
+		word = strings.TrimRight(word, ".:!?")
+		if start := strings.Index(word, "http"); start > 0 && strings.Contains(word[start:], "://") {
+			word = word[start:] // as in url=http://…, or in a script without spaces
+		}
+		if path, ok := localPath(word); ok {
+			// A folder is not taken as named: a lone "/" in a sentence would open the whole disk.
+			if info, err := os.Stat(path); err == nil && !info.IsDir() {
+				g.Allow(path)
+			}
+		} else if strings.Contains(word, "://") || looksLikeHost(word) {
+			g.Allow(word)
+		}
+	}
+}
+
+// looksLikeHost keeps plain words and numbers, which could be read as hosts, from allowing anything.
+func looksLikeHost(word string) bool {
+	pattern, ok := parsePattern(word)
+	if !ok || pattern.subdomains || strings.Contains(word, "@") {
+		return false
+	}
+	if _, err := netip.ParseAddr(pattern.host); err == nil {
+		return strings.Contains(word, pattern.host) && pattern.host != "::"
+	}
+	hasPort := pattern.port != "" && strings.Trim(pattern.port, "0123456789") == ""
+	return pattern.host == "localhost" || hasPort || strings.Contains(pattern.host, ".")
+}
+
+// CheckFile judges a local file, after following its links.
+func (g *Guard) CheckFile(path string) error {
+	if g == nil {
+		return nil
+	}
+	resolved := realPath(path)
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	for _, allowed := range g.files {
+		if rel, err := filepath.Rel(allowed, resolved); err == nil && filepath.IsLocal(rel) {
+			return nil
+		}
+	}
+	return &Error{path, "it is a local file; to permit it, name it in the task or pass --allow with its path"}
+}
+
+// FilePath gives the path that a file: URL stands for.
+func FilePath(rawURL string) (string, bool) {
+	u, err := url.Parse(strings.TrimSpace(rawURL))
+	if err != nil || u.Scheme != "file" || u.Host != "" && u.Host != "localhost" || u.Path == "" {
+		return "", false
+	}
+	if filepath.VolumeName(u.Path[1:]) != "" {
+		return filepath.FromSlash(u.Path[1:]), true
+	}
+	return filepath.FromSlash(u.Path), true
+}
+
+// localPath tells a file from a host: it is a file: URL, is spelled as a path, or is a file that exists.
+func localPath(target string) (string, bool) {
+	if path, ok := FilePath(target); ok {
+		return realPath(path), true
+	}
+	if rest, ok := strings.CutPrefix(target, "~/"); ok {
+		home, err := os.UserHomeDir()
+		return realPath(filepath.Join(home, rest)), err == nil
+	}
+	slashed := filepath.ToSlash(target)
+	if filepath.IsAbs(target) || target == "." || strings.HasPrefix(slashed, "./") || strings.HasPrefix(slashed, "../") {
+		return realPath(target), true
+	}
+	if info, err := os.Stat(target); err == nil && info.Mode().IsRegular() && strings.ContainsAny(slashed, "./") {
+		return realPath(target), true
+	}
+	return "", false
+}
+
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil { // the working folder may be a link too
+		path = resolved
+	}
+	return path
+}

@@ -1,0 +1,180 @@
+// Package netguard keeps addresses that a model chose away from private networks and local files.
+package netguard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// Guard lets through public addresses, and whatever the person named or allowed.
+// It is safe for concurrent use. A nil Guard lets everything through.
+type Guard struct {
+	mu      sync.RWMutex
+	allowed []hostPattern
+	only    []hostPattern
+	files   []string
+}
+
+// Error is a refusal. Its message names the fix.
+type Error struct {
+	Target string
+	Reason string
+}
+
+func (e *Error) Error() string { return "refused " + e.Target + ": " + e.Reason }
+
+// New returns a Guard that also lets through what is given, as by Allow.
+func New(allowed ...string) *Guard {
+	g := &Guard{}
+	g.Allow(allowed...)
+	return g
+}
+
+// Allow lets through each host, host:port, *.domain, URL's host and port, or local file.
+// A host without a port matches every port. A folder allows the files under it.
+func (g *Guard) Allow(targets ...string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, target := range targets {
+		if path, ok := localPath(target); ok {
+			g.files = append(g.files, path)
+		} else if pattern, ok := parsePattern(target); ok {
+			g.allowed = append(g.allowed, pattern)
+		}
+	}
+}
+
+// Only refuses every host but these, which it allows.
+func (g *Guard) Only(hosts ...string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, host := range hosts {
+		pattern, _ := parsePattern(host) // one that cannot be read matches nothing, and still restricts
+		g.only = append(g.only, pattern)
+		g.allowed = append(g.allowed, pattern)
+	}
+}
+
+// CheckURL judges a URL by its text alone. Names are judged later, by CheckAddr, Resolve or DialContext.
+func (g *Guard) CheckURL(rawURL string) error {
+	if g == nil {
+		return nil
+	}
+	u, err := url.Parse(strings.TrimSpace(rawURL))
+	if err != nil {
+		return &Error{rawURL, "it is not a valid URL"}
+	}
+	switch u.Scheme {
+	case "http", "https", "ws", "wss":
+		return g.checkHost(u.Hostname(), portOf(u))
+	case "file":
+		if path, ok := localPath(rawURL); ok {
+			return g.CheckFile(path)
+		}
+		return &Error{rawURL, "it is a file on another machine"}
+	case "about", "data", "blob": // these reach nothing
+		return nil
+	}
+	return &Error{rawURL, "only http and https addresses may be opened"}
+}
+
+func (g *Guard) checkHost(host, port string) error {
+	host = canonicalHost(host)
+	if host == "" {
+		return &Error{"the address", "it has no valid host"}
+	}
+	g.mu.RLock()
+	outside := len(g.only) > 0 && !matchAny(g.only, host, port)
+	g.mu.RUnlock()
+	if outside {
+		return &Error{host, "it is not among the hosts given with --only"}
+	}
+	if addr, err := netip.ParseAddr(host); err == nil {
+		return g.CheckAddr(host, port, addr)
+	}
+	if host == "localhost" || strings.HasSuffix(host, ".localhost") {
+		return g.CheckAddr(host, port, netip.AddrFrom4([4]byte{127, 0, 0, 1}))
+	}
+	return nil
+}
+
+// CheckAddr judges the address that host resolved to.
+func (g *Guard) CheckAddr(host, port string, addr netip.Addr) error {
+	if g == nil || IsPublic(addr) {
+		return nil
+	}
+	host = canonicalHost(host)
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	if matchAny(g.allowed, host, port) || matchAny(g.allowed, canonicalHost(addr.String()), port) {
+		return nil
+	}
+	return &Error{net.JoinHostPort(host, port), fmt.Sprintf("it is a private or local address (%s); to permit it, pass --allow %s", addr, host)}
+}
+
+// Resolve is CheckURL and then a check of every address of the URL's host, for clients that dial by themselves.
+// A name that does not resolve passes, since the client will fail on it too or hand it to a proxy.
+func (g *Guard) Resolve(ctx context.Context, rawURL string) error {
+	if err := g.CheckURL(rawURL); err != nil || g == nil {
+		return err
+	}
+	u, _ := url.Parse(strings.TrimSpace(rawURL))
+	host := canonicalHost(u.Hostname())
+	if _, err := netip.ParseAddr(host); err == nil || host == "" || u.Scheme == "file" {
+		return nil
+	}
+	addrs, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	if err != nil {
+		return ctx.Err()
+	}
+	for _, addr := range addrs {
+		if err := g.CheckAddr(host, portOf(u), addr); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// DialContext dials as net.Dialer does, and judges the very address that it is about to connect to,
+// so that a name cannot pass a check and then resolve elsewhere.
+func (g *Guard) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, err
+	}
+	dialer := net.Dialer{Timeout: 15 * time.Second, Control: func(_, resolved string, _ syscall.RawConn) error {
+		to, err := netip.ParseAddrPort(resolved)
+		if err != nil {
+			return err
+		}
+		return g.CheckAddr(host, port, to.Addr())
+	}}
+	conn, err := dialer.DialContext(ctx, network, address)
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return nil, refusal
+	}
+	return conn, err
+}
+
+func matchAny(patterns []hostPattern, host, port string) bool {
+	return slices.ContainsFunc(patterns, func(p hostPattern) bool { return p.matches(host, port) })
+}
+
+func portOf(u *url.URL) string {
+	switch {
+	case u.Port() != "":
+		return strings.TrimLeft(u.Port(), "0")
+	case u.Scheme == "https" || u.Scheme == "wss":
+		return "443"
+	}
+	return "80"
+}
