@@ -162,3 +162,18 @@ func longestRun(text string, c byte) int {
 	}
 	return longest
 }
+
+// Printable makes text valid UTF-8 with plain newlines, and drops the control characters that could drive a terminal.
+func Printable(text string) string {
+	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\r\n", "\n")
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\r' || r == '\f' || r == '\v':
+			return '\n'
+		case r == '\n' || r == '\t':
+		case unicode.IsControl(r) || r == 0xfeff:
+			return -1
+		}
+		return r
+	}, text)
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/read"
+	"github.com/errand/errand/internal/read/document"
+)
+
+// newReader reads what the person names. Give it a Guard before a model chooses its sources.
+func (a *app) newReader() *read.Reader {
+	reader := &read.Reader{Stdin: a.In}
+	if home, err := config.FindHome(os.Getenv); err == nil {
+		reader.CacheDir = home.Path("cache")
+	}
+	return reader
+}
+
+// readExit gives a failure to read its exit status.
+func readExit(err error) error {
+	switch {
+	case errors.Is(err, read.ErrWall):
+		return &exitError{status: exitBlocked, err: err}
+	case errors.Is(err, read.ErrBadSource), errors.Is(err, fs.ErrNotExist):
+		return &exitError{status: exitUsage, err: err}
+	}
+	return &exitError{status: exitFailed, err: err}
+}
+
+func (a *app) fetchCommand() *cobra.Command {
+	var (
+		format string
+		asJSON bool
+		opts   read.Options
+	)
+	reader := a.newReader()
+	cmd := &cobra.Command{
+		Use:   "fetch SOURCE",
+		Short: "Print the main content of a URL, a file or standard input (-)",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if format = strings.ToLower(format); asJSON {
+				format = "json"
+			}
+			if !slices.Contains([]string{"markdown", "md", "text", "json"}, format) {
+				return fmt.Errorf("--format is %q; it must be markdown, text or json", format)
+			}
+			doc, err := reader.Read(cmd.Context(), args[0], opts)
+			if err == nil {
+				err = writeDocument(a.Out, doc, format)
+			}
+			if err != nil {
+				return readExit(err)
+			}
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&format, "format", "markdown", "markdown, text or json")
+	flags.BoolVar(&asJSON, "json", false, "the same as --format json")
+	flags.BoolVar(&opts.WholePage, "whole-page", false, "keep menus, sidebars and footers too")
+	return cmd
+}
+
+func writeDocument(out io.Writer, doc *read.Document, format string) error {
+	var content string
+	switch format {
+	case "json":
+		encoder := json.NewEncoder(out)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(struct {
+			*read.Document
+			Outline  []document.Section `json:"outline,omitempty"`
+			Markdown string             `json:"markdown"`
+			Text     string             `json:"text"`
+		}{doc, doc.Outline(), doc.Markdown(), doc.Text()})
+	case "text":
+		content = doc.Text()
+	default:
+		content = doc.Markdown()
+	}
+	_, err := fmt.Fprintln(out, content)
+	return err
+}

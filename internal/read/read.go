@@ -1,0 +1,128 @@
+// Package read turns a URL, a file or standard input into a Document, with a browser only when it must.
+package read
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/errand/errand/internal/netguard"
+	"github.com/errand/errand/internal/read/document"
+)
+
+// Document is a source's main content, and what it says about itself.
+type Document = document.Document
+
+// Block is one heading, paragraph, list item, table or piece of code.
+type Block = document.Block
+
+// The rungs that can serve a Document.
+const (
+	RungFile    = "file"
+	RungStdin   = "stdin"
+	RungHTTP    = "http"
+	RungBrowser = "browser"
+)
+
+// Limits that hold unless a Reader sets its own.
+const (
+	DefaultMaxBytes = 64 << 20
+	DefaultTimeout  = 60 * time.Second
+	maxRedirects    = 10
+)
+
+// Reader reads sources. The zero value works, and it is safe for concurrent use.
+type Reader struct {
+	// Guard judges every address and file. Set it whenever a model chooses the source.
+	Guard *netguard.Guard
+	// Browser renders pages that are empty without their scripts. It may be nil.
+	Browser Renderer
+	// AlwaysBrowser skips plain HTTP, as when reading logged in.
+	AlwaysBrowser bool
+	// Stdin is what the source "-" reads. If nil, that source is refused.
+	Stdin io.Reader
+	// MaxBytes limits a source, before and after decompression.
+	MaxBytes int64
+	// Timeout limits one Read.
+	Timeout time.Duration
+	// CacheDir keeps the compiled PDF engine between runs. If empty, it is compiled in each process.
+	CacheDir string
+
+	transport     http.RoundTripper
+	transportOnce sync.Once
+}
+
+// Options adjust one Read.
+type Options struct {
+	// WholePage keeps menus, sidebars and footers too.
+	WholePage bool
+	// Language is the wanted language of a transcript or page, such as "de" or "pt-BR".
+	Language string
+	// BaseURL is the address that a file or standard input was saved from, for its relative links.
+	BaseURL string
+}
+
+// Renderer is the browser rung.
+type Renderer interface {
+	// Render opens url, waits for the page to settle and returns it. It applies the address guard itself.
+	Render(ctx context.Context, url string) (Response, error)
+}
+
+// Response is a source's bytes. From a Renderer, a page's Body is its serialised DOM,
+// with the ContentType "text/html; charset=utf-8"; anything else, such as a PDF, comes as the server sent it.
+type Response struct {
+	URL         string
+	Status      int
+	ContentType string
+	Body        []byte
+}
+
+// Read reads a URL (https is assumed), a path, a file: URL, or "-" for standard input.
+// Its errors include *netguard.Error and *StatusError.
+func (r *Reader) Read(ctx context.Context, source string, opts Options) (*Document, error) {
+	timeout := r.Timeout
+	if timeout <= 0 {
+		timeout = DefaultTimeout
+	}
+	tooSlow := fmt.Errorf("gave up on %s after %s; to wait longer, raise --timeout: %w", redact(source), timeout, context.DeadlineExceeded)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow)
+	defer cancel()
+
+	doc, err := r.read(ctx, source, opts)
+	if err != nil {
+		if errors.Is(context.Cause(ctx), tooSlow) {
+			return nil, tooSlow
+		}
+		return nil, err
+	}
+	doc.SetPaths()
+	return doc, nil
+}
+
+func (r *Reader) read(ctx context.Context, source string, opts Options) (*Document, error) {
+	if source == "-" {
+		return r.readStdin(ctx, opts)
+	}
+	path, address, err := locate(source)
+	if err != nil {
+		return nil, err
+	}
+	if path != "" {
+		return r.readFile(ctx, path, opts)
+	}
+	if err := r.Guard.CheckURL(address.String()); err != nil {
+		return nil, err
+	}
+	return r.readWeb(ctx, address, opts)
+}
+
+func (r *Reader) maxBytes() int64 {
+	if r.MaxBytes > 0 {
+		return r.MaxBytes
+	}
+	return DefaultMaxBytes
+}

@@ -1,0 +1,227 @@
+package read
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/errand/errand/internal/netguard"
+)
+
+const userAgent = "Mozilla/5.0 (compatible; errand; +https://github.com/errand/errand)"
+
+// ErrWall marks a check for bots, which only a person can pass.
+var ErrWall = errors.New("it shows a check for bots; pass it yourself with `errand login`, then read with --profile")
+
+// StatusError is an HTTP error. Its body is never content.
+type StatusError struct {
+	URL        string
+	Status     int
+	RetryAfter string
+}
+
+func (e *StatusError) Error() string {
+	message := strings.TrimSpace(fmt.Sprintf("%s answered HTTP %d %s", e.URL, e.Status, http.StatusText(e.Status)))
+	switch {
+	case e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden:
+		return message + "; if it needs a login, sign in with `errand login` and read with --profile"
+	case e.Status == http.StatusNotFound || e.Status == http.StatusGone:
+		return message + "; check the address"
+	case e.RetryAfter != "":
+		return fmt.Sprintf("%s; try again later (Retry-After: %.40q)", message, e.RetryAfter)
+	case e.Status == http.StatusTooManyRequests || e.Status >= 500:
+		return message + "; try again later"
+	}
+	return message
+}
+
+// refresh is how parsing reports a page that only sends its reader on.
+type refresh struct{ to string }
+
+func (r *refresh) Error() string { return "the page redirects to " + r.to }
+
+func (r *Reader) readWeb(ctx context.Context, address *url.URL, opts Options) (*Document, error) {
+	if r.AlwaysBrowser {
+		return r.render(ctx, address.String(), opts)
+	}
+	client, target := r.client(), address.String()
+	for range maxRedirects + 1 {
+		response, err := r.get(ctx, client, target, opts)
+		if err != nil {
+			return nil, err
+		}
+		doc, err := r.parse(ctx, response, RungHTTP, opts)
+		next, ok := errors.AsType[*refresh](err)
+		if !ok {
+			return doc, err
+		}
+		target = next.to
+	}
+	return nil, fmt.Errorf("could not fetch %s: %w", redact(address.String()), errRedirects)
+}
+
+func (r *Reader) render(ctx context.Context, address string, opts Options) (*Document, error) {
+	if r.Browser == nil {
+		return nil, fmt.Errorf("%s needs a browser, and there is none here", redact(address))
+	}
+	if err := r.Guard.Resolve(ctx, address); err != nil {
+		return nil, err
+	}
+	response, err := r.Browser.Render(ctx, address)
+	if err != nil {
+		return nil, fmt.Errorf("%s needs a browser: %w", redact(address), err)
+	}
+	response.URL = redact(cmp.Or(response.URL, address))
+	if err := r.Guard.Resolve(ctx, response.URL); err != nil {
+		return nil, err
+	}
+	if response.Status >= 400 {
+		return nil, statusError(response, "")
+	}
+	if int64(len(response.Body)) > r.maxBytes() {
+		return nil, r.tooLarge(response.URL)
+	}
+	return r.parse(ctx, response, RungBrowser, opts)
+}
+
+var errRedirects = fmt.Errorf("it redirects more than %d times, probably in a loop", maxRedirects)
+
+// client has cookies of its own, since some sites set one and redirect to see it.
+func (r *Reader) client() *http.Client {
+	r.transportOnce.Do(func() { r.transport = newTransport(r.Guard) })
+	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
+	return &http.Client{Transport: r.transport, Jar: jar, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
+		if len(via) > maxRedirects {
+			return errRedirects
+		}
+		return nil
+	}}
+}
+
+// guardedTransport checks every request, redirects included, and every address that it dials.
+type guardedTransport struct {
+	guard           *netguard.Guard
+	direct, proxied *http.Transport
+}
+
+func newTransport(guard *netguard.Guard) *guardedTransport {
+	direct := &http.Transport{
+		DialContext:            guard.DialContext,
+		ForceAttemptHTTP2:      true,
+		DisableCompression:     true,
+		TLSHandshakeTimeout:    15 * time.Second,
+		IdleConnTimeout:        30 * time.Second,
+		MaxResponseHeaderBytes: 1 << 20,
+	}
+	proxied := direct.Clone()
+	proxied.Proxy, proxied.DialContext = http.ProxyFromEnvironment, (&net.Dialer{Timeout: 15 * time.Second}).DialContext
+	return &guardedTransport{guard, direct, proxied}
+}
+
+func (t *guardedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	address := request.URL.String()
+	if request.URL.Scheme != "http" && request.URL.Scheme != "https" {
+		return nil, fmt.Errorf("it redirects to %s, which is not a web address", address)
+	}
+	if proxy, _ := http.ProxyFromEnvironment(request); proxy != nil { // the person's own proxy may well be private
+		if err := t.guard.Resolve(request.Context(), address); err != nil {
+			return nil, err
+		}
+		return t.proxied.RoundTrip(request)
+	}
+	if err := t.guard.CheckURL(address); err != nil {
+		return nil, err
+	}
+	return t.direct.RoundTrip(request)
+}
+
+func (r *Reader) get(ctx context.Context, client *http.Client, address string, opts Options) (Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return Response{}, fmt.Errorf("cannot read %q: %w", redact(address), ErrBadSource)
+	}
+	request.Header.Set("Accept", "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8")
+	if opts.Language != "" {
+		request.Header.Set("Accept-Language", opts.Language+",*;q=0.5")
+	}
+	return r.send(client, request)
+}
+
+func (r *Reader) send(client *http.Client, request *http.Request) (Response, error) {
+	request.Header.Set("Accept-Encoding", "gzip, deflate, br, zstd")
+	if request.UserAgent() == "" {
+		request.Header.Set("User-Agent", userAgent)
+	}
+	reply, err := client.Do(request)
+	if err != nil {
+		return Response{}, explain(redact(request.URL.String()), err)
+	}
+	defer reply.Body.Close()
+	response := Response{URL: redact(reply.Request.URL.String()), Status: reply.StatusCode, ContentType: reply.Header.Get("Content-Type")}
+	encodings := strings.Join(reply.Header.Values("Content-Encoding"), ",")
+	if reply.StatusCode >= 300 {
+		if body, err := decompress(reply.Body, encodings); err == nil {
+			response.Body, _ = io.ReadAll(io.LimitReader(body, 256<<10)) // enough to recognise a wall
+			body.Close()
+		}
+		return Response{}, statusError(response, reply.Header.Get("Retry-After"))
+	}
+	if reply.ContentLength > r.maxBytes() {
+		return Response{}, r.tooLarge(response.URL)
+	}
+	if kind, _, _ := strings.Cut(response.ContentType, "/"); kind == "video" || kind == "audio" {
+		return Response{}, unreadable(response.URL, response.ContentType)
+	}
+	body, err := decompress(reply.Body, encodings)
+	if err != nil {
+		return Response{}, fmt.Errorf("could not decompress %s: %w", response.URL, err)
+	}
+	defer body.Close()
+	response.Body, err = r.readAll(body, response.URL)
+	return response, err
+}
+
+func statusError(response Response, retryAfter string) error {
+	err := &StatusError{URL: response.URL, Status: response.Status, RetryAfter: retryAfter}
+	if isWall(response) {
+		return fmt.Errorf("%s answered HTTP %d: %w", err.URL, err.Status, wallError{err})
+	}
+	return err
+}
+
+// wallError is both ErrWall and the status that came with it.
+type wallError struct{ status *StatusError }
+
+func (wallError) Error() string     { return ErrWall.Error() }
+func (w wallError) Unwrap() []error { return []error{ErrWall, w.status} }
+
+// explain words a failed request for a person.
+func explain(address string, err error) error {
+	if refusal, ok := errors.AsType[*netguard.Error](err); ok {
+		return refusal
+	}
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	if dns, ok := errors.AsType[*net.DNSError](err); ok {
+		return fmt.Errorf("could not find the host %s; check the address and the network: %w", dns.Name, err)
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("the certificate of %s is not trusted (add a private authority to the system's store): %w", address, err)
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		return fmt.Errorf("could not connect to %s; check the address and that the server is running: %w", address, op.Err)
+	}
+	return fmt.Errorf("could not fetch %s: %w", address, err)
+}

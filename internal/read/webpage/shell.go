@@ -1,0 +1,94 @@
+package webpage
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html/atom"
+)
+
+// NeedsScripts reports whether the page is a shell whose content scripts have yet to bring.
+func (p *Page) NeedsScripts() bool {
+	if len(p.head.scripts) == 0 {
+		return false
+	}
+	var words, fallbackWords int32
+	waiting := false
+	for _, b := range p.blocks {
+		switch e := b.owner; {
+		case e.in(inNoscript):
+			fallbackWords += b.words
+		case e.in(inNav|inHeader|inFooter|inAside|inDialog|inHidden|inButton) || e.hinted(hintConsent|hintMenu|hintFooter|hintOffscreen):
+		case isPlaceholder(b):
+			waiting = true
+		default:
+			words += b.words
+		}
+	}
+	switch {
+	case fallbackWords > 100: // the page brings its content for readers without scripts
+		return false
+	case words < 3:
+		return true
+	case waiting:
+		return words < 150
+	}
+	return words < 80 && p.hasEmptyMount() || words < 25 && slices.ContainsFunc(p.head.scripts, writesPage)
+}
+
+// isPlaceholder knows the lines that stand in for content.
+func isPlaceholder(b *block) bool {
+	if b.words > 30 || b.codeWords > 0 {
+		return false
+	}
+	text := strings.ToLower(b.text)
+	if strings.Contains(text, "javascript") {
+		return containsAny(text, "enable", "requires", "required", "turn on", "disabled", "aktivier", "activer")
+	}
+	if strings.Contains(text, "{{") && strings.Contains(text, "}}") && len(b.marks) == 0 && b.words < 6 {
+		return true
+	}
+	trailsOff := strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…")
+	return b.words <= 8 && (trailsOff || b.words == 1 || strings.Contains(text, "wait") || strings.HasPrefix(text, "loading")) && b.linkWords == 0 &&
+		containsAny(text, "loading", "please wait", "fetching", "one moment", "redirecting", "laden", "lädt", "chargement", "cargando", "carregando", "загрузка", "加载", "読み込み")
+}
+
+// hasEmptyMount looks for the empty element that an application would be drawn in.
+func (p *Page) hasEmptyMount() bool {
+	for _, e := range p.elements {
+		if e.all.words > 0 || e.in(inHidden) || e.node.DataAtom == atom.A || e.node.DataAtom == atom.Span {
+			continue
+		}
+		n := e.node
+		if n.DataAtom == atom.Main || n.Data == "app-root" || attr(n, "aria-busy") == "true" ||
+			hasWord(attr(n, "id"), "root", "app", "__next", "__nuxt", "___gatsby", "main", "content", "application", "svelte", "results") ||
+			hasWord(attr(n, "class"), "skeleton", "spinner") {
+			return true
+		}
+	}
+	return false
+}
+
+// writesPage reports whether a script adds content or moves on to another page.
+func writesPage(script string) bool {
+	return containsAny(script, "innerHTML", "textContent", "innerText", "document.write", "insertAdjacentHTML", "replaceChildren",
+		"appendChild", ".append(", "location.replace", "location.href", "location =")
+}
+
+// IsWall reports whether the page is a check for bots, and not what was asked for.
+func (p *Page) IsWall() bool {
+	if all := p.elements[0].all; all.words > 80 || all.blocks > 80 {
+		return false
+	}
+	text := p.head.title
+	for _, b := range p.blocks {
+		text += "\n" + b.text
+	}
+	return containsAny(strings.ToLower(text), "verify you are human", "verify that you are human", "verifying you are human", "checking your browser",
+		"are you a robot", "you're not a robot", "you are not a robot", "enable javascript and cookies to continue",
+		"unusual traffic from your", "press & hold to confirm", "checking if the site connection is secure")
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
