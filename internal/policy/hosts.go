@@ -121,23 +121,3 @@ func canonicalName(name string) string {
 	}
 	return strings.TrimSuffix(strings.ToLower(name), ".")
 }
-
-// mentionedHosts finds the hosts in a person's words: web addresses, and bare ones such as localhost:3000 or 10.0.0.5.
-func mentionedHosts(text string) hosts {
-	var found hosts
-	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`<>(),;“”", r) }) {
-		word = strings.TrimRight(word, ".:!?")
-		if at := strings.Index(strings.ToLower(word), "http"); at >= 0 {
-			if h, ok := hostOf(word[at:]); ok {
-				found = append(found, h)
-				continue
-			}
-		}
-		word, _, _ = strings.Cut(word, "/")
-		h, ok := parsePattern(word)
-		if ok && !strings.Contains(h.name, "*") && (h.port != "" || h.name == "localhost" || strings.Contains(h.name, ".")) {
-			found = append(found, h)
-		}
-	}
-	return found
-}

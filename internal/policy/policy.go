@@ -38,7 +38,6 @@ type Policy struct {
 	yes     bool
 	allowed hosts
 	trusted hosts // approved at a prompt
-	named   hosts
 	tools   map[string]bool
 }
 
@@ -115,34 +114,4 @@ func (p *Policy) Use(ctx context.Context, toolName, action string) error {
 	return p.approve(ctx, Question{Subject: toolPrefix + toolName, Action: action},
 		func() bool { return p.tools[toolName] },
 		func() { p.tools[toolName] = true })
-}
-
-// Mention notes the hosts in the person's own words. Never give it the words of a model or a page.
-// A mention lets a private address be reached; it makes no host trusted.
-func (p *Policy) Mention(text string) {
-	if p == nil {
-		return
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.named = append(p.named, mentionedHosts(text)...)
-}
-
-// Named reports whether the person mentioned the URL's host, or listed it under Allow or Only.
-// Neither Yes nor the pattern * names a host.
-func (p *Policy) Named(rawURL string) bool {
-	if p == nil {
-		return true
-	}
-	h, ok := hostOf(rawURL)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, list := range []hosts{p.named, p.allowed, p.only} {
-		for _, pattern := range list {
-			if ok && pattern.name != "*" && pattern.matches(h) {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -100,7 +100,6 @@ func TestReachOfAnswers(t *testing.T) {
 func TestWithNobodyToAskTheFlagIsNamed(t *testing.T) {
 	for _, approver := range []Approver{nil, &person{answer: Once, err: io.EOF}} {
 		p := must(t, Config{Approver: approver, Allow: []string{"tool:known"}})
-		p.Mention("go to http://a.test:81")
 		if reason := NeedsPerson(p.Act(t.Context(), "http://a.test:81/x", "click")); !strings.Contains(reason, "--allow a.test:81") {
 			t.Errorf("got %q", reason)
 		}
@@ -123,18 +122,5 @@ func TestParallelActionsAskOnce(t *testing.T) {
 	group.Wait()
 	if who.asked != 1 {
 		t.Errorf("asked %d times", who.asked)
-	}
-}
-
-func TestNamed(t *testing.T) {
-	p := must(t, Config{Yes: true, Allow: []string{"*", "wiki.test"}})
-	p.Mention("Compare [this](http://127.0.0.1:8001/a), localhost:3000/x and nas.test.")
-	for url, want := range map[string]bool{
-		"http://127.0.0.1:8001/b": true, "http://127.0.0.1:8002": false, "http://localhost:3000": true, "http://localhost": false,
-		"https://nas.test:5001": true, "http://wiki.test": true, "http://compare": false, "file:///a": false,
-	} {
-		if p.Named(url) != want {
-			t.Errorf("Named(%s) = %v", url, !want)
-		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/errand/errand/internal/llm"
 )
@@ -23,6 +24,10 @@ type Spec struct {
 	Lane string
 	// ReadOnly promises that the tool alters nothing outside errand.
 	ReadOnly bool
+	// Enters marks a tool that puts text into a form, which may then lie there unsent.
+	Enters bool
+	// Timeout bounds a call made through Call. Zero leaves it to the caller; a negative one sets no bound.
+	Timeout time.Duration
 }
 
 // Outcome is the first word of an action's result. A tool that only reads leaves it empty when it worked.

@@ -1,0 +1,156 @@
+// Package agent is the loop between a model and its tools. Run carries out a task and checks its evidence;
+// a Conversation answers message after message. Both report through one stream of events.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/tool"
+)
+
+// The defaults of Config.
+const (
+	DefaultMaxSteps    = 40
+	DefaultCompactAt   = 0.45
+	DefaultToolTimeout = 5 * time.Minute
+)
+
+// Config sets up the loop. Only Model is required.
+type Config struct {
+	Model llm.Model
+	// System replaces the built-in instructions.
+	System string
+	Tools  []tool.Tool
+	// MaxSteps caps the model's replies in a run, or in one turn of a conversation.
+	MaxSteps int
+	// MaxCost caps the same in dollars. Zero sets no cap.
+	MaxCost float64
+	// CompactAt is the share of the model's window at which the context is shortened.
+	CompactAt   float64
+	ToolTimeout time.Duration
+	// OnEvent gets the events one at a time and in order. The loop waits for it.
+	OnEvent func(Event)
+}
+
+func (c Config) withDefaults(system string) Config {
+	c.System = cmp.Or(c.System, system)
+	c.MaxSteps = cmp.Or(c.MaxSteps, DefaultMaxSteps)
+	c.CompactAt = cmp.Or(c.CompactAt, DefaultCompactAt)
+	c.ToolTimeout = cmp.Or(c.ToolTimeout, DefaultToolTimeout)
+	return c
+}
+
+// Status says how a run or a turn ended.
+type Status string
+
+// The ways to end. Only the runtime gives Done to a run, once it has found the evidence.
+const (
+	Done    Status = "done"
+	Partial Status = "partial"
+	Blocked Status = "blocked" // a person is needed
+	Failed  Status = "failed"
+)
+
+// Cause names what ended a run, when the model did not.
+type Cause string
+
+// The causes of an early end.
+const (
+	StepCap     Cause = "step_cap"
+	CostCap     Cause = "cost_cap"
+	Stalled     Cause = "stalled"      // the same calls again and again
+	BadReplies  Cause = "bad_replies"  // corrections did not help
+	BadEvidence Cause = "bad_evidence" // the model claimed a success that it could not show
+	Refused     Cause = "refused"      // by the model
+	NeedsPerson Cause = "needs_person"
+	ModelError  Cause = "model_error"
+	StoreError  Cause = "store_error"
+	Interrupted Cause = "interrupted"
+)
+
+// Result is the end of a run or a turn.
+type Result struct {
+	Status   Status     `json:"status"`
+	Answer   string     `json:"answer"`
+	Evidence []Evidence `json:"evidence"`
+	// Warnings name addresses and figures in the answer that no source showed.
+	Warnings []string `json:"warnings,omitempty"`
+	Cause    Cause    `json:"cause,omitempty"`
+	// Reason is the cause as a line for a person.
+	Reason string    `json:"reason,omitempty"`
+	Steps  int       `json:"steps"`
+	Usage  llm.Usage `json:"usage"`
+	Millis int64     `json:"duration_ms"`
+	// Err is the error behind ModelError, StoreError and Interrupted.
+	Err error `json:"-"`
+}
+
+// Evidence is a quote that the runtime found in a source.
+type Evidence struct {
+	Quote string `json:"quote"`
+	URL   string `json:"url"`
+	// Context is the text around the quote, if its line holds more.
+	Context string `json:"context,omitempty"`
+}
+
+// Task is what a run is to do.
+type Task struct {
+	Text string
+	// URL is the page at which the browser tools begin. The loop only tells the model of it.
+	URL string
+}
+
+// Run works on a task until the model calls finish with evidence that holds, or something ends it sooner.
+func Run(ctx context.Context, config Config, task Task) *Result {
+	return runTask(ctx, config, task, newScope(config.OnEvent))
+}
+
+func runTask(ctx context.Context, config Config, task Task, scope scope) *Result {
+	s := newSession(config.withDefaults(runPrompt(config.Tools)), History{}, nil, true)
+	t := s.newTurn(scope)
+	t.evidence = newLedger(task.Text, task.URL)
+	if err := s.transcript.add(llm.Message{Role: llm.User, Text: taskMessage(task)}); err != nil {
+		return t.report(storeFailure(err))
+	}
+	return t.run(ctx)
+}
+
+// session is what lasts from turn to turn.
+type session struct {
+	Config
+	transcript *transcript
+	tools      map[string]tool.Tool
+	defs       []llm.ToolDef // fixed, to keep the provider's cache warm
+	lanes      map[string]chan struct{}
+	page       *tool.Page
+}
+
+func newSession(config Config, history History, journal Journal, withFinish bool) *session {
+	s := &session{Config: config, tools: map[string]tool.Tool{}, lanes: map[string]chan struct{}{}}
+	s.transcript = newTranscript(history, journal, config.Model.Info().Window)
+	offer := func(t tool.Tool) {
+		spec := t.Spec()
+		if s.tools[spec.Name] != nil {
+			return
+		}
+		s.tools[spec.Name], s.defs = t, append(s.defs, spec.ToolDef)
+		if spec.Lane != "" {
+			s.lanes[spec.Lane] = make(chan struct{}, 1)
+		}
+	}
+	for _, t := range config.Tools {
+		if name := t.Spec().Name; name != finishName && name != readBackName {
+			offer(t)
+		}
+	}
+	if len(config.Tools) > 0 {
+		offer(readBackTool(s.transcript))
+	}
+	if withFinish {
+		offer(finishTool())
+	}
+	return s
+}

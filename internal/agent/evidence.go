@@ -1,0 +1,216 @@
+package agent
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/tool"
+)
+
+const maxQuotes = 20
+
+// ledger is the runtime's own record of a run: what sources showed and what was written, in order. Evidence is checked against it.
+type ledger struct {
+	task, startURL string
+	sightings      []*sighting
+	told           []string // every result's text, for spotting invented values
+
+	// Each of these is the number of sightings before the event, or -1.
+	firstWrite, lastWrite int
+	entered               int // the last text put into a form, if nothing was sent since
+
+	failedWrite string // the last write, if it failed
+	failedStep  int
+	failedLane  string
+	changed     bool // whether a control altered a page, or a form was submitted
+}
+
+func newLedger(task, startURL string) *ledger {
+	return &ledger{task: task, startURL: startURL, firstWrite: -1, lastWrite: -1, entered: -1}
+}
+
+// note records the result of a call that ran.
+func (l *ledger) note(step int, spec tool.Spec, result tool.Result) {
+	if l == nil {
+		return
+	}
+	now := len(l.sightings)
+	switch {
+	case result.Write == tool.WriteFailed:
+		l.failedWrite, l.failedStep, l.failedLane = clip(firstLine(result.Text), 200), step, spec.Lane
+	case result.Write == tool.WriteSent:
+		// A write that ran beside the failed one is no second try of it.
+		if step != l.failedStep || spec.Lane != "" && spec.Lane == l.failedLane {
+			l.failedWrite = ""
+		}
+		if l.lastWrite, l.entered = now, -1; l.firstWrite < 0 {
+			l.firstWrite = now
+		}
+	case result.Outcome == tool.Submitted || result.Outcome == tool.Navigated:
+		l.entered = -1
+	case spec.Enters && !result.IsError():
+		l.entered = now
+	}
+	if !spec.ReadOnly && !spec.Enters && (result.Outcome == tool.Changed || result.Outcome == tool.Submitted) {
+		l.changed = true
+	}
+	l.changed = l.changed || spec.Enters && result.Outcome == tool.Submitted
+	for _, seen := range result.Seen {
+		l.sightings = append(l.sightings, &sighting{Sighting: seen, ofPage: result.Page != nil})
+	}
+	if !result.IsError() {
+		l.told = append(l.told, result.Text)
+	}
+}
+
+// objection is why done is not accepted: the fault for a person, and advice for the model.
+type objection struct{ fault, advice string }
+
+func object(fault, advice string) *objection { return &objection{fault, advice} }
+
+const orGiveUp = " If the task is not complete, go on with it, or finish with partial."
+
+// check returns the quotes that were found, and an objection unless they bear out a claim of done.
+func (l *ledger) check(claim claim) ([]Evidence, *objection) {
+	var evidence []Evidence
+	var found []*quote
+	var missing *objection
+	for _, text := range claim.quotes[:min(len(claim.quotes), maxQuotes)] {
+		if strings.TrimSpace(text) == "" {
+			continue
+		}
+		q := l.find(text)
+		switch {
+		case q == nil:
+			missing = object(fmt.Sprintf("no page showed %q", clip(text, 120)),
+				"Quote the page's own words exactly, not errand's and not what you typed into a field."+l.suggest(text+" "+claim.answer)+orGiveUp)
+		case claim.status == Done && q.last().sighting < l.firstWrite:
+			missing = object(fmt.Sprintf("%q was seen only before the write", clip(text, 120)),
+				"Quote only what was shown afterwards."+l.suggest(claim.answer)+orGiveUp)
+		default:
+			if item := l.cite(q); !slices.Contains(evidence, item) {
+				evidence, found = append(evidence, item), append(found, q)
+			}
+		}
+	}
+	switch {
+	case l.failedWrite != "":
+		return evidence, object("the last write did not go through ("+l.failedWrite+")", "Mend that and send it again, or finish with partial or failed.")
+	case len(l.sightings) == 0:
+		return evidence, object("nothing has been seen yet", "Do the task with the other tools first.")
+	case missing != nil:
+		return evidence, missing
+	case len(found) == 0:
+		return evidence, object("it has no evidence", "Give exact quotes from the page."+l.suggest(claim.answer)+orGiveUp)
+	}
+	return evidence, l.weigh(found, claim.answer)
+}
+
+// weigh takes quotes that were all really shown, and objects unless one of them proves something.
+func (l *ledger) weigh(quotes []*quote, answer string) *objection {
+	wantsChange := asksForChange(l.task)
+	tests := []struct {
+		applies bool
+		passes  func(*quote) bool
+		fault   string
+		advice  string
+	}{
+		{true, func(q *quote) bool { return l.substantial(q, answer) },
+			"the evidence is too short to prove anything", "Quote a whole phrase."},
+		{l.lastWrite >= 0, func(q *quote) bool { return l.freshSince(q, l.lastWrite) },
+			"the evidence is not new since the last write", "Quote what the write brought about; open the page that shows it, if need be."},
+		{l.entered >= 0 && !leavesUnsent(l.task), func(q *quote) bool { return l.freshSince(q, l.entered) },
+			"the text typed into the form has not been submitted", "Submit the form, then quote what the page says."},
+		{wantsChange && l.lastWrite < 0, func(q *quote) bool { return (l.changed || l.entered >= 0 || confirms(q.text)) && l.freshSince(q, 1) },
+			"the task asks for a change, and none has been made", "Make the change, then quote what the page says."},
+		{wantsChange, func(q *quote) bool { return !complains(l.lineOf(q.last()), l.task) },
+			"the evidence is an error message", "Mend the error and try again."},
+		{l.lastWrite < 0 && !asksToLook(l.task), func(q *quote) bool { return !echoes(q.text, l.task) || l.freshSince(q, 1) },
+			"the evidence only repeats the task's own words", "Quote what the page says in answer."},
+	}
+	for _, test := range tests {
+		if !test.applies {
+			continue
+		}
+		if quotes = slices.DeleteFunc(quotes, func(q *quote) bool { return !test.passes(q) }); len(quotes) == 0 {
+			if l.lastWrite >= 0 {
+				test.advice += l.suggest(answer)
+			}
+			return object(test.fault, test.advice+orGiveUp)
+		}
+	}
+	return nil
+}
+
+// freshSince reports whether a quote shows something that the first so many sightings did not.
+func (l *ledger) freshSince(q *quote, since int) bool {
+	return slices.ContainsFunc(q.places, func(p place) bool { return p.sighting >= since && l.isNews(q, p, since) })
+}
+
+func (l *ledger) isNews(q *quote, p place, since int) bool {
+	after := l.sightings[p.sighting]
+	if !after.ofPage {
+		// A tool's answer to its own write is news by nature; a page that is fetched again is not.
+		before := l.latest(since, func(s *sighting) bool { return s.URL == after.URL })
+		return p.sighting == since && since == l.lastWrite || before < 0 || q.count(p.sighting) > q.count(before) || onlyLost(l.sightings[before], after)
+	}
+	if before := l.latest(since, func(s *sighting) bool { return s.ofPage && samePage(s.URL, after.URL) }); before >= 0 {
+		if onlyLost(l.sightings[before], after) {
+			return true // what was removed can't be quoted
+		}
+		if q.count(p.sighting) <= q.count(before) {
+			return false
+		}
+	}
+	// On another page the same words can be news, as a product's name is in the basket, unless they stand as they stood: in a menu.
+	last := l.latest(since, func(s *sighting) bool { return s.ofPage })
+	if last < 0 || samePage(l.sightings[last].URL, after.URL) {
+		return true
+	}
+	return !slices.ContainsFunc(q.places, func(old place) bool {
+		return old.sighting == last && sameSetting(l.sightings[last], old.line, after, p.line)
+	})
+}
+
+// latest is the index of the last of the first so many sightings that matches, or -1.
+func (l *ledger) latest(count int, matches func(*sighting) bool) int {
+	for at, s := range slices.Backward(l.sightings[:min(count, len(l.sightings))]) {
+		if matches(s) {
+			return at
+		}
+	}
+	return -1
+}
+
+// suggest shows the model a few lines that it could quote: after a write those that are new, else those nearest to its words.
+func (l *ledger) suggest(words string) string {
+	if len(l.sightings) <= max(l.lastWrite, 0) {
+		return ""
+	}
+	now := l.sightings[len(l.sightings)-1]
+	var old []string
+	if before := l.latest(max(l.lastWrite, 0), func(s *sighting) bool { return s.ofPage == now.ofPage }); before >= 0 {
+		old = l.sightings[before].index().lines
+	}
+	lines := nearest(now.index(), old, words, 3)
+	if len(lines) == 0 {
+		return ""
+	}
+	return "\nLines of the page that come close:\n" + fenceOpen + "\n" + disarm(strings.Join(lines, "\n")) + "\n" + fenceClose + "\n"
+}
+
+// unsupported names the addresses and figures in an answer that neither a source nor the task showed.
+func (l *ledger) unsupported(answer string) []string {
+	sources := append([]string{l.task, l.startURL, today()}, l.told...)
+	for _, s := range l.sightings {
+		sources = append(sources, s.URL, s.Text)
+	}
+	var warnings []string
+	for _, value := range valuesIn(answer) {
+		if !slices.ContainsFunc(sources, func(source string) bool { return showsValue(source, value) }) && len(warnings) < 5 {
+			warnings = append(warnings, fmt.Sprintf("no source showed %s: the model worked it out or made it up", clip(value, 200)))
+		}
+	}
+	return warnings
+}

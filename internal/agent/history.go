@@ -1,0 +1,113 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/errand/errand/internal/llm"
+)
+
+const defaultWindow = 32768
+
+// History is a whole conversation. Messages only ever grow; Context says how much of them the model is shown.
+type History struct {
+	Messages []llm.Message `json:"messages"`
+	Context  Context       `json:"context"`
+}
+
+// Context cuts a history down to what fits a model. Its positions are indexes of Messages.
+type Context struct {
+	// Summary stands in for the messages before Offset.
+	Summary string `json:"summary,omitempty"`
+	Offset  int    `json:"offset"`
+	// Redacted is the position before which large tool results are shown as stubs.
+	Redacted int `json:"redacted"`
+}
+
+// Journal stores a history as it grows. The loop acts on nothing, and tells of no result, that the journal has not taken.
+type Journal interface {
+	Append(position int, message llm.Message) error
+	SetContext(Context) error
+}
+
+// transcript is a History in use. One goroutine at a time alters it, and that one may read it without the lock.
+type transcript struct {
+	mu sync.RWMutex
+	History
+	window int
+
+	journal Journal
+	// density corrects estimates of tokens by what the provider counted.
+	density float64
+}
+
+func newTranscript(history History, journal Journal, window int) *transcript {
+	history.Messages = slices.Clone(history.Messages)
+	return &transcript{History: history, journal: journal, window: cmp.Or(window, defaultWindow), density: 1}
+}
+
+func (t *transcript) add(message llm.Message) error {
+	if t.journal != nil {
+		if err := t.journal.Append(len(t.Messages), message); err != nil {
+			return err
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.Messages = append(t.Messages, message)
+	return nil
+}
+
+func (t *transcript) setContext(context Context) error {
+	if t.journal != nil {
+		if err := t.journal.SetContext(context); err != nil {
+			return err
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.Context = context
+	return nil
+}
+
+func (t *transcript) snapshot() History {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return History{Messages: slices.Clone(t.Messages), Context: t.Context}
+}
+
+func (t *transcript) last() llm.Message { return t.Messages[len(t.Messages)-1] }
+
+// closeCalls answers the calls that an interruption or a crash left open, since no provider takes a call without a result.
+func (t *transcript) closeCalls() error {
+	at := len(t.Messages) - 1
+	for at >= 0 && t.Messages[at].Role == llm.Tool {
+		at--
+	}
+	if at < 0 {
+		return nil
+	}
+	for _, call := range t.Messages[at].Calls {
+		if slices.ContainsFunc(t.Messages[at+1:], func(m llm.Message) bool { return m.CallID == call.ID }) {
+			continue
+		}
+		if err := t.add(llm.Message{Role: llm.Tool, CallID: call.ID, IsError: true, Text: interruptedText}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const interruptedText = "failed: interrupted before its result came; it may or may not have taken effect, so check before doing it again"
+
+// calibrate learns from the provider's count of a request. It never trusts a count below the estimate, which a truncating server gives.
+func (t *transcript) calibrate(request llm.Request, usage llm.Usage) {
+	if estimate := request.EstimateTokens(); estimate > 0 && usage.Prompt() > 0 {
+		t.density = min(max(float64(usage.Prompt())/float64(estimate), 1), 3)
+	}
+}
+
+func (t *transcript) tokens(request llm.Request) int {
+	return int(float64(request.EstimateTokens()) * t.density)
+}

@@ -1,0 +1,64 @@
+package agent
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"strings"
+)
+
+// repeats spots a model that goes round in circles: the same call leading to the same state,
+// with nothing new seen in between. That covers A-A-A, A-B-A-B and longer cycles alike.
+type repeats struct {
+	known    map[string]bool      // every state that the turn has been in
+	leadsTo  map[[2]string]string // call and state before: the state after
+	arrivals map[[2]string]int    // call and state after: how often, since the last new state
+	refusals int
+}
+
+// note counts a call that ran, and reports whether it was a repeat.
+func (r *repeats) note(c *call) bool {
+	if r.known == nil {
+		r.known, r.leadsTo, r.arrivals = map[string]bool{}, map[[2]string]string{}, map[[2]string]int{}
+	}
+	key := callKey(c)
+	after := hash(key + c.result.Text)
+	if page := c.result.Page; page != nil {
+		after = page.Digest
+	}
+	if !r.known[after] && !c.result.IsError() {
+		r.known[after] = true
+		clear(r.arrivals)
+	}
+	r.leadsTo[[2]string{key, c.before}] = after
+	r.arrivals[[2]string{key, after}]++
+	return r.arrivals[[2]string{key, after}] > 1
+}
+
+// refuses reports whether a call would be the third of its kind, and counts the refusal.
+func (r *repeats) refuses(c *call) bool {
+	key := callKey(c)
+	after, tried := r.leadsTo[[2]string{key, c.before}]
+	if !tried || r.arrivals[[2]string{key, after}] < 2 {
+		return false
+	}
+	r.refusals++
+	return true
+}
+
+// callKey is the same for calls that differ only in spacing, the order of arguments, or how they describe their target.
+func callKey(c *call) string {
+	var args map[string]any
+	decoder := json.NewDecoder(strings.NewReader(string(c.args())))
+	decoder.UseNumber()
+	_ = decoder.Decode(&args) // plan has checked them
+	if args["target"] != nil {
+		delete(args, "element")
+	}
+	canonical, _ := json.Marshal(args)
+	return hash(c.Name + string(canonical))
+}
+
+func hash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return string(sum[:16])
+}
