@@ -56,7 +56,7 @@ type Message struct {
 type Opaque struct {
 	Provider string          `json:"provider"`
 	Model    string          `json:"model"`
-	Data     json.RawMessage `json:"data"`
+	Data     json.RawMessage `json:"data,omitempty"`
 }
 
 // Image is a picture for a model with vision.

@@ -1,0 +1,190 @@
+// Package models turns the configuration and a name into a model that is ready to use.
+package models
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/llm/anthropic"
+	"github.com/errand/errand/internal/llm/catalogue"
+	"github.com/errand/errand/internal/llm/ollama"
+	"github.com/errand/errand/internal/llm/openai"
+	"github.com/errand/errand/internal/llm/router"
+	"github.com/errand/errand/internal/llm/schematool"
+)
+
+// Pick names the model for a command: its --model flag, else ERRAND_MODEL, else its tier's route, else the file's model.
+func Pick(cfg *config.Config, flag, tier string) string {
+	if _, routed := cfg.Routes[tier]; routed && cfg.Getenv("ERRAND_MODEL") == "" {
+		return cmp.Or(flag, tier)
+	}
+	return cmp.Or(flag, cfg.Model, tier)
+}
+
+// Open gives the model of a name: a route, a tier, "provider/model", a provider, or a model alone. Empty is the default.
+func Open(ctx context.Context, cfg *config.Config, name string) (llm.Model, error) {
+	return NewPool(cfg).Model(ctx, name)
+}
+
+// OpenEmbedder is Open for embeddings. Empty is the route "embed", or else a provider's usual embedding model.
+func OpenEmbedder(cfg *config.Config, name string) (llm.Embedder, error) {
+	return NewPool(cfg).Embedder(context.Background(), name) // at most one short request, to a local server
+}
+
+// Pool opens models that share their clients, so that a rate limit met through one route is honoured by all.
+type Pool struct {
+	cfg     *config.Config
+	mu      sync.Mutex
+	members map[string]*router.Member[llm.Model]
+}
+
+// NewPool makes an empty pool.
+func NewPool(cfg *config.Config) *Pool {
+	return &Pool{cfg: cfg, members: map[string]*router.Member[llm.Model]{}}
+}
+
+// Model is Open within the pool.
+func (p *Pool) Model(ctx context.Context, name string) (llm.Model, error) {
+	name = Pick(p.cfg, strings.TrimSpace(name), Smart)
+	targets, err := usable(ctx, p.cfg, name)
+	if err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	members := make([]*router.Member[llm.Model], len(targets))
+	for i, t := range targets {
+		if p.members[t.name()] == nil {
+			p.members[t.name()] = &router.Member[llm.Model]{Model: t.open(ctx, p.cfg)}
+		}
+		members[i] = p.members[t.name()]
+	}
+	order := cmp.Or(p.cfg.Routes[name].Order, config.Fallback)
+	if _, routed := p.cfg.Routes[name]; !routed {
+		order = p.cfg.Routes[cmp.Or(p.cfg.Model, Smart)].Order // a tier that stands for the default route
+	}
+	return router.New(name, order == config.RoundRobin, members...), nil
+}
+
+// Embedder is OpenEmbedder within the pool.
+func (p *Pool) Embedder(ctx context.Context, name string) (llm.Embedder, error) {
+	name = cmp.Or(strings.TrimSpace(name), Embed)
+	targets, err := usable(ctx, p.cfg, name)
+	if err != nil {
+		return nil, err
+	}
+	var members router.Embedders
+	for _, t := range targets {
+		if path.Base(t.model) != path.Base(targets[0].model) {
+			return nil, p.cfg.Errorf("routes."+name+".models", "vectors of different models can't be compared: list one model, at as many providers as you like")
+		}
+		if t.api == "anthropic" {
+			return nil, errNoEmbedder
+		}
+		endpoint := t.endpoint
+		endpoint.Model, endpoint.Params = t.model, t.overrides(p.cfg).Params
+		endpoint.Window = catalogue.Lookup(t.preset.name, t.model).Override(t.overrides(p.cfg)).Window
+		if t.api == "ollama" {
+			endpoint.BaseURL += "/v1"
+		}
+		members = append(members, &router.Member[llm.Embedder]{Model: openai.NewEmbedder(endpoint)})
+	}
+	return members, nil
+}
+
+// usable resolves a name and leaves out the models that lack a key, unless all do.
+func usable(ctx context.Context, cfg *config.Config, name string) (targets []target, err error) {
+	all, err := resolve(ctx, cfg, name, nil)
+	for _, t := range all {
+		if missing := t.checkKey(cfg); missing == nil {
+			targets = append(targets, t)
+		} else if err == nil {
+			err = missing
+		}
+	}
+	if len(targets) == 0 {
+		return nil, err
+	}
+	return targets, nil
+}
+
+func (t target) open(ctx context.Context, cfg *config.Config) llm.Model {
+	facts := t.facts(ctx, cfg)
+	endpoint := t.endpoint
+	endpoint.Model, endpoint.Window, endpoint.Vision = t.model, facts.Window, facts.Vision
+	endpoint.MaxOutput, endpoint.Blind, endpoint.Params = facts.MaxOutput, facts.Blind, t.overrides(cfg).Params
+	var model llm.Model
+	switch t.api {
+	case "anthropic":
+		model = anthropic.New(endpoint)
+	case "responses":
+		model = openai.NewResponses(endpoint)
+	case "ollama":
+		model = ollama.New(endpoint)
+	default:
+		t.habits.MayTruncate = !facts.Listed
+		model = openai.NewChat(endpoint, t.habits)
+	}
+	if facts.SchemaTools {
+		model = schematool.Wrap(model)
+	}
+	return &metered{Model: model, facts: facts}
+}
+
+// metered prices a model's replies, keeps requests within its limits, and learns its true window from an overflow.
+type metered struct {
+	llm.Model
+	facts  catalogue.Facts
+	window atomic.Int64
+}
+
+func (m *metered) Info() llm.Info {
+	info := m.Model.Info()
+	info.Window = cmp.Or(int(m.window.Load()), info.Window)
+	return info
+}
+
+func (m *metered) Generate(ctx context.Context, req llm.Request, onText func(string)) (*llm.Reply, error) {
+	if m.facts.MaxOutput > 0 {
+		req.MaxTokens = min(req.MaxTokens, m.facts.MaxOutput)
+	}
+	reply, err := m.Model.Generate(ctx, req, onText)
+	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Window > 0 && failure.Window < m.facts.Window {
+		m.window.Store(int64(failure.Window))
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Caps on cost and quotas must hold for a server that counts nothing, too.
+	if reply.Usage.Prompt() == 0 {
+		reply.Usage.Input = req.EstimateTokens()
+		reply.Usage.Output = cmp.Or(reply.Usage.Output, reply.Message.EstimateTokens())
+	}
+	if reply.Usage.Cost == 0 {
+		reply.Usage.Cost = m.facts.Cost(reply.Usage)
+	}
+	return reply, nil
+}
+
+// Description is what errand believes of one model.
+type Description struct {
+	Name, API, Address string
+	Facts              catalogue.Facts
+	Problem            error // why it can't be used
+}
+
+// Describe lists the models behind a name, in order.
+func Describe(ctx context.Context, cfg *config.Config, name string) (list []Description, err error) {
+	targets, err := resolve(ctx, cfg, name, nil)
+	for _, t := range targets {
+		list = append(list, Description{t.name(), t.api, t.prober().Address(""), t.facts(ctx, cfg), t.checkKey(cfg)})
+	}
+	return list, err
+}

@@ -1,0 +1,106 @@
+package models
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/llm/catalogue"
+	"github.com/errand/errand/internal/llm/wire"
+)
+
+const (
+	probeTimeout = 5 * time.Second
+	// ollamaWindow holds a page and its history in modest memory. Ollama's own default, 4,096, does not hold them.
+	ollamaWindow = 16384
+)
+
+func (t target) prober() *wire.Client {
+	client := &wire.Client{Endpoint: t.endpoint}
+	client.Model, client.Timeout = t.model, probeTimeout
+	return client
+}
+
+func (t target) listModels(ctx context.Context) (names []string, err error) {
+	path := "/models"
+	if t.api == "ollama" {
+		path = "/v1/models"
+	}
+	var list struct{ Data []struct{ ID string } }
+	err = t.prober().JSON(llm.WithRecorder(ctx, nil), wire.Call{Path: path}, &list)
+	for _, model := range list.Data {
+		names = append(names, model.ID)
+	}
+	return names, err
+}
+
+// facts is the catalogue's word on a model, then its local server's, then the user's.
+// A server that doesn't answer changes nothing here: the first request will report it.
+func (t target) facts(ctx context.Context, cfg *config.Config) catalogue.Facts {
+	facts := catalogue.Lookup(t.preset.name, t.model)
+	ctx = llm.WithRecorder(ctx, nil)
+	switch {
+	case t.api == "ollama":
+		t.askOllama(ctx, cfg, &facts)
+	case t.preset.name == "llamacpp":
+		t.askLlamaCpp(ctx, &facts)
+	}
+	return facts.Override(t.overrides(cfg))
+}
+
+func (t target) overrides(cfg *config.Config) config.ModelFacts {
+	for _, name := range []string{t.name(), strings.TrimSuffix(t.name(), ":latest"), t.model} {
+		if user, ok := cfg.Catalogue[name]; ok {
+			return user
+		}
+	}
+	return config.ModelFacts{}
+}
+
+func (t target) askOllama(ctx context.Context, cfg *config.Config, facts *catalogue.Facts) {
+	facts.Window = ollamaWindow
+	if wanted, err := strconv.Atoi(cfg.Getenv("OLLAMA_CONTEXT_LENGTH")); err == nil && wanted > 0 {
+		facts.Window = wanted
+	}
+	var shown struct {
+		Capabilities []string
+		Info         map[string]any `json:"model_info"`
+	}
+	if t.prober().JSON(ctx, wire.Call{Path: "/api/show", Body: wire.Object{"model": t.model}}, &shown) != nil {
+		return
+	}
+	architecture, _ := shown.Info["general.architecture"].(string)
+	if trained, _ := shown.Info[architecture+".context_length"].(float64); trained > 0 {
+		facts.Window = min(facts.Window, int(trained))
+	}
+	if len(shown.Capabilities) > 0 {
+		facts.SchemaTools = facts.SchemaTools || !slices.Contains(shown.Capabilities, "tools")
+		facts.Vision = slices.Contains(shown.Capabilities, "vision")
+		facts.Blind = !facts.Vision
+	}
+}
+
+func (t target) askLlamaCpp(ctx context.Context, facts *catalogue.Facts) {
+	var props struct {
+		Settings struct {
+			Window int `json:"n_ctx"`
+		} `json:"default_generation_settings"`
+		Modalities struct{ Vision bool }
+		Template   struct {
+			ToolCalls *bool `json:"supports_tool_calls"`
+		} `json:"chat_template_caps"`
+	}
+	client := t.prober()
+	client.BaseURL = strings.TrimSuffix(client.BaseURL, "/v1")
+	if client.JSON(ctx, wire.Call{Path: "/props"}, &props) != nil || props.Settings.Window <= 0 {
+		return
+	}
+	facts.Window, facts.Vision, facts.Blind = props.Settings.Window, props.Modalities.Vision, !props.Modalities.Vision
+	if props.Template.ToolCalls != nil {
+		facts.SchemaTools = !*props.Template.ToolCalls
+	}
+}

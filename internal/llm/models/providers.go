@@ -1,0 +1,218 @@
+package models
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/llm/openai"
+	"github.com/errand/errand/internal/llm/wire"
+)
+
+// custom is the provider that ERRAND_BASE_URL names.
+const custom = "custom"
+
+// A local server says nothing while it loads a model and reads a prompt, which on a CPU takes minutes.
+const localTimeout = 15 * time.Minute
+
+// preset is what errand knows of a provider.
+type preset struct {
+	name, baseURL, api string
+	keyVars            []string
+	urlVar             string
+	local              bool
+	habits             openai.Habits
+	fast, smart, embed string
+	prefixes           []string // of its models' names
+}
+
+// presets are in the order in which a default provider is chosen.
+var presets = []preset{
+	{name: "anthropic", baseURL: "https://api.anthropic.com/v1", api: "anthropic", keyVars: []string{"ANTHROPIC_API_KEY"}, urlVar: "ANTHROPIC_BASE_URL",
+		fast: "claude-haiku-5-5", smart: "claude-sonnet-5-5", prefixes: []string{"claude-"}},
+	{name: "openai", baseURL: "https://api.openai.com/v1", api: "responses", keyVars: []string{"OPENAI_API_KEY"}, urlVar: "OPENAI_BASE_URL",
+		habits: openai.Habits{MaxCompletionTokens: true},
+		fast:   "gpt-6-luna", smart: "gpt-6.2-sol", embed: "text-embedding-3-small", prefixes: []string{"gpt-", "o3", "text-embedding-"}},
+	{name: "gemini", baseURL: "https://generativelanguage.googleapis.com/v1beta/openai", keyVars: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+		habits: openai.Habits{SignedCalls: true},
+		fast:   "gemini-3.5-flash-lite", smart: "gemini-4-argon", embed: "gemini-embedding-001", prefixes: []string{"gemini-"}},
+	{name: "openrouter", baseURL: "https://openrouter.ai/api/v1", keyVars: []string{"OPENROUTER_API_KEY"},
+		fast: "openai/gpt-6-luna", smart: "anthropic/claude-sonnet-5.5", embed: "openai/text-embedding-3-small"},
+	{name: "groq", baseURL: "https://api.groq.com/openai/v1", keyVars: []string{"GROQ_API_KEY"},
+		fast: "openai/gpt-oss-20b", smart: "openai/gpt-oss-120b"},
+	{name: "deepseek", baseURL: "https://api.deepseek.com/v1", keyVars: []string{"DEEPSEEK_API_KEY"},
+		habits: openai.Habits{ReasoningBack: true, NoSchema: true},
+		fast:   "deepseek-flash", smart: "deepseek-v4-pro", prefixes: []string{"deepseek-"}},
+	{name: "ollama", baseURL: "http://localhost:11434", api: "ollama", keyVars: []string{"OLLAMA_API_KEY"}, urlVar: "OLLAMA_HOST", local: true},
+	{name: "llamacpp", baseURL: "http://localhost:8080/v1", keyVars: []string{"LLAMA_API_KEY"}, urlVar: "LLAMA_BASE_URL", local: true},
+	{name: "vllm", baseURL: "http://localhost:8000/v1", keyVars: []string{"VLLM_API_KEY"}, local: true},
+	{name: "lmstudio", baseURL: "http://localhost:1234/v1", local: true},
+}
+
+func findPreset(match func(preset) bool) (preset, bool) {
+	if i := slices.IndexFunc(presets, match); i >= 0 {
+		return presets[i], true
+	}
+	return preset{}, false
+}
+
+func presetNamed(name string) (preset, bool) {
+	return findPreset(func(p preset) bool { return p.name == name })
+}
+
+// provider is a preset with the user's settings applied.
+type provider struct {
+	preset
+	endpoint wire.Endpoint
+	named    bool // the configuration or the environment mentions it
+}
+
+// providerNames lists the presets and then the user's own.
+func providerNames(cfg *config.Config) (names []string) {
+	if cfg.Getenv("ERRAND_BASE_URL") != "" {
+		names = append(names, custom)
+	}
+	for _, p := range presets {
+		names = append(names, p.name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Providers)) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func findProvider(cfg *config.Config, name string) (provider, error) {
+	user, configured := cfg.Providers[name]
+	base, isPreset := presetNamed(cmp.Or(user.Preset, name))
+	if user.Preset != "" && !isPreset {
+		return provider{}, cfg.Errorf("providers."+name+".preset", "there is no preset %q", user.Preset)
+	}
+	address, variable := addressInEnv(cfg, name, base)
+	if variable != "" && !config.IsHTTPURL(address) {
+		return provider{}, noModel(variable+" is not an http or https address", "write it like http://localhost:8080/v1")
+	}
+	if address = cmp.Or(address, user.BaseURL, base.baseURL); address == "" {
+		return provider{}, cfg.Errorf("providers."+name+".base_url", "a provider that is not a preset needs its address")
+	}
+	if !isPreset {
+		// An address that is a preset's gets its habits and prices, but never its key.
+		base, _ = findPreset(func(p preset) bool { return !p.local && hostOf(p.baseURL) == hostOf(address) })
+	}
+	if name != base.name {
+		base.keyVars = nil
+	}
+	if variable == "OPENAI_BASE_URL" && hostOf(address) != hostOf(base.baseURL) {
+		base.api = "" // all that compatible servers are sure to have
+	}
+	base.api = cmp.Or(user.API, base.api, "chat")
+	p := provider{preset: base, named: configured || variable != "" && (base.local || name == custom)}
+	p.endpoint = wire.Endpoint{Info: llm.Info{Provider: name}, BaseURL: p.tidy(address), Headers: user.Headers, Timeout: user.Timeout.Duration}
+	if ip := net.ParseIP(hostOf(address)); p.endpoint.Timeout == 0 && (p.local || hostOf(address) == "localhost" || ip.IsLoopback() || ip.IsPrivate()) {
+		p.endpoint.Timeout = localTimeout
+	}
+	p.findKey(cfg, user, variable == "ERRAND_BASE_URL")
+	return p, nil
+}
+
+// addressInEnv is the provider's address according to its usual variable, and that variable.
+func addressInEnv(cfg *config.Config, name string, base preset) (address, variable string) {
+	get := func(variable string) string { return strings.TrimSpace(cfg.Getenv(variable)) }
+	switch {
+	case name == custom && get("ERRAND_BASE_URL") != "":
+		return get("ERRAND_BASE_URL"), "ERRAND_BASE_URL"
+	case name != base.name:
+		return "", ""
+	case base.urlVar != "" && get(base.urlVar) != "":
+		address, variable = get(base.urlVar), base.urlVar
+	case name == "llamacpp" && get("LLAMA_ARG_HOST")+get("LLAMA_ARG_PORT") != "":
+		address, variable = net.JoinHostPort(get("LLAMA_ARG_HOST"), cmp.Or(get("LLAMA_ARG_PORT"), "8080")), "LLAMA_ARG_HOST"
+	default:
+		return "", ""
+	}
+	if base.local && !strings.Contains(address, "://") {
+		// These variables tell a server where to listen, so they may lack a scheme, a port or a host.
+		usual, _ := url.Parse(base.baseURL)
+		host, port, err := net.SplitHostPort(address)
+		if err != nil {
+			host, port = strings.Trim(address, "[]"), usual.Port()
+		}
+		if host == "" || net.ParseIP(host).IsUnspecified() {
+			host = "127.0.0.1"
+		}
+		address = "http://" + net.JoinHostPort(host, port)
+	}
+	return address, variable
+}
+
+// tidy mends the usual slips in a base URL: a pasted request path, and a missing or extra /v1.
+func (p *provider) tidy(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return address
+	}
+	u.Path = strings.TrimRight(u.Path, "/")
+	for _, tail := range []string{"/chat/completions", "/responses", "/messages"} {
+		u.Path = strings.TrimSuffix(u.Path, tail)
+	}
+	switch {
+	case p.api == "ollama":
+		u.Path = strings.TrimSuffix(u.Path, "/v1")
+	case p.api == "anthropic" && !strings.HasSuffix(u.Path, "/v1"), u.Path == "" && p.local:
+		u.Path += "/v1"
+	}
+	return u.String()
+}
+
+func (p *provider) findKey(cfg *config.Config, user config.Provider, fromEnv bool) {
+	switch {
+	case user.KeyEnv != "":
+		p.keyVars = []string{user.KeyEnv}
+	case fromEnv:
+		p.keyVars = []string{"ERRAND_API_KEY"}
+	}
+	for _, variable := range p.keyVars {
+		if key := strings.TrimSpace(cfg.Getenv(variable)); key != "" {
+			p.endpoint.Key, p.endpoint.KeyName = key, variable
+			p.named = p.named || !p.local
+			return
+		}
+	}
+	p.endpoint.Key, p.endpoint.KeyName = strings.TrimSpace(user.Key), fmt.Sprintf("providers.%s.key in config.toml", p.endpoint.Provider)
+	if user.Key == "" && len(p.keyVars) > 0 {
+		p.endpoint.KeyName = p.keyVars[0]
+	}
+}
+
+// checkKey spares a request that is sure to be refused.
+func (p *provider) checkKey(cfg *config.Config) error {
+	name := p.endpoint.Provider
+	hosted := p.baseURL != "" && !p.local && hostOf(p.baseURL) == hostOf(p.endpoint.BaseURL)
+	switch key := p.endpoint.Key; {
+	case key == "" && (hosted && len(p.endpoint.Headers) == 0 || cfg.Providers[name].KeyEnv != ""):
+		return &llm.Error{Kind: llm.BadKey, Message: "there is no key for " + name, Fix: "set " + p.endpoint.KeyName}
+	case strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }):
+		return &llm.Error{Kind: llm.BadKey, Message: "the key for " + name + " has a character that no key has", Fix: "copy it again into " + p.endpoint.KeyName}
+	}
+	return nil
+}
+
+func hostOf(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return u.Hostname()
+}
+
+func noModel(message, fix string) error {
+	return &llm.Error{Kind: llm.NoModel, Message: message, Fix: fix}
+}

@@ -1,0 +1,279 @@
+// Package wire is what the providers' clients share: HTTP, event streams, and the reading of failures.
+package wire
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/errand/errand/internal/llm"
+)
+
+// Endpoint is one model at one address.
+type Endpoint struct {
+	llm.Info
+	BaseURL   string
+	Key       string
+	KeyName   string // where the user sets the key
+	Headers   map[string]string
+	Timeout   time.Duration // the longest silence
+	MaxOutput int
+	Blind     bool           // known to refuse images
+	Params    map[string]any // added to every body
+}
+
+// Object is a JSON object under construction.
+type Object = map[string]any
+
+// Client talks to an endpoint. It sends each request once; retries are the router's job.
+type Client struct {
+	Endpoint
+	refusals refusals
+}
+
+// Call is one HTTP request.
+type Call struct {
+	Path    string            // after the base URL
+	Headers map[string]string // nil sends the key as a bearer token
+	Body    Object            // nil makes it a GET
+}
+
+const (
+	defaultTimeout = 5 * time.Minute
+	drainTimeout   = 100 * time.Millisecond
+	maxErrorBody   = 64 << 10
+	maxReply       = 256 << 20
+)
+
+// ErrDone is how an event handler says that the reply is whole.
+var ErrDone = errors.New("the reply is whole")
+
+var errSilent = errors.New("the endpoint fell silent")
+
+var httpClient = sync.OnceValue(func() *http.Client {
+	return &http.Client{
+		// Go would carry a key in a custom header along to whatever host a redirect names.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext,
+			TLSHandshakeTimeout: 10 * time.Second,
+			ForceAttemptHTTP2:   true,
+			MaxIdleConnsPerHost: 256,
+			IdleConnTimeout:     90 * time.Second,
+		},
+	}
+})
+
+// Stream makes a call and hands each event of the reply to handle, until that returns ErrDone or the reply ends.
+// A reply that is one JSON document comes as one event named Whole.
+func (c *Client) Stream(ctx context.Context, call Call, handle func(Event) error) error {
+	var body []byte
+	if call.Body != nil {
+		maps.Copy(call.Body, c.Params)
+		var err error
+		if body, err = Marshal(call.Body); err != nil {
+			return c.Fail(llm.BadRequest, "the request can't be encoded: "+err.Error())
+		}
+	}
+	record := llm.Recorder(ctx)
+	if record == nil || body == nil {
+		return c.send(ctx, call, body, &watch{}, handle)
+	}
+	seen := &watch{copy: new(bytes.Buffer)}
+	started := time.Now()
+	err := c.send(ctx, call, body, seen, handle)
+	exchange := llm.Exchange{
+		Provider: c.Provider, Model: c.Model, URL: c.Address(call.Path), Status: seen.status,
+		Request: json.RawMessage(c.scrub(string(body))), Response: c.scrub(seen.copy.String()),
+		Started: started, Took: time.Since(started).Milliseconds(),
+	}
+	if !seen.first.IsZero() {
+		exchange.FirstByte = seen.first.Sub(started).Milliseconds()
+	}
+	if err != nil {
+		exchange.Error = err.Error()
+	}
+	record(exchange)
+	return err
+}
+
+// JSON makes a call whose reply is one document.
+func (c *Client) JSON(ctx context.Context, call Call, into any) error {
+	return c.Stream(ctx, call, func(event Event) error {
+		if err := c.Decode(event.Data, into); err != nil {
+			return err
+		}
+		return ErrDone
+	})
+}
+
+// Decode reads an event. One that is not the JSON expected means that the reply can't be trusted to be whole.
+func (c *Client) Decode(data []byte, into any) error {
+	if err := json.Unmarshal(data, into); err != nil {
+		return c.Fail(llm.CutStream, "the reply is garbled or broke off: "+err.Error())
+	}
+	return nil
+}
+
+func (c *Client) send(parent context.Context, call Call, body []byte, seen *watch, handle func(Event) error) error {
+	ctx, cancel := context.WithCancelCause(parent)
+	defer cancel(nil)
+	seen.patience = c.Timeout
+	if seen.patience == 0 {
+		seen.patience = defaultTimeout
+	}
+	seen.timer = time.AfterFunc(seen.patience, func() { cancel(errSilent) })
+	defer seen.timer.Stop()
+
+	err := c.exchange(ctx, call, body, seen, handle)
+	switch {
+	case err == nil:
+		return nil
+	case parent.Err() != nil:
+		return parent.Err()
+	case errors.Is(context.Cause(ctx), errSilent):
+		failure := c.Fail(llm.Unavailable, "no answer from "+c.Address("")+" for "+seen.patience.String())
+		failure.Fix = "if the model is just slow, raise providers." + c.Provider + ".timeout"
+		return failure
+	case llm.KindOf(err) != "":
+		return err
+	case seen.status == 0:
+		return c.unreachable(err)
+	}
+	return c.Fail(llm.CutStream, "the reply broke off: "+err.Error())
+}
+
+func (c *Client) exchange(ctx context.Context, call Call, body []byte, seen *watch, handle func(Event) error) error {
+	request, err := c.newRequest(ctx, call, body)
+	if err != nil {
+		return err
+	}
+	response, err := httpClient().Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	seen.status, seen.body = response.StatusCode, response.Body
+	if response.StatusCode/100 != 2 {
+		text, _ := io.ReadAll(io.LimitReader(seen, maxErrorBody)) // the status is enough to go on
+		return c.Explain(response.StatusCode, response.Header, text)
+	}
+	err = ReadEvents(seen, strings.Contains(response.Header.Get("Content-Type"), "ndjson"), handle)
+	switch {
+	case errors.Is(err, ErrDone):
+		// Reading to the end lets the connection be used again.
+		seen.patience = drainTimeout
+		_, _ = io.CopyN(io.Discard, seen, 4096)
+		return nil
+	case errors.Is(err, errNotEvents):
+		failure := c.Fail(llm.DeadEndpoint, c.Address(call.Path)+" answered with a web page, not with a model's reply")
+		failure.Fix, failure.Final = fixBaseURL, true
+		return failure
+	}
+	return err
+}
+
+func (c *Client) newRequest(ctx context.Context, call Call, body []byte) (*http.Request, error) {
+	method := http.MethodPost
+	if body == nil {
+		method = http.MethodGet
+	}
+	base, query, hasQuery := strings.Cut(c.BaseURL, "?")
+	address := strings.TrimRight(base, "/") + call.Path
+	if hasQuery {
+		address += "?" + query
+	}
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "errand")
+	if call.Headers == nil && c.Key != "" {
+		request.Header.Set("Authorization", "Bearer "+c.Key)
+	}
+	for _, headers := range []map[string]string{call.Headers, c.Headers} {
+		for name, value := range headers {
+			request.Header.Set(name, value)
+		}
+	}
+	return request, nil
+}
+
+// Address is the URL of a path, fit to be shown: without password or query.
+func (c *Client) Address(path string) string {
+	u, err := url.Parse(c.BaseURL)
+	if err != nil {
+		return path
+	}
+	return c.scrub(u.Scheme + "://" + u.Host + strings.TrimRight(u.Path, "/") + path)
+}
+
+// scrub hides the endpoint's credentials. Short ones are placeholders, such as "ollama", that occur in ordinary text.
+func (c *Client) scrub(text string) string {
+	hide := func(secret string) {
+		if len(secret) >= 8 {
+			text = strings.ReplaceAll(text, secret, "[key]")
+		}
+	}
+	hide(c.Key)
+	for name, value := range c.Headers {
+		if containsAny(strings.ToLower(name), "auth", "key", "token", "secret", "cookie") {
+			hide(strings.TrimPrefix(value, "Bearer "))
+		}
+	}
+	return text
+}
+
+// watch reads a reply, limiting its size and its silences, and keeps a copy for the trace.
+type watch struct {
+	body     io.Reader
+	timer    *time.Timer
+	patience time.Duration
+	status   int
+	size     int
+	first    time.Time
+	copy     *bytes.Buffer
+}
+
+func (w *watch) Read(p []byte) (int, error) {
+	// The clock runs only while we wait, so that a slow consumer is not taken for a silent server.
+	w.timer.Reset(w.patience)
+	n, err := w.body.Read(p)
+	w.timer.Stop()
+	if w.copy != nil && n > 0 {
+		if w.first.IsZero() {
+			w.first = time.Now()
+		}
+		w.copy.Write(p[:n])
+	}
+	if w.size += n; w.size > maxReply {
+		return n, errors.New("it is over the limit of 256 MiB")
+	}
+	return n, err
+}
+
+// Marshal is json.Marshal without the escaping of HTML, which models would have to read.
+func Marshal(value any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
+}
+
+// Encode is Marshal for a value that can't fail to encode.
+func Encode(value any) json.RawMessage {
+	data, _ := Marshal(value)
+	return data
+}

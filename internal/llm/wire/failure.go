@@ -1,0 +1,232 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/errand/errand/internal/llm"
+)
+
+const (
+	fixBaseURL    = "check the base URL, which usually ends in /v1"
+	maxMessageLen = 400
+)
+
+// Fail makes an error of this endpoint, on one line and without keys.
+func (c *Client) Fail(kind llm.Kind, message string) *llm.Error {
+	words := strings.FieldsFunc(c.scrub(message), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	message = strings.TrimSuffix(strings.Join(words, " "), ".")
+	if runes := []rune(message); len(runes) > maxMessageLen {
+		message = string(runes[:maxMessageLen]) + "…"
+	}
+	return &llm.Error{Kind: kind, Provider: c.Provider, Model: c.Model, Message: message}
+}
+
+// Cut is the error of a stream that ended before its last event.
+func (c *Client) Cut() error { return c.Fail(llm.CutStream, "the reply broke off before its end") }
+
+func (c *Client) unreachable(err error) error {
+	// A url.Error quotes the whole URL, whose query may hold a key.
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	failure := c.Fail(llm.DeadEndpoint, fmt.Sprintf("can't reach %s: %v", c.Address(""), err))
+	failure.Fix = "start the server, or check the base URL and the network"
+	lookup, isLookup := errors.AsType[*net.DNSError](err)
+	_, isCertificate := errors.AsType[*tls.CertificateVerificationError](err)
+	failure.Final = isCertificate || errors.Is(err, http.ErrSchemeMismatch) || isLookup && lookup.IsNotFound
+	return failure
+}
+
+// complaint is what the providers' error objects have between them.
+type complaint struct {
+	Message, Detail, Error json.RawMessage
+	Type, Status, Code     json.RawMessage
+	Details                json.RawMessage
+	Metadata               struct{ Raw json.RawMessage }
+	Window                 int `json:"n_ctx"`
+}
+
+// readComplaint finds the message, and the machine-readable labels around it, in any provider's error body.
+func readComplaint(body []byte) (found complaint, message, labels string) {
+	for range 4 {
+		var list []json.RawMessage
+		if json.Unmarshal(body, &list) == nil && len(list) > 0 {
+			body = list[0]
+		}
+		if json.Unmarshal(body, &message) == nil {
+			break
+		}
+		var inner complaint
+		_ = json.Unmarshal(body, &inner) // fields of an unexpected type stay empty
+		found = inner
+		labels += fmt.Sprintf(" %s %s %s %s", found.Type, found.Status, found.Code, found.Details)
+		if IsNull(found.Error) || found.Error[0] == '"' && !IsNull(found.Message) {
+			message = cmp.Or(textOf(found.Message), textOf(found.Detail))
+			break
+		}
+		body = found.Error
+	}
+	if upstream := textOf(found.Metadata.Raw); upstream != "" {
+		message += ": " + upstream
+	}
+	if message == "" && !bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")) {
+		message = strings.ToValidUTF8(string(body), "?")
+	}
+	return found, message, labels
+}
+
+// Explain turns an error body into a decision. For an error inside a stream, status is 0 and header nil.
+func (c *Client) Explain(status int, header http.Header, body []byte) *llm.Error {
+	found, message, labels := readComplaint(body)
+	if code, err := strconv.Atoi(string(found.Code)); status == 0 && err == nil && code >= 400 && code < 600 {
+		status = code
+	}
+	wait := retryAfter(header, time.Now())
+	kind := classify(status, strings.ToLower(message+labels), wait > 0)
+
+	summary := summaries[kind]
+	if status != 0 {
+		summary += fmt.Sprintf(" (HTTP %d)", status)
+	}
+	if target, err := url.Parse(header.Get("Location")); err == nil && status/100 == 3 {
+		message = "it redirects to " + target.Scheme + "://" + target.Host + target.Path
+	}
+	if message = strings.TrimSpace(message); message != "" {
+		summary += ": " + message
+	}
+	failure := c.Fail(kind, summary)
+	failure.Status, failure.Wait = status, wait
+	failure.Fix = c.fix(kind, message)
+	failure.Final = header.Get("X-Should-Retry") == "false" || kind == llm.DeadEndpoint
+	if header.Get("X-Should-Retry") == "true" && kind == llm.BadRequest {
+		failure.Kind = llm.Unavailable
+	}
+	if kind == llm.Overflow {
+		failure.Window = cmp.Or(found.Window, windowIn(message))
+	}
+	return failure
+}
+
+var summaries = map[llm.Kind]string{
+	llm.Overflow:      "the input is too long for the model",
+	llm.MalformedCall: "the model wrote a malformed tool call",
+	llm.RateLimited:   "rate limited",
+	llm.Unavailable:   "the provider failed",
+	llm.DeadEndpoint:  "there is no model API at this address",
+	llm.OutOfMoney:    "out of credit or quota",
+	llm.BadKey:        "the key was refused",
+	llm.UnknownModel:  "unknown model",
+	llm.BadRequest:    "the request was refused",
+}
+
+// classify goes by the words first, since providers give one status to several causes. Text is in lower case.
+func classify(status int, text string, askedToWait bool) llm.Kind {
+	switch {
+	case containsAny(text, "insufficient_quota", "credit_balance_exhausted", "spend_limit_reached", "credit balance is too low", "billing_error"):
+		return llm.OutOfMoney
+	case status == http.StatusPaymentRequired && !askedToWait:
+		return llm.OutOfMoney
+	case status == http.StatusTooManyRequests, status == http.StatusPaymentRequired:
+		return llm.RateLimited
+	case status == http.StatusRequestEntityTooLarge, containsAny(text, "context_length_exceeded", "exceeds the context window",
+		"input token count", "maximum context length", "reduce the length", "exceeds the available context", "exceed_context_size",
+		"greater than the context length", "exceeds the context length", "prompt is too long", "prompt too long",
+		"longer than the context length", "request_too_large"):
+		return llm.Overflow
+	case containsAny(text, "tool_use_failed", "failed to parse tool call", "error parsing tool call", "malformed_function_call"):
+		return llm.MalformedCall
+	case status == http.StatusUnauthorized, containsAny(text, "invalid_api_key", "api_key_invalid", "api key not valid", "valid api key", "authentication_error"):
+		return llm.BadKey
+	case containsAny(text, "model_not_found", "model_decommissioned", "not a valid model", "model not exist", "unknown model", "invalid model"),
+		status == http.StatusNotFound && strings.Contains(text, "model"),
+		status/100 == 4 && strings.Contains(text, "model '") && strings.Contains(text, "' not found"):
+		return llm.UnknownModel
+	case status == http.StatusForbidden && !containsAny(text, "moderation", "flagged"):
+		return llm.BadKey
+	case status == http.StatusNotFound && strings.Contains(text, "support"): // OpenRouter has no upstream for some feature
+		return llm.BadRequest
+	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status/100 == 3:
+		return llm.DeadEndpoint
+	case containsAny(text, "rate_limit", "resource_exhausted"):
+		return llm.RateLimited
+	case status == http.StatusNotImplemented, containsAny(text, "image input is not supported", "--jinja"): // llama.cpp gives these a 5xx
+		return llm.BadRequest
+	case status == http.StatusRequestTimeout, status == http.StatusConflict, status >= 500, status == 0 && !strings.Contains(text, "invalid_"):
+		return llm.Unavailable
+	}
+	return llm.BadRequest
+}
+
+func (c *Client) fix(kind llm.Kind, message string) string {
+	switch {
+	case kind == llm.BadKey && c.Key == "":
+		return "set " + cmp.Or(c.KeyName, "a key")
+	case kind == llm.BadKey:
+		return "check " + cmp.Or(c.KeyName, "the key")
+	case kind == llm.UnknownModel:
+		return "name another with --model; `errand models` lists those set up"
+	case kind == llm.OutOfMoney:
+		return "add credit, or name another model with --model"
+	case kind == llm.DeadEndpoint:
+		return fixBaseURL
+	case containsAny(message, "Function tools with reasoning_effort"):
+		return `set api = "responses" for this provider in config.toml`
+	case containsAny(message, "does not support tools", "--enable-auto-tool-choice", "--jinja", "support tool use"):
+		return fmt.Sprintf(`turn on the server's tool calls, or set tools = "schema" under [models.%q] in config.toml`, c.Name())
+	}
+	return ""
+}
+
+// windowIn finds the limit that an overflow message states.
+func windowIn(message string) (window int) {
+	for _, lead := range []string{"maximum context length is ", " tokens > ", "tokens allowed (", "context size ("} {
+		if _, rest, ok := strings.Cut(message, lead); ok {
+			if _, err := fmt.Sscanf(rest, "%d", &window); err == nil && window > 0 {
+				return window
+			}
+		}
+	}
+	return 0
+}
+
+func retryAfter(header http.Header, now time.Time) time.Duration {
+	const longest = 365 * 24 * time.Hour
+	read := func(name string, unit time.Duration) time.Duration {
+		if n, err := strconv.ParseFloat(header.Get(name), 64); err == nil && n > 0 {
+			return time.Duration(min(n*float64(unit), float64(longest)))
+		}
+		return 0
+	}
+	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return cmp.Or(read("Retry-After-Ms", time.Millisecond), max(date.Sub(now), 0))
+	}
+	return cmp.Or(read("Retry-After-Ms", time.Millisecond), read("Retry-After", time.Second))
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+// IsNull reports whether a JSON field is absent or null.
+func IsNull(raw json.RawMessage) bool { return len(raw) == 0 || string(raw) == "null" }
+
+// textOf is a JSON string's value, or any other value's source.
+func textOf(raw json.RawMessage) (text string) {
+	if len(raw) > 0 && json.Unmarshal(raw, &text) != nil {
+		return string(raw)
+	}
+	return text
+}
