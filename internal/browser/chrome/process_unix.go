@@ -1,0 +1,49 @@
+//go:build !windows
+
+package chrome
+
+import (
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+)
+
+// longestTempDir leaves room for the socket that Chrome makes there, whose whole path must fit in 104 bytes.
+const longestTempDir = 55
+
+func prepare(cmd *exec.Cmd, scratch string, in, out *os.File) error {
+	cmd.ExtraFiles = []*os.File{in, out}
+	// In a group of its own, Ctrl-C reaches errand alone, which can then end it in order.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	temp := scratch
+	if len(temp) > longestTempDir {
+		temp = "/tmp"
+	}
+	cmd.Env = append(os.Environ(), "TMPDIR="+temp)
+	return nil
+}
+
+func killAll(browser *os.Process) {
+	_ = syscall.Kill(-browser.Pid, syscall.SIGKILL) // fails only if all have gone
+}
+
+// janitorScript outlives a killed errand just long enough to clear up. Its input ends when errand does.
+const janitorScript = `read -r _; sleep "$3"; kill -KILL "-$1"; rm -rf -- "$2" || { sleep 1; rm -rf -- "$2"; }`
+
+// watchOver sees to it that the browser and its files go even if errand is killed. The result calls that off.
+func watchOver(browser *os.Process, scratch string, lasting bool) (dismiss func()) {
+	grace := "0"
+	if lasting {
+		grace = "2"
+	}
+	janitor := exec.Command("/bin/sh", "-c", janitorScript, "errand-janitor", strconv.Itoa(browser.Pid), scratch, grace)
+	janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if _, err := janitor.StdinPipe(); err != nil || janitor.Start() != nil {
+		return func() {} // the closed pipe still ends the browser
+	}
+	return func() {
+		_ = janitor.Process.Kill()
+		_ = janitor.Wait()
+	}
+}

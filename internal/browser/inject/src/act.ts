@@ -1,0 +1,30 @@
+// Runs in a world of its own, which the page can neither see nor alter. The engine calls it to act on elements.
+import * as aiming from './act/aim';
+import * as fields from './act/fields';
+import * as guard from './act/guard';
+import { query } from './act/query';
+import { scroll } from './act/scroll';
+
+const api = {
+  ...fields,
+  query,
+  scroll,
+  async aim(element: Element, options: aiming.AimOptions & { guard?: boolean }) {
+    const result = await aiming.aim(element, options);
+    if (!result.problem && options.guard) guard.arm(element);
+    return result;
+  },
+  showsThrough: aiming.showsThrough,
+  cover: () => aiming.cover,
+  viewSize: () => ({ x: innerWidth, y: innerHeight }),
+  twoFrames: () => aiming.nextFrame().then(aiming.nextFrame),
+  peek: guard.peek,
+  disarm: guard.disarm,
+};
+
+const key = Symbol.for('errand');
+if (!(key in window)) {
+  Object.assign(window, { [key]: api });
+  // Listening from the start puts the guard ahead of the page's own listeners.
+  guard.listen();
+}

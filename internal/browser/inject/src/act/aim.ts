@@ -1,0 +1,126 @@
+// Finds a point at which the mouse reaches an element.
+import { timeLeft } from '../animations';
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface AimOptions {
+  /** Scroll the element to this place first. */
+  align?: ScrollLogicalPosition;
+  /** Scripts moved something a moment ago, so the box must be watched. */
+  moving?: boolean;
+  /** Whatever lies on top will do, as when dropping. */
+  force?: boolean;
+}
+
+export type Aim = (Point & { problem?: undefined }) | { problem: 'gone' | 'hidden' | 'outside' | 'covered' | 'moving' };
+
+const CONTROLS = 'a[href], button, input, select, textarea, summary, [role=button], [role=link], [role=checkbox], [role=switch], [onclick]';
+const PATIENCE_MS = 3000;
+const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92];
+
+/** What lay on top at the last failed aim. */
+export let cover: Element | null = null;
+
+export const nextFrame = (): Promise<unknown> => new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 60)));
+
+const rootOf = (node: Node): Document | ShadowRoot => node.getRootNode() as Document | ShadowRoot;
+
+export function parentOf(element: Element): Element | null {
+  return element.assignedSlot ?? element.parentElement ?? (rootOf(element) as ShadowRoot).host ?? null;
+}
+
+function ancestors(element: Element): Element[] {
+  const all: Element[] = [];
+  for (let at: Element | null = element; at; at = parentOf(at)) all.push(at);
+  return all;
+}
+
+const labelsOf = (element: Element): Element[] => [...((element as HTMLInputElement).labels ?? [])];
+
+/** Whether an event at hit counts as one on the element. */
+export function belongsTo(hit: Element, element: Element): boolean {
+  if (element.contains(hit)) return true;
+  const slotted = [...element.querySelectorAll('slot')].flatMap((slot) => slot.assignedNodes({ flatten: true }));
+  if (slotted.some((node) => node.contains(hit) || (node instanceof Text && node.parentNode === hit))) return true;
+  const control = hit.closest('a[href], button, input, select, textarea');
+  return labelsOf(element).some((label) => label.contains(hit) && !(control && label.contains(control)));
+}
+
+/** Whether the mouse reaches the element at this point. If not, what it reaches instead is the cover. */
+export function reaches(element: Element, { x, y }: Point): boolean {
+  const hit = rootOf(element).elementFromPoint(x, y);
+  if (hit && belongsTo(hit, element)) return true;
+  if (hit && !ancestors(element).includes(hit)) cover ??= hit;
+  return false;
+}
+
+const hasArea = (box: DOMRect): boolean => box.width > 0 && box.height > 0;
+
+/** The element's own boxes; for a wrapper with none, those of its content; and those of its labels. */
+function boxesOf(element: Element): DOMRect[] {
+  let boxes = [...element.getClientRects()].filter(hasArea);
+  if (!boxes.length) {
+    const range = document.createRange();
+    range.selectNodeContents(element);
+    const inner = [...element.querySelectorAll('*'), ...(element.shadowRoot?.children ?? [])].slice(0, 50);
+    boxes = [...range.getClientRects(), ...inner.flatMap((child) => [...child.getClientRects()])].filter(hasArea);
+  }
+  return [...boxes.slice(0, 20), ...labelsOf(element).flatMap((label) => [...label.getClientRects()].filter(hasArea))];
+}
+
+function* pointsOf(element: Element): Generator<Point> {
+  for (const box of boxesOf(element)) {
+    const [left, top] = [Math.max(0, box.left), Math.max(0, box.top)];
+    const [width, height] = [Math.min(innerWidth, box.right) - left, Math.min(innerHeight, box.bottom) - top];
+    if (width < 1 || height < 1) continue;
+    // Mouse events carry whole pixels.
+    for (const down of SPOTS) for (const across of SPOTS) yield { x: Math.floor(left + width * across), y: Math.floor(top + height * down) };
+  }
+}
+
+const isAnimated = (element: Element): boolean => ancestors(element).some((at) => at.getAnimations().some(timeLeft));
+
+async function comesToRest(element: Element): Promise<boolean> {
+  const place = (): string => JSON.stringify(element.getBoundingClientRect());
+  const deadline = performance.now() + PATIENCE_MS;
+  let [last, since, needed] = [place(), performance.now(), 25];
+  for (let frames = 0; performance.now() < deadline; frames++) {
+    await nextFrame();
+    // What has moved once may be moved in steps by a timer, so it must then rest for longer.
+    if (place() !== last) [last, since, needed] = [place(), performance.now(), 110];
+    else if (frames && performance.now() - since >= needed && !isAnimated(element)) return true;
+  }
+  return performance.now() - since >= needed;
+}
+
+export async function aim(element: Element, { align, moving, force }: AimOptions): Promise<Aim> {
+  cover = null;
+  if (align) {
+    const offscreen = element.getBoundingClientRect().right + scrollX <= 0 || !element.getClientRects().length;
+    const shown = (offscreen && (labelsOf(element)[0] ?? element.firstElementChild)) || element;
+    shown.scrollIntoView({ block: align, inline: align === 'center' ? 'nearest' : align, behavior: 'instant' });
+  }
+  if ((align || moving || isAnimated(element)) && !(await comesToRest(element))) return { problem: 'moving' };
+  if (!element.isConnected) return { problem: 'gone' };
+  if (!boxesOf(element).length) return { problem: 'hidden' };
+
+  let onInnerControl: Point | undefined;
+  for (const point of pointsOf(element)) {
+    if (force && (align || rootOf(element).elementsFromPoint(point.x, point.y).includes(element))) return point;
+    if (!reaches(element, point)) continue;
+    // A click on a row must not land on the row's Delete button.
+    const control = rootOf(element).elementFromPoint(point.x, point.y)?.closest(CONTROLS);
+    if (!control || control === element || !element.contains(control)) return point;
+    onInnerControl ??= point;
+  }
+  return onInnerControl ?? { problem: cover ? 'covered' : 'outside' };
+}
+
+/** Checks a point that a frame inside this owner has chosen. */
+export function showsThrough(owner: Element, point: Point): string {
+  cover = null;
+  return reaches(owner, point) ? '' : cover ? 'covered' : 'outside';
+}

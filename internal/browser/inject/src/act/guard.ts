@@ -1,0 +1,55 @@
+// Checks at dispatch that the mouse events of a click go to its target, and swallows them if not.
+import { reaches } from './aim';
+
+/** unseen: no event came. missed: swallowed before anything happened. slipped: pressed, then gone from under the pointer. */
+type Verdict = 'unseen' | 'hovered' | 'hit' | 'missed' | 'slipped';
+
+const EVENTS = ['pointermove', 'pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick', 'contextmenu'];
+/** A guard that was never collected must not get in a person's way. */
+const LIFETIME_MS = 15000;
+
+let target: Element | undefined;
+let state: Verdict = 'unseen';
+let expires = 0;
+
+function hasSlipped(element: Element, { clientX: x, clientY: y }: MouseEvent): boolean {
+  const box = element.getBoundingClientRect();
+  const elsewhere = box.width > 0 && (x < box.left - 1 || x > box.right + 1 || y < box.top - 1 || y > box.bottom + 1);
+  return elsewhere && element.matches('a[href], button, input, [role=button]') && !reaches(element, { x, y });
+}
+
+function check(event: Event): void {
+  if (!target || !event.isTrusted || !(event instanceof MouseEvent) || performance.now() > expires) return;
+  const element = target;
+  const onTarget = (): boolean => event.composedPath().includes(element) || reaches(element, { x: event.clientX, y: event.clientY });
+  const waiting = state === 'unseen' || state === 'hovered';
+  if (event.type === 'pointermove') {
+    if (waiting) state = onTarget() ? 'hovered' : 'unseen';
+    return;
+  }
+  if (waiting) state = onTarget() ? 'hit' : 'missed';
+  else if (state === 'hit' && event.type === 'pointerup') {
+    if (hasSlipped(element, event)) state = 'slipped';
+    else target = undefined;
+  }
+  if (state === 'missed' || (state === 'slipped' && event.type === 'click')) {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+}
+
+export function listen(): void {
+  for (const type of EVENTS) window.addEventListener(type, check, true);
+}
+
+export function arm(element: Element): void {
+  listen(); // again, since document.open() drops listeners
+  [target, state, expires] = [element, 'unseen', performance.now() + LIFETIME_MS];
+}
+
+export const peek = (): Verdict => state;
+
+export function disarm(): Verdict {
+  target = undefined;
+  return state;
+}

@@ -1,0 +1,76 @@
+// Runs in the page's own world, where timers can be seen. It only observes: the engine asks it when an action is over.
+import { timeLeft } from './animations';
+import * as causes from './watch/causes';
+import * as state from './watch/effects';
+
+const { native } = causes;
+const LONGEST_ANIMATION_MS = 3000;
+const LONGEST_ENTRANCE_MS = 400;
+const FRAME_PATIENCE_MS = 100;
+const STILL_AFTER_MS = 80;
+
+let began = 0;
+
+const channel = new MessageChannel();
+const waiting: (() => void)[] = [];
+channel.port1.onmessage = () => waiting.shift()?.();
+const nextTask = (): Promise<void> => new Promise((resolve) => (waiting.push(resolve), channel.port2.postMessage(0)));
+
+/** Hidden documents get no frames, hence the timer. */
+const nextFrame = (): Promise<unknown> => new Promise((resolve) => (native.requestAnimationFrame(resolve), native.setTimeout(resolve, FRAME_PATIENCE_MS)));
+
+function animatingFor(): number {
+  const longest = causes.isLoading() ? LONGEST_ENTRANCE_MS : LONGEST_ANIMATION_MS;
+  const fresh = state.roots().flatMap((root) => root.getAnimations()).filter((animation) => Number(animation.startTime ?? Infinity) >= began - 20);
+  return fresh.map(timeLeft).reduce((most, left) => (left <= longest ? Math.max(most, left) : most), 0);
+}
+
+const matching = (selector: string): Element[] => state.roots().flatMap((root) => [...root.querySelectorAll(selector)]).slice(0, 100);
+
+const api = {
+  /** Starts an action, and says whether the last observation still holds. */
+  begin() {
+    causes.begin();
+    state.reset();
+    began = native.now();
+    return { dirty: state.dirty, moving: began - state.restyledAt < STILL_AFTER_MS };
+  },
+
+  /** Lets queued work run, then says what the action has done and what it still has under way. */
+  async poll(withFrame: boolean) {
+    const scrolls = state.effects.scrolls;
+    if (withFrame && !document.hidden) await nextFrame();
+    // Observers are called in a task after the frame, and frameworks render in a task after that.
+    for (let turn = 0; turn < 3; turn++) await nextTask();
+    const { invalid, ...effects } = state.effects;
+    const timer = causes.nextDue();
+    const animation = animatingFor();
+    const [pending, wait] = timer !== undefined ? ['a timer', timer] : animation ? ['an animation', animation] : effects.scrolls > scrolls ? ['scrolling', 0] : ['', 0];
+    return { ...effects, invalid: invalid.length, pending, wait, putOff: causes.putOffFor(), ready: document.readyState, others: causes.requestsOfOthers() };
+  },
+
+  /** What a DOM snapshot can't show, as [kind, node, detail] triples after the view's size. */
+  facts(actionOver: boolean) {
+    if (actionOver) causes.end();
+    state.observed();
+    const message = (element: Element): string => (element as HTMLInputElement).validationMessage ?? '';
+    const active = state.focused();
+    return [
+      [innerWidth, innerHeight, devicePixelRatio, document.readyState].join(' '),
+      ...(active && active !== document.body ? ['focus', active, ''] : []),
+      ...matching('dialog:modal').flatMap((element) => ['modal', element, '']),
+      ...matching('input[type=checkbox]:indeterminate').flatMap((element) => ['mixed', element, '']),
+      ...matching(':user-invalid').flatMap((element) => ['invalid', element, message(element)]),
+      ...state.effects.invalid.filter(message).slice(0, 20).flatMap((element) => ['rejected', element, message(element)]),
+    ];
+  },
+
+  focused: state.focused,
+};
+
+const key = Symbol.for('errand');
+if (!(key in window)) {
+  Object.defineProperty(window, key, { value: Object.freeze(api) });
+  causes.install();
+  state.install();
+}

@@ -1,0 +1,84 @@
+// Counts what happens to a document: mutations, scrolls, and the fate of forms.
+import { intercept, isForeign, native } from './causes';
+
+export interface Effects {
+  /** Mutations since the action began, by its own work and by the page's older timers. */
+  own: number;
+  foreign: number;
+  scrolls: number;
+  /** Whether a submit button was pressed, and whether a submit event followed. */
+  tried: boolean;
+  submitted: boolean;
+  invalid: Element[];
+}
+
+const none = (): Effects => ({ own: 0, foreign: 0, scrolls: 0, tried: false, submitted: false, invalid: [] });
+
+export let effects = none();
+/** Whether anything has altered since the page was last observed. */
+export let dirty = true;
+export let restyledAt = -Infinity;
+
+const shadows = new Set<WeakRef<ShadowRoot>>();
+const shadowOf = new WeakMap<Element, ShadowRoot>();
+const watched = new WeakSet<Node>();
+
+const observer = new MutationObserver((records) => {
+  dirty = true;
+  effects[isForeign() ? 'foreign' : 'own']++;
+  if (records.some((record) => record.attributeName === 'style')) restyledAt = native.now();
+});
+
+const listeners: Record<string, (event: Event) => void> = {
+  input: () => (dirty = true),
+  scroll: () => ((dirty = true), effects.scrolls++),
+  submit: () => (effects.submitted = true),
+  invalid: ({ target }) => target instanceof Element && !effects.invalid.includes(target) && effects.invalid.push(target),
+  keydown: (event) => (effects.tried ||= (event as KeyboardEvent).key === 'Enter' && event.target instanceof HTMLInputElement),
+  click: ({ target }) => (effects.tried ||= target instanceof Element && Boolean(target.closest<HTMLButtonElement>('button:not([type]), [type=submit], [type=image]')?.form)),
+};
+
+function watch(root: Document | ShadowRoot): void {
+  // Listeners are added each time, since document.open() drops them.
+  for (const [type, listener] of Object.entries(listeners)) (root === document ? window : root).addEventListener(type, listener, true);
+  if (watched.has(root)) return;
+  watched.add(root);
+  observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+}
+
+/** The document and its shadow roots, closed ones too. */
+export function roots(): (Document | ShadowRoot)[] {
+  const all: (Document | ShadowRoot)[] = [document];
+  for (const weak of shadows) {
+    const root = weak.deref();
+    if (!root) shadows.delete(weak);
+    else if (root.isConnected) all.push(root);
+  }
+  return all;
+}
+
+export function focused(): Element | null {
+  let element = document.activeElement;
+  for (let inner = element; inner; inner = (inner.shadowRoot ?? shadowOf.get(inner))?.activeElement ?? null) element = inner;
+  return element;
+}
+
+export function reset(): void {
+  effects = none();
+}
+
+/** Observing starts only here, so that it costs nothing while the page is parsed. */
+export function observed(): void {
+  for (const root of roots()) if (root === document || !watched.has(root)) watch(root);
+  dirty = false;
+}
+
+export function install(): void {
+  intercept(Element.prototype, 'attachShadow', (call, args) => {
+    const root = call(...args) as ShadowRoot;
+    shadows.add(new WeakRef(root));
+    shadowOf.set(root.host, root);
+    if (watched.has(document)) watch(root);
+    return root;
+  });
+}

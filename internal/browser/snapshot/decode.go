@@ -1,0 +1,215 @@
+package snapshot
+
+import (
+	"errors"
+	"strings"
+)
+
+// Styles are the computed styles that a Capture must have been asked for, in this order.
+var Styles = []string{"display", "visibility", "cursor", "pointer-events", "opacity", "position", "overflow-x", "overflow-y"}
+
+// Capture is the reply to DOMSnapshot.captureSnapshot.
+type Capture struct {
+	Documents []rawDocument `json:"documents"`
+	Strings   []string      `json:"strings"`
+}
+
+type rare struct {
+	Index []int32 `json:"index"`
+	Value []int32 `json:"value"`
+}
+
+type rawDocument struct {
+	URL          int32   `json:"documentURL"`
+	Title        int32   `json:"title"`
+	Frame        int32   `json:"frameId"`
+	ScrollX      float32 `json:"scrollOffsetX"`
+	ScrollY      float32 `json:"scrollOffsetY"`
+	ContentWidth float32 `json:"contentWidth"`
+	Nodes        struct {
+		Parent     []int32   `json:"parentIndex"`
+		Type       []int32   `json:"nodeType"`
+		Name       []int32   `json:"nodeName"`
+		Value      []int32   `json:"nodeValue"`
+		Backend    []int32   `json:"backendNodeId"`
+		Attributes [][]int32 `json:"attributes"`
+		Shadow     rare      `json:"shadowRootType"`
+		TextValue  rare      `json:"textValue"`
+		InputValue rare      `json:"inputValue"`
+		Checked    rare      `json:"inputChecked"`
+		Selected   rare      `json:"optionSelected"`
+		Content    rare      `json:"contentDocumentIndex"`
+		Pseudo     rare      `json:"pseudoType"`
+		Clickable  rare      `json:"isClickable"`
+	} `json:"nodes"`
+	Layout struct {
+		Node   []int32     `json:"nodeIndex"`
+		Styles [][]int32   `json:"styles"`
+		Bounds [][]float32 `json:"bounds"`
+		Text   []int32     `json:"text"`
+		Paint  []int32     `json:"paintOrders"`
+	} `json:"layout"`
+}
+
+var errMalformed = errors.New("the browser sent a malformed DOM snapshot")
+
+// Decode builds the documents of one renderer, the outermost first. Passwords go no further than this.
+func (c *Capture) Decode() ([]*Document, error) {
+	if len(c.Documents) == 0 {
+		return nil, errMalformed
+	}
+	docs := make([]*Document, len(c.Documents))
+	for i := range c.Documents {
+		raw := &c.Documents[i]
+		d := &Document{table: c.Strings, scrolled: [2]float32{raw.ScrollX, raw.ScrollY}}
+		d.Frame, d.URL, d.Title = strings.Clone(d.str(raw.Frame)), strings.Clone(d.str(raw.URL)), strings.Clone(clean(d.str(raw.Title)))
+		if !d.decodeNodes(raw) || !d.decodeLayout(raw) {
+			return nil, errMalformed
+		}
+		d.decodeRare(raw)
+		d.index()
+		docs[i] = d
+	}
+	for i, d := range docs {
+		d.each(c.Documents[i].Nodes.Content, func(n *Node, inner int32) {
+			if int(inner) > i && int(inner) < len(docs) {
+				n.Embed(docs[inner])
+			}
+		})
+	}
+	return docs, nil
+}
+
+func (d *Document) decodeNodes(raw *rawDocument) bool {
+	const textNode, cdataNode = 3, 4
+	in := &raw.Nodes
+	count := len(in.Parent)
+	if count == 0 || min(len(in.Type), len(in.Name), len(in.Value), len(in.Backend), len(in.Attributes)) < count {
+		return false
+	}
+	tags := map[int32]string{}
+	d.nodes = make([]Node, count)
+	for i := range d.nodes {
+		n := &d.nodes[i]
+		n.Doc, n.Backend, n.index, n.end, n.attrs = d, in.Backend[i], int32(i), int32(i+1), in.Attributes[i]
+		if i > 0 {
+			if in.Parent[i] < 0 || int(in.Parent[i]) >= i {
+				return false
+			}
+			n.Parent = &d.nodes[in.Parent[i]]
+		}
+		if in.Type[i] == textNode || in.Type[i] == cdataNode {
+			n.traits, n.value = isText, d.str(in.Value[i])
+		} else if n.Tag = tags[in.Name[i]]; n.Tag == "" {
+			n.Tag = strings.Clone(strings.ToLower(d.str(in.Name[i])))
+			tags[in.Name[i]] = n.Tag
+		}
+	}
+	return true
+}
+
+func (d *Document) decodeLayout(raw *rawDocument) bool {
+	in := &raw.Layout
+	if min(len(in.Styles), len(in.Bounds), len(in.Text)) < len(in.Node) {
+		return false
+	}
+	for i, index := range in.Node {
+		if index < 0 || int(index) >= len(d.nodes) || len(in.Bounds[i]) != 4 {
+			return false
+		}
+		n, box := &d.nodes[index], in.Bounds[i]
+		if !n.is(isText) {
+			n.value += d.str(in.Text[i]) // generated content has a box for each piece
+		}
+		if n.is(laidOut) {
+			continue
+		}
+		n.Box = Rect{box[0], box[1], box[2], box[3]}
+		n.traits |= laidOut | rendered | d.styleTraits(in.Styles[i], n.is(isText))
+		if i < len(in.Paint) {
+			n.paint = in.Paint[i]
+		}
+	}
+	for i := len(d.nodes) - 1; i > 0; i-- {
+		n := &d.nodes[i]
+		n.Parent.end = max(n.Parent.end, n.end)
+		n.Parent.traits |= n.traits & rendered
+	}
+	d.view = d.nodes[0].Box
+	d.overflow = raw.ContentWidth > d.view.W+1
+	return true
+}
+
+func (d *Document) styleTraits(styles []int32, text bool) (traits trait) {
+	if len(styles) != len(Styles) {
+		return 0
+	}
+	add := func(t trait, holds bool) {
+		if holds {
+			traits |= t
+		}
+	}
+	add(invisible, d.str(styles[1]) != "visible")
+	if text {
+		return traits // the rest are its parent's
+	}
+	display, cursor, position := d.str(styles[0]), d.str(styles[2]), d.str(styles[5])
+	overflowY := d.str(styles[7])
+	add(isBlock, !strings.HasPrefix(display, "inline") && !strings.HasPrefix(display, "ruby"))
+	add(pointer, cursor == "pointer" || cursor == "grab" || cursor == "move")
+	add(noPointerEvents, d.str(styles[3]) == "none")
+	add(transparent, d.str(styles[4]) == "0")
+	add(positioned, position != "static")
+	add(absolute, position == "absolute")
+	add(fixed, position == "fixed")
+	if display != "inline" {
+		add(clipsX, d.str(styles[6]) != "visible")
+		add(clipsY, overflowY != "visible")
+		add(scrollsY, overflowY == "auto" || overflowY == "scroll")
+	}
+	return traits
+}
+
+func (d *Document) each(data rare, visit func(n *Node, value int32)) {
+	for i, index := range data.Index {
+		if index < 0 || int(index) >= len(d.nodes) {
+			continue
+		}
+		value := int32(-1)
+		if i < len(data.Value) {
+			value = data.Value[i]
+		}
+		visit(&d.nodes[index], value)
+	}
+}
+
+func (d *Document) decodeRare(raw *rawDocument) {
+	mark := func(data rare, t trait) { d.each(data, func(n *Node, _ int32) { n.traits |= t }) }
+	mark(raw.Nodes.Shadow, inShadow)
+	mark(raw.Nodes.Checked, isChecked)
+	mark(raw.Nodes.Selected, isSelected)
+	mark(raw.Nodes.Clickable, clickListener)
+	mark(raw.Nodes.Pseudo, isPseudo)
+	d.each(raw.Nodes.TextValue, func(n *Node, value int32) { n.value = d.str(value) })
+	d.each(raw.Nodes.InputValue, func(n *Node, value int32) {
+		n.value = d.str(value)
+		if n.InputType() == "password" || strings.HasSuffix(n.Attr("autocomplete"), "-password") {
+			n.conceal()
+		}
+	})
+}
+
+// Masked stands for the value of a password, whatever its length.
+const Masked = "•••"
+
+func (n *Node) conceal() {
+	n.traits |= isSecret
+	if n.value != "" {
+		n.value = Masked
+	}
+	for i := 0; i+1 < len(n.attrs); i += 2 {
+		if n.Doc.str(n.attrs[i]) == "value" { // some frameworks mirror it there
+			n.attrs[i+1] = -1
+		}
+	}
+}

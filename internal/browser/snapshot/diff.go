@@ -1,0 +1,177 @@
+package snapshot
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+)
+
+// Kind says what became of a line.
+type Kind uint8
+
+// The kinds of change.
+const (
+	Added Kind = iota
+	Removed
+	Altered
+	Moved
+	Renewed // the same to a person, but a new element with a new ref
+)
+
+// Change is one line that differs between two looks.
+type Change struct {
+	Kind Kind
+	Line *Line
+	// Extra is written after the line.
+	Extra string
+}
+
+// Key identifies the changed line across looks.
+func (c Change) Key() Key { return c.Line.key }
+
+// IsText reports whether only the words of a text line changed.
+func (c Change) IsText() bool { return c.Kind == Altered && c.Line.kind == textLine }
+
+// Diff lists what differs: first what is on the later page, in its order, then what has gone.
+func Diff(before, after *Page) []Change {
+	old, now := before.Lines, after.Lines
+	same := func(a, b *Line) bool { return a.key == b.key && a.Ref == b.Ref && a.body == b.body && a.value == b.value }
+	for len(old) > 0 && len(now) > 0 && same(old[0], now[0]) {
+		old, now = old[1:], now[1:]
+	}
+	for len(old) > 0 && len(now) > 0 && same(old[len(old)-1], now[len(now)-1]) {
+		old, now = old[:len(old)-1], now[:len(now)-1]
+	}
+	origin, taken := pair(old, now)
+	stayed := longestRise(origin)
+	var changes []Change
+	for i, line := range now {
+		switch from := origin[i]; {
+		case from < 0:
+			changes = append(changes, Change{Kind: Added, Line: line})
+		case old[from].body != line.body || old[from].value != line.value:
+			changes = append(changes, Change{Kind: Altered, Line: line})
+		case !stayed[i]:
+			changes = append(changes, Change{Kind: Moved, Line: line, Extra: movedTo(now, i)})
+		case old[from].Ref != line.Ref:
+			changes = append(changes, Change{Kind: Renewed, Line: line})
+		}
+	}
+	for i, line := range old {
+		if !taken[i] {
+			changes = append(changes, Change{Kind: Removed, Line: line})
+		}
+	}
+	return changes
+}
+
+// pair finds for each new line the old one that it continues: the same node, or else the same words.
+func pair(old, now []*Line) (origin []int, taken []bool) {
+	origin, taken = make([]int, len(now)), make([]bool, len(old))
+	byKey := make(map[Key]int, len(old))
+	for i, line := range old {
+		byKey[line.key] = i + 1
+	}
+	for i, line := range now {
+		if origin[i] = byKey[line.key] - 1; origin[i] >= 0 {
+			taken[origin[i]] = true
+		}
+	}
+	byWords := map[[2]string][]int{}
+	for i, line := range old {
+		if words := [2]string{line.body, line.Near}; !taken[i] {
+			byWords[words] = append(byWords[words], i)
+		}
+	}
+	for i, line := range now {
+		if words := [2]string{line.body, line.Near}; origin[i] < 0 && len(byWords[words]) > 0 {
+			origin[i], byWords[words] = byWords[words][0], byWords[words][1:]
+			taken[origin[i]] = true
+		}
+	}
+	return origin, taken
+}
+
+// longestRise marks a longest increasing subsequence of the places that are not negative: the lines that did not move.
+func longestRise(places []int) []bool {
+	var ends []int
+	previous := make([]int, len(places))
+	for i, place := range places {
+		if place < 0 {
+			continue
+		}
+		length := sort.Search(len(ends), func(k int) bool { return places[ends[k]] > place })
+		if previous[i] = -1; length > 0 {
+			previous[i] = ends[length-1]
+		}
+		if length == len(ends) {
+			ends = append(ends, i)
+		}
+		ends[length] = i
+	}
+	rising := make([]bool, len(places))
+	if len(ends) > 0 {
+		for i := ends[len(ends)-1]; i >= 0; i = previous[i] {
+			rising[i] = true
+		}
+	}
+	return rising
+}
+
+func movedTo(lines []*Line, i int) string {
+	switch {
+	case i > 0:
+		return " (moved after " + lines[i-1].Label() + ")"
+	case len(lines) > 1:
+		return " (moved before " + lines[1].Label() + ")"
+	}
+	return " (moved)"
+}
+
+// Prose is the text of the changed lines, as Page.Prose writes it.
+func Prose(changes []Change, leaveOut func(*Line) bool) string {
+	lines := make([]*Line, len(changes))
+	for i, change := range changes {
+		lines[i] = change.Line
+	}
+	return prose(lines, leaveOut)
+}
+
+// RenderChanges writes changes within a budget, those in the viewport first. Of what has gone, a few lines are enough.
+func RenderChanges(changes []Change, budget int) string {
+	const mostRemoved = 5
+	present := slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Kind == Removed })
+	removed := slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Kind != Removed })
+	var out []string
+	for i, change := range removed {
+		if i == mostRemoved-1 && len(removed) > mostRemoved {
+			out = append(out, fmt.Sprintf("- [%d more lines]", len(removed)-i))
+			break
+		}
+		line := change.Line
+		if out = append(out, "- "+line.Label()); line.Near != "" {
+			out[i] += " near=" + Quote(Shorten(line.Near, 40))
+		}
+		budget -= Tokens(out[i])
+	}
+	lines := make([]*Line, len(present))
+	for i, change := range present {
+		lines[i] = change.Line
+	}
+	kept, cut := fit(lines, budget, func(i int) string {
+		change, sign := present[i], "~ "
+		if change.Kind == Added {
+			sign = "+ "
+		}
+		// A line that arrives with its row needs no reminder of the row.
+		if amid := i > 0 && present[i-1].Kind == Added || i+1 < len(present) && present[i+1].Kind == Added; amid && change.Kind == Added {
+			return sign + string(change.Line.appendTo(nil, false))
+		}
+		return sign + change.Line.String() + change.Extra
+	})
+	if text := join(kept, cut); text != "" {
+		out = append(out, text)
+	}
+	return strings.Join(out, "\n")
+}

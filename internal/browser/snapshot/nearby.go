@@ -1,0 +1,127 @@
+package snapshot
+
+import "strings"
+
+// How far the search for nearby text goes.
+const (
+	nearbyNodes  = 150
+	nearbyLength = 160
+	nearbyLevels = 8
+)
+
+// textsBetween lists the visible pieces of text in a range of nodes, leaving out those of fields and of twin controls.
+func (d *Document) textsBetween(from, to int32) []string {
+	var texts []string
+	for i := from; i < to; i++ {
+		switch n := &d.nodes[i]; {
+		case n.is(isTwin) || n.Tag == "select" || n.Tag == "textarea":
+			i = n.end - 1
+		case n.is(isText) && n.visible():
+			if text := clean(n.value); !isSeparator(text) {
+				texts = append(texts, text)
+			}
+		}
+	}
+	return texts
+}
+
+// around lists the text before and after n inside an ancestor.
+func (n *Node) around(from, to int32) (before, after []string) {
+	return n.Doc.textsBetween(max(from, n.index-nearbyNodes), n.index), n.Doc.textsBetween(n.end, min(to, n.end+nearbyNodes))
+}
+
+// guessName names a field that has no label by the text that a person would take for one.
+func (l *Line) guessName() {
+	const levels, longest = 4, 60
+	n, toggle := l.Node, toggleRoles[l.Role]
+	for level, at := 0, n.Parent; at != nil && level < levels && l.Name == ""; level, at = level+1, at.Parent {
+		if toggle && at.Tag == "tr" {
+			return // it selects the row, which is written right below it
+		}
+		before, after := n.around(at.index, at.end)
+		switch {
+		case len(after) > 0 && (toggle || len(before) == 0 && level == 0 && len(after) == 1 && at.holdsOneControl()):
+			l.Name = after[0]
+		case len(before) > 0 && at.Tag == "tr":
+			l.Name = before[0]
+		case len(before) > 0:
+			l.Name = before[len(before)-1]
+		}
+	}
+	if len(l.Name) > longest {
+		l.Name = ""
+	}
+	l.guessed = true
+	if l.Name == "" && n.Attr("name") != "" {
+		l.extra += " field=" + Quote(Shorten(n.Attr("name"), 40))
+	}
+}
+
+func (n *Node) holdsOneControl() bool {
+	count := 0
+	for inner := range n.Descendants() {
+		if labelable(inner) || inner.Tag == "a" {
+			if count++; count > 1 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+type twinKey struct {
+	doc        *Document
+	role, name string
+}
+
+// tellTwinsApart gives each control that shares its role and name the text of its row or card, and returns the groups.
+func tellTwinsApart(lines []*Line) [][]*Line {
+	first := map[twinKey]*Line{}
+	groupOf := map[*Line]int{}
+	var groups [][]*Line
+	for _, line := range lines {
+		if line.kind != controlLine {
+			continue
+		}
+		key := twinKey{line.Node.Doc, line.Role, line.identity()}
+		eldest, seen := first[key]
+		if !seen {
+			first[key] = line
+			continue
+		}
+		if !eldest.Node.is(isTwin) {
+			eldest.Node.traits |= isTwin
+			groupOf[eldest] = len(groups)
+			groups = append(groups, []*Line{eldest})
+		}
+		line.Node.traits |= isTwin
+		groups[groupOf[eldest]] = append(groups[groupOf[eldest]], line)
+	}
+	for _, twins := range groups {
+		for i, line := range twins {
+			from, to := int32(0), int32(len(line.Node.Doc.nodes))
+			if i > 0 {
+				from = twins[i-1].Node.end
+			}
+			if i+1 < len(twins) {
+				to = twins[i+1].Node.index
+			}
+			line.Near = line.Node.surroundings(from, to)
+		}
+	}
+	return groups
+}
+
+// surroundings is the text of the nearest ancestor that has any, short of the twins on either side.
+func (n *Node) surroundings(from, to int32) string {
+	for level, at := 0, n.Parent; at != nil && level < nearbyLevels; level, at = level+1, at.Parent {
+		before, after := n.around(max(from, at.index), min(to, at.end))
+		if shared := from > at.index || to < at.end; shared && len(before) > 0 {
+			before, after = before[len(before)-1:], nil
+		}
+		if texts := append(before, after...); len(texts) > 0 {
+			return Shorten(strings.Join(texts, " "), nearbyLength)
+		}
+	}
+	return ""
+}

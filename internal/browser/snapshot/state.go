@@ -1,0 +1,102 @@
+package snapshot
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// What a line shows of long values and lists, unless everything is asked for.
+const (
+	shownValue   = 1500
+	shownOptions = 8
+	shownName    = 200
+)
+
+var (
+	pickedTypes  = set("date time datetime-local month week color password file")
+	stateClasses = set("active selected checked current open expanded disabled completed done")
+)
+
+// state writes what follows a control's name. Nothing that a person could see change is left out.
+func (l *Line) state(whole bool) string {
+	n := l.Node
+	var out strings.Builder
+	flag := func(word string, holds bool) {
+		if holds {
+			out.WriteString(" " + word)
+		}
+	}
+	if value := l.value; value != "" {
+		if whole || utf8.RuneCountInString(value) <= shownValue {
+			out.WriteString(" value=" + Quote(value))
+		} else {
+			fmt.Fprintf(&out, " value=%s (of %d characters)", Quote(Shorten(value, shownValue)), utf8.RuneCountInString(value))
+		}
+	}
+	out.WriteString(l.extra)
+	if len(n.attrs) == 0 && !labelable(n) {
+		return out.String()
+	}
+	flag("type="+n.InputType(), pickedTypes[n.InputType()])
+	mixed := n.is(isMixed) || n.Attr("aria-checked") == "mixed"
+	flag("mixed", mixed)
+	flag("checked", !mixed && (n.is(isChecked) || n.Attr("aria-checked") == "true"))
+	flag("selected", n.Attr("aria-selected") == "true")
+	flag("pressed", n.Attr("aria-pressed") == "true")
+	flag("current", n.Attr("aria-current") != "" && n.Attr("aria-current") != "false")
+	summary := n.Tag == "summary" && n.Parent.Tag == "details"
+	flag("expanded", n.Attr("aria-expanded") == "true" || summary && n.Parent.Has("open"))
+	flag("collapsed", n.Attr("aria-expanded") == "false" || summary && !n.Parent.Has("open"))
+	flag("disabled", l.disabled)
+	flag("readonly", fieldRoles[l.Role] && (n.Has("readonly") || n.Attr("aria-readonly") == "true"))
+	flag("required", n.Has("required") || n.Attr("aria-required") == "true")
+	flag("invalid", n.is(isInvalid) || n.Attr("aria-invalid") == "true")
+	flag("multiple", n.Has("multiple") && n.Tag == "select")
+	flag("draggable", n.Attr("draggable") == "true")
+	if l.Role == "slider" {
+		writeRange(&out, n)
+	}
+	if n.Tag == "select" {
+		writeOptions(&out, n.options(), whole)
+	}
+	writeStateClasses(&out, n)
+	return out.String()
+}
+
+func writeRange(out *strings.Builder, n *Node) {
+	for _, end := range []string{"min", "max"} {
+		if value := n.Attr(end) + n.Attr("aria-value"+end); value != "" {
+			fmt.Fprintf(out, " %s=%s", end, Quote(Shorten(value, 20)))
+		}
+	}
+}
+
+func writeOptions(out *strings.Builder, options []*Node, whole bool) {
+	shown := options
+	if !whole && len(options) > shownOptions {
+		shown = options[:shownOptions/2]
+	}
+	names := make([]string, len(shown))
+	for i, option := range shown {
+		names[i] = Quote(Shorten(option.Name(), shownName))
+	}
+	out.WriteString(" options=[" + strings.Join(names, ",") + "]")
+	if more := len(options) - len(shown); more > 0 {
+		fmt.Fprintf(out, "+%d", more)
+	}
+}
+
+// writeStateClasses shows the states that a page draws by a class alone, such as a tick in a menu.
+func writeStateClasses(out *strings.Builder, n *Node) {
+	var states []string
+	for class := range strings.FieldsSeq(n.Attr("class")) {
+		word := class[strings.LastIndexAny(class, "-_")+1:]
+		if stateClasses[word] && !strings.Contains(class, ":") && !strings.Contains(class, "not-") && !strings.Contains(out.String(), " "+word) {
+			states = append(states, word)
+		}
+	}
+	if len(states) > 0 {
+		out.WriteString(" class=" + Quote(strings.Join(states, " ")))
+	}
+}

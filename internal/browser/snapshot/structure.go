@@ -1,0 +1,154 @@
+package snapshot
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// structure writes an element that takes no input.
+func (o *outliner) structure(n *Node, role string, s, inner scope) {
+	switch {
+	case role == "iframe" || n.Content != nil:
+		o.frame(n, s, inner)
+	case s.muted:
+		o.children(n, inner)
+	case n.scrolledBy() >= 0:
+		o.add(n, controlLine, cmp.Or(groupRole(role), "pane"), n.name(role), s).passing = fmt.Sprintf(" scrolled=%d%%", n.scrolledBy())
+		inner.depth++
+		o.children(n, inner)
+	case groupRoles[role] || role == "table" && n.Has("aria-label"):
+		o.group(n, role, s, inner)
+	case role == "row":
+		o.row(n, inner)
+	case role == "listitem" || role == "article":
+		o.flush()
+		at := len(o.lines)
+		o.children(n, inner)
+		o.nest(at)
+	case spokenRoles[role]:
+		o.spoken(n, role, inner)
+	case role == "progressbar" || role == "meter":
+		o.add(n, textLine, role, cmp.Or(n.name(role), role), s).extra = " value=" + Quote(n.Value())
+	case (role == "img" || role == "image" || n.Tag == "svg") && n.name("img") != "" && n.Attr("aria-hidden") != "true":
+		o.add(n, textLine, "img", Shorten(n.name("img"), shownName), s)
+		inner.muted = n.Tag != "svg"
+		o.children(n, inner)
+	default:
+		o.children(n, inner)
+	}
+}
+
+func groupRole(role string) string {
+	if groupRoles[role] {
+		return role
+	}
+	return ""
+}
+
+func (o *outliner) group(n *Node, role string, s, inner scope) {
+	line := o.add(n, groupLine, role, Shorten(n.name(role), shownName), s)
+	at := len(o.lines)
+	inner.depth++
+	o.children(n, inner)
+	o.flush()
+	// A nameless wrapper of one thing says nothing.
+	if count := len(o.lines) - at; count == 0 || count == 1 && line.Name == "" && !strings.HasSuffix(role, "dialog") {
+		o.drop(at-1, true)
+	}
+}
+
+func (o *outliner) frame(n *Node, s, inner scope) {
+	if n.Box.W < 3 || n.Box.H < 3 || s.faded {
+		return
+	}
+	line := o.add(n, groupLine, "iframe", Shorten(n.name("iframe"), shownName), s)
+	at := len(o.lines)
+	if n.Content != nil {
+		inner.depth++
+		inner.clip = s.clip.intersect(n.Box)
+		o.document(n.Content, inner)
+	}
+	awaited := n.Attr("src") != "" && n.Attr("src") != "about:blank" && (n.Content == nil || n.Content.URL == "about:blank")
+	switch {
+	case n.Content == nil || n.Content.Loading || awaited && len(o.lines) == at:
+		line.extra = " loading"
+	case len(o.lines) == at:
+		o.drop(at-1, false)
+	}
+}
+
+// nest puts the rest of an item under its first line, which shows what belongs together without a line of its own.
+func (o *outliner) nest(first int) {
+	o.flush()
+	if len(o.lines) > first+1 && o.lines[first].kind != groupLine {
+		o.indent(first+1, 1)
+	}
+}
+
+func (o *outliner) spoken(n *Node, role string, inner scope) {
+	o.flush()
+	at := len(o.lines)
+	o.children(n, inner)
+	o.flush()
+	for _, line := range o.lines[at:] {
+		if line.kind == textLine && line.Role == "" && !isSeparator(line.Name) {
+			line.Role = role
+			return
+		}
+	}
+	if len(o.lines) > at && role == "heading" && o.lines[at].kind == controlLine {
+		o.lines[at].extra += " heading"
+	}
+}
+
+// row joins the cells that hold only text, so that a row with no controls is one line.
+func (o *outliner) row(n *Node, inner scope) {
+	o.flush()
+	first := len(o.lines)
+	var run *Line // the line that text cells are being added to
+	blanks := 0
+	for cell := range n.children() {
+		if cell.is(isText|isPseudo) || !cell.Rendered() {
+			continue
+		}
+		at := len(o.lines)
+		o.element(cell, inner)
+		o.flush()
+		text, isPlain := cellText(o.lines[at:])
+		switch {
+		case !isPlain:
+			run, blanks = nil, 0
+		case run != nil:
+			o.lines = o.lines[:at]
+			run.Name += " |" + strings.TrimRight(" "+text, " ")
+			run.Box = run.Box.union(cell.Box)
+			run.InView = run.InView || cell.Box.overlaps(inner.clip)
+		case text == "":
+			blanks++
+		default:
+			run, o.lines = o.lines[at], o.lines[:at+1]
+			run.Role, run.Name, run.extra, run.depth = "", strings.Repeat("| ", blanks)+text, "", inner.depth
+		}
+	}
+	for _, line := range o.lines[first:] {
+		line.block = n
+	}
+	o.nest(first)
+}
+
+// cellText is a cell's text, unless it has controls or is a part of the page's layout.
+func cellText(lines []*Line) (string, bool) {
+	const mostLines = 6
+	if len(lines) > mostLines {
+		return "", false
+	}
+	var words []string
+	for _, line := range lines {
+		if line.kind != textLine || line.extra != "" {
+			return "", false
+		}
+		words = append(words, strings.ReplaceAll(line.Name, "|", `\|`))
+	}
+	return strings.Join(words, " "), true
+}
