@@ -8,7 +8,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -23,22 +25,30 @@ type Stdio struct {
 // app is what all commands share.
 type app struct {
 	Stdio
+	// onInterrupt, if set, may take a Ctrl-C for itself by returning true. Otherwise it ends the command.
+	onInterrupt atomic.Pointer[func() bool]
 }
 
 // Run carries out one command line and returns its exit status.
 func Run(ctx context.Context, args []string, stdio Stdio) int {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	a := &app{Stdio: stdio}
+	ctx, stop := a.watchSignals(ctx)
 	defer stop()
 
-	a := &app{Stdio: stdio}
 	root := &cobra.Command{
 		Use:           "errand",
 		Short:         "errand does errands on the web, and shows the evidence",
+		Version:       version(),
+		Example:       rootExample,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.AddCommand(slices.Concat(a.agentCommands(), a.readingCommands(), a.browserCommands(), a.modelCommands(), a.toolCommands())...)
-	root.SetArgs(args)
+	root.SetVersionTemplate("errand {{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
 	root.SetIn(stdio.In)
 	root.SetOut(stdio.Out)
 	root.SetErr(stdio.Err)
@@ -53,7 +63,47 @@ func Run(ctx context.Context, args []string, stdio Stdio) int {
 	exit := &exitError{status: exitUsage, err: err} // cobra's own errors are all about usage
 	errors.As(err, &exit)
 	if exit.err != nil {
-		fmt.Fprintln(stdio.Err, "errand:", exit.err)
+		fmt.Fprintln(stdio.Err, "errand:", printable(exit.err.Error()))
 	}
 	return exit.status
+}
+
+const rootExample = `  errand run "what does the blue kettle cost?" --url https://shop.example.com
+  errand chat
+  errand fetch https://example.com/article
+  errand doctor`
+
+// watchSignals gives a context that ends on the first signal to stop. A second one finds the default handler, and kills.
+func (a *app) watchSignals(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		defer cancel()
+		defer signal.Stop(signals)
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case got := <-signals:
+				if take := a.onInterrupt.Load(); got != os.Interrupt || take == nil || !(*take)() {
+					return
+				}
+			}
+		}
+	}()
+	return ctx, cancel
+}
+
+// release is set by the linker in a release build.
+var release string
+
+func version() string {
+	if release != "" {
+		return release
+	}
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "(devel)"
 }

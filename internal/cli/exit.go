@@ -1,6 +1,12 @@
 package cli
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/llm"
+)
 
 const (
 	exitDone        = 0
@@ -24,3 +30,22 @@ func (e *exitError) Error() string {
 }
 
 func (e *exitError) Unwrap() error { return e.err }
+
+// resultExit gives the end of a run or a turn its exit status, and the line that explains it.
+func resultExit(result *agent.Result) error {
+	exit := &exitError{status: exitFailed}
+	switch {
+	case result.Status == agent.Done:
+		return nil
+	case result.Cause == agent.Interrupted:
+		return &exitError{status: exitInterrupted}
+	case result.Status == agent.Blocked:
+		exit.status = exitBlocked
+	case llm.KindOf(result.Err).Misconfigured():
+		exit.status = exitUsage
+	}
+	if result.Reason != "" {
+		exit.err = errors.New(result.Reason)
+	}
+	return exit
+}

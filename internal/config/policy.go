@@ -1,8 +1,100 @@
 package config
 
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/gofrs/flock"
+
+	"github.com/errand/errand/internal/policy"
+)
+
 // Policy is the [policy] section.
-type Policy struct{}
+type Policy struct {
+	Allow []string `toml:"allow"`
+	Only  []string `toml:"only"`
+	Deny  []string `toml:"deny"`
+}
 
 func (s *Policy) setDefaults() {}
 
-func (s *Policy) finish(*Config) error { return nil }
+func (s *Policy) finish(c *Config) error {
+	for _, list := range []struct {
+		key    string
+		config policy.Config
+	}{{"allow", policy.Config{Allow: s.Allow}}, {"only", policy.Config{Only: s.Only}}, {"deny", policy.Config{Deny: s.Deny}}} {
+		_, err := policy.New(list.config)
+		if bad, ok := errors.AsType[*policy.PatternError](err); ok {
+			return c.Errorf("policy."+list.key, "%s", bad.Problem())
+		}
+	}
+	return nil
+}
+
+// The answers "always" have a file of their own, since rewriting config.toml would lose its comments.
+const (
+	approvalsFile    = "approvals.json"
+	approvalsVersion = 1
+)
+
+type approvals struct {
+	Version int      `json:"version"`
+	Allow   []string `json:"allow"`
+}
+
+// Approvals lists the hosts and tools that the person has approved for good.
+func (h Home) Approvals() ([]string, error) {
+	path := h.Path(approvalsFile)
+	data, err := readLimited(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var saved approvals
+	if err == nil {
+		err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &saved)
+	}
+	if saved.Version > approvalsVersion {
+		return nil, fmt.Errorf("%s was written by a newer errand: upgrade", path)
+	}
+	if err == nil {
+		_, err = policy.New(policy.Config{Allow: saved.Allow})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; mend or delete the file", path, err)
+	}
+	return saved.Allow, nil
+}
+
+// Approve adds a host or a tool to the Approvals.
+func (h Home) Approve(entry string) error {
+	if _, err := h.Dir(); err != nil {
+		return err
+	}
+	lock := flock.New(h.Path(approvalsFile + ".lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	allow, err := h.Approvals()
+	if err != nil || slices.Contains(allow, entry) {
+		return err
+	}
+	data, err := json.MarshalIndent(approvals{Version: approvalsVersion, Allow: append(allow, entry)}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return h.WriteFile(approvalsFile, append(data, '\n'))
+}
+
+// Rules joins the [policy] section, the saved approvals and a command's own lists. Its list of only hosts replaces the section's.
+func (c *Config) Rules(allow, only []string) (policy.Config, error) {
+	saved, err := c.Home.Approvals()
+	if len(only) == 0 {
+		only = c.Policy.Only
+	}
+	return policy.Config{Allow: slices.Concat(c.Policy.Allow, saved, allow), Only: only, Deny: c.Policy.Deny, Remember: c.Home.Approve}, err
+}

@@ -49,6 +49,16 @@ func (list hosts) match(h host) bool {
 	return slices.ContainsFunc(list, func(pattern host) bool { return pattern.matches(h) })
 }
 
+// PatternError is an entry of a Config that names no host.
+type PatternError struct{ Setting, Text string }
+
+func (e *PatternError) Error() string { return e.Setting + ": " + e.Problem() }
+
+// Problem is the error without the setting's name.
+func (e *PatternError) Problem() string {
+	return fmt.Sprintf("%q is not a host; write example.com, example.com:8080 or *.example.com", e.Text)
+}
+
 // parseHosts reads patterns, several to an entry if commas part them.
 func parseHosts(setting string, entries []string) (hosts, error) {
 	var list hosts
@@ -56,7 +66,7 @@ func parseHosts(setting string, entries []string) (hosts, error) {
 		for text := range strings.SplitSeq(entry, ",") {
 			pattern, ok := parsePattern(strings.TrimSpace(text))
 			if !ok {
-				return nil, fmt.Errorf("%s: %q is not a host; write example.com, example.com:8080 or *.example.com", setting, text)
+				return nil, &PatternError{Setting: setting, Text: text}
 			}
 			list = append(list, pattern)
 		}

@@ -2,8 +2,8 @@
 package policy
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -58,7 +58,7 @@ func New(config Config) (*Policy, error) {
 	p.allowed, errs[0] = parseHosts("allow", allow)
 	p.only, errs[1] = parseHosts("only", config.Only)
 	p.deny, errs[2] = parseHosts("deny", config.Deny)
-	if err := errors.Join(errs[:]...); err != nil {
+	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
 	return p, nil

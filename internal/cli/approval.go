@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/tool"
+)
+
+// policyFlags say where errand may go and act.
+type policyFlags struct {
+	allow, only []string
+	yes         bool
+}
+
+func (f *policyFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVar(&f.allow, "allow", nil, "act on `HOST` without asking: example.com, example.com:8080, *.example.com or tool:NAME (repeatable)")
+	cmd.Flags().StringSliceVar(&f.only, "only", nil, "go nowhere but `HOST` (repeatable)")
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "approve every action without asking")
+}
+
+// newPolicy joins the flags to the configuration. It asks at the terminal, if there is one.
+func (a *app) newPolicy(cfg *config.Config, flags *policyFlags) (*policy.Policy, error) {
+	rules, err := cfg.Rules(flags.allow, flags.only)
+	if err != nil {
+		return nil, err
+	}
+	rules.Yes, rules.Approver = flags.yes, a.newApprover(a.newPrinter())
+	return policy.New(rules)
+}
+
+// newApprover is nil without a terminal.
+func (a *app) newApprover(p *printer) policy.Approver {
+	if !isTerminal(a.In) || !isTerminal(a.Err) {
+		return nil
+	}
+	// Input is left alone until there is a question, so that a run in the background isn't stopped for reading it.
+	return &terminalApprover{printer: p, lines: sync.OnceValue(func() <-chan inputLine { return readLines(a.In) })}
+}
+
+type terminalApprover struct {
+	printer *printer
+	lines   func() <-chan inputLine
+}
+
+func (t *terminalApprover) Approve(ctx context.Context, question policy.Question) (policy.Answer, error) {
+	defer tool.Pause(ctx)()
+	defer t.printer.answered()
+	for t.printer.ask(t.printer.question(question)); ; t.printer.ask("Type y, r, a, e or n: ") {
+		select {
+		case <-ctx.Done():
+			t.printer.ask("\n")
+			return policy.No, ctx.Err()
+		case line, open := <-t.lines():
+			if !open {
+				t.printer.ask("\n")
+				return policy.No, nil
+			}
+			if answer, understood := parseAnswer(line.text); understood {
+				return answer, nil
+			}
+		}
+	}
+}
+
+func (p *printer) question(question policy.Question) string {
+	where, kind := "on "+question.Subject, "host"
+	if name, isTool := strings.CutPrefix(question.Subject, "tool:"); isTool {
+		where, kind = "with the tool "+name, "tool"
+	}
+	return fmt.Sprintf("%s\n  %s\n  [y] this once  [r] this %s for the run  [a] always  [e] everything for the run  [n] no: ",
+		p.paint(bold, "? Allow this "+inline(where, 200)+"?"), inline(question.Action, 2000), kind)
+}
+
+func parseAnswer(text string) (policy.Answer, bool) {
+	answer, understood := map[string]policy.Answer{
+		"y": policy.Once, "yes": policy.Once, "once": policy.Once, "r": policy.ThisRun, "run": policy.ThisRun,
+		"a": policy.Always, "always": policy.Always, "e": policy.Everything, "everything": policy.Everything, "n": policy.No, "no": policy.No,
+	}[strings.ToLower(strings.TrimSpace(text))]
+	return answer, understood
+}
+
+const maxLineBytes = 1 << 20
+
+// inputLine is a line that a person or a script has sent.
+type inputLine struct {
+	text    string
+	at      time.Time
+	tooLong bool
+}
+
+// readLines reads ahead, so that each line bears the time at which it came. The channel closes with the input.
+func readLines(in io.Reader) <-chan inputLine {
+	lines := make(chan inputLine, 4096)
+	go func() {
+		defer close(lines)
+		reader := bufio.NewReaderSize(in, maxLineBytes)
+		for {
+			data, more, err := reader.ReadLine()
+			if err != nil {
+				return
+			}
+			line := inputLine{text: strings.TrimPrefix(string(data), "\uFEFF"), at: time.Now(), tooLong: more}
+			for more {
+				_, more, _ = reader.ReadLine()
+			}
+			lines <- line
+		}
+	}()
+	return lines
+}

@@ -1,0 +1,41 @@
+package kit
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/trace"
+)
+
+// TraceRoot is the folder that holds the traces.
+func TraceRoot(cfg *config.Config) string { return cfg.Home.Path("runs") }
+
+// StartTrace begins a run's record, and removes the traces that are past the limits.
+func StartTrace(cfg *config.Config, command, task string) (*trace.Trace, error) {
+	trace.Prune(TraceRoot(cfg), time.Duration(cfg.Agent.TraceDays)*24*time.Hour, int64(cfg.Agent.TraceMegabytes)<<20)
+	t, err := trace.Start(TraceRoot(cfg), command, task, keys(cfg))
+	if err != nil {
+		return nil, fmt.Errorf("the trace can't be written: %w; set ERRAND_HOME to a folder that you can write to", err)
+	}
+	return t, nil
+}
+
+// keys are the values that must stay out of a trace even if a page, a tool or the task itself shows them.
+func keys(cfg *config.Config) []string {
+	var found []string
+	for _, provider := range cfg.Providers {
+		found = append(found, provider.Key, cfg.Getenv(provider.KeyEnv))
+	}
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		if strings.HasSuffix(name, "_KEY") || strings.HasSuffix(name, "_TOKEN") || strings.HasSuffix(name, "_SECRET") {
+			found = append(found, strings.TrimSpace(cfg.Getenv(name)))
+		}
+	}
+	// A placeholder such as "none" would mask ordinary words, and bare digits would break the trace's own numbers.
+	return slices.DeleteFunc(found, func(key string) bool { return len(key) < 8 || strings.Trim(key, "0123456789") == "" })
+}
