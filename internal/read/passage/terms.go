@@ -75,12 +75,26 @@ func withoutAddresses(text string) string {
 		if !found {
 			return out.String()
 		}
-		out.WriteByte(' ')
-		text = after
-		if end := strings.IndexAny(after, ") \n"); end >= 0 {
-			text = after[end:]
+		text = after[addressEnd(after):]
+	}
+}
+
+// addressEnd returns the place after the bracket that closes a link's address, which may hold brackets of its own.
+func addressEnd(text string) int {
+	depth := 0
+	for i := range len(text) {
+		switch text[i] {
+		case '(':
+			depth++
+		case ')':
+			if depth--; depth < 0 {
+				return i + 1
+			}
+		case ' ', '\n':
+			return i
 		}
 	}
+	return len(text)
 }
 
 // eachTerm calls visit with every term of text, its weight, and the place at which its word starts.
