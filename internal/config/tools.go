@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	_ "time/tzdata" // Windows and small containers have no zone files
 )
 
 // Tools is the [tools] section.
@@ -31,6 +32,8 @@ type Google struct {
 	ClientSecret string `toml:"client_secret"`
 	// TimeZone is that of times given without one. If empty, it is the calendar's own.
 	TimeZone string `toml:"time_zone"`
+	// Sheets gives names to spreadsheets' addresses, so that "my notes sheet" means something.
+	Sheets map[string]string `toml:"sheets"`
 	// BaseURL stands in for all of Google's hosts, as for a proxy.
 	BaseURL string `toml:"base_url"`
 }

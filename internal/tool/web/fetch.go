@@ -67,7 +67,9 @@ func (f *Fetcher) Tool() tool.Tool {
 }
 
 // Keep lets later calls look through a document that is already read, under the name that the model knows it by.
-func (f *Fetcher) Keep(source string, doc *read.Document) { f.keep(keptDocument{source: source, doc: doc}) }
+func (f *Fetcher) Keep(source string, doc *read.Document) {
+	f.keep(keptDocument{source: source, doc: doc})
+}
 
 func (f *Fetcher) keep(entry keptDocument) {
 	f.mu.Lock()

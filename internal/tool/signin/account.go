@@ -1,0 +1,151 @@
+package signin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/oauth2"
+
+	"github.com/errand/errand/internal/config"
+)
+
+const (
+	version = 1
+	folder  = "signins"
+	// RequestTimeout limits one request to an authorization server.
+	RequestTimeout = 30 * time.Second
+)
+
+// Grant is what a sign-in leaves: a token, and all that it takes to refresh it.
+type Grant struct {
+	Version int `json:"version"`
+	// Resource is the service that the token is for. It is never sent to another.
+	Resource     string           `json:"resource"`
+	ClientID     string           `json:"client_id"`
+	ClientSecret string           `json:"client_secret,omitempty"`
+	TokenURL     string           `json:"token_url"`
+	AuthStyle    oauth2.AuthStyle `json:"auth_style"`
+	Scopes       []string         `json:"scopes,omitempty"`
+	Token        *oauth2.Token    `json:"token"`
+}
+
+// Account is the stored sign-in to one service. Several processes can use it at once.
+type Account struct {
+	Home config.Home
+	// Name is what `errand tools login` takes.
+	Name     string
+	Resource string
+}
+
+// Needed is the error for an account that only a new sign-in can make work.
+type Needed struct{ Name, Why string }
+
+func (e *Needed) Error() string {
+	return fmt.Sprintf("%s; sign in with: errand tools login %s", e.Why, e.Name)
+}
+
+func (a Account) file() string { return folder + "/" + url.QueryEscape(a.Name) + ".json" }
+
+// Load reads the grant. With none, the error is a *Needed.
+func (a Account) Load() (*Grant, error) {
+	path := a.Home.Path(a.file())
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, &Needed{a.Name, "not signed in"}
+	}
+	if err != nil {
+		return nil, err
+	}
+	var grant Grant
+	err = json.Unmarshal(data, &grant)
+	switch {
+	case grant.Version > version:
+		return nil, fmt.Errorf("%s has format %d, and this errand reads up to %d: upgrade errand", path, grant.Version, version)
+	case err != nil || grant.Token == nil:
+		return nil, &Needed{a.Name, path + " is damaged"}
+	case grant.Resource != a.Resource:
+		return nil, &Needed{a.Name, "the stored sign-in is for another address"}
+	}
+	return &grant, nil
+}
+
+// Save stores a new sign-in, unless a newer errand has stored one.
+func (a Account) Save(client *oauth2.Config, token *oauth2.Token, scopes []string) error {
+	if _, err := a.Load(); err != nil && !errors.As(err, new(*Needed)) {
+		return err
+	}
+	return a.write(&Grant{Version: version, Resource: a.Resource, ClientID: client.ClientID, ClientSecret: client.ClientSecret,
+		TokenURL: client.Endpoint.TokenURL, AuthStyle: client.Endpoint.AuthStyle, Scopes: scopes, Token: token})
+}
+
+func (a Account) write(grant *Grant) error {
+	data, err := json.MarshalIndent(grant, "", "  ")
+	if err != nil {
+		return err
+	}
+	return a.Home.WriteFile(a.file(), data)
+}
+
+// Forget removes the sign-in, and reports whether there was one.
+func (a Account) Forget() (bool, error) {
+	err := os.Remove(a.Home.Path(a.file()))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Token returns an access token. It refreshes one that has expired, or that the service has just refused.
+func (a Account) Token(ctx context.Context, refused string) (*oauth2.Token, error) {
+	usable := func(g *Grant) bool { return g.Token.Valid() && g.Token.AccessToken != refused }
+	grant, err := a.Load()
+	if err != nil {
+		return nil, err
+	}
+	if usable(grant) {
+		return grant.Token, nil
+	}
+
+	// Some servers end a sign-in whose refresh token is used twice, so only one caller may refresh.
+	lock := flock.New(a.Home.Path(a.file()+".lock"), flock.SetPermissions(0o600))
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, err
+	}
+	defer func() { _ = lock.Unlock() }()
+	if grant, err = a.Load(); err != nil {
+		return nil, err
+	}
+	if !usable(grant) {
+		if err := a.refresh(ctx, grant); err != nil {
+			return nil, err
+		}
+	}
+	return grant.Token, nil
+}
+
+func (a Account) refresh(ctx context.Context, grant *Grant) error {
+	if grant.Token.RefreshToken == "" {
+		return &Needed{a.Name, "the sign-in has expired"}
+	}
+	// A refresh that is dropped half way could lose the only valid refresh token.
+	ctx = context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, &http.Client{Timeout: RequestTimeout})
+	client := oauth2.Config{ClientID: grant.ClientID, ClientSecret: grant.ClientSecret,
+		Endpoint: oauth2.Endpoint{TokenURL: grant.TokenURL, AuthStyle: grant.AuthStyle}}
+	token, err := client.TokenSource(ctx, &oauth2.Token{RefreshToken: grant.Token.RefreshToken}).Token()
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && (refusal.ErrorCode == "invalid_grant" || refusal.ErrorCode == "invalid_client") {
+		return &Needed{a.Name, "the sign-in has expired or was revoked (" + refusal.ErrorCode + ")"}
+	}
+	if err != nil {
+		return fmt.Errorf("the sign-in to %s could not be refreshed: %.300w", a.Name, err)
+	}
+	grant.Token = token
+	return a.write(grant)
+}
