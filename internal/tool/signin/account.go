@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -41,7 +42,9 @@ type Grant struct {
 type Account struct {
 	Home config.Home
 	// Name is what `errand tools login` takes.
-	Name     string
+	Name string
+	// Kind, if set, keeps apart accounts whose names the person chooses.
+	Kind     string
 	Resource string
 }
 
@@ -52,12 +55,12 @@ func (e *Needed) Error() string {
 	return fmt.Sprintf("%s; sign in with: errand tools login %s", e.Why, e.Name)
 }
 
-func (a Account) file() string { return folder + "/" + url.QueryEscape(a.Name) + ".json" }
+func (a Account) file() string { return path.Join(folder, a.Kind, url.QueryEscape(a.Name)+".json") }
 
 // Load reads the grant. With none, the error is a *Needed.
 func (a Account) Load() (*Grant, error) {
-	path := a.Home.Path(a.file())
-	data, err := os.ReadFile(path)
+	file := a.Home.Path(a.file())
+	data, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, &Needed{a.Name, "not signed in"}
 	}
@@ -68,9 +71,9 @@ func (a Account) Load() (*Grant, error) {
 	err = json.Unmarshal(data, &grant)
 	switch {
 	case grant.Version > version:
-		return nil, fmt.Errorf("%s has format %d, and this errand reads up to %d: upgrade errand", path, grant.Version, version)
+		return nil, fmt.Errorf("%s has format %d, and this errand reads up to %d: upgrade errand", file, grant.Version, version)
 	case err != nil || grant.Token == nil:
-		return nil, &Needed{a.Name, path + " is damaged"}
+		return nil, &Needed{a.Name, file + " is damaged"}
 	case grant.Resource != a.Resource:
 		return nil, &Needed{a.Name, "the stored sign-in is for another address"}
 	}
