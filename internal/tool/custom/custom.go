@@ -3,6 +3,7 @@ package custom
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -48,6 +49,7 @@ func New(cfg *config.Config, name string) (tool.Tool, error) {
 	}
 
 	spec := tool.Spec{ToolDef: llm.ToolDef{Name: name, Description: declared.Description, Schema: encoded},
+		Timeout:  cmp.Or(declared.Timeout.Duration, cfg.Tools.Timeout.Duration),
 		ReadOnly: declared.Method == http.MethodGet || declared.Method == http.MethodHead}
 	if declared.ReadOnly != nil {
 		spec.ReadOnly = *declared.ReadOnly
@@ -63,7 +65,7 @@ func New(cfg *config.Config, name string) (tool.Tool, error) {
 			result.Seen[i] = tool.Sighting{URL: "tool:" + name, Text: hide.Replace(seen.Text)}
 		}
 		if !spec.ReadOnly && !result.IsError() {
-			result.Outcome, result.Write, result.Text = tool.Submitted, tool.WriteSent, "submitted: "+result.Text
+			return tool.Confirmed(result)
 		}
 		return result
 	}), nil

@@ -50,15 +50,15 @@ func (c *calendar) tools() []tool.Tool {
 			`,"guests":{"type":"array","items":` + text + `},` + notify + `,` + where
 	)
 	return []tool.Tool{
-		define(lane, definition{name: "calendar_list", properties: period + `,"query":` + text,
+		define(c.api, lane, definition{name: "calendar_list", properties: period + `,"query":` + text,
 			description: "List Google Calendar events; by default the next 7 days. Times are like 2027-03-01T09:30 or 2027-03-01, in the calendar's zone unless time_zone (IANA) is given."}, c.list),
-		define(lane, definition{name: "calendar_free", properties: period + `,"minutes":{"type":"integer"},"hours":` + text,
+		define(c.api, lane, definition{name: "calendar_free", properties: period + `,"minutes":{"type":"integer"},"hours":` + text,
 			description: "Find free time of at least minutes, within each day's hours (default 09:00-17:00)."}, c.free),
-		define(lane, definition{name: "calendar_create", properties: fields, required: `"title","start"`, writes: true,
+		define(c.api, lane, definition{name: "calendar_create", properties: fields, required: `"title","start"`, writes: true,
 			description: "Create an event. Dates make it all-day, and end is then its last day. notify emails the guests."}, c.create),
-		define(lane, definition{name: "calendar_update", properties: `"id":` + text + `,` + fields, required: `"id"`, writes: true,
+		define(c.api, lane, definition{name: "calendar_update", properties: `"id":` + text + `,` + fields, required: `"id"`, writes: true,
 			description: "Change the given fields of an event. A new start keeps its length; guests are added."}, c.update),
-		define(lane, definition{name: "calendar_delete", properties: `"id":` + text + `,"title":` + text + `,` + notify + `,"calendar":` + text, required: `"id","title"`, writes: true,
+		define(c.api, lane, definition{name: "calendar_delete", properties: `"id":` + text + `,"title":` + text + `,` + notify + `,"calendar":` + text, required: `"id","title"`, writes: true,
 			description: "Delete an event. title must be its title."}, c.delete),
 	}
 }
@@ -200,8 +200,8 @@ func (c *calendar) delete(ctx context.Context, args eventArgs) (tool.Result, err
 
 func changed(verb string, e event, zone *time.Location) tool.Result {
 	line := e.line(zone)
-	return tool.Result{Text: fmt.Sprintf("%s %s (%s)", verb, line, zone), Summary: fmt.Sprintf("%s %.80q", verb, e.Summary),
-		Seen: []tool.Sighting{{URL: calendarURL, Text: verb + " " + line}}}
+	return tool.Result{Text: fmt.Sprintf("%s the event (%s)\n%s", verb, zone, line), Summary: fmt.Sprintf("%s %.80q", verb, e.Summary),
+		Seen: []tool.Sighting{{URL: calendarURL, Text: verb + " the event\n" + line}}}
 }
 
 func (e event) span(zone *time.Location) span { return span{e.Start.in(zone), e.End.in(zone)} }

@@ -22,7 +22,10 @@ const (
 	maxAttempts   = 4
 )
 
-type client struct{ account signin.Account }
+type client struct {
+	account signin.Account
+	timeout time.Duration // of a tool call
+}
 
 // request is one call of an API.
 type request struct {
@@ -81,7 +84,7 @@ func (c *client) do(ctx context.Context, req request, into any) error {
 				wait = time.Duration(seconds) * time.Second
 			}
 		}
-		if inDoubt && req.once || attempt >= maxAttempts || !pause(ctx, wait) {
+		if inDoubt && req.once || attempt >= maxAttempts || wait > c.timeout/2 || !pause(ctx, wait) {
 			if inDoubt {
 				return fmt.Errorf("%w. The change may or may not have been made: read before trying again", err)
 			}
@@ -90,11 +93,7 @@ func (c *client) do(ctx context.Context, req request, into any) error {
 	}
 }
 
-// pause waits, unless the call's time would be up first.
 func pause(ctx context.Context, wait time.Duration) bool {
-	if deadline, has := ctx.Deadline(); has && time.Until(deadline) < wait {
-		return false
-	}
 	select {
 	case <-time.After(wait):
 		return true

@@ -15,7 +15,7 @@ import (
 
 // Tools returns the tools that the stored sign-in permits. It sends no request. With no sign-in, the error is a *signin.Needed.
 func Tools(cfg *config.Config) ([]tool.Tool, error) {
-	api := &client{account: Account(cfg)}
+	api := &client{account: Account(cfg), timeout: cfg.Tools.Timeout.Duration}
 	grant, err := api.account.Load()
 	if err != nil {
 		return nil, err
@@ -38,8 +38,8 @@ type definition struct {
 }
 
 // define makes a tool of a function that may fail. All calls to one service share a lane, so that rows arrive in order.
-func define[Args any](lane string, d definition, run func(context.Context, Args) (tool.Result, error)) tool.Tool {
-	spec := tool.Spec{Lane: lane, ReadOnly: !d.writes, ToolDef: llm.ToolDef{Name: d.name, Description: d.description,
+func define[Args any](api *client, lane string, d definition, run func(context.Context, Args) (tool.Result, error)) tool.Tool {
+	spec := tool.Spec{Lane: lane, Timeout: api.timeout, ReadOnly: !d.writes, ToolDef: llm.ToolDef{Name: d.name, Description: d.description,
 		Schema: json.RawMessage(`{"type":"object","properties":{` + d.properties + `},"required":[` + d.required + `]}`)}}
 	return tool.New(spec, func(ctx context.Context, args Args) tool.Result {
 		result, err := run(ctx, args)

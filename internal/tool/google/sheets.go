@@ -51,13 +51,13 @@ func (s *sheets) tools() []tool.Tool {
 		which += ", or a name: " + strings.Join(slices.Sorted(maps.Keys(s.names)), ", ")
 	}
 	return []tool.Tool{
-		define(lane, definition{name: "sheets_read", properties: place, required: `"sheet"`,
+		define(s.api, lane, definition{name: "sheets_read", properties: place, required: `"sheet"`,
 			description: "Read a Google Sheet. " + which + ". range is like Tab!A1:D50; default: the first tab."}, s.read),
-		define(lane, definition{name: "sheets_append", properties: place + "," + cells, required: `"sheet","rows"`, writes: true,
+		define(s.api, lane, definition{name: "sheets_append", properties: place + "," + cells, required: `"sheet","rows"`, writes: true,
 			description: "Add rows at the end of a Google Sheet. range names the tab."}, s.append),
-		define(lane, definition{name: "sheets_update", properties: place + "," + cells, required: `"sheet","range","rows"`, writes: true,
+		define(s.api, lane, definition{name: "sheets_update", properties: place + "," + cells, required: `"sheet","range","rows"`, writes: true,
 			description: `Overwrite cells. null keeps a cell and "" clears it. Text never becomes a formula.`}, s.update),
-		define(lane, definition{name: "sheets_create", properties: `"title":{"type":"string"},` + cells, required: `"title"`, writes: true,
+		define(s.api, lane, definition{name: "sheets_create", properties: `"title":{"type":"string"},` + cells, required: `"title"`, writes: true,
 			description: "Create a Google Sheet."}, s.create),
 	}
 }
@@ -226,7 +226,6 @@ func (s *sheets) create(ctx context.Context, args sheetArgs) (tool.Result, error
 		}
 	}
 	result := show(t, created+" at "+t.url(), reply.UpdatedData)
-	result.Seen[0].Text = file.Properties.Title + "\n" + t.url() + "\n" + result.Seen[0].Text
 	result.Summary = created
 	return result, nil
 }
@@ -270,7 +269,7 @@ func show(t target, head string, got valueRange) tool.Result {
 	start, _, _ := strings.Cut(got.Range[strings.LastIndex(got.Range, "!")+1:], ":")
 	_, _ = fmt.Sscan(strings.TrimLeft(start, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"), &first)
 
-	text, seen := []string{head}, []string{got.Range}
+	text, seen := []string{head}, []string{head}
 	size := 0
 	for i, row := range got.Values {
 		if len(row) == 0 {
@@ -286,8 +285,8 @@ func show(t target, head string, got valueRange) tool.Result {
 				plain[j] = string(cell)
 			}
 		}
-		line := fmt.Sprintf("%d %s", first+i, compactJSON(plain))
-		text, seen, size = append(text, line), append(seen, strings.Join(plain, "\t")), size+len(line)
+		line := fmt.Sprintf("%d %s", first+i, compactJSON(plain)) // a quote may be of this form too
+		text, seen, size = append(text, line), append(seen, strings.Join(plain, "\t"), line), size+len(line)
 	}
 	return tool.Result{Text: strings.Join(text, "\n"), Seen: []tool.Sighting{{URL: t.url(), Text: strings.Join(seen, "\n")}}}
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"maps"
 	"slices"
 	"strings"
 
@@ -39,11 +38,17 @@ func (e Entry) offers(name string) bool {
 
 // adapt takes a tool to be one that writes, unless the server or the entry says otherwise.
 func (s *Server) adapt(remote *mcp.Tool) tool.Tool {
-	schema := plainObject(remote.InputSchema)
+	schema, _ := remote.InputSchema.(map[string]any)
+	if schema == nil {
+		schema = map[string]any{"type": "object"}
+	}
+	delete(schema, "$schema")
+	properties, _ := schema["properties"].(map[string]any)
 	encoded, _ := json.Marshal(schema) // it came from JSON
-	return &remoteTool{server: s, name: remote.Name, properties: schema["properties"].(map[string]any), spec: tool.Spec{
+	return &remoteTool{server: s, name: remote.Name, properties: properties, spec: tool.Spec{
 		ToolDef: llm.ToolDef{Name: safeName(s.entry.Name + "__" + remote.Name), Schema: encoded,
 			Description: fmt.Sprintf("%.*s", maxDescription, cmp.Or(remote.Description, remote.Title, remote.Name))},
+		Timeout:  s.cfg.Tools.Timeout.Duration,
 		Lane:     "mcp " + s.entry.Name,
 		ReadOnly: remote.Annotations != nil && remote.Annotations.ReadOnlyHint || slices.Contains(s.entry.ReadOnlyTools, remote.Name),
 	}}
@@ -64,28 +69,6 @@ func safeName(name string) string {
 		return safe
 	}
 	return fmt.Sprintf("%.*s_%06x", maxName-7, safe, crc32.ChecksumIEEE([]byte(name))>>8)
-}
-
-// plainObject merges alternatives at a schema's root into one object, since providers refuse them. The server still checks each call.
-func plainObject(given any) map[string]any {
-	root, _ := given.(map[string]any)
-	schema, properties := map[string]any{}, map[string]any{}
-	maps.Copy(schema, root)
-	for _, key := range []string{"oneOf", "anyOf", "allOf"} {
-		branches, _ := schema[key].([]any)
-		for _, branch := range branches {
-			maps.Copy(properties, plainObject(branch)["properties"].(map[string]any))
-			delete(schema, "additionalProperties")
-		}
-		delete(schema, key)
-	}
-	own, _ := schema["properties"].(map[string]any)
-	maps.Copy(properties, own)
-	for _, key := range []string{"$schema", "not", "enum"} {
-		delete(schema, key)
-	}
-	schema["type"], schema["properties"] = "object", properties
-	return schema
 }
 
 func (t *remoteTool) Spec() tool.Spec { return t.spec }
@@ -109,7 +92,7 @@ func (t *remoteTool) Run(ctx context.Context, raw json.RawMessage) tool.Result {
 	if !t.spec.ReadOnly && !result.BadArgs {
 		result.Write = tool.WriteFailed
 		if !result.IsError() {
-			result.Outcome, result.Write, result.Text = tool.Submitted, tool.WriteSent, "submitted: "+result.Text
+			return tool.Confirmed(result)
 		}
 	}
 	return result
@@ -178,6 +161,9 @@ func (t *remoteTool) result(reply *mcp.CallToolResult) tool.Result {
 		texts = []string{string(structured)}
 	}
 	text := strings.Join(append(slices.Clip(texts), notes...), "\n")
+	if len(text) > tool.MaxOutput {
+		return tool.Flood(t.spec)
+	}
 	if reply.IsError {
 		return tool.Fail("%.4000s", cmp.Or(text, "the server gave no reason"))
 	}

@@ -212,3 +212,11 @@ func sighting(doc *read.Document, shown []passage.Passage, whole bool) tool.Sigh
 	lines = slices.DeleteFunc(append(lines, doc.Next), func(line string) bool { return line == "" })
 	return tool.Sighting{URL: doc.URL, Text: strings.Join(lines, "\n")}
 }
+
+// BudgetFor keeps a result to about an eighth of a model's window, so that several pages fit side by side.
+func BudgetFor(window int) int {
+	if window <= 0 {
+		return DefaultBudget
+	}
+	return min(max(window/2, 2*passage.Size), DefaultBudget)
+}
