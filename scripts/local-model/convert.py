@@ -1,9 +1,9 @@
-"""Download a model from Hugging Face and write it as a 16-bit GGUF file for llama.cpp.
+"""Download a model from Hugging Face and write it as a GGUF file for Ollama or llama.cpp.
 
 usage: convert.py REPOSITORY OUT.gguf
 
-Knows the two architectures that serve.sh uses, SmolLM3 and BERT. llama.cpp's own converter is not
-in its binary packages, and needs PyTorch.
+Knows the two architectures that serve.sh uses, SmolLM3 and BERT. Ollama cannot import SmolLM3, and
+llama.cpp's own converter needs PyTorch.
 """
 
 import json
@@ -17,6 +17,7 @@ import numpy as np
 from huggingface_hub import snapshot_download
 
 Json = dict[str, Any]
+Kind = gguf.GGMLQuantizationType
 
 
 def tensors(folder: Path) -> Iterator[tuple[str, np.ndarray]]:
@@ -88,9 +89,10 @@ def convert(repository: str, target: Path) -> None:
     folder = Path(snapshot_download(repository, allow_patterns=["*.safetensors", "config.json", "tokenizer.json"]))
     config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
     tokenizer = json.loads((folder / "tokenizer.json").read_text(encoding="utf-8"))
-    arch, describe = {
-        "smollm3": (gguf.MODEL_ARCH.SMOLLM3, describe_smollm3),
-        "bert": (gguf.MODEL_ARCH.BERT, describe_bert),
+    # On a CPU, 8 bits read a prompt as fast as 4, and lose less.
+    arch, describe, matrix_kind = {
+        "smollm3": (gguf.MODEL_ARCH.SMOLLM3, describe_smollm3, Kind.Q8_0),
+        "bert": (gguf.MODEL_ARCH.BERT, describe_bert, Kind.F16),
     }[config["model_type"]]
 
     out = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[arch], use_temp_file=True)
@@ -100,6 +102,7 @@ def convert(repository: str, target: Path) -> None:
     out.add_embedding_length(config["hidden_size"])
     out.add_feed_forward_length(config["intermediate_size"])
     out.add_head_count(config["num_attention_heads"])
+    out.add_file_type(gguf.LlamaFileType["MOSTLY_" + matrix_kind.name])
     describe(out, config, tokenizer)
 
     names = gguf.get_tensor_name_map(arch, config["num_hidden_layers"])
@@ -110,8 +113,8 @@ def convert(repository: str, target: Path) -> None:
             weight = interleave(weight, config["num_attention_heads"])
         if name.endswith("k_proj.weight"):
             weight = interleave(weight, config["num_key_value_heads"])
-        exact = weight.ndim == 1 or name.startswith("embeddings.")
-        out.add_tensor(names.get_name(name, (".weight", ".bias")), weight if exact else weight.astype(np.float16))
+        kind = Kind.F32 if weight.ndim == 1 or name.startswith("embeddings.") else matrix_kind
+        out.add_tensor(names.get_name(name, (".weight", ".bias")), gguf.quantize(weight, kind), raw_dtype=kind)
     out.write_header_to_file()
     out.write_kv_data_to_file()
     out.write_tensors_to_file()
