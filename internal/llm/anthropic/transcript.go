@@ -1,7 +1,6 @@
 package anthropic
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -104,7 +103,7 @@ func contentOf(message llm.Message) (blocks []json.RawMessage) {
 		blocks = append(blocks, wire.Encode(wire.Object{"type": "image", "source": source}))
 	}
 	for _, call := range message.Calls {
-		blocks = append(blocks, wire.Encode(wire.Object{"type": "tool_use", "id": call.ID, "name": cmp.Or(call.Name, "unnamed"), "input": json.RawMessage(call.Args)}))
+		blocks = append(blocks, wire.Encode(wire.Object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": json.RawMessage(call.Args)}))
 	}
 	return blocks
 }

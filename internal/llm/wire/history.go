@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
@@ -45,7 +46,7 @@ func (c *Client) History(messages []llm.Message, terms *Terms) []llm.Message {
 				id = fmt.Sprintf("call_%.12x", sha256.Sum256(fmt.Appendf(nil, "%d %d %s", i, j, id)))
 			}
 			renamed[call.ID], used[id] = id, true
-			call.ID, call.Args = id, ObjectArgs(call.Args)
+			call.ID, call.Name, call.Args = id, cmp.Or(call.Name, "unnamed"), ObjectArgs(call.Args)
 		}
 	}
 	return messages
