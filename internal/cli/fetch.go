@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ import (
 
 // newReader reads what the person names. Give it a Guard before a model chooses its sources.
 func (a *app) newReader() *read.Reader {
-	reader := &read.Reader{Stdin: a.In}
+	reader := &read.Reader{Stdin: a.In, YouTubeOrigin: strings.TrimSuffix(os.Getenv("ERRAND_YOUTUBE_URL"), "/")}
 	if home, err := config.FindHome(os.Getenv); err == nil {
 		reader.CacheDir = home.Path("cache")
 	}
@@ -55,12 +56,21 @@ func (a *app) fetchCommand() *cobra.Command {
 			if !slices.Contains([]string{"markdown", "md", "text", "json"}, format) {
 				return fmt.Errorf("--format is %q; it must be markdown, text or json", format)
 			}
+			if reader.MaxBytes <= 0 || reader.MaxBytes > 1<<40 || reader.Timeout <= 0 {
+				return errors.New("--max-bytes and --timeout must be above zero, and --max-bytes at most a terabyte")
+			}
+			if base, err := url.Parse(opts.BaseURL); opts.BaseURL != "" && (err != nil || base.Host == "") {
+				return fmt.Errorf("--base-url is %q; it must be a whole URL, such as https://example.com/page", opts.BaseURL)
+			}
 			doc, err := reader.Read(cmd.Context(), args[0], opts)
 			if err == nil {
 				err = writeDocument(a.Out, doc, format)
 			}
 			if err != nil {
 				return readExit(err)
+			}
+			if format != "json" { // which says these things itself
+				a.reportReading(doc)
 			}
 			return nil
 		},
@@ -69,7 +79,23 @@ func (a *app) fetchCommand() *cobra.Command {
 	flags.StringVar(&format, "format", "markdown", "markdown, text or json")
 	flags.BoolVar(&asJSON, "json", false, "the same as --format json")
 	flags.BoolVar(&opts.WholePage, "whole-page", false, "keep menus, sidebars and footers too")
+	flags.StringVar(&opts.Language, "language", "", "the language of a transcript or page, such as de or pt-BR")
+	flags.StringVar(&opts.BaseURL, "base-url", "", "the address that a file or standard input was saved from, for its links")
+	flags.Int64Var(&reader.MaxBytes, "max-bytes", read.DefaultMaxBytes, "refuse a larger source, also after decompression")
+	flags.DurationVar(&reader.Timeout, "timeout", read.DefaultTimeout, "give up after this long")
 	return cmd
+}
+
+func (a *app) reportReading(doc *read.Document) {
+	if doc.Rung == read.RungHTTP || doc.Rung == read.RungBrowser {
+		fmt.Fprintf(a.Err, "read %s (%s, rung: %s)\n", doc.URL, doc.Kind, doc.Rung)
+	}
+	if doc.Next != "" {
+		fmt.Fprintln(a.Err, "next page:", doc.Next)
+	}
+	for _, note := range doc.Notes {
+		fmt.Fprintln(a.Err, "note:", note)
+	}
 }
 
 func writeDocument(out io.Writer, doc *read.Document, format string) error {

@@ -1,25 +1,154 @@
 package read
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
 
+	"github.com/errand/errand/internal/read/document"
+	"github.com/errand/errand/internal/read/pdf"
+	"github.com/errand/errand/internal/read/plain"
 	"github.com/errand/errand/internal/read/webpage"
 )
 
+// format is a way to read bytes.
+type format int
+
+const (
+	unknown format = iota
+	asHTML
+	asPDF
+	asText
+	asMarkdown
+	asJSON
+	asCSV
+	asXML
+)
+
 func (r *Reader) parse(ctx context.Context, response Response, rung string, opts Options) (*Document, error) {
-	text, _ := decode(response.Body, response.ContentType, true)
-	page, err := webpage.Parse(text, cmp.Or(opts.BaseURL, response.URL))
+	name := displayName(response.URL)
+	body, err := r.unpack(response.Body, name)
 	if err != nil {
 		return nil, err
 	}
-	if rung == RungHTTP && r.Browser != nil && page.NeedsScripts() {
-		return r.render(ctx, response.URL, opts)
+	stated := statedFormat(response)
+	var doc *Document
+	if isPDF(body, stated) {
+		if doc, err = pdf.Read(ctx, body, r.CacheDir); err != nil {
+			return nil, fmt.Errorf("cannot read %s: %w", name, err)
+		}
+	} else {
+		response.Body = body
+		// Parsers cannot be interrupted, so the caller stops waiting for them instead.
+		if doc, err = untilDone(ctx, func() (*Document, error) { return r.parseText(ctx, response, stated, rung, opts) }); err != nil {
+			return nil, err
+		}
+	}
+	if doc.Rung == "" { // else the browser has taken over
+		doc.URL, doc.Rung = response.URL, rung
+		if rung == RungFile || rung == RungStdin {
+			doc.URL = cmp.Or(opts.BaseURL, doc.URL)
+		}
+		if len(doc.Blocks) == 0 && len(doc.Notes) == 0 {
+			doc.Notes = append(doc.Notes, "it has no text")
+		}
+	}
+	return doc, nil
+}
+
+// unpack opens a compressed file, such as page.html.gz.
+func (r *Reader) unpack(body []byte, name string) ([]byte, error) {
+	for magic, encoding := range map[string]string{gzipMagic: "gzip", zstdMagic: "zstd"} {
+		if bytes.HasPrefix(body, []byte(magic)) {
+			unpacked, err := decompress(bytes.NewReader(body), encoding)
+			if err != nil {
+				return nil, fmt.Errorf("could not decompress %s: %w", name, err)
+			}
+			defer unpacked.Close()
+			return r.readAll(unpacked, name)
+		}
+	}
+	return body, nil
+}
+
+func (r *Reader) parseText(ctx context.Context, response Response, stated format, rung string, opts Options) (*Document, error) {
+	name, address := displayName(response.URL), response.URL
+	if rung == RungFile || rung == RungStdin {
+		address = cmp.Or(opts.BaseURL, address)
+	}
+	if isBinary(response.Body, stated) {
+		return nil, unreadable(name, http.DetectContentType(response.Body))
+	}
+	mayDeclare := stated == asHTML || stated == asXML || bytes.HasPrefix(bytes.TrimSpace(response.Body), []byte("<"))
+	text, guessed := decode(response.Body, response.ContentType, mayDeclare)
+	actual := actualFormat(text, stated, response.ContentType != "")
+
+	var doc *Document
+	var err error
+	if actual == asHTML {
+		if doc, err = r.parseHTML(ctx, text, address, rung, opts); err != nil {
+			return nil, err
+		}
+	} else if doc, err = parsePlain(document.Printable(text), address, actual, stated); err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", name, err)
+	}
+	if guessed != "" && doc.Rung == "" {
+		doc.Notes = append(doc.Notes, "it names no character set and is not UTF-8, so it was read as "+guessed)
+	}
+	return doc, nil
+}
+
+func parsePlain(text, address string, actual, stated format) (*Document, error) {
+	switch {
+	case strings.TrimSpace(text) == "":
+	case actual == asCSV:
+		return plain.CSV(text)
+	case actual == asXML:
+		return plain.XML(text, address)
+	case actual == asJSON:
+		doc, err := plain.JSON(text, address)
+		if err == nil || errors.Is(err, plain.ErrTooDeep) {
+			return doc, err
+		}
+		if doc = plain.Text(text, false); stated == asJSON { // with comments, perhaps, and still worth reading
+			doc.Notes = append(doc.Notes, err.Error()+"; it is shown as plain text")
+		}
+		return doc, nil
+	}
+	return plain.Text(text, actual == asMarkdown), nil
+}
+
+func (r *Reader) parseHTML(ctx context.Context, text, address, rung string, opts Options) (*Document, error) {
+	page, err := webpage.Parse(text, address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", displayName(address), err)
+	}
+	if to := page.Refresh(); to != "" && rung == RungHTTP {
+		return nil, &refresh{to}
+	}
+	if (rung == RungHTTP || rung == RungBrowser) && page.IsWall() {
+		return nil, fmt.Errorf("cannot read %s: %w", address, ErrWall)
 	}
 	doc := page.Document(opts.WholePage)
-	doc.URL, doc.Rung = response.URL, rung
-	return doc, nil
+	if rung == RungBrowser || !page.NeedsScripts() {
+		return doc, nil
+	}
+	if rung != RungHTTP {
+		doc.Notes = append(doc.Notes, "its content seems to come from scripts, which are not run for a local page; fetch its web address instead")
+		return doc, nil
+	}
+	rendered, err := r.render(ctx, address, opts)
+	if errors.Is(err, errNoRendering) && page.SaysSomething() {
+		doc.Notes = append(doc.Notes, "some content may be missing, since "+err.Error())
+		return doc, nil
+	}
+	return rendered, err
 }
 
 func isWall(response Response) bool {
@@ -28,6 +157,103 @@ func isWall(response Response) bool {
 	return err == nil && page.IsWall()
 }
 
+// statedFormat goes by the Content-Type, and where that says little, by the name's ending.
+func statedFormat(response Response) format {
+	media, _, _ := strings.Cut(strings.ToLower(response.ContentType), ";")
+	switch media = strings.TrimSpace(media); {
+	case media == "text/html" || media == "application/xhtml+xml":
+		return asHTML
+	case strings.HasSuffix(media, "json") || strings.HasSuffix(media, "jsonl"):
+		return asJSON
+	case strings.HasSuffix(media, "/xml") || strings.HasSuffix(media, "+xml"):
+		return asXML
+	case strings.HasSuffix(media, "csv") || media == "text/tab-separated-values":
+		return asCSV
+	case strings.HasSuffix(media, "markdown"):
+		return asMarkdown
+	case media == "application/pdf":
+		return asPDF
+	}
+	byName := formatOfName(response.URL)
+	if media == "text/plain" && (byName == unknown || byName == asHTML) { // a browser shows such a page's source too
+		return asText
+	}
+	return byName
+}
+
+func formatOfName(address string) format {
+	u, err := url.Parse(address)
+	if err != nil {
+		return unknown
+	}
+	switch path.Ext(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(u.Path), ".gz"), ".zst")) {
+	case ".html", ".htm", ".xhtml":
+		return asHTML
+	case ".pdf":
+		return asPDF
+	case ".json", ".jsonl", ".ndjson", ".geojson", ".jsonld":
+		return asJSON
+	case ".csv", ".tsv":
+		return asCSV
+	case ".xml", ".rss", ".atom":
+		return asXML
+	case ".md", ".markdown", ".mdx":
+		return asMarkdown
+	case ".txt", ".log":
+		return asText
+	}
+	return unknown
+}
+
+// actualFormat corrects the stated format by the text's beginning, since servers and file names are often wrong.
+func actualFormat(text string, stated format, fromServer bool) format {
+	start := strings.ToLower(strings.TrimSpace(text[:min(len(text), 2048)]))
+	isPage := strings.HasPrefix(start, "<") && (strings.Contains(start, "<!doctype html") || strings.Contains(start, "<html"))
+	likeJSON := strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[")
+	switch {
+	case stated == asMarkdown:
+		return stated
+	case strings.HasPrefix(start, "<") && plain.IsFeed(document.Printable(text[:min(len(text), 8192)])):
+		return asXML
+	case isPage && (stated != asText || !fromServer):
+		return asHTML
+	case likeJSON && stated != asCSV && (stated != asHTML || !strings.Contains(text, "</") && !strings.Contains(start, "<")):
+		return asJSON
+	case stated != unknown && stated != asPDF:
+		return stated
+	case strings.HasPrefix(start, "<?xml"):
+		return asXML
+	case strings.HasPrefix(start, "<") && strings.Contains(start, ">") || strings.Contains(start, "</p>") || strings.Contains(start, "</div>"):
+		return asHTML
+	case plain.LooksLikeCSV(document.Printable(text[:min(len(text), 128<<10)])):
+		return asCSV
+	case strings.HasPrefix(start, "# "):
+		return asMarkdown
+	}
+	return asText
+}
+
+// isPDF allows rubbish before the header, as viewers do, only where a PDF is expected.
+func isPDF(body []byte, stated format) bool {
+	at := bytes.Index(body[:min(len(body), 1024)], []byte("%PDF-"))
+	return at >= 0 && (stated == asPDF || len(bytes.Trim(body[:at], " \t\r\n\ufeff")) == 0)
+}
+
+func isBinary(body []byte, stated format) bool {
+	if wideEncoding(body) != nil {
+		return false
+	}
+	sample := body[:min(len(body), 1024)]
+	controls := 0
+	for _, c := range sample {
+		if c < '\t' || c > '\r' && c < 0x1a || c > 0x1b && c < ' ' {
+			controls++
+		}
+	}
+	// A stray control byte does not make a page binary.
+	return controls*20 > len(sample)+20 || (stated == unknown || stated == asPDF) && bytes.IndexByte(sample, 0) >= 0
+}
+
 func unreadable(name, contentType string) error {
-	return fmt.Errorf("%s is %s, which errand cannot read: it reads HTML, PDF, text, JSON, CSV and feeds", name, contentType)
+	return fmt.Errorf("%s is not text (%s); errand reads HTML, PDF, plain text, JSON, CSV and feeds, so save or export it as one of those", name, contentType)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/errand/errand/internal/netguard"
 	"github.com/errand/errand/internal/read/document"
+	"github.com/errand/errand/internal/read/youtube"
 )
 
 // Document is a source's main content, and what it says about itself.
@@ -51,6 +52,8 @@ type Reader struct {
 	Timeout time.Duration
 	// CacheDir keeps the compiled PDF engine between runs. If empty, it is compiled in each process.
 	CacheDir string
+	// YouTubeOrigin stands in for https://www.youtube.com, for a mirror or a test.
+	YouTubeOrigin string
 
 	transport     http.RoundTripper
 	transportOnce sync.Once
@@ -88,7 +91,7 @@ func (r *Reader) Read(ctx context.Context, source string, opts Options) (*Docume
 	if timeout <= 0 {
 		timeout = DefaultTimeout
 	}
-	tooSlow := fmt.Errorf("gave up on %s after %s; to wait longer, raise --timeout: %w", redact(source), timeout, context.DeadlineExceeded)
+	tooSlow := fmt.Errorf("gave up on %s after %s; to wait longer, raise --timeout: %w", displayName(source), timeout, context.DeadlineExceeded)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow)
 	defer cancel()
 
@@ -116,6 +119,9 @@ func (r *Reader) read(ctx context.Context, source string, opts Options) (*Docume
 	}
 	if err := r.Guard.CheckURL(address.String()); err != nil {
 		return nil, err
+	}
+	if id, ok := youtube.VideoID(address); ok {
+		return r.readVideo(ctx, id, opts)
 	}
 	return r.readWeb(ctx, address, opts)
 }

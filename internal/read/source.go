@@ -1,7 +1,6 @@
 package read
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -146,11 +145,22 @@ func (r *Reader) tooLarge(name string) error {
 	return fmt.Errorf("%s is too large: the limit is %s, also after decompression; to read it anyway, raise --max-bytes", name, size)
 }
 
-// redact takes a URL's password out, and names standard input.
+// displayName is how messages name a source.
+func displayName(source string) string {
+	if source == "" || source == "-" {
+		return "standard input"
+	}
+	if path, ok := netguard.FilePath(source); ok {
+		return path
+	}
+	return redact(source)
+}
+
+// redact takes a URL's user and password out.
 func redact(source string) string {
 	if u, err := url.Parse(source); err == nil && u.User != nil {
 		u.User = nil
 		return u.String()
 	}
-	return cmp.Or(strings.TrimPrefix(source, "-"), "standard input")
+	return source
 }

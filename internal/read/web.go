@@ -73,14 +73,14 @@ func (r *Reader) readWeb(ctx context.Context, address *url.URL, opts Options) (*
 
 func (r *Reader) render(ctx context.Context, address string, opts Options) (*Document, error) {
 	if r.Browser == nil {
-		return nil, fmt.Errorf("%s needs a browser, and there is none here", redact(address))
+		return nil, fmt.Errorf("%s %w: there is none here", redact(address), errNoRendering)
 	}
 	if err := r.Guard.Resolve(ctx, address); err != nil {
 		return nil, err
 	}
 	response, err := r.Browser.Render(ctx, address)
 	if err != nil {
-		return nil, fmt.Errorf("%s needs a browser: %w", redact(address), err)
+		return nil, fmt.Errorf("%s %w: %w", redact(address), errNoRendering, err)
 	}
 	response.URL = redact(cmp.Or(response.URL, address))
 	if err := r.Guard.Resolve(ctx, response.URL); err != nil {
@@ -95,7 +95,10 @@ func (r *Reader) render(ctx context.Context, address string, opts Options) (*Doc
 	return r.parse(ctx, response, RungBrowser, opts)
 }
 
-var errRedirects = fmt.Errorf("it redirects more than %d times, probably in a loop", maxRedirects)
+var (
+	errRedirects   = fmt.Errorf("it redirects more than %d times, probably in a loop", maxRedirects)
+	errNoRendering = errors.New("needs a browser")
+)
 
 // client has cookies of its own, since some sites set one and redirect to see it.
 func (r *Reader) client() *http.Client {
@@ -195,16 +198,16 @@ func (r *Reader) send(client *http.Client, request *http.Request) (Response, err
 func statusError(response Response, retryAfter string) error {
 	err := &StatusError{URL: response.URL, Status: response.Status, RetryAfter: retryAfter}
 	if isWall(response) {
-		return fmt.Errorf("%s answered HTTP %d: %w", err.URL, err.Status, wallError{err})
+		return fmt.Errorf("%s answered HTTP %d: %w", err.URL, err.Status, hiddenCause{ErrWall, err})
 	}
 	return err
 }
 
-// wallError is both ErrWall and the status that came with it.
-type wallError struct{ status *StatusError }
+// hiddenCause has one error's message, and matches another too.
+type hiddenCause struct{ shown, hidden error }
 
-func (wallError) Error() string     { return ErrWall.Error() }
-func (w wallError) Unwrap() []error { return []error{ErrWall, w.status} }
+func (e hiddenCause) Error() string   { return e.shown.Error() }
+func (e hiddenCause) Unwrap() []error { return []error{e.shown, e.hidden} }
 
 // explain words a failed request for a person.
 func explain(address string, err error) error {

@@ -57,6 +57,18 @@ func NewTable(rows [][]Cell) Block {
 	return Block{Kind: Table, Text: text.String(), Markdown: md.String()}
 }
 
+// NewTextTable is NewTable for cells of plain text, which may hold line breaks.
+func NewTextTable(rows [][]string) Block {
+	cells := make([][]Cell, len(rows))
+	for i, row := range rows {
+		cells[i] = make([]Cell, len(row))
+		for j, text := range row {
+			cells[i][j] = Cell{Squeeze(text), Squeeze(strings.ReplaceAll(Escape(strings.TrimSpace(text)), "\n", "<br>"))}
+		}
+	}
+	return NewTable(cells)
+}
+
 // CodeSpan marks text as inline code.
 func CodeSpan(code string) string {
 	ticks := strings.Repeat("`", longestRun(code, '`')+1)
@@ -165,7 +177,8 @@ func longestRun(text string, c byte) int {
 
 // Printable makes text valid UTF-8 with plain newlines, and drops the control characters that could drive a terminal.
 func Printable(text string) string {
-	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\r\n", "\n")
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\r\n", "\n"), "\r\n", "\n")
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\r' || r == '\f' || r == '\v':

@@ -12,8 +12,26 @@ func (p *Page) NeedsScripts() bool {
 	if len(p.head.scripts) == 0 {
 		return false
 	}
-	var words, fallbackWords int32
-	waiting := false
+	words, fallbackWords, waiting := p.survey()
+	switch {
+	case fallbackWords > 100: // the page brings its content for readers without scripts
+		return false
+	case words < 3:
+		return true
+	case waiting:
+		return words < 150
+	}
+	return words < 80 && p.hasEmptyMount() || words < 25 && slices.ContainsFunc(p.head.scripts, writesPage)
+}
+
+// SaysSomething reports whether a shell is worth reading as it is, when its scripts cannot be run.
+func (p *Page) SaysSomething() bool {
+	words, _, waiting := p.survey()
+	return words >= 3 && !waiting || words >= 40
+}
+
+// survey counts the words outside the page's frame and those for readers without scripts, and looks for a placeholder.
+func (p *Page) survey() (words, fallbackWords int32, waiting bool) {
 	for _, b := range p.blocks {
 		switch e := b.owner; {
 		case e.in(inNoscript):
@@ -25,15 +43,7 @@ func (p *Page) NeedsScripts() bool {
 			words += b.words
 		}
 	}
-	switch {
-	case fallbackWords > 100: // the page brings its content for readers without scripts
-		return false
-	case words < 3:
-		return true
-	case waiting:
-		return words < 150
-	}
-	return words < 80 && p.hasEmptyMount() || words < 25 && slices.ContainsFunc(p.head.scripts, writesPage)
+	return words, fallbackWords, waiting
 }
 
 // isPlaceholder knows the lines that stand in for content.

@@ -1,0 +1,148 @@
+// Package pdf reads the text of PDFs in reading order, with PDFium in a WebAssembly sandbox that has no file system.
+package pdf
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/klippa-app/go-pdfium"
+	pdfiumerrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/references"
+	"github.com/klippa-app/go-pdfium/requests"
+
+	"github.com/errand/errand/internal/read/document"
+)
+
+// MaxPages is the length of the longest PDF that is read.
+const MaxPages = 5000
+
+// Why a PDF gives no text.
+var (
+	ErrEncrypted = errors.New("the PDF is encrypted and needs a password; save a copy without one, as with `qpdf --decrypt`")
+	ErrScanned   = errors.New("the PDF is scanned: its pages are pictures with no text; run OCR on it first, as with `ocrmypdf`")
+	ErrBlank     = errors.New("the PDF has no text: its pages are blank, or hold only drawings")
+	ErrDamaged   = errors.New("the PDF is damaged or incomplete; download or save it again")
+)
+
+// Read reads a PDF. The compiled engine is kept in cacheDir, unless that is empty.
+func Read(ctx context.Context, data []byte, cacheDir string) (*document.Document, error) {
+	instance, err := newInstance(ctx, cacheDir)
+	if err != nil {
+		return nil, err
+	}
+	stopWatching := context.AfterFunc(ctx, func() { _ = instance.Kill() }) // it fails only if closed already
+	doc, err := read(instance, data)
+	if !stopWatching() {
+		return nil, ctx.Err()
+	}
+	instance.Close()
+	return doc, err
+}
+
+// file is an open PDF.
+type file struct {
+	pdfium.Pdfium
+	ref     references.FPDF_DOCUMENT
+	hasForm bool
+}
+
+func read(instance pdfium.Pdfium, data []byte) (*document.Document, error) {
+	opened, err := instance.OpenDocument(&requests.OpenDocument{File: &data})
+	if errors.Is(err, pdfiumerrors.ErrPassword) || errors.Is(err, pdfiumerrors.ErrSecurity) {
+		return nil, ErrEncrypted
+	} else if err != nil {
+		return nil, ErrDamaged
+	}
+	f := &file{Pdfium: instance, ref: opened.Document}
+	count, err := f.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: f.ref})
+	if err != nil {
+		return nil, ErrDamaged
+	}
+	if count.PageCount > MaxPages {
+		return nil, fmt.Errorf("the PDF has %d pages, and the limit is %d; split it, as with `qpdf --split-pages`", count.PageCount, MaxPages)
+	}
+	if form, err := f.FPDF_GetFormType(&requests.FPDF_GetFormType{Document: f.ref}); err == nil {
+		f.hasForm = form.FormType != 0
+	}
+
+	doc := &document.Document{Kind: "pdf", Pages: count.PageCount}
+	var paragraphs []*paragraph
+	var scanned, damaged, garbled []int
+	for number := 1; number <= doc.Pages; number++ {
+		page, err := f.readPage(number)
+		switch {
+		case err != nil:
+			damaged = append(damaged, number)
+			continue
+		case page.scanned:
+			scanned = append(scanned, number)
+		case page.garbled:
+			garbled = append(garbled, number)
+		}
+		doc.Links = append(doc.Links, page.links...)
+		paragraphs = append(paragraphs, layOut(page.words, number)...)
+	}
+	switch {
+	case len(paragraphs) > 0:
+	case len(scanned) > 0:
+		return nil, ErrScanned
+	case len(damaged) > 0:
+		return nil, ErrDamaged
+	default:
+		return nil, ErrBlank
+	}
+	notePages(doc, scanned, "scanned, with little or no text to read; run OCR to read them")
+	notePages(doc, damaged, "damaged, and left out")
+	notePages(doc, garbled, "set in fonts that do not say which letters they show, so some text is missing or wrong")
+	doc.Blocks = blocksOf(paragraphs)
+	f.describe(doc)
+	return doc, nil
+}
+
+func notePages(doc *document.Document, pages []int, what string) {
+	var ranges []string
+	for i := 0; i < len(pages); i++ {
+		text := strconv.Itoa(pages[i])
+		first := i
+		for i+1 < len(pages) && pages[i+1] == pages[i]+1 {
+			i++
+		}
+		if i > first {
+			text += "-" + strconv.Itoa(pages[i])
+		}
+		ranges = append(ranges, text)
+	}
+	if len(pages) == 1 {
+		doc.Notes = append(doc.Notes, "page "+ranges[0]+" is "+strings.Replace(what, "read them", "read it", 1))
+	} else if len(pages) > 1 {
+		doc.Notes = append(doc.Notes, "pages "+strings.Join(ranges, ", ")+" are "+what)
+	}
+}
+
+func (f *file) describe(doc *document.Document) {
+	info := func(tag string) string {
+		value, err := f.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: f.ref, Tag: tag})
+		if err != nil {
+			return ""
+		}
+		return document.Squeeze(document.Printable(value.Value))
+	}
+	if doc.Title = info("Title"); doc.Title == "" || strings.EqualFold(doc.Title, "untitled") {
+		if outline := doc.Outline(); len(outline) > 0 && outline[0].Page == 1 {
+			doc.Title = outline[0].Text
+		}
+	}
+	doc.SetMeta("author", info("Author"))
+	doc.SetMeta("description", info("Subject"))
+	doc.SetMeta("keywords", info("Keywords"))
+	for key, tag := range map[string]string{"published": "CreationDate", "modified": "ModDate"} {
+		stamp := strings.TrimPrefix(info(tag), "D:")
+		if day, err := time.Parse("20060102", stamp[:min(8, len(stamp))]); err == nil {
+			doc.SetMeta(key, day.Format(time.DateOnly))
+		}
+	}
+}
