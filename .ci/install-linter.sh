@@ -4,7 +4,8 @@ set -eu
 tools=$(cd "$(dirname "$0")" && pwd)/tools
 
 minor() { sed -n 's/.*go1\.\([0-9]*\).*/\1/p'; }
-usable() { [ "$("$1" version 2>/dev/null | grep 'version v\{0,1\}2\.' | minor)" -ge "$(go env GOVERSION | minor)" ] 2>/dev/null; }
+# Only version 2 has the fmt command.
+usable() { "$1" fmt --help >/dev/null 2>&1 && [ "$("$1" version | minor)" -ge "$(go env GOVERSION | minor)" ]; }
 
 usable golangci-lint && exit
 if command -v micromamba >/dev/null && micromamba create -q -y -p "$tools/linter" -c conda-forge --no-deps golangci-lint &&

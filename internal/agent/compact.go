@@ -69,7 +69,7 @@ func (t *turn) weight(from int) int {
 // start is the position of the message that began this turn.
 func (t *turn) start() int {
 	for at, message := range slices.Backward(t.transcript.Messages) {
-		if message.Role == llm.User && !strings.HasPrefix(message.Text, notePrefix) {
+		if FromPerson(message) {
 			return at
 		}
 	}

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/errand/errand/internal/llm"
@@ -14,6 +15,11 @@ const defaultWindow = 32768
 type History struct {
 	Messages []llm.Message `json:"messages"`
 	Context  Context       `json:"context"`
+}
+
+// FromPerson reports whether the person wrote a message. The runtime's corrections have the user's role too.
+func FromPerson(message llm.Message) bool {
+	return message.Role == llm.User && !strings.HasPrefix(message.Text, notePrefix)
 }
 
 // Context cuts a history down to what fits a model. Its positions are indexes of Messages.

@@ -33,6 +33,7 @@ type turn struct {
 	batch                       []*call
 	deeds                       []string
 	remark                      string // the model's last words
+	inProse                     bool   // the last reply had no tool call
 	result                      *Result
 }
 
@@ -139,7 +140,7 @@ func (t *turn) interpret(ctx context.Context) state {
 	if err := t.transcript.add(message); err != nil {
 		return t.end(storeFailure(err))
 	}
-	t.remark = cmp.Or(text, t.remark)
+	t.remark, t.inProse = cmp.Or(text, t.remark), len(message.Calls) == 0
 	switch {
 	case len(message.Calls) > 0:
 		t.batch = t.plan(message.Calls, t.reply.Stop == llm.StopLength)

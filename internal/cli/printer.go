@@ -190,6 +190,14 @@ func (p *printer) outcome(e agent.Event) string {
 
 // closing prints the line that ends a run: its status, steps, time, tokens and cost. The trace may be nil.
 func (p *printer) closing(result *agent.Result, tr *trace.Trace) {
+	id := ""
+	if tr != nil {
+		id = tr.ID()
+	}
+	p.closingLine(result, id)
+}
+
+func (p *printer) closingLine(result *agent.Result, traceID string) {
 	status, colour := string(result.Status), yellow
 	switch {
 	case result.Cause == agent.Interrupted:
@@ -200,8 +208,8 @@ func (p *printer) closing(result *agent.Result, tr *trace.Trace) {
 		colour = red
 	}
 	parts := []string{"", counted(result.Steps, "step"), elapsed(result.Millis), describeUsage(result.Usage)}
-	if tr != nil {
-		parts = append(parts, "trace "+tr.ID())
+	if traceID != "" {
+		parts = append(parts, "trace "+traceID)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

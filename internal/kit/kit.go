@@ -1,3 +1,205 @@
 // Package kit puts together what a run or a conversation needs from the settings: model, tools, policy and trace.
 // Every face that runs the loop starts here.
 package kit
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/llm/models"
+	"github.com/errand/errand/internal/netguard"
+	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/read"
+	"github.com/errand/errand/internal/tool"
+	"github.com/errand/errand/internal/tool/toolbox"
+	"github.com/errand/errand/internal/trace"
+)
+
+// Options are what a face brings besides the settings.
+type Options struct {
+	// Model names the model. If empty, the settings choose.
+	Model       string
+	Allow, Only []string
+	Yes         bool
+	Approver    policy.Approver
+	// Tools are offered besides errand's own.
+	Tools   []tool.Tool
+	OnEvent func(agent.Event)
+}
+
+// kit is what a run and a chat have in common. It starts no browser before a tool needs one.
+type kit struct {
+	cfg     *config.Config
+	options Options
+	policy  *policy.Policy
+	guard   *netguard.Guard
+	pool    *models.Pool
+	trace   *trace.Trace
+	box     *toolbox.Box
+	browser *browserTools
+}
+
+func newKit(cfg *config.Config, options Options) (*kit, error) {
+	rules, err := cfg.Rules(options.Allow, options.Only)
+	if err != nil {
+		return nil, err
+	}
+	rules.Yes, rules.Approver = options.Yes, options.Approver
+	k := &kit{cfg: cfg, options: options, pool: models.NewPool(cfg), guard: netguard.New()}
+	if k.policy, err = policy.New(rules); err != nil {
+		return nil, err
+	}
+	k.guard.Allow(slices.DeleteFunc(rules.Allow, func(entry string) bool { return strings.HasPrefix(entry, "tool:") })...)
+	if len(rules.Only) > 0 {
+		k.guard.Only(rules.Only...)
+	}
+	return k, nil
+}
+
+// loop gives the settings of a loop on the model of a tier.
+func (k *kit) loop(ctx context.Context, tier string) (agent.Config, error) {
+	name := models.Pick(k.cfg, k.options.Model, tier)
+	model, err := k.pool.Model(ctx, name)
+	if err != nil {
+		return agent.Config{}, err
+	}
+	described, _ := models.Describe(ctx, k.cfg, name) // the name has just been found good
+	settings := k.cfg.Agent
+	return agent.Config{
+		Model: model, MaxSteps: settings.MaxSteps, MaxCost: settings.MaxCost, CompactAt: settings.CompactAt,
+		ToolTimeout: settings.ToolTimeout.Duration, OnEvent: k.options.OnEvent,
+		ForceCalls: slices.ContainsFunc(described, func(d models.Description) bool { return d.Facts.SchemaTools }),
+	}, nil
+}
+
+// open starts the trace and gives the tools that need no browser, cheapest first.
+func (k *kit) open(ctx context.Context, command, task, startURL string, model llm.Info) (_ []tool.Tool, err error) {
+	if k.browser, err = k.newBrowser(command, startURL, model); err != nil {
+		return nil, err
+	}
+	if k.trace, err = StartTrace(k.cfg, command, task); err != nil {
+		k.browser.close()
+		return nil, err
+	}
+	reader := &read.Reader{Guard: k.guard, Browser: k.browser.renderer, CacheDir: k.cfg.Home.Path("cache")}
+	k.box = toolbox.Open(ctx, k.cfg, toolbox.Options{Reader: reader, Window: model.Window, Warn: k.warn})
+	var tools []tool.Tool
+	for _, t := range slices.Concat(k.options.Tools, k.box.Tools) {
+		tools = append(tools, gated{t, k.policy})
+	}
+	return tools, nil
+}
+
+func (k *kit) warn(line string) {
+	if k.options.OnEvent != nil {
+		k.options.OnEvent(agent.Event{Kind: agent.EventNotice, Text: line})
+	}
+}
+
+// close ends the browser and the tools' servers side by side, since a Ctrl-C is waiting for them.
+func (k *kit) close(status string) {
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		k.box.Close()
+	}()
+	k.browser.close()
+	<-closed
+	if err := k.trace.Close(status); err != nil {
+		k.warn("the trace is incomplete: " + err.Error())
+	}
+}
+
+// Outcome is the result of a run, and where its record is.
+type Outcome struct {
+	*agent.Result
+	// Trace is the path of the run's llm_calls.jsonl.
+	Trace string `json:"trace"`
+}
+
+// Run carries out a task. An error means that it could not begin; everything after that is in the outcome.
+func Run(ctx context.Context, cfg *config.Config, task agent.Task, options Options) (*Outcome, error) {
+	task, err := checkTask(task)
+	if err != nil {
+		return nil, err
+	}
+	k, err := newKit(cfg, options)
+	if err != nil {
+		return nil, err
+	}
+	k.guard.AllowNamedIn(task.Text)
+	if task.URL != "" {
+		if err := k.policy.Visit(task.URL); err != nil {
+			return nil, err
+		}
+		k.guard.Allow(task.URL)
+	}
+	loop, err := k.loop(ctx, models.Browse)
+	if err != nil {
+		return nil, err
+	}
+	tools, err := k.open(ctx, "run", task.Text, task.URL, loop.Model.Info())
+	if err != nil {
+		return nil, err
+	}
+	status := string(agent.Failed)
+	defer func() { k.close(status) }()
+	loop.Model, loop.Tools = k.trace.Wrap(loop.Model), append(tools, k.browser.tools...)
+	result := agent.Run(ctx, loop, task)
+	if status = string(result.Status); result.Cause == agent.Interrupted {
+		status = string(result.Cause)
+	}
+	return &Outcome{Result: result, Trace: k.trace.Path()}, nil
+}
+
+// Chat is a conversation with every tool. Browser work goes to a sub-agent.
+type Chat struct {
+	*agent.Conversation
+	Model llm.Info
+	kit   *kit
+}
+
+// OpenChat begins a conversation, or goes on from a history. The title is for the trace.
+func OpenChat(ctx context.Context, cfg *config.Config, title string, history agent.History, journal agent.Journal, options Options) (*Chat, error) {
+	k, err := newKit(cfg, options)
+	if err != nil {
+		return nil, err
+	}
+	loop, err := k.loop(ctx, models.Smart)
+	browse, browseErr := k.loop(ctx, models.Browse)
+	if err = cmp.Or(err, browseErr); err != nil {
+		return nil, err
+	}
+	tools, err := k.open(ctx, "chat", title, "", loop.Model.Info())
+	if err != nil {
+		return nil, err
+	}
+	for _, message := range history.Messages {
+		if agent.FromPerson(message) {
+			k.guard.AllowNamedIn(message.Text)
+		}
+	}
+	browse.Model, browse.Tools, browse.MaxSteps = k.trace.Wrap(browse.Model), k.browser.tools, cfg.Agent.BrowserSteps
+	loop.Model, loop.Tools = k.trace.Wrap(loop.Model), append(tools, agent.Browse(browse))
+	return &Chat{Conversation: agent.NewConversation(loop, history, journal), Model: loop.Model.Info(), kit: k}, nil
+}
+
+// Send is the conversation's Send. Private addresses and files that the text names can be reached from then on.
+func (c *Chat) Send(ctx context.Context, text string) (*agent.Turn, error) {
+	c.kit.guard.AllowNamedIn(text)
+	return c.Conversation.Send(ctx, text)
+}
+
+// Trace is the path of the chat's llm_calls.jsonl.
+func (c *Chat) Trace() string { return c.kit.trace.Path() }
+
+// Close ends the running turn, the browser and the tools' servers.
+func (c *Chat) Close() {
+	c.Interrupt()
+	c.kit.close("closed")
+}

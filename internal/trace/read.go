@@ -117,3 +117,14 @@ func Prune(root string, maxAge time.Duration, maxBytes int64) {
 		}
 	}
 }
+
+// Remove deletes the traces of a command and task.
+func Remove(root, command, task string) error {
+	infos, err := List(root)
+	for _, info := range infos {
+		if info.Command == command && info.Task == task {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(root, info.ID)))
+		}
+	}
+	return err
+}

@@ -113,6 +113,9 @@ func (t *Trace) Path() string { return filepath.Join(t.dir, callsFile) }
 // ID names the trace to `errand trace`.
 func (t *Trace) ID() string { return filepath.Base(t.dir) }
 
+// IDOf gives the id of the trace whose llm_calls.jsonl is at path.
+func IDOf(path string) string { return filepath.Base(filepath.Dir(path)) }
+
 // Wrap gives a model whose every request and reply goes into the trace.
 func (t *Trace) Wrap(model llm.Model) llm.Model { return recorded{model, t} }
 

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/chatstore"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/kit"
+)
+
+func (a *app) chatCommand() *cobra.Command {
+	var flags loopFlags
+	var resume string
+	var resumeLast bool
+	cmd := &cobra.Command{
+		Use:   "chat [MESSAGE]",
+		Short: "Hold a conversation with every tool",
+		Long: `Hold a conversation with every tool. A new message, or Ctrl-C, stops the answer under way; Ctrl-D leaves.
+With a MESSAGE, answer it and leave. From a pipe, each line is a message.`,
+		Example: `  errand chat
+  errand chat --continue
+  errand chat "summarise https://example.com/report and add the key points to my sheet"`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cfg, err := a.settings(cmd, &flags)
+			if err != nil {
+				return err
+			}
+			if resumeLast {
+				resume = "last"
+			}
+			return a.chat(cmd.Context(), cfg, &flags, resume, args)
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().StringVarP(&resume, "resume", "r", "", "go on with the conversation `ID`")
+	cmd.Flags().BoolVarP(&resumeLast, "continue", "c", false, "go on with the last conversation")
+	cmd.MarkFlagsMutuallyExclusive("resume", "continue")
+	cmd.AddCommand(a.chatListCommand(), a.chatExportCommand(), a.chatDeleteCommand())
+	return cmd
+}
+
+func openChats(ctx context.Context, cfg *config.Config) (*chatstore.Store, error) {
+	return chatstore.Open(ctx, cfg.Home.Path("chats"))
+}
+
+func (a *app) chat(ctx context.Context, cfg *config.Config, flags *loopFlags, resume string, words []string) error {
+	chats, err := openChats(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	defer chats.Close()
+	info := chatstore.Info{ID: chatstore.NewID()}
+	if resume != "" {
+		if info, err = chats.Find(ctx, resume); err != nil {
+			return err
+		}
+	}
+	journal, err := chats.Claim(info.ID)
+	if err != nil {
+		return err
+	}
+	defer journal.Close()
+	var history agent.History
+	if resume != "" {
+		if history, err = chats.History(ctx, info.ID); err != nil {
+			return err
+		}
+	}
+
+	r := &repl{app: a, printer: a.newPrinter(), id: info.ID, json: flags.json, questions: make(chan openQuestion)}
+	if !flags.json {
+		r.printer.answerTo(a.Out)
+	}
+	options := flags.options(r.printer)
+	if len(words) > 0 {
+		options.Approver = a.newApprover(r.printer)
+	} else if r.interactive = isTerminal(a.In) && isTerminal(a.Err); r.interactive {
+		options.Approver = r
+	}
+	if r.chat, err = kit.OpenChat(ctx, cfg, traceTitle(info.ID), history, journal, options); err != nil {
+		return err
+	}
+	defer r.chat.Close()
+
+	if len(words) > 0 {
+		lines := make(chan inputLine, 1)
+		lines <- inputLine{text: strings.Join(words, " ")}
+		close(lines)
+		return r.loop(ctx, lines)
+	}
+	if r.interactive {
+		r.greet(history)
+		defer r.farewell()
+	}
+	return r.loop(ctx, readLines(a.In))
+}

@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/chatstore"
+	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/trace"
+)
+
+const exportVersion = 1
+
+// withChats makes a command's body of one that needs the stored conversations.
+func (a *app) withChats(do func(*cobra.Command, *chatstore.Store, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		cfg, err := a.config()
+		if err != nil {
+			return err
+		}
+		chats, err := openChats(cmd.Context(), cfg)
+		if err != nil {
+			return err
+		}
+		defer chats.Close()
+		return do(cmd, chats, args)
+	}
+}
+
+func (a *app) chatListCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the stored conversations", Example: "  errand chat list", Args: cobra.NoArgs,
+		RunE: a.withChats(func(cmd *cobra.Command, chats *chatstore.Store, _ []string) error {
+			infos, err := chats.List(cmd.Context())
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return a.printJSON(infos)
+			case len(infos) == 0:
+				fmt.Fprintln(a.Err, "There are no conversations yet: `errand chat` begins one.")
+				return nil
+			}
+			table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
+			fmt.Fprintln(table, "ID\tLAST MESSAGE\tMESSAGES\tTITLE")
+			for _, info := range infos {
+				fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", info.ID, info.Updated.Format(minutes), info.Messages, inline(info.Title, 60))
+			}
+			return table.Flush()
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+const minutes = time.DateOnly + " 15:04"
+
+func (a *app) chatExportCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "export ID", Short: "Print a whole conversation as Markdown or JSON", Example: "  errand chat export last > notes.md", Args: cobra.ExactArgs(1),
+		RunE: a.withChats(func(cmd *cobra.Command, chats *chatstore.Store, args []string) error {
+			info, err := chats.Find(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			history, err := chats.History(cmd.Context(), info.ID)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return a.printJSON(struct {
+					Version int `json:"version"`
+					chatstore.Info
+					agent.History
+				}{exportVersion, info, history})
+			}
+			_, err = fmt.Fprint(a.Out, printable(conversationMarkdown(info, history.Messages)))
+			return err
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func conversationMarkdown(info chatstore.Info, messages []llm.Message) string {
+	blocks := []string{"# " + info.Title, fmt.Sprintf("Conversation %s, begun %s.", info.ID, info.Created.Format(minutes))}
+	names := map[string]string{}
+	answering := false
+	for _, message := range messages {
+		switch {
+		case agent.FromPerson(message):
+			blocks, answering = append(blocks, "## You", message.Text), false
+		case message.Role == llm.Tool:
+			blocks = append(blocks, "Result of "+names[message.CallID]+":", codeBlock(message.Text))
+		case message.Role == llm.Assistant:
+			if !answering {
+				blocks, answering = append(blocks, "## errand"), true
+			}
+			if message.Text != "" {
+				blocks = append(blocks, message.Text)
+			}
+			for _, call := range message.Calls {
+				names[call.ID] = call.Name
+				blocks = append(blocks, codeBlock(describeCall(&call)))
+			}
+		}
+	}
+	return strings.Join(blocks, "\n\n") + "\n"
+}
+
+// codeBlock fences text with more backticks than it holds.
+func codeBlock(text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += fence
+	}
+	return fence + "\n" + text + "\n" + fence
+}
+
+func (a *app) chatDeleteCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "delete ID...", Short: "Delete conversations, and their traces", Example: "  errand chat delete 3fa9", Args: cobra.MinimumNArgs(1),
+		RunE: a.withChats(func(cmd *cobra.Command, chats *chatstore.Store, names []string) error {
+			var doomed []chatstore.Info
+			for _, name := range names {
+				info, err := chats.Find(cmd.Context(), name)
+				if err != nil {
+					return err
+				}
+				doomed = append(doomed, info)
+			}
+			cfg, err := a.config()
+			if err != nil {
+				return err
+			}
+			for _, info := range doomed {
+				if err := chats.Delete(cmd.Context(), info.ID); err != nil {
+					return err
+				}
+				if err := trace.Remove(kit.TraceRoot(cfg), "chat", traceTitle(info.ID)); err != nil {
+					return err
+				}
+				fmt.Fprintf(a.Err, "Deleted %s: %s\n", info.ID, inline(info.Title, 60))
+			}
+			return nil
+		}),
+	}
+}
+
+func traceTitle(id string) string { return "conversation " + id }

@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/trace"
+)
+
+// loopFlags are those of the commands that run the loop with every tool.
+type loopFlags struct {
+	policyFlags
+	model    string
+	maxSteps int
+	maxCost  float64
+	json     bool
+}
+
+func (f *loopFlags) register(cmd *cobra.Command) {
+	f.policyFlags.register(cmd)
+	cmd.Flags().StringVarP(&f.model, "model", "m", "", "use `MODEL`: provider/model, or a route such as fast")
+	cmd.Flags().IntVar(&f.maxSteps, "max-steps", agent.DefaultMaxSteps, "stop after `N` replies of the model")
+	cmd.Flags().Float64Var(&f.maxCost, "max-cost", 0, "stop once `DOLLARS` are spent")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as JSON")
+}
+
+// settings reads the configuration and lets the flags beat it.
+func (a *app) settings(cmd *cobra.Command, f *loopFlags) (*config.Config, error) {
+	if f.maxSteps < 1 {
+		return nil, errors.New("--max-steps must be 1 or more")
+	}
+	if cmd.Flags().Changed("max-cost") && !(f.maxCost > 0) {
+		return nil, errors.New("--max-cost must be more than 0 dollars, like 0.50")
+	}
+	cfg, err := a.config()
+	if err != nil {
+		return nil, err
+	}
+	if cmd.Flags().Changed("max-steps") {
+		cfg.Agent.MaxSteps = f.maxSteps
+	}
+	if cmd.Flags().Changed("max-cost") {
+		cfg.Agent.MaxCost = f.maxCost
+	}
+	return cfg, nil
+}
+
+func (f *loopFlags) options(p *printer) kit.Options {
+	return kit.Options{Model: f.model, Allow: f.allow, Only: f.only, Yes: f.yes, OnEvent: p.event}
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var flags loopFlags
+	var task agent.Task
+	cmd := &cobra.Command{
+		Use:   "run TASK",
+		Short: "Do a task, and show the evidence",
+		Long: `Do a task with a browser and errand's other tools, and show the evidence. TASK may be - for standard input.
+
+Exit status: 0 done, 1 partial or failed, 2 wrong usage or configuration, 3 a person is needed, 130 interrupted.`,
+		Example: `  errand run "what does the blue kettle cost?" --url https://shop.example.com
+  errand run "open an issue titled Crash on save" --url http://localhost:3000/me/app --allow localhost`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New(`say what to do, like: errand run "find the opening hours" --url https://example.com`)
+			}
+			cfg, err := a.settings(cmd, &flags)
+			if err != nil {
+				return err
+			}
+			if task.Text = strings.Join(args, " "); task.Text == "-" {
+				text, err := io.ReadAll(io.LimitReader(a.In, maxLineBytes))
+				if err != nil {
+					return err
+				}
+				task.Text = strings.TrimPrefix(string(text), "\uFEFF")
+			}
+			outcome, err := a.runTask(cmd.Context(), cfg, task, &flags)
+			if err != nil {
+				return err
+			}
+			return resultExit(outcome.Result)
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().StringVar(&task.URL, "url", "", "start the browser at `URL`")
+	return cmd
+}
+
+// runTask shows a run from its first action to its closing line.
+func (a *app) runTask(ctx context.Context, cfg *config.Config, task agent.Task, flags *loopFlags) (*kit.Outcome, error) {
+	p := a.newPrinter()
+	options := flags.options(p)
+	options.Approver = a.newApprover(p)
+	outcome, err := kit.Run(ctx, cfg, task, options)
+	if err != nil {
+		return nil, err
+	}
+	if flags.json {
+		err = a.printJSON(outcome)
+	} else {
+		a.printAnswer(outcome.Result)
+	}
+	for _, warning := range outcome.Warnings {
+		p.warn(warning)
+	}
+	p.closingLine(outcome.Result, trace.IDOf(outcome.Trace))
+	return outcome, err
+}
+
+func (a *app) printAnswer(result *agent.Result) {
+	p := painter(takesEscapes(a.Out))
+	answer := printable(result.Answer)
+	if p {
+		var styled markdown
+		answer = styled.feed(answer) + styled.flush()
+	}
+	if answer != "" {
+		if isTerminal(a.Out) {
+			fmt.Fprintln(a.Out)
+		}
+		fmt.Fprintln(a.Out, answer)
+	}
+	if len(result.Evidence) > 0 {
+		fmt.Fprintln(a.Out, "\n"+p.paint(bold, "Evidence"))
+	}
+	for i, evidence := range result.Evidence {
+		line := `  "` + inline(evidence.Quote, 400) + `"`
+		if evidence.Context != "" {
+			line += p.paint(faint, ` in "`+inline(evidence.Context, 400)+`"`)
+		}
+		fmt.Fprintln(a.Out, line)
+		if next := result.Evidence[i+1:]; evidence.URL != "" && (len(next) == 0 || next[0].URL != evidence.URL) {
+			fmt.Fprintln(a.Out, "    "+p.paint(cyan, inline(evidence.URL, 2000)))
+		}
+	}
+	if answer != "" && isTerminal(a.Out) {
+		fmt.Fprintln(a.Out)
+	}
+}

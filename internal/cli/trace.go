@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/trace"
+)
+
+func (a *app) traceCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "trace",
+		Short: "See exactly what the model saw",
+		Long:  `See exactly what the model saw. TRACE is "last", an id, the beginning or end of one, or the path of an llm_calls.jsonl.`,
+		Example: `  errand trace list
+  errand trace show last 3
+  errand trace diff last 3 4
+  errand trace replay last --model smart`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	asJSON := cmd.PersistentFlags().Bool("json", false, "print JSON")
+	cmd.AddCommand(a.traceListCommand(asJSON), a.traceShowCommand(asJSON), a.traceDiffCommand(asJSON), a.traceReplayCommand(asJSON))
+	return cmd
+}
+
+// readTrace gives the calls of the trace in the first argument, and those that the other arguments pick by number.
+func (a *app) readTrace(args []string, wire bool) (all, picked []trace.Call, err error) {
+	cfg, err := a.config()
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(args) == 0 {
+		args = []string{"last"}
+	}
+	path, err := trace.Find(kit.TraceRoot(cfg), args[0])
+	if err == nil {
+		all, err = trace.Read(path, wire)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, arg := range args[1:] {
+		at := slices.IndexFunc(all, func(call trace.Call) bool { return strconv.Itoa(call.Number) == arg })
+		if at < 0 {
+			return nil, nil, fmt.Errorf("there is no turn %q: the trace has %s", arg, counted(len(all), "turn"))
+		}
+		picked = append(picked, all[at])
+	}
+	return all, picked, nil
+}
+
+func (a *app) traceListCommand(asJSON *bool) *cobra.Command {
+	return &cobra.Command{
+		Use: "list", Short: "List the traces, newest first", Example: "  errand trace list", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			cfg, err := a.config()
+			if err != nil {
+				return err
+			}
+			infos, err := trace.List(kit.TraceRoot(cfg))
+			switch {
+			case err != nil:
+				return err
+			case *asJSON:
+				return a.printJSON(infos)
+			case len(infos) == 0:
+				fmt.Fprintln(a.Err, "There are no traces yet: each run, chat and ask leaves one.")
+				return nil
+			}
+			table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
+			fmt.Fprintln(table, "ID\tCOMMAND\tSTATUS\tTURNS\tCOST\tTASK")
+			for _, info := range infos {
+				fmt.Fprintf(table, "%s\t%s\t%s\t%d\t$%.4f\t%s\n", info.ID, info.Command, cmp.Or(info.Status, "unfinished"), info.Calls, info.Usage.Cost, inline(info.Task, 50))
+			}
+			return table.Flush()
+		},
+	}
+}
+
+func (a *app) traceShowCommand(asJSON *bool) *cobra.Command {
+	return &cobra.Command{
+		Use: "show [TRACE [TURN...]]", Short: "Outline a trace, or print turns of it whole",
+		Example: "  errand trace show last\n  errand trace show last 3 --json",
+		RunE: func(_ *cobra.Command, args []string) error {
+			all, picked, err := a.readTrace(args, *asJSON)
+			switch {
+			case err != nil:
+				return err
+			case *asJSON && picked == nil:
+				return a.printJSON(append([]trace.Call{}, all...))
+			case *asJSON:
+				return a.printJSON(picked)
+			case picked == nil:
+				a.outlineTrace(all)
+			}
+			for _, call := range picked {
+				reply := "error: " + call.Error + "\n"
+				if call.Reply != nil {
+					reply = trace.Spell(call.Reply.Message)
+				}
+				fmt.Fprint(a.Out, printable(fmt.Sprintf("== turn %d: sent to %s ==\n%s== its reply ==\n%s", call.Number, call.Model, trace.Input(call.Request), reply)))
+			}
+			return nil
+		},
+	}
+}
+
+func (a *app) outlineTrace(calls []trace.Call) {
+	p := painter(takesEscapes(a.Out))
+	for i, call := range calls {
+		facts := []string{call.Model, elapsed(call.Millis)}
+		if call.Reply != nil {
+			facts = append(facts, describeUsage(call.Reply.Usage))
+		}
+		if call.Parent != "" {
+			facts = append(facts, "sub-agent")
+		}
+		if call.Purpose == "summary" {
+			facts = append(facts, "compaction")
+		}
+		fmt.Fprintf(a.Out, "%s %s\n", p.paint(bold, fmt.Sprintf("turn %d", call.Number)), p.paint(faint, inline(strings.Join(facts, " · "), 200)))
+		if call.Page != nil {
+			fmt.Fprintln(a.Out, "  at ", inline(call.Page.URL, 110))
+		}
+		if n := len(call.Request.Messages); n > 0 {
+			fmt.Fprintln(a.Out, "  saw", inline(call.Request.Messages[n-1].Text, 110))
+		}
+		fmt.Fprintln(a.Out, "  did", inline(trace.Decision(call.Reply, call.Error), 220))
+		if before := previousTurn(calls[:i], call); before != nil {
+			if why := trace.Likeness(*before, call); why != "" {
+				fmt.Fprintln(a.Out, p.paint(yellow, fmt.Sprintf("  looks the same as turn %d: %s", before.Number, why)))
+			}
+		}
+	}
+}
+
+// previousTurn is the last of the earlier calls that the same loop made, or nil.
+func previousTurn(earlier []trace.Call, call trace.Call) *trace.Call {
+	for _, other := range slices.Backward(earlier) {
+		if other.Number < call.Number && other.Parent == call.Parent && other.Purpose == call.Purpose {
+			return &other
+		}
+	}
+	return nil
+}
+
+func (a *app) traceDiffCommand(asJSON *bool) *cobra.Command {
+	return &cobra.Command{
+		Use: "diff [TRACE [TURN [TURN]]]", Short: "Show what changed in the model's input between two turns",
+		Long:    "Show what changed in the model's input between two turns, and flag two that look the same.\nOne turn is compared with the one before it; with none, the last two are.",
+		Example: "  errand trace diff last 3 4", Args: cobra.MaximumNArgs(3),
+		RunE: func(_ *cobra.Command, args []string) error {
+			all, pair, err := a.readTrace(args, false)
+			if err != nil {
+				return err
+			}
+			if pair == nil && len(all) > 0 {
+				pair = all[len(all)-1:]
+			}
+			if len(pair) == 1 {
+				if before := previousTurn(all, pair[0]); before != nil {
+					pair = []trace.Call{*before, pair[0]}
+				}
+			}
+			if len(pair) < 2 {
+				return fmt.Errorf("there is no earlier turn to compare with: the trace has %s", counted(len(all), "turn"))
+			}
+			from, to := pair[0], pair[1]
+			diff := udiff.Unified(fmt.Sprint("turn ", from.Number), fmt.Sprint("turn ", to.Number), trace.Input(from.Request), trace.Input(to.Request))
+			why := trace.Likeness(from, to)
+			if *asJSON {
+				return a.printJSON(map[string]any{"from": from.Number, "to": to.Number, "diff": diff, "same": why != "", "reason": why})
+			}
+			p := painter(takesEscapes(a.Out))
+			for line := range strings.Lines(printable(diff)) {
+				if colour, marked := map[byte]style{'+': green, '-': red, '@': cyan}[line[0]]; marked {
+					line = p.paint(colour, strings.TrimSuffix(line, "\n")) + "\n"
+				}
+				fmt.Fprint(a.Out, line)
+			}
+			if why != "" {
+				fmt.Fprintln(a.Out, p.paint(yellow, fmt.Sprintf("Turns %d and %d look the same to the model: %s.", from.Number, to.Number, why)))
+			}
+			return nil
+		},
+	}
+}
