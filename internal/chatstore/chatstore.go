@@ -10,7 +10,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,11 +45,7 @@ type Info struct {
 
 // Open opens the store in a folder, and creates both if need be.
 func Open(ctx context.Context, dir string) (*Store, error) {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return nil, err
-	}
-	db, err := store.Open(ctx, filepath.Join(dir, "chats.db"), store.Schema{Owner: "chat", Migrations: files})
+	db, err := store.Open(ctx, filepath.Join(dir, "chats.db"), store.Schema{Owner: "chat", Migrations: migrations})
 	if err != nil {
 		return nil, err
 	}
