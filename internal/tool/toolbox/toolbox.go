@@ -85,7 +85,7 @@ func Open(ctx context.Context, cfg *config.Config, opts Options) *Box {
 }
 
 func isReserved(name string) bool {
-	return strings.HasPrefix(name, "browser_") || slices.Contains([]string{"web_fetch", "web_search", "browse", "finish", "read_result"}, name)
+	return strings.HasPrefix(name, "browser_") || slices.Contains([]string{"web_fetch", "web_search", "browser", "finish", "read_result"}, name)
 }
 
 func (b *Box) openServers(ctx context.Context, cfg *config.Config) []error {

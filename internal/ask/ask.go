@@ -1,0 +1,238 @@
+// Package ask answers a question from a document or from the web, and checks each citation against what the model was shown.
+package ask
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/llm/models"
+	"github.com/errand/errand/internal/read"
+	"github.com/errand/errand/internal/read/ground"
+	"github.com/errand/errand/internal/read/passage"
+	"github.com/errand/errand/internal/tool"
+	"github.com/errand/errand/internal/tool/toolbox"
+	"github.com/errand/errand/internal/tool/web"
+)
+
+const (
+	// DefaultMaxSteps caps the replies of a model that has tools.
+	DefaultMaxSteps  = 12
+	maxQuestionBytes = 20_000
+)
+
+// ErrBadQuestion is behind the errors for a question that can't be put as it is.
+var ErrBadQuestion = errors.New("the question can't be asked")
+
+// Question is what to answer, and how. Only Text is required.
+type Question struct {
+	Text string
+	// Document is the source. With none, the model searches the web and reads what it finds.
+	Document *read.Document
+	// Whole has the whole document read, however long. A request for a summary sets it by itself.
+	Whole bool
+	// Model opens the model for a tier, models.Fast or models.Smart. By default that is the configured one.
+	Model func(ctx context.Context, tier string) (llm.Model, error)
+	// Web reads the addresses that the model chooses. Unless it has a Guard, only public ones are reached.
+	Web      *read.Reader
+	MaxSteps int
+	// OnEvent gets the loop's events. In their text, each citation has already been checked and numbered.
+	OnEvent func(agent.Event)
+}
+
+// Answer is the loop's result, with what the runtime found of its claims.
+// Status is Done only if something in the source bears it out, and no quote or address failed its check.
+type Answer struct {
+	agent.Result
+	Citations []Citation `json:"citations"`
+	// Sources are the documents that the model was shown.
+	Sources []Source `json:"sources"`
+	Tier    string   `json:"tier"`
+	Model   string   `json:"model"`
+}
+
+// Citation is a place in a source. Its Quote is in the source's own spelling.
+type Citation struct {
+	Number  int    `json:"number"`
+	Quote   string `json:"quote"`
+	URL     string `json:"url"`
+	Title   string `json:"title,omitempty"`
+	Page    int    `json:"page,omitempty"`
+	Time    string `json:"time,omitempty"`
+	Heading string `json:"heading,omitempty"`
+	// Inferred marks one that the model did not quote: the runtime found the answer's words and figures there.
+	Inferred bool `json:"inferred,omitempty"`
+}
+
+// Source is a document that was read.
+type Source struct {
+	URL   string `json:"url"`
+	Title string `json:"title,omitempty"`
+}
+
+// Ask answers a question. Its error is for what keeps it from starting; how it ended is in the Answer.
+func Ask(ctx context.Context, cfg *config.Config, q Question) (*Answer, error) {
+	started := time.Now()
+	q, err := q.checked(cfg)
+	if err != nil {
+		return nil, err
+	}
+	tier := tierFor(cfg.Reading, q)
+	model, err := q.Model(ctx, tier)
+	if err != nil {
+		return nil, err
+	}
+	notice := func(line string) { q.OnEvent(agent.Event{Kind: agent.EventNotice, Text: line}) }
+	a := &asking{Question: q, cfg: cfg, window: model.Info().Window, shown: newRecord(q.Text), finder: toolbox.Finder(cfg, notice), notice: notice}
+	loop := agent.Config{Model: model, MaxSteps: cmp.Or(q.MaxSteps, DefaultMaxSteps)}
+	if tier == models.Smart {
+		loop.Tools = a.tools()
+	}
+	loop.System = instructions(q.Document != nil, len(loop.Tools))
+
+	message := q.Text
+	if q.Document != nil {
+		if message, err = a.brief(ctx); err != nil {
+			return nil, err
+		}
+	}
+	checker := &checker{shown: a.shown}
+	loop.OnEvent = func(e agent.Event) { a.relay(checker, e) }
+	answer := &Answer{Result: *agent.Answer(ctx, loop, message), Tier: tier, Model: model.Info().Name()}
+	checker.judge(answer)
+	answer.Usage.Add(a.notes.usage)
+	answer.Steps += a.notes.steps
+	answer.Millis = time.Since(started).Milliseconds()
+	q.OnEvent(agent.Event{Kind: agent.EventEnd, Step: answer.Steps, Result: &answer.Result})
+	return answer, nil
+}
+
+func (q Question) checked(cfg *config.Config) (Question, error) {
+	switch q.Text = strings.TrimSpace(q.Text); {
+	case q.Text == "":
+		return q, fmt.Errorf("%w: it is empty", ErrBadQuestion)
+	case len(q.Text) > maxQuestionBytes:
+		return q, fmt.Errorf("%w: it is over the limit of %d bytes; give long text as the source", ErrBadQuestion, maxQuestionBytes)
+	case q.Document == nil && cfg.Tools.Search.Service == "" && !strings.Contains(q.Text, "://"):
+		return q, fmt.Errorf("%w without a source or a search service: give a source, or set SERPER_API_KEY, EXA_API_KEY, BRAVE_API_KEY or SEARXNG_URL", ErrBadQuestion)
+	}
+	q.Whole = q.Document != nil && (q.Whole || asksForSummary(q.Text))
+	if q.OnEvent == nil {
+		q.OnEvent = func(agent.Event) {}
+	}
+	if q.Model == nil {
+		q.Model = func(ctx context.Context, tier string) (llm.Model, error) {
+			return models.Open(ctx, cfg, models.Pick(cfg, "", tier))
+		}
+	}
+	return q, nil
+}
+
+func tierFor(limits config.Reading, q Question) string {
+	if q.Document == nil || ground.CountWords(q.Text) > limits.LongQuestion || isLong(limits, q.Document) {
+		return models.Smart
+	}
+	return models.Fast
+}
+
+func isLong(limits config.Reading, doc *read.Document) bool {
+	return ground.CountWords(doc.Text()) > limits.LongContent
+}
+
+// asking is one question under way.
+type asking struct {
+	Question
+	cfg    *config.Config
+	window int
+	finder passage.Finder
+	notice func(string)
+	shown  *record
+	notes  spent
+}
+
+func (a *asking) tools() []tool.Tool {
+	finder := a.finder
+	finder.Warn = nil // it would reach OnEvent from a tool's goroutine
+	fetcher := &web.Fetcher{Reader: toolbox.Guarded(a.Web), Finder: finder, Budget: web.BudgetFor(a.window), OnShow: a.shown.add}
+	if a.Document != nil {
+		fetcher.Keep(nameOf(a.Document), a.Document)
+	}
+	tools := []tool.Tool{fetcher.Tool()}
+	if service := toolbox.Searcher(a.cfg); service != nil {
+		tools = append(tools, web.SearchTool(service))
+	}
+	return tools
+}
+
+func nameOf(doc *read.Document) string { return cmp.Or(doc.URL, "stdin") }
+
+// brief is the first message: as much of the document as is needed and fits, and then the question.
+func (a *asking) brief(ctx context.Context) (string, error) {
+	doc := a.Document
+	passages := passage.Of(doc, formFor(a.Text))
+	if len(passages) == 0 {
+		return "", fmt.Errorf("%s has no text to answer from. %s", nameOf(doc), strings.Join(doc.Notes, " "))
+	}
+	budget := budgetFor(a.window)
+	fits := len(passage.Group(passages, budget)) == 1
+	lead := "The source"
+	var body string
+	switch {
+	case fits && (a.Whole || !isLong(a.cfg.Reading, doc)):
+		body = passage.Join(passages)
+	case a.Whole:
+		var err error
+		if body, err = a.condense(ctx, passages, budget); err != nil {
+			return "", err
+		}
+		lead = "Notes on every part, in order, of the source"
+	default:
+		best := a.finder.Best(ctx, passages, a.Text, passage.Top)
+		lead = "The best passages of the source"
+		if len(best) == 0 {
+			best, lead = passages[:min(passage.Top, len(passages))], "No passage has the question's words. The start of the source"
+		}
+		passages = slices.Clone(passage.Group(best, budget)[0])
+		slices.SortFunc(passages, func(x, y passage.Passage) int { return x.Index - y.Index })
+		body = passage.Join(passages)
+	}
+	a.shown.add(doc, passages)
+	about := slices.Concat([]string{doc.Title}, doc.Notes)
+	return fmt.Sprintf("%s, %s:\n%s\n\nQuestion: %s", lead, nameOf(doc), agent.Fence(strings.TrimSpace(strings.Join(about, "\n")+"\n\n"+body)), a.Text), nil
+}
+
+// relay passes the loop's events on, with their text checked.
+func (a *asking) relay(checker *checker, e agent.Event) {
+	if e.Kind == agent.EventText {
+		if e.Text = checker.feed(e.Text); e.Text != "" {
+			a.OnEvent(e)
+		}
+		return
+	}
+	if rest := checker.flush(); rest != "" {
+		a.OnEvent(agent.Event{Kind: agent.EventText, Step: e.Step, Text: rest})
+	}
+	switch e.Kind {
+	case agent.EventStep, agent.EventDiscard:
+		checker.reset()
+	case agent.EventResult:
+		if e.Call.Name == "web_search" {
+			a.shown.addHits(e.Output.Seen)
+		}
+	case agent.EventEnd:
+		return // Ask sends it, once the answer is judged
+	}
+	a.OnEvent(e)
+}
+
+// Passages returns those of a document that best answer a question, best first. It needs no chat model.
+func Passages(ctx context.Context, cfg *config.Config, doc *read.Document, question string, warn func(line string)) []passage.Passage {
+	return toolbox.Finder(cfg, warn).Best(ctx, passage.Of(doc, formFor(question)), question, passage.Top)
+}

@@ -1,0 +1,177 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/ask"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/llm/models"
+	"github.com/errand/errand/internal/read"
+	"github.com/errand/errand/internal/read/passage"
+)
+
+type askFlags struct {
+	sourceFlags
+	model                   string
+	maxSteps                int
+	passages, whole, asJSON bool
+}
+
+func (a *app) askCommand() *cobra.Command {
+	var f askFlags
+	cmd := &cobra.Command{
+		Use:   "ask [SOURCE] QUESTION",
+		Short: "Answer from a URL, a file or a web search, with checked citations",
+		Example: `  errand ask manual.pdf "How do I reset the password?"
+  errand ask --passages https://example.com/terms "notice period"
+  errand ask "Who maintains SQLite?"`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) < 1 || len(args) > 2 || strings.TrimSpace(args[len(args)-1]) == "" {
+				return errors.New(`ask takes a source and one question in quotes, like: errand ask report.pdf "What was the profit?"`)
+			}
+			if len(args) == 1 && (f.passages || looksLikeSource(args[0])) {
+				return errors.New(`give a source and then a question, like: errand ask report.pdf "What is this about?"`)
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return a.ask(cmd.Context(), &f, args) },
+	}
+	f.register(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.passages, "passages", false, "print the best passages, best first, and ask no model")
+	flags.BoolVar(&f.whole, "whole", false, "read all of a long source, as for a summary")
+	flags.StringVar(&f.model, "model", "", "the model to use in place of fast and smart")
+	flags.IntVar(&f.maxSteps, "max-steps", ask.DefaultMaxSteps, "the most replies of a model that has tools")
+	flags.BoolVar(&f.asJSON, "json", false, "print one JSON object at the end")
+	return cmd
+}
+
+func looksLikeSource(arg string) bool {
+	_, err := os.Stat(arg)
+	return err == nil || arg == "-" || strings.Contains(arg, "://") && len(strings.Fields(arg)) == 1
+}
+
+func (a *app) ask(ctx context.Context, f *askFlags, args []string) error {
+	if f.maxSteps < 1 {
+		return errors.New("--max-steps must be 1 or more")
+	}
+	cfg, err := a.config()
+	if err != nil {
+		return err
+	}
+	q := ask.Question{Text: args[len(args)-1], Whole: f.whole, MaxSteps: f.maxSteps}
+	if len(args) == 2 {
+		q.Document, q.Web, err = a.readSource(ctx, cfg, &f.sourceFlags, args[0])
+	} else {
+		_, q.Web, err = a.readers(cfg, &f.sourceFlags)
+	}
+	if err != nil {
+		return err
+	}
+	p := a.newPrinter()
+	if q.Document != nil {
+		for _, note := range q.Document.Notes {
+			p.warn(note)
+		}
+	}
+	if f.passages {
+		return a.printPassages(ask.Passages(ctx, cfg, q.Document, q.Text, p.warn), q.Document, f.asJSON)
+	}
+	q.Web.Guard.AllowNamedIn(q.Text)
+	return a.answer(ctx, cfg, f, q, p)
+}
+
+func (a *app) printPassages(best []passage.Passage, doc *read.Document, asJSON bool) error {
+	if asJSON {
+		if err := a.printJSON(map[string]any{"url": doc.URL, "title": doc.Title, "passages": append([]passage.Passage{}, best...)}); err != nil {
+			return err
+		}
+	} else if len(best) > 0 {
+		fmt.Fprintln(a.Out, printable(passage.Join(best)))
+	}
+	if len(best) == 0 {
+		return &exitError{status: exitFailed, err: errors.New("no passage has any of the question's words")}
+	}
+	return nil
+}
+
+func (a *app) answer(ctx context.Context, cfg *config.Config, f *askFlags, q ask.Question, p *printer) error {
+	tr, err := a.startTrace(cfg, "ask", q.Text)
+	if err != nil {
+		return err
+	}
+	status := agent.Failed
+	defer func() { a.endTrace(tr, string(status)) }()
+	q.Model = func(ctx context.Context, tier string) (llm.Model, error) {
+		model, err := models.Open(ctx, cfg, models.Pick(cfg, f.model, tier))
+		if err != nil {
+			return nil, err
+		}
+		return tr.Wrap(model), nil
+	}
+	if q.OnEvent = p.event; !f.asJSON {
+		p.answerTo(a.Out)
+	}
+	answer, err := ask.Ask(ctx, cfg, q)
+	if errors.Is(err, ask.ErrBadQuestion) {
+		return err
+	}
+	if err != nil {
+		return modelExit(err)
+	}
+	status = answer.Status
+	if f.asJSON {
+		err = a.printJSON(struct {
+			*ask.Answer
+			Trace string `json:"trace"`
+		}{answer, tr.Path()})
+	} else {
+		fmt.Fprint(a.Out, printable(listCitations(answer)))
+	}
+	for _, warning := range answer.Warnings {
+		p.warn(warning)
+	}
+	p.closing(&answer.Result, tr)
+	return cmp.Or(err, resultExit(&answer.Result))
+}
+
+// listCitations gives each citation's place and quote, and then the sources that were read but not cited.
+func listCitations(answer *ask.Answer) string {
+	var out strings.Builder
+	cited := map[string]bool{}
+	for _, c := range answer.Citations {
+		place := c.URL
+		switch {
+		case c.Page > 0:
+			place += fmt.Sprintf(", page %d", c.Page)
+		case c.Time != "":
+			place += " at " + c.Time
+		}
+		if c.Heading != "" && c.Heading != c.Title {
+			place += " (" + inline(c.Heading, 70) + ")"
+		}
+		if c.Inferred {
+			place += ", matched by errand"
+		}
+		fmt.Fprintf(&out, "[%d] %s\n    “%s”\n", c.Number, place, inline(c.Quote, 400))
+		cited[c.URL] = true
+	}
+	for _, source := range answer.Sources {
+		if !cited[source.URL] && (len(answer.Sources) > 1 || len(cited) > 0) {
+			fmt.Fprintf(&out, "also read: %s\n", source.URL)
+		}
+	}
+	if out.Len() == 0 {
+		return ""
+	}
+	return "\nSources\n" + out.String()
+}

@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/extract"
+	"github.com/errand/errand/internal/llm/models"
+	"github.com/errand/errand/internal/netguard"
+)
+
+type extractFlags struct {
+	sourceFlags
+	schema, format, model string
+	maxPages              int
+	asJSON, bom           bool
+}
+
+func (a *app) extractCommand() *cobra.Command {
+	var f extractFlags
+	cmd := &cobra.Command{
+		Use:   "extract SOURCE [INSTRUCTION] --schema FILE",
+		Short: "Turn a URL, a file or standard input (-) into JSON that fits a schema",
+		Example: `  errand extract https://example.com/shop --schema products.json --format csv > products.csv
+  errand extract invoice.pdf --schema '{"type":"object","properties":{"total":{"type":"number"}}}'`,
+		Args: cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("max-pages") && f.maxPages < 1 {
+				return errors.New("--max-pages must be 1 or more")
+			}
+			return a.extract(cmd.Context(), &f, args[0], strings.Join(args[1:], ""))
+		},
+	}
+	f.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.schema, "schema", "", "a JSON Schema: a `FILE`, or the JSON itself")
+	flags.StringVar(&f.format, "format", "json", "json, jsonl or csv")
+	flags.BoolVar(&f.bom, "bom", false, "start CSV with a byte-order mark, by which Excel knows UTF-8")
+	flags.IntVar(&f.maxPages, "max-pages", 0, fmt.Sprintf("the most pages of a series to read (default %d)", extract.DefaultMaxPages))
+	flags.StringVar(&f.model, "model", "", "the model to use in place of fast")
+	flags.BoolVar(&f.asJSON, "json", false, "print one object with the data, its status, flags and pages")
+	return cmd
+}
+
+func readSchema(given string) (*extract.Schema, error) {
+	if given == "" {
+		return nil, errors.New("--schema is required: give a file that holds a JSON Schema")
+	}
+	if strings.HasPrefix(strings.TrimSpace(given), "{") {
+		return extract.ParseSchema([]byte(given))
+	}
+	file, err := os.Open(given)
+	if err != nil {
+		return nil, fmt.Errorf("--schema: %w", err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, extract.MaxSchemaBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("--schema: %w", err)
+	}
+	schema, err := extract.ParseSchema(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", given, err)
+	}
+	return schema, nil
+}
+
+func (a *app) extract(ctx context.Context, f *extractFlags, source, instruction string) error {
+	f.format = strings.ToLower(f.format)
+	write := map[string]func(*extract.Result, io.Writer) error{
+		"json": (*extract.Result).WriteJSON, "jsonl": (*extract.Result).WriteLines, "ndjson": (*extract.Result).WriteLines, "csv": (*extract.Result).WriteCSV,
+	}[f.format]
+	switch {
+	case write == nil:
+		return fmt.Errorf("--format is %q; it must be json, jsonl or csv", f.format)
+	case f.asJSON && f.format != "json":
+		return fmt.Errorf("give --json or --format %s, not both", f.format)
+	case f.bom && f.format != "csv":
+		return errors.New("--bom goes with --format csv")
+	}
+	p := a.newPrinter()
+	job := extract.Job{Instruction: instruction, MaxPages: f.maxPages, Options: f.options, OnNotice: func(line string) { p.say(faint, inline(line, 300)) }}
+	var err error
+	if job.Schema, err = readSchema(f.schema); err != nil {
+		return err
+	}
+	cfg, err := a.config()
+	if err != nil {
+		return err
+	}
+	model, err := a.model(ctx, cfg, models.Pick(cfg, f.model, models.Fast))
+	if err != nil {
+		return err
+	}
+	if job.Document, job.Next, err = a.readSource(ctx, cfg, &f.sourceFlags, source); err != nil {
+		return err
+	}
+	if next, isFile := netguard.FilePath(job.Document.Next); isFile && strings.HasPrefix(job.Document.URL, "file:") {
+		// Saved pages go on in their own folder. No model chooses an address here.
+		if first, _ := netguard.FilePath(job.Document.URL); filepath.Dir(first) == filepath.Dir(next) && filepath.Ext(first) == filepath.Ext(next) {
+			job.Next.Guard.Allow(filepath.Dir(first))
+		}
+	}
+	tr, err := a.startTrace(cfg, "extract", source)
+	if err != nil {
+		return err
+	}
+	job.Model = tr.Wrap(model)
+	result, err := extract.Run(ctx, job)
+	if err != nil {
+		a.endTrace(tr, string(agent.Failed))
+		return modelExit(err)
+	}
+	defer a.endTrace(tr, string(result.Status))
+
+	if f.bom {
+		fmt.Fprint(a.Out, "\uFEFF")
+	}
+	if f.asJSON {
+		err = a.printJSON(struct {
+			*extract.Result
+			Trace string `json:"trace"`
+		}{result, tr.Path()})
+	} else {
+		err = write(result, a.Out)
+	}
+	reportExtraction(p, result, tr.ID())
+	if err != nil || result.Status != agent.Done {
+		return &exitError{status: exitFailed, err: err}
+	}
+	return nil
+}
+
+func reportExtraction(p *printer, result *extract.Result, traceID string) {
+	for _, flag := range result.Flags {
+		p.warn(fmt.Sprintf("%s = %s: %s", cmp.Or(flag.Path, "/"), inline(fmt.Sprint(flag.Value), 120), flag.Problem))
+	}
+	for _, warning := range result.Warnings {
+		p.warn(warning)
+	}
+	parts := []string{string(result.Status), counted(len(result.Pages), "page"), describeUsage(result.Usage), "trace " + traceID}
+	if !result.Found {
+		parts[0] += ", nothing found"
+	}
+	if result.Next != "" {
+		parts = append(parts, "next: "+result.Next)
+	}
+	p.say(faint, strings.Join(parts, " · "))
+}
