@@ -91,11 +91,13 @@ type Request struct {
 
 // Options are wishes about a reply. Each is sent only if set, and only to a provider that takes it.
 type Options struct {
-	Temperature *float64 `json:"temperature,omitempty"`
-	TopP        *float64 `json:"top_p,omitempty"`
-	Seed        *int64   `json:"seed,omitempty"`
-	Stop        []string `json:"stop,omitempty"`
-	Effort      string   `json:"effort,omitempty"` // of reasoning
+	Temperature      *float64 `json:"temperature,omitempty"`
+	TopP             *float64 `json:"top_p,omitempty"`
+	FrequencyPenalty *float64 `json:"frequency_penalty,omitempty"`
+	PresencePenalty  *float64 `json:"presence_penalty,omitempty"`
+	Seed             *int64   `json:"seed,omitempty"`
+	Stop             []string `json:"stop,omitempty"`
+	Effort           string   `json:"effort,omitempty"` // of reasoning
 	// ToolChoice is ChooseNone, ChooseAny or a tool's name. Empty leaves it to the model.
 	ToolChoice string `json:"tool_choice,omitempty"`
 	// OneCall asks for at most one tool call.

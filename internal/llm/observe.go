@@ -24,6 +24,7 @@ type Exchange struct {
 type (
 	recorderKey struct{}
 	noticeKey   struct{}
+	counterKey  struct{}
 )
 
 // WithRecorder has every exchange made under the context, failed ones and retries too, passed to record.
@@ -47,5 +48,17 @@ func WithNotices(ctx context.Context, notify func(string)) context.Context {
 func Notify(ctx context.Context, line string) {
 	if notify, ok := ctx.Value(noticeKey{}).(func(string)); ok {
 		notify(line)
+	}
+}
+
+// WithTokenCounter has an Embedder add to count the tokens that its provider reports.
+func WithTokenCounter(ctx context.Context, count *int) context.Context {
+	return context.WithValue(ctx, counterKey{}, count)
+}
+
+// CountTokens adds to the context's counter, if it has one.
+func CountTokens(ctx context.Context, tokens int) {
+	if count, ok := ctx.Value(counterKey{}).(*int); ok {
+		*count += max(tokens, 0)
 	}
 }

@@ -21,7 +21,7 @@ func (d *chatDialect) path() string { return "/v1/chat/completions" }
 
 func (d *chatDialect) read(_ http.Header, body object) llm.Request {
 	body.only("model messages tools tool_choice parallel_tool_calls stream stream_options max_tokens max_completion_tokens " +
-		"temperature top_p seed stop reasoning_effort response_format user n")
+		"temperature top_p frequency_penalty presence_penalty seed stop reasoning_effort response_format user n")
 	d.wantUsage = get[bool](body.child("stream_options"), "include_usage")
 	req := llm.Request{Options: readOptions(body), MaxTokens: cmp.Or(get[int](body, "max_completion_tokens"), get[int](body, "max_tokens"))}
 	req.Options.Stop = get[[]string](body, "stop")

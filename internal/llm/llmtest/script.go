@@ -4,7 +4,6 @@ package llmtest
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -97,7 +96,7 @@ func (m *Model) Generate(ctx context.Context, req llm.Request, onText func(strin
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if err := CheckHistory(req.Messages); err != nil {
+	if err := llm.CheckHistory(req.Messages); err != nil {
 		return nil, &llm.Error{Kind: llm.BadRequest, Message: err.Error()}
 	}
 	given, err := m.next(req)(ctx, req)
@@ -150,33 +149,5 @@ func (m *Model) complete(reply llm.Reply, req llm.Request) *llm.Reply {
 	return &reply
 }
 
-// CheckHistory applies the rule that all providers share: each call has one result, right after its message.
-func CheckHistory(messages []llm.Message) error {
-	if len(messages) == 0 {
-		return errors.New("there are no messages")
-	}
-	var open []string
-	for i, message := range messages {
-		if message.Role == llm.Tool {
-			at := slices.Index(open, message.CallID)
-			if at < 0 {
-				return fmt.Errorf("message %d answers %q, which is not an open tool call", i, message.CallID)
-			}
-			open = slices.Delete(open, at, at+1)
-			continue
-		}
-		if len(open) > 0 {
-			break
-		}
-		for _, call := range message.Calls {
-			if call.ID == "" || slices.Contains(open, call.ID) {
-				return fmt.Errorf("message %d has a tool call whose id %q is empty or repeated", i, call.ID)
-			}
-			open = append(open, call.ID)
-		}
-	}
-	if len(open) > 0 {
-		return fmt.Errorf("the tool call %q has no result", open[0])
-	}
-	return nil
-}
+// CheckHistory is llm.CheckHistory, for tests that look at what a model was sent.
+func CheckHistory(messages []llm.Message) error { return llm.CheckHistory(messages) }

@@ -96,6 +96,7 @@ func (m *Model) Generate(ctx context.Context, req llm.Request, onText func(strin
 func (m *Model) body(req llm.Request, terms *wire.Terms) wire.Object {
 	options := wire.Object{"num_ctx": m.client.Window}
 	terms.Sampling(options, req.Options)
+	terms.Penalties(options, req.Options)
 	if req.MaxTokens > 0 {
 		options["num_predict"] = req.MaxTokens
 	}

@@ -80,6 +80,7 @@ func (c *Chat) body(req llm.Request, terms *wire.Terms) wire.Object {
 		setToolChoice(body, terms, options, wire.Object{"type": "function", "function": wire.Object{"name": options.ToolChoice}})
 	}
 	terms.Sampling(body, options)
+	terms.Penalties(body, options)
 	if options.Seed != nil {
 		terms.Set(body, "seed", *options.Seed)
 	}

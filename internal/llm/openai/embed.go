@@ -53,6 +53,7 @@ func (e *Embedder) embedBatch(ctx context.Context, texts []string) ([][]float32,
 			Index     *int
 			Embedding []float32
 		}
+		Usage chatUsage
 		Error json.RawMessage
 	}
 	call := wire.Call{Path: "/embeddings", Body: wire.Object{"model": e.client.Model, "input": texts}}
@@ -62,6 +63,7 @@ func (e *Embedder) embedBatch(ctx context.Context, texts []string) ([][]float32,
 	if !wire.IsNull(reply.Error) {
 		return nil, e.client.Explain(0, nil, reply.Error)
 	}
+	llm.CountTokens(ctx, reply.Usage.Prompt)
 	vectors := make([][]float32, len(texts))
 	for i, item := range reply.Data {
 		if item.Index != nil {

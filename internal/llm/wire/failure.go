@@ -150,7 +150,7 @@ func classify(status int, text string, askedToWait bool) llm.Kind {
 		return llm.MalformedCall
 	case status == http.StatusUnauthorized, containsAny(text, "invalid_api_key", "api_key_invalid", "api key not valid", "valid api key", "authentication_error"):
 		return llm.BadKey
-	case containsAny(text, "model_not_found", "model_decommissioned", "not a valid model", "model not exist", "unknown model", "invalid model"),
+	case containsAny(text, "model_not_found", "model_not_allowed", "model_decommissioned", "not a valid model", "model not exist", "unknown model", "invalid model"),
 		status == http.StatusNotFound && strings.Contains(text, "model"),
 		status/100 == 4 && strings.Contains(text, "model '") && strings.Contains(text, "' not found"):
 		return llm.UnknownModel

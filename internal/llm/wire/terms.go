@@ -75,6 +75,16 @@ func (t *Terms) Sampling(body Object, options llm.Options) {
 	}
 }
 
+// Penalties sets the options against repetition.
+func (t *Terms) Penalties(body Object, options llm.Options) {
+	if options.FrequencyPenalty != nil {
+		t.Set(body, "frequency_penalty", *options.FrequencyPenalty)
+	}
+	if options.PresencePenalty != nil {
+		t.Set(body, "presence_penalty", *options.PresencePenalty)
+	}
+}
+
 func (t *Terms) offer(offer term) bool {
 	t.known.mu.RLock()
 	defer t.known.mu.RUnlock()
