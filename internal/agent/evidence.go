@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/errand/errand/internal/tool"
 )
@@ -128,6 +129,9 @@ func (l *ledger) weigh(quotes []*quote, answer string) *objection {
 			"the evidence is an error message", "Mend the error and try again."},
 		{l.lastWrite < 0 && !asksToLook(l.task), func(q *quote) bool { return !echoes(q.text, l.task) || l.freshSince(q, 1) },
 			"the evidence only repeats the task's own words", "Quote what the page says in answer."},
+		// A figure may be worked out from others, but not from none.
+		{l.lastWrite < 0 && slices.ContainsFunc(l.unseen(answer), isFigure), func(q *quote) bool { return strings.ContainsFunc(q.text, unicode.IsDigit) },
+			"the answer has a figure that no page showed", "Quote the figures that it rests on."},
 	}
 	for _, test := range tests {
 		if !test.applies {
@@ -200,17 +204,22 @@ func (l *ledger) suggest(words string) string {
 	return "\nLines of the page that come close:\n" + fenceOpen + "\n" + disarm(strings.Join(lines, "\n")) + "\n" + fenceClose + "\n"
 }
 
-// unsupported names the addresses and figures in an answer that neither a source nor the task showed.
-func (l *ledger) unsupported(answer string) []string {
+// unseen gives the addresses and figures in an answer that neither a source nor the task showed.
+func (l *ledger) unseen(answer string) []string {
 	sources := append([]string{l.task, l.startURL, today()}, l.told...)
 	for _, s := range l.sightings {
 		sources = append(sources, s.URL, s.Text)
 	}
-	var warnings []string
-	for _, value := range valuesIn(answer) {
-		if !slices.ContainsFunc(sources, func(source string) bool { return showsValue(source, value) }) && len(warnings) < 5 {
-			warnings = append(warnings, fmt.Sprintf("no source showed %s: the model worked it out or made it up", clip(value, 200)))
-		}
+	return slices.DeleteFunc(valuesIn(answer), func(value string) bool {
+		return slices.ContainsFunc(sources, func(source string) bool { return showsValue(source, value) })
+	})
+}
+
+// unsupported words the first few unseen values as warnings.
+func (l *ledger) unsupported(answer string) (warnings []string) {
+	values := l.unseen(answer)
+	for _, value := range values[:min(len(values), 5)] {
+		warnings = append(warnings, fmt.Sprintf("no source showed %s: the model worked it out or made it up", clip(value, 200)))
 	}
 	return warnings
 }

@@ -10,7 +10,7 @@ import (
 // The rules in this file know English only. In other languages they don't fire, and the rest of the evidence check stands.
 
 func wordsOf(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '\'' })
+	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) })
 }
 
 func listed(word, list string) bool {
@@ -22,8 +22,7 @@ func anyListed(text, list string) bool {
 }
 
 func isFiller(word string) bool {
-	return listed(strings.Trim(word, "'"), "a an and are as at be been by for from has have here in is it its of on or page that the there this to was were will with you your") ||
-		strings.Trim(word, "'") == ""
+	return listed(word, "s a an and are as at be been by for from has have here in is it its of on or page that the there this to was were will with you your")
 }
 
 // negates reports whether the words before a quote turn it into its opposite, as "could not be" does to "saved".
@@ -70,7 +69,8 @@ func asksForChange(task string) bool {
 // asksToLook reports a task that may well hold the very words that the page is to show.
 func asksToLook(task string) bool {
 	task = normalise(task)
-	return anyListed(task, "check verify confirm whether ensure sure does quote contains says shows see look read wait visit")
+	first, _, _ := strings.Cut(task, " ")
+	return listed(first, "does do is are has") || anyListed(task, "check verify confirm whether ensure sure quote contains says shows see look read wait visit")
 }
 
 // leavesUnsent reports a task that wants a form filled in and no more.
@@ -101,8 +101,8 @@ func complains(line, task string) bool {
 
 // echoes reports a quote that has no word but the task's own.
 func echoes(quote, task string) bool {
-	own := wordsOf(strings.ReplaceAll(normalise(task), "'", " "))
-	return !slices.ContainsFunc(wordsOf(strings.ReplaceAll(quote, "'", " ")), func(word string) bool { return !isFiller(word) && !slices.Contains(own, word) })
+	own := wordsOf(normalise(task))
+	return !slices.ContainsFunc(wordsOf(quote), func(word string) bool { return !isFiller(word) && !slices.Contains(own, word) })
 }
 
 // valuesIn finds the web addresses in an answer, and the numbers that are too long to be a count.
@@ -121,8 +121,10 @@ func valuesIn(answer string) []string {
 	return values
 }
 
+func isFigure(value string) bool { return !strings.HasPrefix(value, "http") }
+
 func showsValue(source, value string) bool {
-	if !strings.HasPrefix(value, "http") {
+	if isFigure(value) {
 		return strings.Contains(source, value) || strings.Contains(strings.ReplaceAll(source, ",", ""), strings.ReplaceAll(value, ",", ""))
 	}
 	if strings.Contains(source, strings.TrimSuffix(value, "/")) {

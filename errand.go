@@ -1,0 +1,135 @@
+// Package errand does errands on the web from Go, with the same engine, policy and settings as the errand command.
+package errand
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/tool"
+)
+
+// Options beat the environment and config.toml. The zero value works as the command does without flags and without a terminal.
+type Options struct {
+	// Home is the folder of config.toml and all state, in place of ERRAND_HOME.
+	Home string
+	// Model is provider/model, or a route such as "fast".
+	Model string
+	// Allow lists the hosts, and the tools as tool:NAME, on which errand may act without approval.
+	Allow []string
+	// Only, if not empty, lists the only hosts that errand may visit.
+	Only []string
+	// Approve is asked before an action that Allow does not cover. If it is nil, such an action ends the run as Blocked.
+	Approve func(context.Context, Question) (Approval, error)
+	// MaxSteps and MaxCost, in dollars, cap each run.
+	MaxSteps int
+	MaxCost  float64
+	// Tools are offered to the model besides errand's own.
+	Tools []Tool
+	// OnEvent follows a run. It gets the run's events one at a time, and the run waits for it.
+	OnEvent func(Event)
+}
+
+type (
+	// Task is what to do, and optionally the page at which to begin.
+	Task = agent.Task
+	// Result is how a run ended, with the path of its trace.
+	Result = kit.Outcome
+	// Status is Done only if errand has found the evidence in what sources really showed.
+	Status = agent.Status
+	// Evidence is a quote and its source.
+	Evidence = agent.Evidence
+	// Event is something that happened in a run.
+	Event = agent.Event
+	// Question asks whether an action may happen.
+	Question = policy.Question
+	// Approval is the answer to a Question.
+	Approval = policy.Answer
+)
+
+// The ways in which a run ends.
+const (
+	Done    = agent.Done
+	Partial = agent.Partial
+	Blocked = agent.Blocked
+	Failed  = agent.Failed
+)
+
+// The kinds of Event.
+const (
+	EventStep    = agent.EventStep
+	EventText    = agent.EventText
+	EventDiscard = agent.EventDiscard
+	EventCall    = agent.EventCall
+	EventResult  = agent.EventResult
+	EventNotice  = agent.EventNotice
+	EventEnd     = agent.EventEnd
+)
+
+// The approvals: none, this action, this host or tool for the run, the same for good, and everything for the run.
+const (
+	Decline       = policy.No
+	AllowOnce     = policy.Once
+	AllowThisRun  = policy.ThisRun
+	AllowAlways   = policy.Always
+	AllowWholeRun = policy.Everything
+)
+
+// Client does errands. It is safe for concurrent use, and holds nothing open between calls: each run has a browser of its own.
+type Client struct {
+	cfg     *config.Config
+	options kit.Options
+}
+
+// New reads the settings and checks the options.
+func New(options Options) (*Client, error) {
+	cfg, err := config.Load(func(name string) string {
+		if name == "ERRAND_HOME" && options.Home != "" {
+			return options.Home
+		}
+		return os.Getenv(name)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := policy.New(policy.Config{Allow: options.Allow, Only: options.Only}); err != nil {
+		return nil, err
+	}
+	if options.MaxSteps > 0 {
+		cfg.Agent.MaxSteps = options.MaxSteps
+	}
+	if options.MaxCost > 0 {
+		cfg.Agent.MaxCost = options.MaxCost
+	}
+	c := &Client{cfg: cfg, options: kit.Options{Model: options.Model, Allow: options.Allow, Only: options.Only, OnEvent: options.OnEvent}}
+	if options.Approve != nil {
+		c.options.Approver = approver(options.Approve)
+	}
+	for _, t := range options.Tools {
+		if t.build == nil {
+			return nil, errors.New("a tool must be made by NewTool or NewWritingTool")
+		}
+		built, err := t.build()
+		if err != nil {
+			return nil, err
+		}
+		c.options.Tools = append(c.options.Tools, built)
+	}
+	return c, nil
+}
+
+// Run carries out a task. An error means that it could not begin; how it went is in the result's Status.
+func (c *Client) Run(ctx context.Context, task Task) (*Result, error) {
+	return kit.Run(ctx, c.cfg, task, c.options)
+}
+
+type approver func(context.Context, Question) (Approval, error)
+
+func (a approver) Approve(ctx context.Context, question Question) (Approval, error) {
+	defer tool.Pause(ctx)()
+	return a(ctx, question)
+}

@@ -1,0 +1,180 @@
+package agent
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/errand/errand/internal/tool"
+)
+
+type deed struct {
+	spec   tool.Spec
+	result tool.Result
+}
+
+// The pages of these cases have the lines between semicolons, under one menu.
+func shown(path string, outcome tool.Outcome, text string) tool.Result {
+	return page("http://site.test"+path, outcome, append([]string{"Home", "All issues", "Settings"}, strings.Split(text, ";")...)...)
+}
+
+func see(path, text string) deed {
+	return deed{tool.Spec{Lane: "browser", ReadOnly: true}, shown(path, "", text)}
+}
+
+func click(path string, outcome tool.Outcome, text string) deed {
+	return deed{tool.Spec{Lane: "browser"}, shown(path, outcome, text)}
+}
+
+func typeIn(path, text string) deed {
+	return deed{tool.Spec{Lane: "browser", Enters: true}, shown(path, tool.Changed, text)}
+}
+
+func write(fate tool.Write, path, text string) deed {
+	d := click(path, tool.Submitted, text)
+	d.result.Write = fate
+	return d
+}
+
+func api(fate tool.Write, url, text string) deed {
+	return deed{tool.Spec{ReadOnly: fate == ""}, tool.Result{Write: fate, Text: text, Seen: []tool.Sighting{{URL: url, Text: text}}}}
+}
+
+func TestEvidence(t *testing.T) {
+	const (
+		ask    = "What does the kettle cost?"
+		create = `Open an issue titled "Lid rattles".`
+		sent   = tool.WriteSent
+	)
+	shop := []deed{see("/", "Blue  Kettle;$1,234.50;Status: unpaid;It’s 12.50 now;42;The file could not be saved;价格是三十元;Balance -70")}
+	form := see("/new", "New issue;Title;Create issue")
+	created := []deed{form, typeIn("/new", "New issue;Title;Create issue"), write(sent, "/3", "Issue 3 was created.;Lid rattles")}
+	for _, c := range []struct {
+		name, task string
+		deeds      []deed
+		quotes     string
+		want       string // a part of the objection; empty if done stands
+	}{
+		{"exact", ask, shop, "$1,234.50", ""},
+		{"other spacing and case, over two lines", ask, shop, "blue kettle $1,234.50", ""},
+		{"typographic marks", ask, shop, `"It's 12.50 now."`, ""},
+		{"a snapshot's line", ask, shop, `+ [e123456] link "Blue Kettle"`, ""},
+		{"a short line, whole", ask, shop, "42", ""},
+		{"no spaces", ask, shop, "三十元", ""},
+		{"an earlier page", ask, append(shop[:1:1], see("/b", "Other")), "$1,234.50", ""},
+		{"none", ask, shop, "", "no evidence"},
+		{"blank", ask, shop, " ", "no evidence"},
+		{"nothing seen", ask, nil, "Kettle", "nothing has been seen"},
+		{"invented", ask, shop, "$99", "no page showed"},
+		{"one of two invented", ask, shop, "$1,234.50;In stock", "no page showed"},
+		{"an invented state", ask, shop, `[e123456] checkbox "Blue Kettle" checked`, "no page showed"},
+		{"an invented word before a real name", ask, shop, `deleted "Blue Kettle"`, "no page showed"},
+		{"part of a word", ask, shop, "paid", "no page showed"},
+		{"part of a number", ask, shop, "It's 12", "no page showed"},
+		{"the end of a number", ask, shop, "234.50", "no page showed"},
+		{"a number without its sign", ask, shop, "70", "no page showed"},
+		{"cut out of its denial", ask, shop, "saved", "no page showed"},
+		{"errand's own word", ask, []deed{click("/", tool.Submitted, "x")}, "submitted", "no page showed"},
+		{"filler", ask, shop, "The", "too short"},
+		{"a mark", ask, shop, "$", "too short"},
+		{"the task's own words", ask, shop, "Kettle", "task's own words"},
+		{"the task's words, asked to be checked", "Check that the page says Blue Kettle", shop, "Blue Kettle", ""},
+
+		{"a confirmation", create, created, "Issue 3 was created", ""},
+		{"the typed title, now on the page", create, created, "Lid rattles", ""},
+		{"only from before the write", create, created, "New issue", "only before the write"},
+		{"before and after mixed", create, created, "New issue;Issue 3 was created", "only before the write"},
+		{"the menu", create, created, "All issues", "not new since the last write"},
+		{"the same page again", create, []deed{form, write(sent, "/new", "New issue;Title;Create issue")}, "Create issue", "not new since"},
+		{"a page that was like that before", create, []deed{see("/list", "Lid rattles"), form, write(sent, "/list", "Lid rattles")}, "Lid rattles", "not new since"},
+		{"one more of the same", create, []deed{see("/list", "Lid rattles"), form, write(sent, "/list", "Lid rattles;Lid rattles")}, "Lid rattles", ""},
+		{"the same name in a new place", "Add the kettle to the basket", []deed{see("/p", "Shop;Blue kettle;Buy"), write(sent, "/basket", "Basket;Blue kettle;Total")}, "Blue kettle", ""},
+		{"a removal", "Delete the draft", []deed{see("/", "Your notes;Draft;Plan"), write(sent, "/", "Your notes;Plan")}, "Your notes", ""},
+		{"an error after the write", create, []deed{form, write(sent, "/new", "New issue;A title is required")}, "A title is required", "error message"},
+		{"a title that sounds like an error", `Open an issue titled "Error on save"`, []deed{form, write(sent, "/3", "Error on save")}, "Error on save", ""},
+		{"a failed write", create, []deed{form, write(tool.WriteFailed, "/3", "Issue 3 was created.")}, "Issue 3 was created", "did not go through"},
+		{"a failed write, then a look", create, append(created[:3:3], write(tool.WriteFailed, "/3", "x"), see("/3", "Issue 3 was created.")), "was created", "did not go through"},
+		{"a failed write, sent again", create, append([]deed{write(tool.WriteFailed, "/new", "x")}, created...), "Issue 3 was created", ""},
+		{"the first of two writes alone", create, append(created[:3:3], write(sent, "/4", "Label set")), "Issue 3 was created", "not new since"},
+		{"both of two writes", create, append(created[:3:3], write(sent, "/4", "Label set")), "Issue 3 was created;Label set", ""},
+		{"typed and never sent", create, created[:2], "New issue", "not been submitted"},
+		{"typed after the last write", create, append(created[:3:3], typeIn("/3", "Issue 3 was created.;Lid rattles")), "Issue 3 was created", "not been submitted"},
+		{"typed, as asked", "Fill in the title, but don't submit", created[:2], "New issue", ""},
+		{"typed into a filter", ask, []deed{see("/", "Kettle $5;Teapot $6"), typeIn("/", "Kettle $5")}, "Kettle $5", ""},
+		{"nothing done", create, []deed{form}, "Create issue", "none has been made"},
+		{"only got to the form", create, []deed{see("/", "Welcome"), click("/new", tool.Navigated, "New issue;Title")}, "New issue", "none has been made"},
+		{"a change made by script alone", "Add milk to the list", []deed{see("/", "List"), click("/", tool.Changed, "List;milk")}, "milk", ""},
+		{"a link that writes", "Delete the draft", []deed{see("/", "Draft"), click("/?rm=1", tool.Navigated, "Draft deleted")}, "Draft deleted", ""},
+		{"a verb that orders no change", "Add up the prices", shop, "$1,234.50", ""},
+		{"a tool's confirmation", "Add a row", []deed{api(sent, "sheet", "appended 1 row"), api(sent, "sheet", "appended 1 row")}, "appended 1 row", ""},
+		{"a source read again after the write", "Add a row", []deed{api("", "a", "Key point"), api(sent, "sheet", "ok"), api("", "a", "Key point")}, "Key point", "not new since"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			l := newLedger(c.task, "")
+			for i, d := range c.deeds {
+				l.note(i+1, d.spec, d.result)
+			}
+			_, objection := l.check(claim{status: Done, quotes: strings.FieldsFunc(c.quotes, func(r rune) bool { return r == ';' })})
+			switch {
+			case objection == nil && c.want != "":
+				t.Errorf("accepted; want %q", c.want)
+			case objection != nil && (c.want == "" || !strings.Contains(objection.fault, c.want)):
+				t.Errorf("got %q, want %q", objection.fault, c.want)
+			}
+		})
+	}
+}
+
+func TestAWriteBesideAFailedOneDoesNotExcuseIt(t *testing.T) {
+	l := newLedger("Add two rows", "")
+	for _, d := range []deed{api(tool.WriteFailed, "a", "quota"), api(tool.WriteSent, "b", "appended 1 row")} {
+		l.note(1, d.spec, d.result)
+	}
+	if _, objection := l.check(claim{status: Done, quotes: []string{"appended 1 row"}}); objection == nil {
+		t.Error("accepted")
+	}
+}
+
+func TestValuesThatNoSourceShowedAreFlagged(t *testing.T) {
+	l := newLedger("Find the link", "")
+	l.note(1, tool.Spec{}, shown("/", "", "https://site.test/a?id=abcdef;$1,234.50"))
+	got := strings.Join(l.unsupported("See [it](https://site.test/a?id=abcdef), not https://site.test/a?id=abcdxf. 3 cost 1234.50 or $99.95."), "\n")
+	if wantIn(t, got, "id=abcdxf", "99.95"); strings.Count(got, "no source") != 2 {
+		t.Error(got)
+	}
+}
+
+func TestSlipsInFinishAreReadAsMeant(t *testing.T) {
+	for _, args := range []string{
+		`{"status":"Done","answer":"42","evidence":"a quote"}`,
+		`{"status":"done","answer":42,"evidence":"[\"a quote\"]"}`,
+	} {
+		if got, sound := parseClaim([]byte(args)); !sound || got.status != Done || got.answer != "42" || strings.Join(got.quotes, "|") != "a quote" {
+			t.Errorf("%s: %+v", args, got)
+		}
+	}
+}
+
+func FuzzEvidence(f *testing.F) {
+	f.Add("Kettle $34.50\nİstanbul ﬁne", `[e123456] link "Kettle"`, "Add it, then stop")
+	f.Fuzz(func(t *testing.T, text, given, task string) {
+		l := newLedger(task, "")
+		l.note(1, tool.Spec{}, page("u", "", text))
+		evidence, _ := l.check(claim{status: Done, answer: given, quotes: []string{given}})
+		for _, item := range evidence {
+			if !strings.Contains(l.sightings[0].index().text, normalise(item.Quote)) {
+				t.Errorf("%q was cited from %q", item.Quote, text)
+			}
+		}
+		l.unsupported(given)
+	})
+}
+
+func TestAnUnseenFigureNeedsFiguresAsEvidence(t *testing.T) {
+	l := newLedger("What do two kettles cost?", "")
+	l.note(1, tool.Spec{}, shown("/", "", "Blue kettle;$34.50"))
+	for quote, stands := range map[string]bool{"Blue kettle": false, "$34.50": true} {
+		if _, objection := l.check(claim{status: Done, answer: "$69.00", quotes: []string{quote}}); (objection == nil) != stands {
+			t.Errorf("%s: %v", quote, objection)
+		}
+	}
+}
