@@ -95,6 +95,9 @@ func Ask(ctx context.Context, cfg *config.Config, q Question) (*Answer, error) {
 	if tier == models.Smart {
 		loop.Tools = a.tools()
 	}
+	if tier == models.Smart && q.Document != nil && ground.CountWords(q.Text) <= cfg.Reading.LongQuestion {
+		loop.Model = textFirst{model}
+	}
 	loop.System = instructions(q.Document != nil, len(loop.Tools))
 
 	message := q.Text
@@ -106,12 +109,24 @@ func Ask(ctx context.Context, cfg *config.Config, q Question) (*Answer, error) {
 	checker := &checker{shown: a.shown}
 	loop.OnEvent = func(e agent.Event) { a.relay(checker, e) }
 	answer := &Answer{Result: *agent.Answer(ctx, loop, message), Tier: tier, Model: model.Info().Name()}
+	if lostItsWay(answer.Cause) && len(loop.Tools) > 0 {
+		if message = a.lastChance(ctx); message != "" {
+			notice(answer.Reason + "; asking for an answer from what was read")
+			a.spent.add(&answer.Result)
+			loop.Model, loop.Tools, loop.System = model, nil, instructions(true, 0)
+			answer.Result = *agent.Answer(ctx, loop, message)
+		}
+	}
 	checker.judge(answer)
-	answer.Usage.Add(a.notes.usage)
-	answer.Steps += a.notes.steps
+	answer.Usage.Add(a.spent.usage)
+	answer.Steps += a.spent.steps
 	answer.Millis = time.Since(started).Milliseconds()
 	q.OnEvent(agent.Event{Kind: agent.EventEnd, Step: answer.Steps, Result: &answer.Result})
 	return answer, nil
+}
+
+func lostItsWay(cause agent.Cause) bool {
+	return cause == agent.Stalled || cause == agent.StepCap || cause == agent.BadReplies
 }
 
 func (q Question) checked(cfg *config.Config) (Question, error) {
@@ -154,7 +169,7 @@ type asking struct {
 	finder passage.Finder
 	notice func(string)
 	shown  *record
-	notes  spent
+	spent  spent
 }
 
 func (a *asking) tools() []tool.Tool {
@@ -206,6 +221,15 @@ func (a *asking) brief(ctx context.Context) (string, error) {
 	a.shown.add(doc, passages)
 	about := slices.Concat([]string{doc.Title}, doc.Notes)
 	return fmt.Sprintf("%s, %s:\n%s\n\nQuestion: %s", lead, nameOf(doc), agent.Fence(strings.TrimSpace(strings.Join(about, "\n")+"\n\n"+body)), a.Text), nil
+}
+
+// lastChance is a message with the best of all that was read, or "" if none of it bears on the question.
+func (a *asking) lastChance(ctx context.Context) string {
+	best := passage.Finder{}.Best(ctx, a.shown.passages(), a.Text, passage.Top)
+	if len(best) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The best passages of the source:\n%s\n\nQuestion: %s", agent.Fence(passage.Join(passage.Group(best, budgetFor(a.window))[0])), a.Text)
 }
 
 // relay passes the loop's events on, with their text checked.

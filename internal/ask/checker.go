@@ -198,8 +198,7 @@ func (c *checker) judge(answer *Answer) {
 		c.flush()
 	}
 	answer.Answer = strings.TrimSpace(c.out.String())
-	declines := strings.HasPrefix(strings.ToLower(strings.TrimLeft(answer.Answer, `*"_ `)), strings.ToLower(strings.TrimSuffix(notFound, ".")))
-	if len(c.citations) == 0 && !declines {
+	if len(c.citations)+len(c.faults) == 0 && !declines(answer.Answer) {
 		c.infer()
 	}
 	c.checkFigures()
@@ -210,7 +209,7 @@ func (c *checker) judge(answer *Answer) {
 	}
 	reason := ""
 	switch {
-	case declines:
+	case declines(answer.Answer):
 		reason = "the model found no answer in what it read"
 	case len(c.faults) > 0:
 		reason = "a citation or an address in the answer failed its check"

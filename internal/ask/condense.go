@@ -21,10 +21,15 @@ const (
 		"Support the main ones with short exact quotes, like [\"these very words\"], and keep the quotes that are already written so. " + dataRule
 )
 
-// spent is what the notes have cost.
+// spent is the cost of all that came before the answer's own loop.
 type spent struct {
 	usage llm.Usage
 	steps int
+}
+
+func (s *spent) add(result *agent.Result) {
+	s.usage.Add(result.Usage)
+	s.steps += result.Steps
 }
 
 // condense has the fast model take notes on every part, and then on the notes, until they fit the budget.
@@ -75,8 +80,7 @@ func (a *asking) takeNotes(ctx context.Context, model llm.Model, parts [][]passa
 	}
 	notes := make([]string, len(parts))
 	for i, result := range results {
-		a.notes.usage.Add(result.Usage)
-		a.notes.steps += result.Steps
+		a.spent.add(result)
 		notes[i] = result.Answer
 	}
 	return strings.Join(notes, "\n\n"), nil

@@ -27,7 +27,7 @@ func instructions(hasDocument bool, tools int) string {
 	case !hasDocument:
 		lines = append(lines, "Read the sources with web_fetch, all in one reply.")
 	case tools > 0:
-		lines = append(lines, "Only if the text given lacks the answer, look further with web_fetch.")
+		lines = append(lines, "If the text given lacks the answer, look further with web_fetch: the source's own address, with a query in other words, searches all of it.")
 	}
 	return strings.Join(append(lines, "If the source doesn't say, reply: "+notFound, dataRule), "\n")
 }

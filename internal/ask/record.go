@@ -222,3 +222,16 @@ func (r *record) listSources() []Source {
 	defer r.mu.Unlock()
 	return append([]Source{}, r.sources...)
 }
+
+// passages returns each distinct one that was shown.
+func (r *record) passages() (all []passage.Passage) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	seen := map[string]bool{}
+	for i, p := range r.places {
+		if !seen[p.raw] {
+			seen[p.raw], all = true, append(all, passage.Passage{Index: 2 * i, Page: p.Page, Text: p.raw}) // no two count as adjacent
+		}
+	}
+	return all
+}

@@ -59,7 +59,20 @@ func inForm(block document.Block, form Form) string {
 		table := strings.TrimSuffix(header+"\n"+rule+"\n"+rows, "\n")
 		return "|" + strings.NewReplacer("|", `\|`, "\t", "|", "\n", "|\n|").Replace(table) + "|"
 	}
-	return block.Text
+	return withoutLeaders(block.Text)
+}
+
+// withoutLeaders shortens the rows of dots in a table of contents, each dot of which costs a token.
+func withoutLeaders(text string) string {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, ". . . . . ")
+		if out.WriteString(before); !found {
+			return out.String()
+		}
+		out.WriteString("… ")
+		text = strings.TrimLeft(after, ". ")
+	}
 }
 
 // Join writes passages out in the order given. It marks each page, and says where the text jumps.
