@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"strings"
 	"testing"
 
 	"github.com/errand/errand"
+	"github.com/errand/errand/internal/demo"
 	"github.com/errand/errand/internal/llm/llmtest"
 )
 
@@ -80,5 +82,48 @@ func TestBadOptionsAreRefusedAtOnce(t *testing.T) {
 		if _, err := errand.New(options); err == nil {
 			t.Errorf("%+v was accepted", options)
 		}
+	}
+}
+
+func ExampleExtract() {
+	type product struct {
+		Name  string  `json:"name"`
+		Price float64 `json:"price"`
+	}
+	client, err := errand.New(errand.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	products, extraction, err := errand.Extract[[]product](context.Background(), client, "https://shop.example.com", "only kettles")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(products, extraction.Flags)
+}
+
+func TestReading(t *testing.T) {
+	site, err := demo.Start()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer site.Close()
+	source := site.URL + "/products/kettle"
+	useModel(t, llmtest.Script(llmtest.Say(`It is "Made in Portugal".`), llmtest.Say(`{"name":"Blue kettle","price":34.5}`)))
+	client, err := errand.New(errand.Options{Home: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if doc, err := client.Fetch(t.Context(), source); err != nil || !strings.Contains(doc.Markdown(), "Holds 1.7 litres") {
+		t.Errorf("Fetch: %v, %v", doc, err)
+	}
+	if answer, err := client.Ask(t.Context(), source, "Where is it made?"); err != nil || answer.Status != errand.Done || len(answer.Citations) == 0 {
+		t.Errorf("Ask: %+v, %v", answer, err)
+	}
+	type product struct {
+		Name  string  `json:"name"`
+		Price float64 `json:"price"`
+	}
+	if got, extraction, err := errand.Extract[product](t.Context(), client, source, ""); err != nil || got != (product{"Blue kettle", 34.5}) || extraction.Status != errand.Done {
+		t.Errorf("Extract: %+v, %+v, %v", got, extraction, err)
 	}
 }

@@ -20,7 +20,9 @@ func reader() tool.Tool {
 	})
 }
 
-func read(page, size int) llmtest.Step { return llmtest.Call("read", anyArgs{"page": page, "size": size}) }
+func read(page, size int) llmtest.Step {
+	return llmtest.Call("read", anyArgs{"page": page, "size": size})
+}
 
 func isSummary(request llm.Request) bool { return strings.HasPrefix(request.System, "Summarise") }
 

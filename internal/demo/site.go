@@ -37,6 +37,15 @@ type State struct {
 	Subscribers map[string]bool // by address: whether they want offers too
 }
 
+// FirstState is what a site holds when it starts.
+func FirstState() State {
+	return State{
+		Basket:      map[string]int{},
+		Issues:      []Issue{{1, "Checkout is slow", "bug", false}, {2, "Sell gift cards", "idea", false}},
+		Subscribers: map[string]bool{},
+	}
+}
+
 // Site is the demo site, served on loopback.
 type Site struct {
 	URL string
@@ -64,11 +73,7 @@ func Start() (*Site, error) {
 			{"teapot", "Glass teapot", "$21.00", "Holds 0.9 litres. Made in Poland.", 7},
 			{"grinder", "Coffee grinder", "$58.25", "Has 18 settings. Made in Japan.", 0},
 		},
-		state: State{
-			Basket:      map[string]int{},
-			Issues:      []Issue{{1, "Checkout is slow", "bug", false}, {2, "Sell gift cards", "idea", false}},
-			Subscribers: map[string]bool{},
-		},
+		state: FirstState(),
 	}
 	s.server = &http.Server{Handler: http.NewCrossOriginProtection().Handler(s.routes()), ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = s.server.Serve(listener) }() // it ends with Close

@@ -21,4 +21,6 @@ func (k *kit) newBrowser(_, _ string, _ llm.Info) (*browserTools, error) {
 }
 
 // CheckBrowser finds the browser.
-func CheckBrowser(context.Context, *config.Config) (string, error) { return chrome.Find("") }
+func CheckBrowser(_ context.Context, cfg *config.Config) (string, error) {
+	return chrome.Find(cfg.Getenv("ERRAND_BROWSER"))
+}

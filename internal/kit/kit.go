@@ -14,7 +14,6 @@ import (
 	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/netguard"
 	"github.com/errand/errand/internal/policy"
-	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/toolbox"
 	"github.com/errand/errand/internal/trace"
@@ -86,8 +85,7 @@ func (k *kit) open(ctx context.Context, command, task, startURL string, model ll
 		k.browser.close()
 		return nil, err
 	}
-	reader := &read.Reader{Guard: k.guard, Browser: k.browser.renderer, CacheDir: k.cfg.Home.Path("cache")}
-	k.box = toolbox.Open(ctx, k.cfg, toolbox.Options{Reader: reader, Window: model.Window, Warn: k.warn})
+	k.box = toolbox.Open(ctx, k.cfg, toolbox.Options{Reader: k.reader(), Window: model.Window, Warn: k.warn})
 	var tools []tool.Tool
 	for _, t := range slices.Concat(k.options.Tools, k.box.Tools) {
 		tools = append(tools, gated{t, k.policy})

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -78,7 +79,7 @@ func Read(path string, wire bool) ([]Call, error) {
 			return nil, err
 		}
 		var call Call
-		problem := json.Unmarshal(line, &call)
+		problem := json.Unmarshal(bytes.TrimPrefix(line, []byte("\uFEFF")), &call)
 		switch {
 		case call.Version > Version:
 			return nil, fmt.Errorf("%s was written by a newer errand (format %d): upgrade to read it", path, call.Version)

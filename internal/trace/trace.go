@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -90,10 +91,14 @@ func Start(root, command, task string, secrets []string) (*Trace, error) {
 	id := now.UTC().Format("20060102-150405-") + hex.EncodeToString(suffix)
 	t := &Trace{dir: filepath.Join(root, id), idle: make(chan struct{}, 1), info: Info{Version: Version, ID: id, Command: command, Task: task, Started: now}}
 	for _, secret := range secrets {
-		if quoted, _ := encode(secret); secret != "" {
-			t.secrets = append(t.secrets, quoted[1:len(quoted)-2])
+		// A string may be encoded with or without escapes for HTML, and twice over within a call's arguments or a stream.
+		for _, once := range spellings(secret) {
+			for _, form := range append(spellings(once), once) {
+				t.secrets = append(t.secrets, []byte(form))
+			}
 		}
 	}
+	t.secrets = slices.CompactFunc(t.secrets, bytes.Equal)
 	err := os.MkdirAll(t.dir, 0o700)
 	if err == nil {
 		err = t.writeInfo()
@@ -212,6 +217,16 @@ func (t *Trace) mask(data []byte) []byte {
 		data = bytes.ReplaceAll(data, secret, []byte("[masked]"))
 	}
 	return data
+}
+
+// spellings are the ways in which text stands within a JSON string.
+func spellings(text string) []string {
+	if text == "" {
+		return nil
+	}
+	plain, _ := encode(text)
+	escaped, _ := json.Marshal(text)
+	return []string{string(plain[1 : len(plain)-2]), string(escaped[1 : len(escaped)-1])}
 }
 
 // encode gives a line of JSON in which page text can be found with grep.

@@ -36,7 +36,9 @@ func (c Change) IsText() bool { return c.Kind == Altered && c.Line.kind == textL
 // Diff lists what differs: first what is on the later page, in its order, then what has gone.
 func Diff(before, after *Page) []Change {
 	old, now := before.Lines, after.Lines
-	same := func(a, b *Line) bool { return a.key == b.key && a.Ref == b.Ref && a.body == b.body && a.value == b.value }
+	same := func(a, b *Line) bool {
+		return a.key == b.key && a.Ref == b.Ref && a.body == b.body && a.value == b.value
+	}
 	for len(old) > 0 && len(now) > 0 && same(old[0], now[0]) {
 		old, now = old[1:], now[1:]
 	}

@@ -64,7 +64,9 @@ func clean(text string) string {
 }
 
 // isSeparator reports whether text is only the punctuation that stands between links.
-func isSeparator(text string) bool { return strings.Trim(text, " |·•,;:/\\»«›‹>()[]-–—.") == "" }
+func isSeparator(text string) bool {
+	return strings.Trim(text, " |·•,;:/\\»«›‹>()[]-–—.") == ""
+}
 
 // plain writes page text bare, unless it could then pass for a node, a diff line or a marker.
 func plain(text string) string {
