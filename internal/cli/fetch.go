@@ -112,7 +112,7 @@ func writeDocument(out io.Writer, doc *read.Document, format string) error {
 			Text     string             `json:"text"`
 		}{doc, doc.Outline(), doc.Markdown(), doc.Text()})
 	case "text":
-		content = doc.Text()
+		content = doc.Body()
 	default:
 		content = doc.Markdown()
 	}

@@ -114,6 +114,12 @@ func untilDone[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	}
 	done := make(chan result, 1)
 	go func() {
+		defer func() {
+			// No caller can catch a panic on this goroutine, and one odd page must not end a daemon.
+			if cause := recover(); cause != nil {
+				done <- result{err: fmt.Errorf("a bug in errand stopped the reading; please report it with the source: %v", cause)}
+			}
+		}()
 		value, err := work()
 		done <- result{value, err}
 	}()

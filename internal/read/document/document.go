@@ -55,6 +55,8 @@ type Block struct {
 	Page int
 	// Time is the place in a video, such as "1:02:03"; otherwise empty.
 	Time string
+	// Framing marks what stands around an article's running text: its headline, and the captions of its pictures.
+	Framing bool
 }
 
 // Link is a link with the words around it.
@@ -87,6 +89,16 @@ func (d *Document) Outline() []Section {
 
 // Text is the content as plain text, with a marker at each PDF page and the time before each part of a transcript.
 func (d *Document) Text() string { return d.join(func(b *Block) string { return b.Text }) }
+
+// Body is Text without the framing blocks.
+func (d *Document) Body() string {
+	return d.join(func(b *Block) string {
+		if b.Framing {
+			return ""
+		}
+		return b.Text
+	})
+}
 
 // Markdown is the content as Markdown, with the same markers as Text.
 func (d *Document) Markdown() string { return d.join(func(b *Block) string { return b.Markdown }) }

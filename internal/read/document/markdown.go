@@ -83,19 +83,19 @@ func Destination(url string) string {
 	if !strings.ContainsAny(url, " ()<>\\") {
 		return url
 	}
-	if !strings.ContainsAny(url, " <>\\") && balanced(url) {
+	if !strings.ContainsAny(url, " <>\\") && balanced(url, '(', ')') {
 		return url
 	}
 	return strings.NewReplacer(" ", "%20", "(", "%28", ")", "%29", "<", "%3C", ">", "%3E", `\`, "%5C").Replace(url)
 }
 
-func balanced(text string) bool {
+func balanced(text string, opening, closing rune) bool {
 	depth := 0
 	for _, r := range text {
 		switch r {
-		case '(':
+		case opening:
 			depth++
-		case ')':
+		case closing:
 			if depth--; depth < 0 {
 				return false
 			}
@@ -110,13 +110,17 @@ func Escape(text string) string {
 		return text
 	}
 	var out strings.Builder
+	// Brackets in pairs, as in "[1]", make a link only with what follows them.
+	harmlessBrackets := balanced(text, '[', ']') && !strings.Contains(text, "](") && !strings.Contains(text, "]:") && !strings.HasSuffix(text, "]")
 	before := utf8.RuneError // unknown, like what follows the text
 	for i, r := range text {
 		after, _ := utf8.DecodeRuneInString(text[min(i+1, len(text)):])
 		var special bool
 		switch r {
-		case '`', '[', ']':
+		case '`':
 			special = true
+		case '[', ']':
+			special = !harmlessBrackets
 		case '\\':
 			special = !isWordRune(after) && after != ' '
 		case '*':

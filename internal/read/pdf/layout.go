@@ -52,6 +52,9 @@ func layOut(words []word, page int) []*paragraph {
 		case n < 2:
 			lines, n = append(lines, merge(rows[0])), 1
 		case holdsProse(rows[:n], columns):
+			for n < len(rows) && runsOn(rows[n-1], rows[n], columns) {
+				n++
+			}
 			for _, column := range columns {
 				for _, r := range rows[:n] {
 					if cell := r.within(column); len(cell) > 0 {
@@ -195,6 +198,17 @@ func holdsProse(rows []row, columns []box) bool {
 		}
 	}
 	return len(columns) <= 4
+}
+
+// runsOn reports whether a row goes on with a column that is longer than the others.
+func runsOn(last, next row, columns []box) bool {
+	gap := next.bounds().top - last.bounds().bottom
+	widened := addColumns(columns, next)
+	if len(widened) != len(columns) || math.Abs(gap) > 2*next[0].size {
+		return false
+	}
+	copy(columns, widened)
+	return true
 }
 
 func tableOf(rows []row, columns []box) *paragraph {

@@ -21,8 +21,9 @@ type block struct {
 	owner    *element // the innermost element that holds all of it
 	nest     *nesting
 	counts
-	index int
-	keep  bool
+	index   int
+	keep    bool
+	framing bool // kept, though outside the running text
 }
 
 // nesting is a list item or quotation around a block.

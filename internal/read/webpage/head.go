@@ -16,6 +16,7 @@ import (
 // head is what a page says about itself, wherever in it that stands.
 type head struct {
 	title, base, language, next, feed string
+	itemTypes                         string // of its first few microdata items
 
 	meta    map[string]string // by lower-case name; the first wins
 	jsonLD  []json.RawMessage
@@ -28,6 +29,9 @@ func readHead(root *html.Node) head {
 	for n := range root.Descendants() {
 		if n.Type != html.ElementNode || n.Namespace != "" {
 			continue
+		}
+		if len(h.itemTypes) < 200 {
+			h.itemTypes += attr(n, "itemtype")
 		}
 		switch n.DataAtom {
 		case atom.Html:

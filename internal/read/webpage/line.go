@@ -87,7 +87,7 @@ func (l *line) begin(next rune) {
 			l.gap = ' '
 		}
 	}
-	if l.gap != 0 && !l.empty() && l.text[len(l.text)-1] > ' ' {
+	if l.gap != 0 && (!l.empty() || l.owner != nil && next != ' ') { // the owner is set by a picture too
 		l.text = append(l.text, l.gap)
 	}
 	l.gap, l.joint = 0, noJoint

@@ -19,13 +19,13 @@ func (p *Page) render() []document.Block {
 		if !b.keep {
 			continue
 		}
-		made := document.Block{Kind: b.kind, Level: b.level, Text: b.text, Markdown: b.markdown}
+		made := document.Block{Kind: b.kind, Level: b.level, Text: b.text, Markdown: b.markdown, Framing: b.framing}
 		switch b.kind {
 		case document.Heading:
-			made.Text = strings.TrimSpace(b.text)
+			made.Text = b.plainText()
 			made.Markdown = strings.Repeat("#", b.level) + " " + p.inline(b)
 		case document.Paragraph, document.Image:
-			made.Text = strings.TrimSpace(b.text)
+			made.Text = b.plainText()
 			made.Markdown = strings.ReplaceAll(document.EscapeLineStarts(p.inline(b)), "\n", "  \n")
 		}
 		if b.nest != nil && b.kind != document.Heading {
@@ -126,6 +126,20 @@ func (p *Page) pictureMarkdown(pic *picture) string {
 		source = p.linkTarget(pic.source)
 	}
 	return "![" + document.Escape(pic.alt) + "](" + document.Destination(source) + ")"
+}
+
+// plainText closes the gaps that pictures leave.
+func (b *block) plainText() string {
+	if b.altText() == "" {
+		return b.text
+	}
+	var lines []string
+	for line := range strings.Lines(b.text) {
+		if line = document.Squeeze(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (b *block) altText() string {

@@ -12,7 +12,7 @@ func (p *Page) NeedsScripts() bool {
 	if len(p.head.scripts) == 0 {
 		return false
 	}
-	words, fallbackWords, waiting := p.survey()
+	words, fallbackWords, waiting := p.tally()
 	switch {
 	case fallbackWords > 100: // the page brings its content for readers without scripts
 		return false
@@ -26,12 +26,12 @@ func (p *Page) NeedsScripts() bool {
 
 // SaysSomething reports whether a shell is worth reading as it is, when its scripts cannot be run.
 func (p *Page) SaysSomething() bool {
-	words, _, waiting := p.survey()
+	words, _, waiting := p.tally()
 	return words >= 3 && !waiting || words >= 40
 }
 
-// survey counts the words outside the page's frame and those for readers without scripts, and looks for a placeholder.
-func (p *Page) survey() (words, fallbackWords int32, waiting bool) {
+// tally counts the words outside the page's frame and those for readers without scripts, and looks for a placeholder.
+func (p *Page) tally() (words, fallbackWords int32, waiting bool) {
 	for _, b := range p.blocks {
 		switch e := b.owner; {
 		case e.in(inNoscript):

@@ -70,7 +70,7 @@ func (c *cutter) cell(n *html.Node, table *block) document.Cell {
 				m.anchor.label, m.anchor.block = m.anchor.text(), nil
 			}
 		}
-		text := strings.TrimSpace(b.text)
+		text := b.plainText()
 		if text == "" && len(c.page.blocks) == first+1 { // a tick drawn as a picture is the cell's value
 			text = b.altText()
 		}
