@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/tool"
 )
@@ -26,16 +25,6 @@ func (f *policyFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.allow, "allow", nil, "act on `HOST` without asking: example.com, example.com:8080, *.example.com or tool:NAME (repeatable)")
 	cmd.Flags().StringSliceVar(&f.only, "only", nil, "go nowhere but `HOST` (repeatable)")
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "approve every action without asking")
-}
-
-// newPolicy joins the flags to the configuration. It asks at the terminal, if there is one.
-func (a *app) newPolicy(cfg *config.Config, flags *policyFlags) (*policy.Policy, error) {
-	rules, err := cfg.Rules(flags.allow, flags.only)
-	if err != nil {
-		return nil, err
-	}
-	rules.Yes, rules.Approver = flags.yes, a.newApprover(a.newPrinter())
-	return policy.New(rules)
 }
 
 // newApprover is nil without a terminal.
