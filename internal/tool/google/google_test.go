@@ -79,7 +79,7 @@ func TestSignInDecidesTheTools(t *testing.T) {
 	if names, _ := a.tools(); fmt.Sprint(names) != "[sheets_read sheets_append sheets_update sheets_create]" {
 		t.Errorf("without the calendar: %v", names)
 	}
-	if info, err := os.Stat(a.cfg.Home.Path("signins", "google.json")); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+	if info, err := os.Stat(a.cfg.Home.Path("sign-ins", "google.json")); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("the grant's file: %v, %v", info, err)
 	}
 	a.cfg.Tools.Google.BaseURL = "http://127.0.0.1:1"
@@ -108,7 +108,7 @@ func TestSignInIgnoresAStrangersRedirectAndReportsARefusal(t *testing.T) {
 
 func TestNewerGrantIsLeftAlone(t *testing.T) {
 	a := signedOut(t)
-	if err := a.cfg.Home.WriteFile("signins/google.json", []byte(`{"version":2}`)); err != nil {
+	if err := a.cfg.Home.WriteFile("sign-ins/google.json", []byte(`{"version":2}`)); err != nil {
 		t.Fatal(err)
 	}
 	if err := google.Login(t.Context(), a.cfg, false, googletest.Consent(t)); err == nil || !strings.Contains(err.Error(), "upgrade errand") {

@@ -20,7 +20,7 @@ import (
 
 const (
 	version = 1
-	folder  = "signins"
+	folder  = "sign-ins"
 	// RequestTimeout limits one request to an authorization server.
 	RequestTimeout = 30 * time.Second
 )
