@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -42,9 +41,8 @@ func (a *app) fetchCommand() *cobra.Command {
 	var (
 		format string
 		asJSON bool
-		opts   read.Options
+		source sourceFlags
 	)
-	reader := a.newReader()
 	cmd := &cobra.Command{
 		Use:   "fetch SOURCE",
 		Short: "Print the main content of a URL, a file or standard input (-)",
@@ -56,18 +54,16 @@ func (a *app) fetchCommand() *cobra.Command {
 			if !slices.Contains([]string{"markdown", "md", "text", "json"}, format) {
 				return fmt.Errorf("--format is %q; it must be markdown, text or json", format)
 			}
-			if reader.MaxBytes <= 0 || reader.MaxBytes > 1<<40 || reader.Timeout <= 0 {
-				return errors.New("--max-bytes and --timeout must be above zero, and --max-bytes at most a terabyte")
-			}
-			if base, err := url.Parse(opts.BaseURL); opts.BaseURL != "" && (err != nil || base.Host == "") {
-				return fmt.Errorf("--base-url is %q; it must be a whole URL, such as https://example.com/page", opts.BaseURL)
-			}
-			doc, err := reader.Read(cmd.Context(), args[0], opts)
-			if err == nil {
-				err = writeDocument(a.Out, doc, format)
-			}
+			cfg, err := a.config()
 			if err != nil {
-				return readExit(err)
+				return err
+			}
+			doc, _, err := a.readSource(cmd.Context(), cfg, &source, args[0])
+			if err != nil {
+				return err
+			}
+			if err := writeDocument(a.Out, doc, format); err != nil {
+				return &exitError{status: exitFailed, err: err}
 			}
 			if format != "json" { // which says these things itself
 				a.reportReading(doc)
@@ -78,11 +74,7 @@ func (a *app) fetchCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&format, "format", "markdown", "markdown, text or json")
 	flags.BoolVar(&asJSON, "json", false, "the same as --format json")
-	flags.BoolVar(&opts.WholePage, "whole-page", false, "keep menus, sidebars and footers too")
-	flags.StringVar(&opts.Language, "language", "", "the language of a transcript or page, such as de or pt-BR")
-	flags.StringVar(&opts.BaseURL, "base-url", "", "the address that a file or standard input was saved from, for its links")
-	flags.Int64Var(&reader.MaxBytes, "max-bytes", read.DefaultMaxBytes, "refuse a larger source, also after decompression")
-	flags.DurationVar(&reader.Timeout, "timeout", read.DefaultTimeout, "give up after this long")
+	source.register(cmd)
 	return cmd
 }
 

@@ -39,6 +39,7 @@ func TestFetch(t *testing.T) {
 		{"- --whole-page --base-url https://a.org/b/", 0, "[Home](https://a.org/)\n\n# Ferries\n\nSee the [timetable](https://a.org/b/times).\n", ""},
 		{"SITE/gone", 1, "", "HTTP 404"},
 		{"SITE --max-bytes 10", 1, "", "the limit is 10 bytes"},
+		{"SITE --only example.com", 1, "", "--only"},
 		{"SITE/wall", 3, "", "check for bots"},
 		{"missing.html", 2, "", "there is no file missing.html"},
 		{"- --format pdf", 2, "", "markdown, text or json"},

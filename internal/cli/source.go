@@ -2,8 +2,12 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -12,16 +16,21 @@ import (
 	"github.com/errand/errand/internal/read"
 )
 
-// sourceFlags are what ask and extract share: how to read the source, and where else errand may go.
+// sourceFlags are what fetch, ask and extract share: how to read the source, and where else errand may go.
 type sourceFlags struct {
 	options     read.Options
 	allow, only []string
+	maxBytes    int64
+	timeout     time.Duration
 }
 
 func (f *sourceFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.options.WholePage, "whole-page", false, "keep menus, sidebars and footers too")
 	flags.StringVar(&f.options.Language, "language", "", "the language of a transcript or page, such as de or pt-BR")
+	flags.StringVar(&f.options.BaseURL, "base-url", "", "the `URL` that a file or standard input was saved from, for its links")
+	flags.Int64Var(&f.maxBytes, "max-bytes", read.DefaultMaxBytes, "refuse a larger source, also after decompression")
+	flags.DurationVar(&f.timeout, "timeout", read.DefaultTimeout, "give up on a source after this long")
 	flags.StringSliceVar(&f.allow, "allow", nil, "let a private `HOST` or a local file be read too (repeatable)")
 	flags.StringSliceVar(&f.only, "only", nil, "go nowhere but `HOST` (repeatable)")
 }
@@ -32,10 +41,19 @@ func (a *app) readers(cfg *config.Config, f *sourceFlags) (own, guarded *read.Re
 	if err != nil {
 		return nil, nil, err
 	}
+	if f.maxBytes < 0 || f.maxBytes > 1<<40 || f.timeout < 0 {
+		return nil, nil, errors.New("--max-bytes and --timeout cannot be negative, nor --max-bytes over a terabyte")
+	}
+	if base, err := url.Parse(f.options.BaseURL); f.options.BaseURL != "" && (err != nil || base.Host == "") {
+		return nil, nil, fmt.Errorf("--base-url is %q; it must be a whole URL, such as https://example.com/page", f.options.BaseURL)
+	}
 	own, guarded = a.newReader(), a.newReader()
+	own.MaxBytes, guarded.MaxBytes = f.maxBytes, f.maxBytes
+	own.Timeout, guarded.Timeout = f.timeout, f.timeout
 	guarded.Stdin = nil
 	guarded.Guard = netguard.New(slices.DeleteFunc(rules.Allow, func(entry string) bool { return strings.HasPrefix(entry, "tool:") })...)
 	guarded.Guard.Only(rules.Only...)
+	guarded.Guard.Deny(rules.Deny...)
 	if len(rules.Only)+len(rules.Deny) > 0 {
 		own.Guard = guarded.Guard
 	}

@@ -90,6 +90,25 @@ type hostPattern struct {
 	subdomains bool
 }
 
+const anyHost = "*"
+
+// parsePatterns reads entries that may list several hosts, parted by commas.
+// One that cannot be read matches nothing, so it still restricts a list for Only.
+func parsePatterns(entries ...string) []hostPattern {
+	var patterns []hostPattern
+	for _, entry := range entries {
+		texts := []string{entry}
+		if _, path, _ := strings.Cut(strings.Replace(entry, "://", "", 1), "/"); path == "" && !strings.ContainsAny(entry, "?#") {
+			texts = strings.Split(entry, ",") // but a comma in a URL's path names no other host
+		}
+		for _, text := range texts {
+			pattern, _ := parsePattern(text)
+			patterns = append(patterns, pattern)
+		}
+	}
+	return patterns
+}
+
 func parsePattern(text string) (hostPattern, bool) {
 	text = strings.TrimSpace(text)
 	if strings.Contains(text, "://") {
@@ -112,10 +131,11 @@ func (p hostPattern) matches(host, port string) bool {
 	if p.host == "" || p.port != "" && p.port != port {
 		return false
 	}
-	if p.subdomains && strings.HasSuffix(host, "."+p.host) {
-		return true
+	if p.subdomains {
+		_, notAddress := netip.ParseAddr(host)
+		return notAddress != nil && strings.HasSuffix(host, "."+p.host)
 	}
-	return host == p.host || isLocalhost(host) && isLocalhost(p.host)
+	return p.host == anyHost || host == p.host || isLocalhost(host) && isLocalhost(p.host)
 }
 
 // isLocalhost knows the three usual spellings of this machine, which servers redirect between.

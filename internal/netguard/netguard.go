@@ -21,6 +21,7 @@ type Guard struct {
 	mu      sync.RWMutex
 	allowed []hostPattern
 	only    []hostPattern
+	denied  []hostPattern
 	files   []string
 }
 
@@ -47,8 +48,8 @@ func (g *Guard) Allow(targets ...string) {
 	for _, target := range targets {
 		if path, ok := localPath(target); ok {
 			g.files = append(g.files, path)
-		} else if pattern, ok := parsePattern(target); ok {
-			g.allowed = append(g.allowed, pattern)
+		} else {
+			g.allowHosts(parsePatterns(target))
 		}
 	}
 }
@@ -57,10 +58,24 @@ func (g *Guard) Allow(targets ...string) {
 func (g *Guard) Only(hosts ...string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for _, host := range hosts {
-		pattern, _ := parsePattern(host) // one that cannot be read matches nothing, and still restricts
-		g.only = append(g.only, pattern)
-		g.allowed = append(g.allowed, pattern)
+	patterns := parsePatterns(hosts...)
+	g.only = append(g.only, patterns...)
+	g.allowHosts(patterns)
+}
+
+// Deny refuses these hosts, whatever else is allowed.
+func (g *Guard) Deny(hosts ...string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.denied = append(g.denied, parsePatterns(hosts...)...)
+}
+
+// allowHosts passes over "*": trusting every site does not name a private one.
+func (g *Guard) allowHosts(patterns []hostPattern) {
+	for _, pattern := range patterns {
+		if pattern.host != anyHost {
+			g.allowed = append(g.allowed, pattern)
+		}
 	}
 }
 
@@ -94,7 +109,11 @@ func (g *Guard) checkHost(host, port string) error {
 	}
 	g.mu.RLock()
 	outside := len(g.only) > 0 && !matchAny(g.only, host, port)
+	denied := matchAny(g.denied, host, port)
 	g.mu.RUnlock()
+	if denied {
+		return &Error{host, "it is on the deny list (policy.deny in config.toml)"}
+	}
 	if outside {
 		return &Error{host, "it is not among the hosts given with --only"}
 	}

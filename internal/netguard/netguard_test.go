@@ -63,6 +63,14 @@ func TestOnly(t *testing.T) {
 	expect(t, g, false, "https://example.org/ https://example.com.example.org/ http://localhost:3001")
 }
 
+func TestDenyAndWildcards(t *testing.T) {
+	g := New("*", "10.0.0.1", "https://example.org/a,10.0.0.2")
+	g.Only("*")
+	g.Deny("10.0.0.1, example.com", "*.example.net")
+	expect(t, g, true, "https://example.org/ https://example.net/")
+	expect(t, g, false, "http://10.0.0.1/ http://10.0.0.2/ https://EXAMPLE.com./ https://a.example.net/")
+}
+
 func TestAllowNamedIn(t *testing.T) {
 	g := New()
 	g.AllowNamedIn(`Open (http://10.0.0.5:8080/a), then localhost:3000. Buy 2130706433 items for 127.1 or 10.5 / each at 10:30; 请打开http://10.0.0.6/。`)

@@ -105,6 +105,9 @@ func (r *Reader) parseText(ctx context.Context, response Response, stated format
 }
 
 func parsePlain(text, address string, actual, stated format) (*Document, error) {
+	if actual == asCSV || actual == asJSON {
+		text = unfenced(text)
+	}
 	switch {
 	case strings.TrimSpace(text) == "":
 	case actual == asCSV:
@@ -122,6 +125,15 @@ func parsePlain(text, address string, actual, stated format) (*Document, error) 
 		return doc, nil
 	}
 	return plain.Text(text, actual == asMarkdown), nil
+}
+
+// unfenced takes data out of the code fence that it keeps when copied from a chat.
+func unfenced(text string) string {
+	opening, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	if inside, closed := strings.CutSuffix(rest, "\n```"); closed && strings.HasPrefix(opening, "```") {
+		return "\n" + inside
+	}
+	return text
 }
 
 func (r *Reader) parseHTML(ctx context.Context, text, address, rung string, opts Options) (*Document, error) {

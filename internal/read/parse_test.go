@@ -63,6 +63,7 @@ func TestKindsOfFile(t *testing.T) {
 		{"page.html.gz", compressed("gzip", "<p>x"), "html"},
 		{"login.pdf", "<html><p>Sign in", "html"},
 		{"data", "\ufeff[1, 2]", "json"},
+		{"copied.json", "```json\n{}\n```\n", "json"},
 		{"notes", "[draft] hello", "text"},
 		{"a.csv", "\xff\xfe" + encoded(t, "utf-16le", "a\tb\r\n1\t2"), "csv"},
 		{"table", "a;b\r1;2\r3;4", "csv"},

@@ -17,7 +17,7 @@ func TestTextStaysText(t *testing.T) {
 			t.Errorf("%q became %q, want %q", text, got, want)
 		}
 	}
-	if got := Printable("a\x1b[31m\r\nb\xff\u009b"); got != "a[31m\nb\uFFFD" {
+	if got := Printable("a\x1b[31m\r\nb\xff\u009b"); got != "a\nb\uFFFD" {
 		t.Errorf("Printable gave %q", got)
 	}
 }

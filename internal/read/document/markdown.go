@@ -182,6 +182,15 @@ func longestRun(text string, c byte) int {
 // Printable makes text valid UTF-8 with plain newlines, and drops the control characters that could drive a terminal.
 func Printable(text string) string {
 	text = strings.ToValidUTF8(text, "\uFFFD")
+	if strings.Contains(text, "\x1b[") {
+		parts := strings.Split(text, "\x1b[")
+		for i, part := range parts[1:] {
+			if rest, isColour := strings.CutPrefix(strings.TrimLeft(part, "0123456789;"), "m"); isColour {
+				parts[i+1] = rest
+			}
+		}
+		text = strings.Join(parts, "")
+	}
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\r\n", "\n"), "\r\n", "\n")
 	return strings.Map(func(r rune) rune {
 		switch {
