@@ -42,10 +42,13 @@ func negates(before string) bool {
 // asksForChange reports whether a task plainly orders something to be altered. When in doubt, it says no.
 func asksForChange(task string) bool {
 	task = normalise(task)
-	if anyListed(task, "if unless") || strings.Contains(task, "?") {
+	if anyListed(task, "if unless") {
 		return false
 	}
-	for _, joint := range []string{". ", ", ", "; ", ": ", " and ", " then ", "please "} {
+	if first, _, _ := strings.Cut(task, " "); listed(first, "what which who when where why how does do is are") {
+		_, task, _ = strings.Cut(task, "?") // "how do I add and delete users?" orders nothing
+	}
+	for _, joint := range []string{". ", ", ", "; ", ": ", " and ", " then ", "please ", "can you ", "could you ", "would you ", "? "} {
 		task = strings.ReplaceAll(task, joint, "\n")
 	}
 	for clause := range strings.SplitSeq(task, "\n") {
@@ -73,12 +76,14 @@ func asksToLook(task string) bool {
 	return listed(first, "does do is are has") || anyListed(task, "check verify confirm whether ensure sure quote contains says shows see look read wait visit")
 }
 
-// leavesUnsent reports a task that wants a form filled in and no more.
+// leavesUnsent reports a task for which nothing need be sent: one that wants a form filled in and no more,
+// or a question, where a field may only sort or filter what the page shows.
 func leavesUnsent(task string) bool {
 	task = normalise(task)
 	words := wordsOf(task)
 	onlyFills := len(words) > 0 && listed(words[0], "type fill enter") && !anyListed(task, "submit send save press click then")
-	return onlyFills || slices.ContainsFunc([]string{"n't submit", "not submit", "without submit", "n't send", "not send", "without send", "n't save", "not save", "without saving"},
+	isQuestion := strings.HasSuffix(task, "?") && !anyListed(task, "can could would") || len(words) > 0 && listed(words[0], "what which who when where how find list tell")
+	return onlyFills || isQuestion && !asksForChange(task) || slices.ContainsFunc([]string{"n't submit", "not submit", "without submit", "n't send", "not send", "without send", "n't save", "not save", "without saving"},
 		func(phrase string) bool { return strings.Contains(task, phrase) })
 }
 
