@@ -92,6 +92,12 @@ func (c *Config) explain(err error) error {
 		if want := describe(typeAt(path)); want != "" && strings.HasPrefix(fault.Problem, "cannot ") {
 			fault.Problem = "must be " + want
 		}
+	default: // the decoder gives no place for a bare number that is to be a Duration
+		for _, at := range keyLines(c.source) {
+			if t := typeAt(at.path); t != nil && element(t) == reflect.TypeFor[Duration]() && !at.quoted {
+				return &Error{File: fault.File, Line: at.line, Key: at.key, Problem: "must be " + describe(t)}
+			}
+		}
 	}
 	return fault
 }
@@ -133,10 +139,10 @@ func (c *Config) keyAt(line, column int) (path []string) {
 }
 
 type keyLine struct {
-	path         []string
-	key          string
-	line, column int
-	table        bool
+	path          []string
+	key           string
+	line, column  int
+	table, quoted bool
 }
 
 // keyLines lists the keys of a document, as far as it parses.
@@ -153,8 +159,9 @@ func keyLines(source []byte) (found []keyLine) {
 				start = parser.Shape(keys.Node().Raw).Start
 			}
 		}
-		found = append(found, keyLine{path, strings.Join(path, "."), start.Line, start.Column, node.Kind != unstable.KeyValue})
-		if node.Kind == unstable.KeyValue && node.Value().Kind == unstable.InlineTable {
+		isTable := node.Kind != unstable.KeyValue
+		found = append(found, keyLine{path, strings.Join(path, "."), start.Line, start.Column, isTable, !isTable && node.Value().Kind == unstable.String})
+		if !isTable && node.Value().Kind == unstable.InlineTable {
 			for children := node.Value().Children(); children.Next(); {
 				if children.Node().Kind == unstable.KeyValue {
 					visit(children.Node(), path)

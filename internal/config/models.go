@@ -65,9 +65,11 @@ func (s *Models) finish(c *Config) error {
 		s.Model = name
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Providers)) {
-		if err := s.Providers[name].check(c, name); err != nil {
+		provider := s.Providers[name]
+		if err := provider.check(c, name); err != nil {
 			return err
 		}
+		s.Providers[name] = provider
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Routes)) {
 		route := s.Routes[name]
@@ -89,7 +91,7 @@ func (s *Models) finish(c *Config) error {
 	return nil
 }
 
-func (p Provider) check(c *Config, name string) error {
+func (p *Provider) check(c *Config, name string) error {
 	key := "providers." + name
 	if name == "" || strings.Contains(name, "/") {
 		return c.Errorf(key, "a provider's name can't be empty or hold a slash")

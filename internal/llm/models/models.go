@@ -4,11 +4,9 @@ package models
 import (
 	"cmp"
 	"context"
-	"errors"
 	"path"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm"
@@ -17,7 +15,6 @@ import (
 	"github.com/errand/errand/internal/llm/ollama"
 	"github.com/errand/errand/internal/llm/openai"
 	"github.com/errand/errand/internal/llm/router"
-	"github.com/errand/errand/internal/llm/schematool"
 )
 
 // Pick names the model for a command: its --model flag, else ERRAND_MODEL, else its tier's route, else the file's model.
@@ -129,48 +126,11 @@ func (t target) open(ctx context.Context, cfg *config.Config) llm.Model {
 	case "ollama":
 		model = ollama.New(endpoint)
 	default:
+		t.habits.AskForCache = t.preset.name == "openrouter" && strings.HasPrefix(t.model, "anthropic/")
 		t.habits.MayTruncate = !facts.Listed
 		model = openai.NewChat(endpoint, t.habits)
 	}
-	if facts.SchemaTools {
-		model = schematool.Wrap(model)
-	}
-	return &metered{Model: model, facts: facts}
-}
-
-// metered prices a model's replies, keeps requests within its limits, and learns its true window from an overflow.
-type metered struct {
-	llm.Model
-	facts  catalogue.Facts
-	window atomic.Int64
-}
-
-func (m *metered) Info() llm.Info {
-	info := m.Model.Info()
-	info.Window = cmp.Or(int(m.window.Load()), info.Window)
-	return info
-}
-
-func (m *metered) Generate(ctx context.Context, req llm.Request, onText func(string)) (*llm.Reply, error) {
-	if m.facts.MaxOutput > 0 {
-		req.MaxTokens = min(req.MaxTokens, m.facts.MaxOutput)
-	}
-	reply, err := m.Model.Generate(ctx, req, onText)
-	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Window > 0 && failure.Window < m.facts.Window {
-		m.window.Store(int64(failure.Window))
-	}
-	if err != nil {
-		return nil, err
-	}
-	// Caps on cost and quotas must hold for a server that counts nothing, too.
-	if reply.Usage.Prompt() == 0 {
-		reply.Usage.Input = req.EstimateTokens()
-		reply.Usage.Output = cmp.Or(reply.Usage.Output, reply.Message.EstimateTokens())
-	}
-	if reply.Usage.Cost == 0 {
-		reply.Usage.Cost = m.facts.Cost(reply.Usage)
-	}
-	return reply, nil
+	return &metered{Model: model, facts: facts, insist: t.overrides(cfg).Tools == config.NativeTools}
 }
 
 // Description is what errand believes of one model.

@@ -83,7 +83,8 @@ func providerNames(cfg *config.Config) (names []string) {
 		names = append(names, p.name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Providers)) {
-		if !slices.Contains(names, name) {
+		// A table for custom without an address only tunes ERRAND_BASE_URL, whenever that is set.
+		if !slices.Contains(names, name) && (name != custom || cfg.Providers[name].BaseURL != "") {
 			names = append(names, name)
 		}
 	}

@@ -18,6 +18,7 @@ type Habits struct {
 	SignedCalls         bool // every call in the history needs a thought signature
 	ReasoningBack       bool // every assistant message needs reasoning_content
 	NoSchema            bool // takes no json_schema
+	AskForCache         bool // caches a prompt only when told to
 	MayTruncate         bool // may drop the start of a long prompt without a word
 }
 
@@ -40,7 +41,7 @@ func (c *Chat) Generate(ctx context.Context, req llm.Request, onText func(string
 	return c.client.Negotiate(func(terms *wire.Terms) (*llm.Reply, error) {
 		stream := &chatStream{client: &c.client, text: wire.Text{OnText: onText}}
 		if err := c.client.Stream(ctx, wire.Call{Path: "/chat/completions", Body: c.body(req, terms)}, stream.take); err != nil {
-			return nil, stream.final(err)
+			return nil, err
 		}
 		reply, err := stream.reply(req.Messages)
 		if err == nil && c.habits.MayTruncate {
@@ -53,6 +54,9 @@ func (c *Chat) Generate(ctx context.Context, req llm.Request, onText func(string
 func (c *Chat) body(req llm.Request, terms *wire.Terms) wire.Object {
 	body := wire.Object{"model": c.client.Model, "stream": true}
 	terms.Set(body, "stream_options", wire.Object{"include_usage": true}, "include_usage")
+	if c.habits.AskForCache {
+		terms.Set(body, "cache_control", wire.Object{"type": "ephemeral"})
+	}
 	if req.MaxTokens > 0 {
 		if !c.habits.MaxCompletionTokens && terms.Assume("use 'max_completion_tokens'") {
 			body["max_tokens"] = req.MaxTokens

@@ -3,7 +3,6 @@ package openai
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"strings"
 
 	"github.com/errand/errand/internal/llm"
@@ -190,14 +189,6 @@ func (s *chatStream) continued(index *int, id, name, args string) *partialCall {
 		return nil
 	}
 	return call
-}
-
-// final keeps an error from being negotiated away once text has gone out.
-func (s *chatStream) final(err error) error {
-	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Kind == llm.BadRequest && s.answered {
-		failure.Final = true
-	}
-	return err
 }
 
 func (s *chatStream) reply(history []llm.Message) (*llm.Reply, error) {

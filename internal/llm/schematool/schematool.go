@@ -127,8 +127,12 @@ func unpack(reply *llm.Reply, speech *speech) {
 			said = args.Text
 		}
 	case parsed:
+		args := "{}"
+		if !wire.IsNull(made.Arguments) {
+			args = string(wire.Encode(made.Arguments))
+		}
 		said = ""
-		reply.Message.Calls = []llm.ToolCall{{ID: wire.NewCallID(), Name: made.Name, Args: cmp.Or(string(wire.Encode(made.Arguments)), "{}")}}
+		reply.Message.Calls = []llm.ToolCall{{ID: wire.NewCallID(), Name: made.Name, Args: args}}
 		reply.Stop = llm.StopCalls
 	case speech.name != "" && speech.name != speech.tool: // cut off in its arguments
 		said = ""

@@ -143,6 +143,7 @@ func (c *Client) send(parent context.Context, call Call, body []byte, seen *watc
 		return parent.Err()
 	case errors.Is(context.Cause(ctx), errSilent):
 		failure := c.Fail(llm.Unavailable, "no answer from "+c.Address("")+" for "+seen.patience.String())
+		failure.Final = true // another model may be tried, but nobody wants this wait twice
 		failure.Fix = "if the model is just slow, raise providers." + c.Provider + ".timeout"
 		return failure
 	case llm.KindOf(err) != "":

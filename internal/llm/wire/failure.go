@@ -110,7 +110,7 @@ func (c *Client) Explain(status int, header http.Header, body []byte) *llm.Error
 	failure := c.Fail(kind, summary)
 	failure.Status, failure.Wait = status, wait
 	failure.Fix = c.fix(kind, message)
-	failure.Final = header.Get("X-Should-Retry") == "false" || kind == llm.DeadEndpoint
+	failure.Final = header.Get("X-Should-Retry") == "false" || kind == llm.DeadEndpoint || kind == llm.BadRequest && header == nil
 	if header.Get("X-Should-Retry") == "true" && kind == llm.BadRequest {
 		failure.Kind = llm.Unavailable
 	}
@@ -184,10 +184,20 @@ func (c *Client) fix(kind llm.Kind, message string) string {
 		return fixBaseURL
 	case containsAny(message, "Function tools with reasoning_effort"):
 		return `set api = "responses" for this provider in config.toml`
-	case containsAny(message, "does not support tools", "--enable-auto-tool-choice", "--jinja", "support tool use"):
+	case deniesTools(message):
 		return fmt.Sprintf(`turn on the server's tool calls, or set tools = "schema" under [models.%q] in config.toml`, c.Name())
 	}
 	return ""
+}
+
+func deniesTools(message string) bool {
+	return containsAny(message, "does not support tools", "--enable-auto-tool-choice", "--jinja", "support tool use")
+}
+
+// LacksTools reports whether an error is a server's word that it has no native tool calls.
+func LacksTools(err error) bool {
+	failure, ok := errors.AsType[*llm.Error](err)
+	return ok && failure.Kind == llm.BadRequest && !failure.Final && deniesTools(failure.Message)
 }
 
 // windowIn finds the limit that an overflow message states.

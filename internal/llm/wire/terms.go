@@ -97,7 +97,7 @@ func (t *Terms) offer(offer term) bool {
 
 func (t *Terms) concede(err error) bool {
 	failure, ok := errors.AsType[*llm.Error](err)
-	// Without a status, the error came inside a stream, and text may have gone out already.
+	// A refusal inside a stream is final, since text may have gone out already.
 	if !ok || failure.Kind != llm.BadRequest || failure.Status == 0 || failure.Final {
 		return false
 	}
