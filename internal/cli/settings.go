@@ -35,9 +35,3 @@ func modelExit(err error) error {
 	}
 	return &exitError{status: exitFailed, err: err}
 }
-
-// embedder opens the embedding model of a name. Empty is the usual one.
-func (a *app) embedder(cfg *config.Config, name string) (llm.Embedder, error) {
-	embedder, err := models.OpenEmbedder(cfg, name)
-	return embedder, modelExit(err)
-}

@@ -33,7 +33,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 
 func TestErrorsNameFileLineAndKey(t *testing.T) {
 	for text, want := range map[string]string{
-		"\nmodle = 'x'":                                          ":2: modle: unknown key; the keys here are version, model,",
+		"\nmodl = 'x'":                                           ":2: modl: unknown key; the keys here are version, model,",
 		"[gateway]\r\n\r\nlisen = 'x'\r\n":                       ":3: gateway.lisen: unknown key; the keys here are listen,",
 		"[gatewey]\nlisten = 'x'":                                ":1: gatewey: unknown key",
 		"[providers]\na = { base_url = 'http://a', keyy = 'k' }": ":2: providers.a.keyy: unknown key",

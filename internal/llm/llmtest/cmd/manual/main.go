@@ -65,7 +65,8 @@ func run(args []string) error {
 		}
 		return post(next, nil)
 	}
-	return errors.New(usage)
+	flags.Usage()
+	return fmt.Errorf("there is no command %q", command)
 }
 
 func serve(addr string, atTerminal, full bool) error {
