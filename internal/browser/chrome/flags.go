@@ -29,7 +29,7 @@ var disabledFeatures = []string{
 }
 
 func (c Config) flags(profile string) []string {
-	flags := append([]string{"--remote-debugging-pipe", "--user-data-dir=" + profile}, commonFlags...)
+	flags := append([]string{"--remote-debugging-pipe", "--no-startup-window", "--user-data-dir=" + profile}, commonFlags...)
 	flags = append(flags, "--disable-features="+strings.Join(disabledFeatures, ","), fmt.Sprintf("--window-size=%d,%d", c.Width, c.Height))
 	if c.Headless {
 		flags = append(flags, "--headless", "--disable-gpu", "--mute-audio", "--hide-scrollbars",
@@ -39,5 +39,5 @@ func (c Config) flags(profile string) []string {
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox") // Chromium refuses to start as root with it
 	}
-	return append(append(flags, c.Args...), "about:blank")
+	return append(flags, c.Args...)
 }

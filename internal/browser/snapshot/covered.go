@@ -19,11 +19,11 @@ func markCovered(lines []*Line, covers []*Node) {
 				if line.covered {
 					break
 				}
-				screen := cover.is(fixed) && cover.Box.contains(cover.Doc.view)
+				screen := cover.is(fixed) && cover.Box.Contains(cover.Doc.view)
 				if !line.InView && !screen {
 					continue
 				}
-				line.covered = cover.Doc == n.Doc && cover.paint > paint && (screen || box.area() > 0 && cover.Box.contains(box)) &&
+				line.covered = cover.Doc == n.Doc && cover.paint > paint && (screen || box.area() > 0 && cover.Box.Contains(box)) &&
 					!cover.Contains(n) && !n.Contains(cover) && !decorates(cover, n)
 			}
 		}

@@ -22,6 +22,7 @@ type rare struct {
 type rawDocument struct {
 	URL          int32   `json:"documentURL"`
 	Title        int32   `json:"title"`
+	Base         int32   `json:"baseURL"`
 	Frame        int32   `json:"frameId"`
 	ScrollX      float32 `json:"scrollOffsetX"`
 	ScrollY      float32 `json:"scrollOffsetY"`
@@ -62,6 +63,7 @@ func (c *Capture) Decode() ([]*Document, error) {
 	for i := range c.Documents {
 		raw := &c.Documents[i]
 		d := &Document{table: c.Strings, scrolled: [2]float32{raw.ScrollX, raw.ScrollY}}
+		d.base = d.str(raw.Base)
 		d.Frame, d.URL, d.Title = strings.Clone(d.str(raw.Frame)), strings.Clone(d.str(raw.URL)), strings.Clone(clean(d.str(raw.Title)))
 		if !d.decodeNodes(raw) || !d.decodeLayout(raw) {
 			return nil, errMalformed

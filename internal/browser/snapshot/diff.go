@@ -131,14 +131,27 @@ func movedTo(lines []*Line, i int) string {
 	return " (moved)"
 }
 
-// Prose is the text of the changed lines, as Page.Prose writes it.
-func Prose(changes []Change, leaveOut func(*Line) bool) string {
-	lines := make([]*Line, len(changes))
-	for i, change := range changes {
-		lines[i] = change.Line
+// Fleeting lists the text that a look in between showed, but neither the one before nor the one after.
+// Words such as "Loading" are left out: they say that work began, not that it had an effect.
+func Fleeting(before, between, after *Page) []string {
+	var texts []string
+	for _, change := range Diff(before, between) {
+		line := change.Line
+		if change.Kind > Altered || change.Kind == Removed || line.kind != textLine || saysBusy(line.Name) {
+			continue
+		}
+		// A line that only counts on is no message.
+		lasts := func(later *Line) bool {
+			return later.Name == line.Name || later.key == line.key && letters(later.Name) == letters(line.Name)
+		}
+		if len(texts) < 20 && !slices.ContainsFunc(after.Lines, lasts) {
+			texts = append(texts, line.Name)
+		}
 	}
-	return prose(lines, leaveOut)
+	return texts
 }
+
+func letters(text string) string { return strings.Join(classWords(text), " ") }
 
 // RenderChanges writes changes within a budget, those in the viewport first. Of what has gone, a few lines are enough.
 func RenderChanges(changes []Change, budget int) string {

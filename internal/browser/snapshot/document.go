@@ -16,12 +16,15 @@ type Document struct {
 	Loading bool
 
 	id       uint64
+	load     string
+	base     string
 	nodes    []Node
 	table    []string
 	view     Rect
 	scrolled [2]float32
 	overflow bool // wider than its view
 	modal    *Node
+	focus    *Node
 
 	ids       map[string][]*Node
 	labels    map[*Node][]*Node // of each control
@@ -33,14 +36,26 @@ var identitySeed = maphash.MakeSeed()
 
 // Identify names the load that made this document, since node ids alone repeat between renderer processes.
 func (d *Document) Identify(load string) {
+	d.load = load
 	d.id = maphash.Comparable(identitySeed, [2]string{d.Frame, load}) + uint64(d.nodes[0].Backend)
 }
+
+// Is reports whether the document is still that of a load.
+func (d *Document) Is(load string) bool { return d.load == load }
 
 func (d *Document) str(index int32) string {
 	if index < 0 || int(index) >= len(d.table) {
 		return ""
 	}
 	return d.table[index]
+}
+
+// Address is where the document came from. One that a page wrote itself, as in a blank frame, has that page's.
+func (d *Document) Address() string {
+	for d.Owner != nil && (strings.HasPrefix(d.URL, "about:") || strings.HasPrefix(d.URL, "data:")) {
+		d = d.Owner.Doc
+	}
+	return strings.TrimPrefix(d.URL, "blob:")
 }
 
 // Root is the document node.
@@ -69,6 +84,7 @@ func (n *Node) Note(fact string) {
 	switch fact {
 	case "focus":
 		n.traits |= isFocused
+		n.Doc.focus = n
 	case "modal":
 		n.Doc.modal = n
 	case "mixed":
@@ -81,12 +97,18 @@ func (n *Node) Note(fact string) {
 // Listens records the events that n has listeners for.
 func (n *Node) Listens(events []string) {
 	const everyEvent = 25
+	if slices.Contains(events, "keydown") || slices.Contains(events, "keypress") {
+		n.traits |= keyListener
+	}
 	if len(events) > everyEvent {
 		n.traits |= delegatesAll
 	} else if slices.ContainsFunc(events, func(event string) bool { return slices.Contains(pointerEvents, event) }) {
 		n.traits |= otherListener
 	}
 }
+
+// WatchesKeys reports whether the element itself listens for key presses, as an input mask does.
+func (n *Node) WatchesKeys() bool { return n.is(keyListener) }
 
 var pointerEvents = []string{"pointerdown", "pointerup", "dblclick", "contextmenu", "dragstart", "drop"}
 

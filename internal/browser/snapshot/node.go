@@ -28,7 +28,8 @@ func (r Rect) overlaps(o Rect) bool {
 	return r.X < o.X+o.W && r.X+r.W >= o.X && r.Y < o.Y+o.H && r.Y+r.H >= o.Y && o.area() > 0
 }
 
-func (r Rect) contains(o Rect) bool {
+// Contains reports whether o lies inside r, to within a pixel.
+func (r Rect) Contains(o Rect) bool {
 	return r.X <= o.X+1 && r.Y <= o.Y+1 && r.X+r.W+1 >= o.X+o.W && r.Y+r.H+1 >= o.Y+o.H
 }
 
@@ -54,6 +55,7 @@ const (
 	scrollsY
 	clickListener // as Chrome sees it: click, mousedown or mouseup
 	otherListener
+	keyListener
 	delegatesAll // the root of a framework, which listens for every event
 	isChecked
 	isMixed

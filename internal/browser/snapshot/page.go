@@ -95,13 +95,9 @@ func (p *Page) Digest() string {
 
 // Prose is the page's text as a person reads it, a block a line, without the values that leaveOut names.
 func (p *Page) Prose(leaveOut func(*Line) bool) string {
-	return prose(p.Lines, leaveOut)
-}
-
-func prose(lines []*Line, leaveOut func(*Line) bool) string {
 	var out strings.Builder
 	var block *Node
-	for _, line := range lines {
+	for _, line := range p.Lines {
 		words := line.words()
 		if line.value != "" && leaveOut(line) {
 			words = line.Name
@@ -145,4 +141,24 @@ func (p *Page) Within(n *Node) []*Line {
 		}
 	}
 	return lines
+}
+
+// DocumentAt is the innermost document that lies under a point of the viewport.
+func (p *Page) DocumentAt(x, y float32) *Document {
+	found := p.Document
+	for _, d := range p.docs[1:] {
+		if d.Owner.Doc == found && d.Owner.visible() && d.Owner.Box.Contains(Rect{X: x, Y: y}) {
+			found = d
+		}
+	}
+	return found
+}
+
+// Focused is the element that has the keyboard's focus, in the innermost frame, or nil.
+func (p *Page) Focused() *Node {
+	var found *Node
+	for d := p.Document; d != nil && d.focus != nil; d = d.focus.Content {
+		found = d.focus
+	}
+	return found
 }

@@ -54,11 +54,6 @@ func (s *Issuer) issue(key Key, role, name string) (int32, bool) {
 	return 0, false
 }
 
-// IsRef reports whether a target is written as a ref.
-func IsRef(target string) bool {
-	return len(target) == 7 && target[0] == 'e' && strings.Trim(target[1:], "0123456789") == ""
-}
-
 // Former is what a ref stood for.
 type Former struct{ Role, Name, Near string }
 

@@ -27,6 +27,12 @@ const (
 // Render writes the page.
 func (p *Page) Render(view View) string { return Render(p.Lines, view) }
 
+// Fits reports whether the whole page can be written within a budget.
+func (p *Page) Fits(budget int) bool {
+	kept, cut := fit(p.Lines, budget, func(i int) string { return string(p.Lines[i].appendTo(nil, false)) })
+	return !cut && !slices.Contains(kept, "")
+}
+
 // Render writes lines, the viewport's first if not all fit.
 func Render(lines []*Line, view View) string {
 	if len(lines) == 0 {

@@ -105,3 +105,28 @@ func (n *Node) Submits() bool {
 	kind := strings.ToLower(n.Attr("type"))
 	return (kind == "submit" || n.InputType() == "image" || n.Tag == "button" && kind == "") && n.Form() != nil
 }
+
+// Chosen reports whether a menu's item is ticked. Classes such as "active" and "selected" often mean only the highlight.
+func (n *Node) Chosen() bool {
+	checked, _ := n.Checked()
+	multiple := n.Closest(func(at *Node) bool { return at.Attr("aria-multiselectable") == "true" }) != nil
+	return checked || multiple && n.Attr("aria-selected") == "true" || slices.Contains(strings.Fields(n.Attr("class")), "checked")
+}
+
+// Floats reports whether the node is in something that lies over the page.
+func (n *Node) Floats() bool {
+	return n.Closest(func(at *Node) bool { return at.is(absolute | fixed) }) != nil
+}
+
+// FileInput is the file input that the node is, labels or holds, or nil.
+func (n *Node) FileInput() *Node {
+	if control := cmp.Or(n.Doc.controls[n], n); control.InputType() == "file" {
+		return control
+	}
+	for inner := range n.Descendants() {
+		if inner.InputType() == "file" {
+			return inner
+		}
+	}
+	return nil
+}

@@ -1,11 +1,13 @@
 // Runs in a world of its own, which the page can neither see nor alter. The engine calls it to act on elements.
 import * as aiming from './act/aim';
+import * as drop from './act/drop';
 import * as fields from './act/fields';
 import * as guard from './act/guard';
 import { query } from './act/query';
 import { scroll } from './act/scroll';
 
 const api = {
+  ...drop,
   ...fields,
   query,
   scroll,
@@ -15,7 +17,8 @@ const api = {
     return result;
   },
   showsThrough: aiming.showsThrough,
-  cover: () => aiming.cover,
+  cover: () => (aiming.cover ? [aiming.cover] : []),
+  html: (element: Element) => element.innerHTML,
   viewSize: () => ({ x: innerWidth, y: innerHeight }),
   twoFrames: () => aiming.nextFrame().then(aiming.nextFrame),
   peek: guard.peek,

@@ -1,5 +1,6 @@
 // Runs in the page's own world, where timers can be seen. It only observes: the engine asks it when an action is over.
 import { timeLeft } from './animations';
+import { runsScripts } from './scripting';
 import * as causes from './watch/causes';
 import * as state from './watch/effects';
 
@@ -25,6 +26,8 @@ function animatingFor(): number {
   return fresh.map(timeLeft).reduce((most, left) => (left <= longest ? Math.max(most, left) : most), 0);
 }
 
+const isMoving = (): boolean => native.now() - state.restyledAt < STILL_AFTER_MS;
+
 const matching = (selector: string): Element[] => state.roots().flatMap((root) => [...root.querySelectorAll(selector)]).slice(0, 100);
 
 const api = {
@@ -33,20 +36,20 @@ const api = {
     causes.begin();
     state.reset();
     began = native.now();
-    return { dirty: state.dirty, moving: began - state.restyledAt < STILL_AFTER_MS };
+    return { dirty: state.dirty, moving: isMoving() };
   },
 
   /** Lets queued work run, then says what the action has done and what it still has under way. */
   async poll(withFrame: boolean) {
     const scrolls = state.effects.scrolls;
-    if (withFrame && !document.hidden) await nextFrame();
+    if (withFrame && !document.hidden && runsScripts()) await nextFrame();
     // Observers are called in a task after the frame, and frameworks render in a task after that.
-    for (let turn = 0; turn < 3; turn++) await nextTask();
+    for (let turn = 0; turn < 3 && runsScripts(); turn++) await nextTask();
     const { invalid, ...effects } = state.effects;
     const timer = causes.nextDue();
     const animation = animatingFor();
     const [pending, wait] = timer !== undefined ? ['a timer', timer] : animation ? ['an animation', animation] : effects.scrolls > scrolls ? ['scrolling', 0] : ['', 0];
-    return { ...effects, invalid: invalid.length, pending, wait, putOff: causes.putOffFor(), ready: document.readyState, others: causes.requestsOfOthers() };
+    return { ...effects, invalid: invalid.length, dirty: state.dirty, moving: isMoving(), pending, wait, putOff: causes.putOffFor(), ready: document.readyState, others: causes.requestsOfOthers() };
   },
 
   /** What a DOM snapshot can't show, as [kind, node, detail] triples after the view's size. */

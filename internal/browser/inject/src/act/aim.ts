@@ -1,5 +1,6 @@
 // Finds a point at which the mouse reaches an element.
 import { timeLeft } from '../animations';
+import { runsScripts } from '../scripting';
 
 export interface Point {
   x: number;
@@ -24,7 +25,7 @@ const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92];
 /** What lay on top at the last failed aim. */
 export let cover: Element | null = null;
 
-export const nextFrame = (): Promise<unknown> => new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 60)));
+export const nextFrame = (): Promise<unknown> => new Promise((resolve) => (runsScripts() ? (requestAnimationFrame(resolve), setTimeout(resolve, 60)) : resolve(0)));
 
 const rootOf = (node: Node): Document | ShadowRoot => node.getRootNode() as Document | ShadowRoot;
 

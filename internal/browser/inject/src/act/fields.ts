@@ -136,3 +136,13 @@ export function choose(select: HTMLSelectElement, places: number[]): void {
 export function options(select: HTMLSelectElement): object[] {
   return [...select.options].map((option) => ({ label: option.label, value: option.value, selected: option.selected, disabled: option.matches(':disabled') }));
 }
+
+export function blur(): void {
+  (document.activeElement as HTMLElement | null)?.blur();
+}
+
+/** A drawn slider's value, once the page has had a turn to render it. */
+export async function valueNow(slider: Element): Promise<number | null> {
+  await new Promise((resolve) => setTimeout(resolve));
+  return slider.ariaValueNow === null ? null : Number(slider.ariaValueNow);
+}

@@ -1,4 +1,5 @@
 // Checks at dispatch that the mouse events of a click go to its target, and swallows them if not.
+import { runsScripts } from '../scripting';
 import { reaches } from './aim';
 
 /** unseen: no event came. missed: swallowed before anything happened. slipped: pressed, then gone from under the pointer. */
@@ -44,7 +45,7 @@ export function listen(): void {
 
 export function arm(element: Element): void {
   listen(); // again, since document.open() drops listeners
-  [target, state, expires] = [element, 'unseen', performance.now() + LIFETIME_MS];
+  [target, state, expires] = [element, runsScripts() ? 'unseen' : 'hit', performance.now() + LIFETIME_MS];
 }
 
 export const peek = (): Verdict => state;

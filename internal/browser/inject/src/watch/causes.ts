@@ -12,6 +12,7 @@ const WHILE_LOADING = { longestTimer: 300, generations: 2, leastCost: 0.5 };
 const WHOLE_GENERATION_MS = 300;
 const FRAME_MS = 16;
 const WORKER_REPLY_MS = 1000;
+const BODY_MS = 5000;
 /** Work that is this overdue is throttled, as frames are in hidden documents. */
 const OVERDUE_MS = 250;
 
@@ -33,7 +34,7 @@ let deepest = 0;
 let putOff = 0;
 let foreignRequests: string[] = [];
 /** When each piece of the action's work is due, by kind and id. */
-const due = new Map<string | Worker, number>();
+const due = new Map<string | object, number>();
 /** How often each timer was set while no action ran. */
 const habits = new Map<string, number>();
 
@@ -153,6 +154,15 @@ export function install(): void {
   }
   intercept(window, 'fetch', (call, args) => (noteRequest(args[0]), call(...args)));
   intercept(XMLHttpRequest.prototype, 'open', (call, args) => (noteRequest(args[1]), call(...args)));
+  // Only the page knows whether it reads a response: one that nobody reads never ends on the wire.
+  for (const reader of ['text', 'json', 'blob', 'arrayBuffer'] as const) {
+    intercept(Response.prototype, reader, (call, args, self) => {
+      const body = call(...args) as Promise<unknown>;
+      if (!active || !(self instanceof Response) || foreignRequests.includes(self.url)) return body;
+      due.set(self, native.now() + BODY_MS);
+      return body.finally(() => due.delete(self));
+    });
+  }
   intercept(Worker.prototype, 'postMessage', (call, args, self) => {
     if (active && !isLoading() && running !== FOREIGN && self instanceof Worker && !due.has(self)) {
       due.set(self, native.now() + WORKER_REPLY_MS);

@@ -1,0 +1,227 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/snapshot"
+)
+
+// action is one call of a session, from its start to its result.
+type action struct {
+	*Session
+	ctx    context.Context
+	tab    *tab
+	result *Result
+	mode   mode
+
+	before *snapshot.Page // the page as the action found it
+	target *snapshot.Node
+	frame  string // that the target is in
+	// sent means that input has reached the page, so the action is never tried again.
+	sent bool
+	// effective means that the action knows of an effect which a diff can't show.
+	effective bool
+	// showPage asks for a snapshot rather than a diff.
+	showPage bool
+	// advice replaces the usual words on what to try when nothing happened.
+	advice string
+	// verify reads the effect back once the page has settled.
+	verify []func() error
+	// typing and scrollCounts say how a change of address, and scrolling, are to be taken.
+	typing, scrollCounts bool
+	// scrolling asks for what has come into view, besides what has changed.
+	scrolling bool
+	// waiting means that no input is sent, so whatever the page does is its own.
+	waiting bool
+	// scrollIsOwn means that bringing the target into view is a part of the effect.
+	scrollIsOwn bool
+	// asked is the address that a navigation was given.
+	asked string
+	// pixels is the picture before the action, if a change in it counts.
+	pixels []byte
+
+	// Learned while settling.
+	moving     bool
+	effects    map[string]pageStatus // by document
+	others     map[string]bool       // addresses that the page's older timers requested
+	glances    []*snapshot.Page      // looks taken while waiting
+	glanced    int                   // the count of mutations at the last of them
+	unsettled  string
+	fetched    bool
+	quietReads []string // requests worth naming only if nothing else happened
+	prose      string   // what showed only for a moment
+}
+
+type mode uint8
+
+const (
+	// acts sends input to the page that is there; it is settled and reported.
+	acts mode = iota
+	// moves goes to another page or tab, and so doesn't mind that the old one has been lost.
+	moves
+	// reads only looks.
+	reads
+	// manages works without the page's help, even past a dialog.
+	manages
+)
+
+// run is the frame of every call: take the turn, mend what broke, do the work, and report.
+func (s *Session) run(ctx context.Context, m mode, what string, work func(*action) error) *Result {
+	result := &Result{Action: what}
+	if err := s.turn.enter(ctx); err != nil {
+		result.Outcome, result.Err, result.Detail = Failed, err, "cancelled before it began"
+		return result
+	}
+	defer s.turn.leave()
+	a := &action{Session: s, ctx: ctx, result: result, mode: m, effects: map[string]pageStatus{}, others: map[string]bool{}}
+	a.conclude(a.perform(work))
+	if a.tab != nil {
+		a.tab.releaseObjects()
+	}
+	result.Notes, s.notes = append(result.Notes, s.notes...), nil
+	s.entered.mask(result)
+	return result
+}
+
+func (a *action) perform(work func(*action) error) error {
+	t, lost, err := a.ready(a.ctx)
+	if err != nil {
+		return err
+	}
+	a.tab = t
+	if lost != nil && a.mode == acts {
+		a.mode, a.showPage = reads, true
+		return fmt.Errorf("nothing was done, since the page is no longer there (%s)", lossOf(lost))
+	}
+	if a.mode != manages {
+		var open *dialog
+		if t.locked(func() { open = t.dialog }); open != nil {
+			return errDialog
+		}
+	}
+	if a.mode == acts {
+		if err := a.begin(); err != nil {
+			return err
+		}
+	}
+	return work(a)
+}
+
+func lossOf(err error) string {
+	if errors.Is(err, cdp.ErrClosed) {
+		return "the browser ended"
+	}
+	return err.Error()
+}
+
+// begin marks the start of the action in the tab and its frames, and makes sure that the latest look still holds.
+func (a *action) begin() error {
+	t := a.tab
+	status, err := a.askFrames("begin()")
+	if err != nil && !errors.Is(err, errPageLeft) {
+		return err
+	}
+	stale := err != nil || status.Dirty || t.page == nil
+	t.locked(func() {
+		a.noteLateAnswers()
+		stale, t.activity = stale || t.framesChanged, activity{began: time.Now()}
+	})
+	clear(a.effects)
+	if stale {
+		if _, err := t.look(a.ctx, false); err != nil {
+			return err
+		}
+	}
+	a.before = t.page
+	return nil
+}
+
+// nextStep lets the page react to one part of an action before the next part looks for its target.
+func (a *action) nextStep() error {
+	if err := a.settle(); err != nil {
+		return err
+	}
+	_, err := a.tab.look(a.ctx, false)
+	return err
+}
+
+// aimAt finds a target, names the action after it, and has it approved. verb is such as "click" or `type "x" into`.
+func (a *action) aimAt(target, verb string) (*element, error) {
+	n, err := a.locate(target)
+	if err != nil {
+		return nil, err
+	}
+	a.result.Action = verb + " " + n.Describe()
+	a.target, a.frame = n, n.Doc.Frame
+	asked := time.Now()
+	if err := a.permit(n.Doc); err != nil {
+		return nil, err
+	}
+	// A person takes time to answer, and what they approved must still be what is there.
+	if time.Since(asked) > 100*time.Millisecond {
+		if n, err = a.again(n); err != nil {
+			return nil, err
+		}
+	}
+	return a.tab.hold(a.ctx, n)
+}
+
+// again looks at the page anew and gives the same node, provided that it is still the same thing.
+func (a *action) again(n *snapshot.Node) (*snapshot.Node, error) {
+	refresh := a.begin
+	if a.sent {
+		refresh = a.nextStep
+	}
+	if err := refresh(); err != nil {
+		return nil, err
+	}
+	now := a.tab.page.Node(n.Key())
+	if now == nil || n.Line != nil && (now.Line == nil || now.Line.Ref != n.Line.Ref) || n.Line == nil && now.Describe() != n.Describe() {
+		failure := &TargetError{Problem: Stale, Message: n.Describe() + " went or became something else just then, so nothing was done to it"}
+		if n.Line != nil {
+			failure.Candidates = a.tab.page.Like(snapshot.Former{Role: n.Line.Role, Name: n.Line.Name, Near: n.Line.Near})
+		}
+		return nil, failure
+	}
+	a.target = now
+	return now, nil
+}
+
+// permit asks whether input may go to a document.
+func (a *action) permit(d *snapshot.Document) error {
+	if d.IsChallenge() {
+		a.result.Wall = snapshot.Captcha
+		return &refusal{err: errors.New(wallMessages[snapshot.Captcha])}
+	}
+	if a.options.Act == nil {
+		return nil
+	}
+	if err := a.options.Act(a.ctx, d.Address(), a.result.Action); err != nil {
+		return &refusal{err: err}
+	}
+	return nil
+}
+
+// input sends events to the tab, all at once, and waits until the page has taken the last.
+func (a *action) input(events ...inputEvent) error {
+	a.sent = true
+	calls := make([]*cdp.Call, len(events))
+	for i, event := range events {
+		calls[i] = a.tab.root.send(event.method, event.params)
+	}
+	for _, call := range calls {
+		if err := a.tab.wait(a.ctx, call, hangTime, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type inputEvent struct {
+	method string
+	params cdp.Params
+}

@@ -1,0 +1,186 @@
+// Package browser is the engine: it looks at pages, acts on them, and reports what really happened.
+//
+// A Browser is one process or one attachment; a Session is one client's tabs in it. A session does one thing at a
+// time. What events write is guarded by the link's lock; what a tab was seen to show belongs to the running call.
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/chrome"
+)
+
+// startTime bounds a browser's start on a busy machine.
+const startTime = 40 * time.Second
+
+// Options say which browser to use.
+type Options struct {
+	// CDP is the address of a running browser to attach to. If it is set, nothing is launched.
+	CDP string
+	// Executable is a path, a command or a brand; empty takes the first that is installed.
+	Executable string
+	// Profile is the folder of a lasting profile; empty makes a throwaway one.
+	Profile string
+	// Owner is the command that others are told holds the profile.
+	Owner string
+	// Headless hides the window. Without a display there is none in any case.
+	Headless bool
+	// Args are further flags for the browser.
+	Args []string
+}
+
+// StartError means that no browser could be had, which no action can mend.
+type StartError struct{ Err error }
+
+func (e *StartError) Error() string { return e.Err.Error() }
+func (e *StartError) Unwrap() error { return e.Err }
+
+// Browser starts on first use, and again after it has died. It is safe for concurrent use.
+type Browser struct {
+	options Options
+	turn    turnstile // guards the rest
+	link    *link
+	closed  bool
+}
+
+// New prepares a browser without starting it.
+func New(options Options) *Browser {
+	options.Headless = options.Headless || !chrome.HasDisplay()
+	return &Browser{options: options, turn: newTurnstile()}
+}
+
+// Start starts the browser now, so that the first action need not wait.
+func (b *Browser) Start(ctx context.Context) error {
+	_, err := b.connect(ctx)
+	return err
+}
+
+// Version names the browser's product, starting it if need be.
+func (b *Browser) Version(ctx context.Context) (string, error) {
+	l, err := b.connect(ctx)
+	if err != nil {
+		return "", err
+	}
+	var version struct{ Product string }
+	err = l.conn.Send("", "Browser.getVersion", nil).Wait(ctx, &version)
+	return version.Product, err
+}
+
+// PID is the process id of a launched browser that runs, and otherwise 0.
+func (b *Browser) PID() int {
+	b.turn.force()
+	defer b.turn.leave()
+	if b.link == nil || b.link.process == nil || b.link.dead() {
+		return 0
+	}
+	return b.link.process.PID()
+}
+
+// Close ends a launched browser, or lets go of an attached one, and returns when that is done.
+func (b *Browser) Close() {
+	b.turn.force()
+	defer b.turn.leave()
+	b.closed = true
+	b.disconnect()
+}
+
+// CloseIfUnused ends the browser if no session has tabs in it, which frees its profile. It starts again when needed.
+func (b *Browser) CloseIfUnused() {
+	b.turn.force()
+	defer b.turn.leave()
+	if b.link != nil && b.link.unused() {
+		b.disconnect()
+	}
+}
+
+func (b *Browser) disconnect() {
+	if b.link != nil {
+		b.link.close()
+		b.link = nil
+	}
+}
+
+func (b *Browser) connect(ctx context.Context) (*link, error) {
+	if err := b.turn.enter(ctx); err != nil {
+		return nil, err
+	}
+	defer b.turn.leave()
+	if b.closed {
+		return nil, errors.New("the browser has been closed")
+	}
+	if b.link != nil && !b.link.dead() {
+		return b.link, nil
+	}
+	b.disconnect()
+	starting, cancel := context.WithTimeoutCause(ctx, startTime, fmt.Errorf("no answer in %v", startTime))
+	defer cancel()
+	start := b.launch
+	if b.options.CDP != "" {
+		start = b.attach
+	}
+	l, err := start(starting)
+	if ctx.Err() != nil && err != nil {
+		return nil, context.Cause(ctx)
+	}
+	if err != nil {
+		return nil, &StartError{err}
+	}
+	b.link = l
+	return l, nil
+}
+
+func (b *Browser) launch(ctx context.Context) (*link, error) {
+	process, err := chrome.Launch(ctx, chrome.Config{
+		Executable: b.options.Executable, Profile: b.options.Profile, Owner: cmp.Or(b.options.Owner, "errand"),
+		Headless: b.options.Headless, Width: defaultWidth, Height: defaultHeight + windowFrame, Args: b.options.Args,
+	})
+	if err != nil {
+		return nil, err
+	}
+	l := newLink(process.Transport, process)
+	if err := l.start(ctx); err != nil {
+		defer l.close()
+		if errors.Is(err, cdp.ErrClosed) {
+			return nil, fmt.Errorf("the browser ended as it started; %s", process.Complaint())
+		}
+		return nil, fmt.Errorf("the browser did not start (%w); %s", err, process.Complaint())
+	}
+	return l, nil
+}
+
+func (b *Browser) attach(ctx context.Context) (*link, error) {
+	transport, err := cdp.Dial(ctx, b.options.CDP)
+	if err == nil {
+		l := newLink(transport, nil)
+		if err = l.start(ctx); err == nil {
+			return l, nil
+		}
+		l.close()
+	}
+	return nil, fmt.Errorf("can't attach to the browser of --cdp (%w): start one with --remote-debugging-port=9222 and a --user-data-dir of its own", err)
+}
+
+// turnstile is a lock whose wait can be cancelled.
+type turnstile chan struct{}
+
+func newTurnstile() turnstile { return make(turnstile, 1) }
+
+func (t turnstile) enter(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (t turnstile) force() { t <- struct{}{} }
+func (t turnstile) leave() { <-t }

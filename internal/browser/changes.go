@@ -1,0 +1,159 @@
+package browser
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/browser/snapshot"
+)
+
+// describe writes the body of an action's result: the new page, or how this one differs.
+func (a *action) describe(page *snapshot.Page) {
+	t, r := a.tab, a.result
+	shown := t.shown
+	t.shown = page
+	if a.mode == reads && r.Body != "" {
+		return
+	}
+	if a.showPage || a.before == nil || !page.SameDocument(shown) || a.wentElsewhere(page) {
+		view := snapshot.View{Budget: a.options.Budget}
+		if a.sent && shown != nil && page.URL != shown.URL {
+			view.Since = shown
+		}
+		a.showPage, r.Body = true, page.Render(view)
+		a.effective = a.effective || page.SameDocument(a.before) && len(snapshot.Diff(a.before, page)) > 0
+		if a.before != nil {
+			a.noteBrief(page)
+		}
+	} else if r.Body = a.differences(shown, page); a.scrolledOn(page) {
+		r.Body = page.Render(snapshot.View{Budget: a.options.Budget})
+	}
+}
+
+// scrolledOn reports whether scrolling has led to lines that a snapshot of the whole page had no room for.
+func (a *action) scrolledOn(page *snapshot.Page) bool {
+	return a.scrolling && (a.effective || a.totalEffects().Scrolls > 0) && !page.Fits(a.options.Budget)
+}
+
+func (a *action) differences(shown, page *snapshot.Page) string {
+	var late, own []snapshot.Change
+	if shown != a.before {
+		late = snapshot.Diff(shown, a.before)
+	}
+	if a.sent {
+		own = snapshot.Diff(a.before, page)
+		if ticking := a.ticking(own, late); ticking {
+			own, late = nil, append(late, own...)
+		}
+		own = a.withClassChange(own, page)
+		a.effective = a.noteBrief(page) || a.effective || slices.ContainsFunc(own, func(c snapshot.Change) bool { return c.Kind != snapshot.Renewed })
+		if !a.effective && len(a.quietReads) > 0 {
+			a.note("request", "%s", strings.Join(a.quietReads, "; "))
+		}
+	}
+	if len(late) > 0 {
+		// Taken from the end, so that no line is shown in a state that it has already left.
+		mine := map[snapshot.Key]bool{}
+		for _, change := range own {
+			mine[change.Key()] = true
+		}
+		late = slices.DeleteFunc(snapshot.Diff(shown, page), func(c snapshot.Change) bool { return mine[c.Key()] })
+	}
+	switch {
+	case len(late) == 0:
+		return snapshot.RenderChanges(own, a.options.Budget)
+	case len(own) == 0:
+		return "[meanwhile, not by this action]\n" + snapshot.RenderChanges(late, a.options.Budget)
+	}
+	return "[meanwhile, not by this action]\n" + snapshot.RenderChanges(late, a.options.Budget/3) +
+		"\n[by this action]\n" + snapshot.RenderChanges(own, a.options.Budget*2/3)
+}
+
+// ticking reports whether changes are only those of a clock or a ticker, which would make every action look effective.
+func (a *action) ticking(own, late []snapshot.Change) bool {
+	effects := a.totalEffects()
+	if len(own) == 0 || effects.Own > 0 || effects.Foreign == 0 || a.effective || a.waiting {
+		return false
+	}
+	repeated := func(others []snapshot.Change) bool {
+		return !slices.ContainsFunc(own, func(c snapshot.Change) bool {
+			return !slices.ContainsFunc(others, func(other snapshot.Change) bool { return other.Key() == c.Key() })
+		})
+	}
+	if repeated(late) {
+		return true
+	}
+	// The page's own timer wrote this. If it writes the same lines again, the action had no part in it.
+	if slices.ContainsFunc(own, func(c snapshot.Change) bool { return !c.IsText() }) {
+		return false
+	}
+	page := a.tab.page
+	for range tickTime/(pollGap*5) + 1 {
+		if a.tab.pause(a.ctx, nil, pollGap*5) != nil {
+			break
+		}
+		later, err := a.tab.look(a.ctx, true)
+		if err != nil || repeated(snapshot.Diff(page, later)) {
+			return err == nil
+		}
+	}
+	return false
+}
+
+// withClassChange adds the target's line if only its classes changed, which is how many pages show a choice.
+func (a *action) withClassChange(changes []snapshot.Change, page *snapshot.Page) []snapshot.Change {
+	if a.target == nil || a.typing || slices.ContainsFunc(changes, func(c snapshot.Change) bool { return c.Key() == a.target.Key() }) {
+		return changes
+	}
+	now := page.Node(a.target.Key())
+	if now == nil || now.Line == nil {
+		return changes
+	}
+	was, is := lastingClasses(a.target), lastingClasses(now)
+	var extra string
+	for _, class := range is {
+		if !slices.Contains(was, class) {
+			extra += fmt.Sprintf(" (class %s added)", snapshot.Quote(snapshot.Shorten(class, 40)))
+		}
+	}
+	for _, class := range was {
+		if !slices.Contains(is, class) {
+			extra += fmt.Sprintf(" (class %s removed)", snapshot.Quote(snapshot.Shorten(class, 40)))
+		}
+	}
+	if extra == "" {
+		return changes
+	}
+	return append(changes, snapshot.Change{Kind: snapshot.Altered, Line: now.Line, Extra: extra})
+}
+
+func lastingClasses(n *snapshot.Node) []string {
+	return slices.DeleteFunc(strings.Fields(n.Attr("class")), func(class string) bool {
+		class = strings.ToLower(class)
+		return slices.ContainsFunc([]string{"hover", "focus", "ripple", "touched"}, func(word string) bool { return strings.Contains(class, word) })
+	})
+}
+
+// noteBrief tells of text that came and went while the action was awaited, such as a toast, and reports whether there was any.
+func (a *action) noteBrief(page *snapshot.Page) bool {
+	const most = 3
+	var texts []string
+	for _, glance := range a.glances {
+		if !glance.SameDocument(a.before) {
+			continue
+		}
+		for _, text := range snapshot.Fleeting(a.before, glance, page) {
+			if !slices.Contains(texts, text) {
+				texts = append(texts, text)
+			}
+		}
+	}
+	// The last are the outcome; the first are more often "Saving".
+	texts = texts[max(0, len(texts)-most):]
+	for _, text := range texts {
+		a.note("briefly", "%s", snapshot.Quote(snapshot.Shorten(text, 200)))
+		a.prose += "\n" + text
+	}
+	return len(texts) > 0
+}

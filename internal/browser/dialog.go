@@ -1,0 +1,89 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/snapshot"
+)
+
+// dialog is an alert, confirm, prompt or beforeunload. The page stands still until it is answered.
+type dialog struct {
+	Type    string `json:"type"`
+	Message string `json:"message"`
+	URL     string `json:"url"`
+	Default string `json:"defaultPrompt"`
+}
+
+func (d *dialog) String() string {
+	if d.Type == "beforeunload" {
+		return "beforeunload: the page has unsaved changes, and accepting leaves it"
+	}
+	text := d.Type + " " + snapshot.Quote(snapshot.Shorten(d.Message, 500))
+	if d.Default != "" {
+		text += " default=" + snapshot.Quote(snapshot.Shorten(d.Default, 100))
+	}
+	return text
+}
+
+// tabWithDialog prefers the current tab. The caller holds the lock.
+func (s *Session) tabWithDialog() *tab {
+	for _, t := range append([]*tab{s.current}, s.tabs...) {
+		if t != nil && t.dialog != nil && !t.closed {
+			return t
+		}
+	}
+	return nil
+}
+
+// AnswerDialog accepts or dismisses the open dialog, and reports the rest of the action that opened it.
+func (s *Session) AnswerDialog(ctx context.Context, accept bool, text string) *Result {
+	verb := map[bool]string{true: "accept", false: "dismiss"}[accept]
+	return s.run(ctx, manages, verb+" the dialog", func(a *action) error {
+		var t *tab
+		var open *dialog
+		a.tab.locked(func() {
+			if t = s.tabWithDialog(); t != nil {
+				open = t.dialog
+			}
+		})
+		if t == nil {
+			return errors.New("no dialog is open; one that the page draws itself is in the snapshot, with buttons to click")
+		}
+		a.result.Action = verb + " the " + open.Type + " dialog"
+		if accept && open.Type != "alert" && open.Type != "beforeunload" && s.options.Act != nil {
+			if err := s.options.Act(ctx, open.URL, "accept "+open.String()); err != nil {
+				return &refusal{err: err}
+			}
+		}
+		if t != a.tab {
+			a.switchTo(t)
+		}
+		a.mode, a.sent, a.effective, a.before = acts, true, true, t.page
+		first := t.interrupted
+		t.interrupted = nil
+		if first != nil {
+			a.before, a.frame, a.asked = first.before, first.frame, first.asked
+		}
+		t.locked(func() {
+			t.activity = activity{began: time.Now(), formSent: t.activity.formSent && accept && open.Type == "beforeunload"}
+			if open.Type == "beforeunload" {
+				if t.main.arrived(); accept {
+					t.main.requested = time.Now()
+				}
+			}
+		})
+		if text == "" {
+			text = open.Default
+		}
+		err := t.root.send("Page.handleJavaScriptDialog", cdp.Params{"accept": accept, "promptText": text}).Wait(ctx, nil)
+		t.locked(func() {
+			if t.dialog == open { // rather than the next one, which may already be up
+				t.dialog = nil
+			}
+		})
+		return err
+	})
+}

@@ -1,0 +1,155 @@
+package browser
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/snapshot"
+)
+
+type download struct {
+	id, name string
+	session  *Session
+	began    time.Time
+	state    string // empty while it runs; then saved or failed
+	detail   string // the path, or why there is none
+	bytes    int64
+	told     bool // that it has begun
+}
+
+// watchDownloads has a browser context report its downloads. Those of an attached browser go where they always do.
+func (l *link) watchDownloads(context string) {
+	params := cdp.Params{"behavior": "default", "eventsEnabled": true}
+	if l.process != nil {
+		params["behavior"], params["downloadPath"] = "allowAndName", filepath.Join(l.process.Scratch, "downloads")
+	}
+	if context != "" {
+		params["browserContextId"] = context
+	}
+	l.conn.Send("", "Browser.setDownloadBehavior", params)
+}
+
+func (l *link) onDownload(event cdp.Event) {
+	on(event, func(e struct {
+		ID    string  `json:"guid"`
+		Frame string  `json:"frameId"`
+		Name  string  `json:"suggestedFilename"`
+		State string  `json:"state"`
+		Path  string  `json:"filePath"`
+		Bytes float64 `json:"receivedBytes"`
+	}) {
+		if event.Method == "Browser.downloadWillBegin" {
+			l.beginDownload(e.ID, e.Frame, e.Name)
+		}
+		d := l.downloads[e.ID]
+		if d == nil {
+			return
+		}
+		d.bytes = int64(e.Bytes)
+		switch e.State {
+		case "canceled":
+			delete(l.downloads, e.ID)
+			d.state, d.detail = "failed", "it broke off"
+			d.session.notify()
+		case "completed":
+			delete(l.downloads, e.ID)
+			l.helpers.Go(func() { l.keep(d, e.Path) })
+		}
+	})
+}
+
+func (l *link) beginDownload(id, frameID, name string) {
+	for s := range l.sessions {
+		// A tab that was opened only for the download may be gone already.
+		if slices.ContainsFunc(s.tabs, func(t *tab) bool { return t.frames[frameID] != nil }) {
+			l.downloads[id] = &download{id: id, name: name, session: s, began: time.Now()}
+			s.downloads = append(s.downloads, l.downloads[id])
+			s.notify()
+		}
+	}
+}
+
+// keep moves a finished download into the session's folder.
+func (l *link) keep(d *download, from string) {
+	if from == "" && l.process != nil {
+		from = filepath.Join(l.process.Scratch, "downloads", d.id)
+	}
+	path, err := moveInto(d.session.options.Downloads, d.name, from)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if d.state, d.detail = "saved", path; err != nil {
+		d.state, d.detail = "failed", err.Error()
+	}
+	if l.sessions[d.session] {
+		d.session.notify()
+	}
+}
+
+// CreateUnique makes a new file in dir, named as near to name as it can be without replacing another.
+func CreateUnique(dir, name string) (*os.File, error) {
+	if dir == "" {
+		return nil, errors.New("no folder for downloads is set")
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	name = cmp.Or(strings.TrimLeft(filepath.Base(strings.ReplaceAll(name, `\`, "/")), "./"), "download")
+	extension := filepath.Ext(name)
+	for copyNumber, candidate := 1, name; ; copyNumber++ {
+		file, err := os.OpenFile(filepath.Join(dir, candidate), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if !errors.Is(err, os.ErrExist) {
+			return file, err
+		}
+		candidate = fmt.Sprintf("%s (%d)%s", strings.TrimSuffix(name, extension), copyNumber, extension)
+	}
+}
+
+// moveInto copies rather than renames, since the two folders are often on different file systems.
+func moveInto(dir, name, from string) (string, error) {
+	source, err := os.Open(from)
+	if err != nil {
+		return "", fmt.Errorf("the browser saved it where errand can't reach: %w", err)
+	}
+	defer source.Close()
+	file, err := CreateUnique(dir, name)
+	if err != nil {
+		return "", err
+	}
+	_, err = io.Copy(file, source)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(file.Name()))
+	}
+	source.Close()
+	_ = os.Remove(from) // the copy is what counts
+	return file.Name(), nil
+}
+
+// noteDownloads tells of each download once as it runs and once when it is over, and reports whether one is new.
+func (a *action) noteDownloads(began time.Time) (started bool) {
+	a.tab.locked(func() {
+		a.downloads = slices.DeleteFunc(a.downloads, func(d *download) bool {
+			started = started || d.began.After(began)
+			switch name := snapshot.Quote(snapshot.Shorten(d.name, 100)); {
+			case d.state == "saved":
+				a.note("download", "saved as %s (%d bytes)", snapshot.Quote(d.detail), d.bytes)
+				a.prose += "\nsaved as " + d.detail
+				a.result.Downloads = append(a.result.Downloads, d.detail)
+			case d.state != "":
+				a.note("download", "%s failed: %s", name, d.detail)
+			case !d.told:
+				d.told = true
+				a.note("download", "%s is still arriving; a later result gives its path", name)
+			}
+			return d.state != ""
+		})
+	})
+	return started
+}

@@ -1,0 +1,193 @@
+package browser
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/browser/selector"
+	"github.com/errand/errand/internal/browser/snapshot"
+)
+
+// appearTime is how long a selector may take to find something.
+const appearTime = time.Second
+
+// refIn finds a ref in the ways that people and models write one: e123456, @e123456, ref=e123456, or its whole line.
+func refIn(target string) (string, bool) {
+	target = strings.TrimSpace(target)
+	if inner, _, closed := strings.Cut(target, "]"); closed && strings.HasPrefix(inner, "[") {
+		target = inner[1:]
+	}
+	for _, prefix := range []string{"@", "aria-ref=", "ref="} {
+		target = strings.TrimPrefix(target, prefix)
+	}
+	return target, len(target) > 1 && target[0] == 'e' && strings.Trim(target[1:], "0123456789") == ""
+}
+
+// locate finds the one node that a target means on the latest look. It never guesses between several.
+func (a *action) locate(target string) (*snapshot.Node, error) {
+	if ref, isRef := refIn(target); isRef {
+		return a.locateRef(ref)
+	}
+	for deadline := time.Now().Add(appearTime); ; {
+		nodes, err := a.locateAll(target)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(nodes) == 1:
+			return nodes[0], nil
+		case len(nodes) > 1:
+			return nil, ambiguous(target, nodes)
+		case time.Now().After(deadline):
+			return nil, &TargetError{
+				Problem: NotFound, Message: fmt.Sprintf("nothing on the page fits %s; use a ref from a snapshot", snapshot.Quote(snapshot.Shorten(target, 100))),
+				Candidates: a.tab.page.Like(snapshot.Former{Name: strings.Map(wordsOnly, target)}),
+			}
+		}
+		if err := a.tab.pause(a.ctx, nil, appearTime/4); err != nil {
+			return nil, err
+		}
+		if err := a.refresh(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// refresh takes a new look, which is the action's starting point if it has done nothing yet.
+func (a *action) refresh() error {
+	page, err := a.tab.look(a.ctx, a.mode != acts)
+	if err == nil && !a.sent {
+		a.before = page
+	}
+	return err
+}
+
+func wordsOnly(r rune) rune {
+	if strings.ContainsRune(`"'=[](){}:,#.`, r) {
+		return ' '
+	}
+	return r
+}
+
+func (a *action) locateRef(ref string) (*snapshot.Node, error) {
+	t := a.tab
+	// A shadow root that the parser made is not watched, so there the latest look may be out of date unnoticed.
+	if line := t.page.Ref(ref); line == nil || line.Node.InShadow() {
+		if err := a.refresh(); err != nil {
+			return nil, err
+		}
+	}
+	if line := t.page.Ref(ref); line != nil {
+		return line.Node, nil
+	}
+	former, hidden, known := t.refs.Was(ref)
+	switch {
+	case hidden:
+		return nil, &TargetError{Problem: Unusable, Message: fmt.Sprintf("%s (%s) is hidden now; first open what holds it", ref, former.Label())}
+	case known:
+		failure := &TargetError{Problem: Stale, Message: fmt.Sprintf("%s is stale: %s has gone or become something else, so nothing was done", ref, former.Label())}
+		if failure.Candidates = t.page.Like(former); len(failure.Candidates) > 0 {
+			failure.Message += ". The closest now:"
+		}
+		return nil, failure
+	}
+	var tabs []*tab
+	t.locked(func() { tabs = slices.Clone(a.tabs) })
+	for index, other := range tabs {
+		if other.page != nil && other.page.Ref(ref) != nil {
+			return nil, &TargetError{Problem: Stale, Message: fmt.Sprintf("%s is in tab %d; select that tab first", ref, index)}
+		}
+	}
+	return nil, &TargetError{Problem: NotFound, Message: fmt.Sprintf("there is no ref %s; copy one from the latest snapshot", snapshot.Shorten(ref, 20))}
+}
+
+func ambiguous(target string, nodes []*snapshot.Node) error {
+	failure := &TargetError{Problem: Ambiguous, Message: fmt.Sprintf("%s fits %d elements, so nothing was done; use the ref of one, or add >> nth=0", snapshot.Quote(snapshot.Shorten(target, 100)), len(nodes))}
+	for _, n := range nodes {
+		if n.Line != nil {
+			failure.Candidates = append(failure.Candidates, n.Line)
+		}
+	}
+	return failure
+}
+
+// locateAll finds all that a selector fits, of which those that a person could use come alone.
+func (a *action) locateAll(target string) ([]*snapshot.Node, error) {
+	steps, err := selector.Parse(target)
+	if err != nil {
+		return nil, &TargetError{Problem: NotFound, Message: "the target is neither a ref nor a selector: " + err.Error()}
+	}
+	var nodes []*snapshot.Node
+	for i, step := range steps {
+		if i > 0 && len(nodes) == 0 {
+			break
+		}
+		if step.Engine != selector.CSS && step.Engine != selector.XPath {
+			nodes = a.tab.page.Match(step, nodes)
+			continue
+		}
+		nodes, err = a.query(step, nodes)
+		// Bare words, such as Save, are taken for a control's exact name.
+		if len(nodes) == 0 && len(steps) == 1 {
+			for _, line := range a.tab.page.Lines {
+				if line.Ref != "" && strings.EqualFold(line.Name, strings.TrimSpace(target)) {
+					nodes, err = append(nodes, line.Node), nil
+				}
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	nodes = prefer(nodes, func(n *snapshot.Node) bool { return n.Rendered() || n.Line != nil })
+	return prefer(nodes, func(n *snapshot.Node) bool { return n.Line == nil || !n.Line.Covered() }), nil
+}
+
+func prefer(nodes []*snapshot.Node, better func(*snapshot.Node) bool) []*snapshot.Node {
+	if slices.ContainsFunc(nodes, better) {
+		return slices.DeleteFunc(slices.Clone(nodes), func(n *snapshot.Node) bool { return !better(n) })
+	}
+	return nodes
+}
+
+// query runs CSS or XPath inside scopes; with none, in the top document and, failing that, in its frames.
+func (a *action) query(step selector.Step, scopes []*snapshot.Node) (nodes []*snapshot.Node, err error) {
+	everywhere := scopes == nil
+	if everywhere {
+		for _, d := range a.tab.page.Documents() {
+			scopes = append(scopes, d.Root())
+		}
+	}
+	for i, scope := range scopes {
+		if scope.Content != nil {
+			scope = scope.Content.Root()
+		}
+		if everywhere && i == 1 && len(nodes) > 0 {
+			break
+		}
+		var e *element
+		if scope == scope.Doc.Root() {
+			e, err = a.tab.holdFrame(a.ctx, scope.Doc.Frame)
+		} else {
+			e, err = a.tab.hold(a.ctx, scope)
+		}
+		var found []deepValue
+		if err == nil {
+			found, err = e.find(a.ctx, "query", step.Engine, step.Query, step.Words.Literal())
+		}
+		if _, invalid := errors.AsType[scriptError](err); invalid {
+			return nil, &TargetError{Problem: NotFound, Message: fmt.Sprintf("%s is neither a ref nor a valid selector; use a ref from a snapshot", snapshot.Quote(snapshot.Shorten(step.Query, 100)))}
+		}
+		if err != nil && !errors.Is(err, errPageLeft) {
+			return nil, err
+		}
+		for _, value := range found {
+			if n := scope.Doc.Node(value.backend); n != nil && !slices.Contains(nodes, n) {
+				nodes = append(nodes, n)
+			}
+		}
+	}
+	return nodes, nil
+}

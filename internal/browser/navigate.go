@@ -1,0 +1,175 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/snapshot"
+)
+
+// ParseURL completes an address as a person would type it, and refuses what is not a page to open.
+func ParseURL(address string) (string, error) {
+	address = strings.TrimSpace(address)
+	if address == "about:blank" || strings.HasPrefix(address, "data:") {
+		return address, nil
+	}
+	full := address
+	if scheme, rest, _ := strings.Cut(address, ":"); !strings.Contains(address, "://") && (rest == "" || rest[0] >= '0' && rest[0] <= '9' || strings.ContainsAny(scheme, "/[")) {
+		full = "https://" + address
+		if parsed, err := url.Parse(full); err == nil && (parsed.Hostname() == "localhost" || net.ParseIP(parsed.Hostname()) != nil) {
+			full = "http://" + address
+		}
+	}
+	// A stray % is common in real addresses, and the browser takes it.
+	parsed, err := url.Parse(strings.ReplaceAll(full, "%", "%25"))
+	switch {
+	case err != nil || parsed.Host == "" && (parsed.Scheme == "http" || parsed.Scheme == "https"):
+		return "", fmt.Errorf("%s is not a web address: give one such as https://example.com/", snapshot.Quote(snapshot.Shorten(address, 100)))
+	case parsed.Scheme != "http" && parsed.Scheme != "https" && parsed.Scheme != "file":
+		return "", fmt.Errorf("%s addresses can't be opened: give one that begins with http:// or https://", snapshot.Quote(snapshot.Shorten(parsed.Scheme, 20)+":"))
+	}
+	return full, nil
+}
+
+// Navigate opens an address in the current tab. One that begins with / is on the current site.
+func (s *Session) Navigate(ctx context.Context, address string) *Result {
+	return s.run(ctx, moves, "open "+showURL(address), func(a *action) error { return a.navigate(address) })
+}
+
+func (a *action) navigate(address string) (err error) {
+	if base, err := url.Parse(a.tab.url()); err == nil && base.Host != "" && strings.HasPrefix(address, "/") {
+		address = base.Scheme + "://" + base.Host + address
+	}
+	if address, err = ParseURL(address); err != nil {
+		return err
+	}
+	if a.options.Visit != nil {
+		if err := a.options.Visit(a.ctx, address); err != nil {
+			return &refusal{err: err}
+		}
+	}
+	a.asked = address
+	var reply struct {
+		Error      string `json:"errorText"`
+		IsDownload bool   `json:"isDownload"`
+	}
+	if err := a.travel("Page.navigate", cdp.Params{"url": address}, &reply); err != nil {
+		return err
+	}
+	a.result.Action = "open " + showURL(address)
+	switch {
+	case reply.IsDownload:
+		a.showPage = false
+		_, err = a.tab.until(a.ctx, tabTime, func() bool { return len(a.downloads) > 0 })
+	case reply.Error == aborted:
+		a.showPage, a.advice = false, "The server sent no page to show."
+	case reply.Error != "":
+		a.tab.locked(func() { a.tab.activity.loadFailure = loadFailure(address, reply.Error) })
+	}
+	return err
+}
+
+// travel sends a command that takes the tab to another page. It asks nothing of the old page, which may be stuck.
+func (a *action) travel(method string, params cdp.Params, reply any) error {
+	t := a.tab
+	t.locked(func() {
+		a.noteLateAnswers()
+		t.activity = activity{began: time.Now()}
+	})
+	if t.page != nil {
+		t.root.send("Runtime.evaluate", cdp.Params{"expression": watchExpression("begin()"), "silent": true})
+	}
+	a.before, a.sent, a.showPage = t.page, true, true
+	call := t.root.send(method, params)
+	// A page of the same site is loaded by the process that is stuck, so that is checked for while waiting.
+	for {
+		err := t.wait(a.ctx, call, hangTime, reply)
+		if !errors.Is(err, errHung) {
+			return err
+		}
+		if err := t.revive(a.ctx); errors.Is(err, errHung) || errors.Is(err, errDialog) {
+			return err
+		}
+		if time.Since(a.began()) > loadTime {
+			return errSlowLoad
+		}
+	}
+}
+
+var loadFailures = map[string]string{
+	"CONNECTION_REFUSED":         "the connection was refused: check the address, and that its server runs",
+	"NAME_NOT_RESOLVED":          "no such host was found: check the address",
+	"INTERNET_DISCONNECTED":      "this machine has no network",
+	"CONNECTION_TIMED_OUT":       "the server did not answer",
+	"CONNECTION_RESET":           "the server broke the connection off",
+	"EMPTY_RESPONSE":             "the server closed the connection without an answer",
+	"TOO_MANY_REDIRECTS":         "the site redirects in a circle",
+	"SSL_PROTOCOL_ERROR":         "the server doesn't speak HTTPS there: try http://",
+	"UNSAFE_PORT":                "browsers refuse that port",
+	"FILE_NOT_FOUND":             "there is no such file",
+	"HTTP_RESPONSE_CODE_FAILURE": "the server answered with an error and no page",
+	"INVALID_AUTH_CREDENTIALS":   "the server wants a user name and password (HTTP 401)",
+	"CACHE_MISS":                 "that page was the answer to a form, and is not sent again",
+}
+
+func loadFailure(address, code string) string {
+	short := strings.TrimPrefix(code, "net::ERR_")
+	reason, known := loadFailures[short]
+	if strings.HasPrefix(short, "CERT_") {
+		reason, known = "its certificate can't be trusted", true
+	}
+	if !known {
+		return fmt.Sprintf("can't open %s: %s", showURL(address), code)
+	}
+	return fmt.Sprintf("can't open %s: %s (%s)", showURL(address), reason, code)
+}
+
+// Back goes to the tab's previous page.
+func (s *Session) Back(ctx context.Context) *Result { return s.inHistory(ctx, "go back", -1) }
+
+// Forward undoes Back.
+func (s *Session) Forward(ctx context.Context) *Result { return s.inHistory(ctx, "go forward", 1) }
+
+func (s *Session) inHistory(ctx context.Context, what string, by int) *Result {
+	return s.run(ctx, moves, what, func(a *action) error {
+		var history struct {
+			Current int `json:"currentIndex"`
+			Entries []struct {
+				ID  int
+				URL string
+			}
+		}
+		if err := a.tab.root.call(ctx, "Page.getNavigationHistory", nil, &history); err != nil {
+			return err
+		}
+		to := history.Current + by
+		if to < 0 || to >= len(history.Entries) || to == 0 && history.Entries[0].URL == "about:blank" {
+			return fmt.Errorf("there is no page to %s to", what)
+		}
+		return a.replay("Page.navigateToHistoryEntry", cdp.Params{"entryId": history.Entries[to].ID})
+	})
+}
+
+// Reload loads the page again, unless that would send a form a second time.
+func (s *Session) Reload(ctx context.Context) *Result {
+	return s.run(ctx, moves, "reload", func(a *action) error {
+		var posted bool
+		a.tab.locked(func() { posted = a.tab.main.response != nil && a.tab.main.response.isWrite() })
+		if posted {
+			return errors.New("this page is the answer to a form, which a reload would send again; open its address instead")
+		}
+		return a.replay("Page.reload", nil)
+	})
+}
+
+// replay sends a navigation whose command returns before it has begun.
+func (a *action) replay(method string, params cdp.Params) error {
+	a.tab.locked(func() { a.tab.main.requested = time.Now() })
+	return a.travel(method, params, nil)
+}

@@ -1,0 +1,229 @@
+package browser
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/browser/snapshot"
+)
+
+// report writes the result. page is nil if it could not be looked at.
+func (a *action) report(page *snapshot.Page, err error) {
+	r := a.result
+	var facts activity
+	if a.tab != nil {
+		a.tab.locked(func() {
+			if a.noteLateAnswers(); a.sent {
+				a.noteRequests()
+				facts = a.tab.activity
+			}
+		})
+		a.effective = a.noteSurroundings() || a.effective
+	}
+	if err == nil && a.sent {
+		err = a.hindrance(facts)
+	}
+	if page != nil && (a.mode != reads || a.showPage) {
+		a.describe(page)
+	}
+	if err == nil && page != nil && a.showPage {
+		err = a.noteWall(page)
+	}
+	switch {
+	case err != nil:
+		a.fail(err)
+	case a.mode == reads && !a.sent, a.mode == manages && !a.sent && !a.showPage && !a.effective:
+		r.Outcome = ""
+	default:
+		a.judge(page, facts)
+	}
+	if page == nil {
+		return
+	}
+	if a.showPage {
+		a.notePage(page)
+	}
+	r.Page = &PageState{URL: page.Address(), Title: page.Title, Digest: page.Digest(), Prose: page.Prose(a.entered.wrote) + a.prose}
+}
+
+// hindrance says what stopped an action whose input did reach the page.
+func (a *action) hindrance(facts activity) error {
+	for _, refused := range facts.refusals {
+		if inner, _ := errors.AsType[*refusal](refused); !inner.inFrame || facts.formSent {
+			return refused
+		}
+		a.note("frame", "not loaded: %v", refused)
+	}
+	if facts.loadFailure != "" {
+		return errors.New(facts.loadFailure)
+	}
+	effects := a.totalEffects()
+	if len(a.tab.rejected) > 0 && effects.Tried && !effects.Submitted && !facts.formSent && a.result.Write == NoWrite {
+		a.result.Write = WriteFailed
+		return errors.New("the form was not sent: " + strings.Join(a.tab.rejected, "; "))
+	}
+	if effects.Invalid > 0 && effects.Tried {
+		for _, message := range a.tab.rejected {
+			a.note("form", "%s", message)
+		}
+	}
+	return nil
+}
+
+func (a *action) fail(err error) {
+	r := a.result
+	r.Outcome, r.Err, r.Detail, r.Halt = Failed, err, strings.ReplaceAll(err.Error(), "\n", "; "), true
+	if _, refused := errors.AsType[*refusal](err); refused {
+		r.Outcome = Blocked
+	}
+	if target, ok := errors.AsType[*TargetError](err); ok && len(target.Candidates) > 0 {
+		r.Body = strings.TrimSpace(r.Body + "\n" + target.candidates())
+	}
+	if a.target != nil && a.target.Submits() && strings.EqualFold(a.target.Form().Attr("method"), "post") && r.Write == NoWrite {
+		r.Write = WriteFailed
+	}
+}
+
+// judge picks the outcome of an action that went through.
+func (a *action) judge(page *snapshot.Page, facts activity) {
+	r, effects := a.result, a.totalEffects()
+	r.Detail = r.Action
+	switch {
+	case facts.formSent || effects.Submitted && (r.Write != NoWrite || a.fetched || a.wentElsewhere(page)):
+		r.Outcome, r.Halt = Submitted, true
+	case r.Outcome != "":
+	case a.wentElsewhere(page):
+		r.Outcome, r.Halt = Navigated, true
+	case a.effective || effects.Scrolls > 0 && a.scrollCounts:
+		r.Outcome = Changed
+	default:
+		r.Outcome = Unchanged
+		r.Detail += ". " + cmp.Or(a.advice, a.usualAdvice(effects))
+	}
+	if effects.Submitted && r.Outcome != Submitted && page != nil {
+		a.note("form", "the page's script took the form, and sent no request")
+	}
+	if a.unsettled != "" {
+		a.note("pending", "still waiting for %s; use browser_wait_for before relying on the page", a.unsettled)
+	}
+}
+
+func (a *action) usualAdvice(effects pageStatus) string {
+	switch {
+	case a.result.Write != NoWrite:
+		return "A request was sent, though the page shows nothing of it. Don't repeat it: check its effect another way."
+	case effects.Own > 0:
+		return "The page's markup changed, but nothing readable did. Try a screenshot, or another element."
+	}
+	return "Nothing happened. Try another element, or first do what this one depends on."
+}
+
+// wentElsewhere reports whether the tab is at another document or, by more than an empty fragment, another address.
+func (a *action) wentElsewhere(page *snapshot.Page) bool {
+	if page == nil || a.before == nil {
+		return page != nil && a.mode == moves
+	}
+	if !page.SameDocument(a.before) {
+		return true
+	}
+	from, to := strings.TrimSuffix(a.before.URL, "#"), strings.TrimSuffix(page.URL, "#")
+	// A search box that mirrors its text in the address goes nowhere.
+	return from != to && (!a.typing || withoutQuery(from) != withoutQuery(to))
+}
+
+// notePage names the page that a snapshot shows, with its HTTP status if that is not a success.
+func (a *action) notePage(page *snapshot.Page) {
+	line := "[page] " + showURL(page.Address())
+	if page.Title != "" {
+		line += " " + snapshot.Quote(snapshot.Shorten(page.Title, 120))
+	}
+	a.tab.locked(func() {
+		if response := a.tab.main.response; response != nil && response.status >= 400 {
+			line += fmt.Sprintf(" HTTP %d", response.status)
+		}
+	})
+	if page.Loading {
+		line += " still loading"
+	}
+	a.notes = append(a.notes, line)
+	if page.NeedsSight() {
+		a.note("canvas", "much of this page is drawn, not written: take a screenshot and act by coordinates")
+	}
+}
+
+var wallMessages = map[snapshot.Wall]string{
+	snapshot.Captcha:   "a CAPTCHA stands in the way, and only a person may solve it",
+	snapshot.Challenge: "the site is checking for bots, and only a person can get past that",
+	snapshot.Login:     "a login page came instead of the page that was asked for: sign in if you were given an account, else a person must",
+}
+
+// noteWall turns a page that only a person can pass into a blocked outcome.
+func (a *action) noteWall(page *snapshot.Page) error {
+	var arrival snapshot.Arrival
+	a.tab.locked(func() {
+		if response := a.tab.main.response; response != nil {
+			arrival.Status, arrival.Mitigated = response.status, header(response.responseHeaders, "cf-mitigated") != ""
+			first := response
+			for first.from != nil {
+				first = first.from
+			}
+			if a.sent && !a.tab.activity.formSent {
+				arrival.Asked = cmp.Or(a.asked, first.url)
+			}
+		}
+	})
+	if a.target != nil {
+		arrival.Clicked = a.target.Describe()
+	}
+	wall, whole := page.Wall(arrival)
+	switch {
+	case wall == "":
+		return nil
+	case !whole:
+		a.note("wall", "the page has a CAPTCHA, which only a person may solve")
+		return nil
+	}
+	a.result.Wall = wall
+	return &refusal{err: errors.New(wallMessages[wall])}
+}
+
+// sideEffects reports whether the action has led to something outside the page's content.
+func (a *action) sideEffects() (found bool) {
+	t := a.tab
+	t.locked(func() {
+		found = t.chooser != nil && !t.chooser.told || t.main.navigating() || len(t.activity.refusals) > 0 ||
+			slices.ContainsFunc(a.tabs, func(other *tab) bool { return other.popup }) ||
+			slices.ContainsFunc(a.downloads, func(d *download) bool { return d.began.After(t.activity.began) })
+	})
+	return found
+}
+
+// noteSurroundings tells of dialogs, tabs, downloads and file choosers, and reports whether the action brought one about.
+func (a *action) noteSurroundings() (caused bool) {
+	t, began := a.tab, a.began()
+	var opened []*tab
+	t.locked(func() {
+		if holder := a.tabWithDialog(); holder != nil {
+			a.note("dialog", "%s; answer it with browser_handle_dialog", holder.dialog)
+			a.result.Halt = true
+		}
+		if t.chooser != nil && !t.chooser.told {
+			a.note("upload", "a file chooser is open; answer it with browser_file_upload")
+			t.chooser.told, caused, a.result.Halt = true, true, true
+		}
+		for _, other := range a.tabs {
+			if other.popup && !other.closed {
+				opened = append(opened, other)
+				caused = caused || other.activity.began.After(began)
+			}
+			other.popup = false
+		}
+	})
+	for _, other := range opened {
+		a.noteNewTab(other)
+	}
+	return (a.noteDownloads(began) || caused) && a.sent
+}

@@ -1,0 +1,160 @@
+package browser
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/errand/errand/internal/browser/snapshot"
+)
+
+// Outcome is the first word of an action's result. It is empty for a look that worked.
+type Outcome string
+
+// The outcomes of an action.
+const (
+	Changed   Outcome = "changed"
+	Unchanged Outcome = "unchanged"
+	Navigated Outcome = "navigated"
+	Submitted Outcome = "submitted"
+	Blocked   Outcome = "blocked"
+	Failed    Outcome = "failed"
+)
+
+// Write says what became of the requests by which an action altered something.
+type Write string
+
+// The fates of a write.
+const (
+	NoWrite     Write = ""
+	WriteSent   Write = "sent"
+	WriteFailed Write = "failed" // stopped, rejected, or still unanswered
+)
+
+// Result is the answer to any call of a session.
+type Result struct {
+	Outcome Outcome
+	// Action is what was asked, such as `click button "Save"`.
+	Action string
+	// Detail follows the outcome on the first line.
+	Detail string
+	// Notes are errand's own remarks. Each begins with its kind in brackets, as no line of a page can.
+	Notes []string
+	// Body is a snapshot, a diff, or the data that was asked for.
+	Body string
+	// Value is what a script returned, as JSON.
+	Value string
+	// Err is the cause of a blocked or failed outcome.
+	Err   error
+	Write Write
+	// Wall is set when the page lets only a person go on.
+	Wall snapshot.Wall
+	// Halt says that calls planned before this one no longer fit the page.
+	Halt bool
+	// Downloads are the paths of the files that have arrived since the last result.
+	Downloads []string
+	// File is a screenshot or a PDF.
+	File *File
+	// Page is nil if the page could not be looked at.
+	Page *PageState
+}
+
+// File is binary content with its media type.
+type File struct {
+	MediaType string
+	Data      []byte
+}
+
+// PageState is the current page after a call.
+type PageState struct {
+	URL, Title, Digest string
+	// Prose is all that the page shows or showed during the call, without what the session typed into its fields.
+	Prose string
+}
+
+// Text is the result as a model reads it.
+func (r *Result) Text() string {
+	var lines []string
+	if r.Outcome != "" {
+		lines = append(lines, string(r.Outcome)+": "+r.Detail)
+	}
+	if r.Value != "" {
+		lines = append(lines, "[value] "+r.Value)
+	}
+	if lines = append(lines, r.Notes...); r.Body != "" {
+		lines = append(lines, r.Body)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// showURL writes an address for a message: bounded, and with nothing in it that could end a line.
+func showURL(address string) string {
+	if address == "" {
+		return "about:blank"
+	}
+	return strings.Join(strings.Fields(snapshot.Shorten(address, 300)), "%20")
+}
+
+// entries remembers what a session has put into pages.
+type entries struct {
+	values    []string
+	passwords []string
+}
+
+const mostEntries = 200
+
+func (e *entries) add(field *snapshot.Node, text string) {
+	keep := func(list []string) []string {
+		return append(list[max(0, len(list)-mostEntries):], text)
+	}
+	if field.IsSecret() {
+		// A short word such as "admin" would be masked wherever a page happens to use it.
+		if len(text) >= 12 || len(text) >= 6 && strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
+			e.passwords = keep(e.passwords)
+		}
+	} else if text = essence(text); text != "" {
+		e.values = keep(e.values)
+	}
+}
+
+// wrote reports whether a field shows what the session put there, which proves nothing about the page.
+func (e *entries) wrote(line *snapshot.Line) bool {
+	shown := essence(line.Value())
+	return slices.ContainsFunc(e.values, func(value string) bool { return strings.Contains(shown, value) || strings.Contains(value, shown) })
+}
+
+// essence is text without the case, spacing and punctuation that a field may add or change.
+func essence(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsNumber(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, text)
+}
+
+// mask hides typed passwords where a page, an address or a request body repeats them.
+func (e *entries) mask(r *Result) {
+	if len(e.passwords) == 0 {
+		return
+	}
+	var pairs []string
+	for _, password := range e.passwords {
+		quoted := snapshot.Quote(password)
+		for _, form := range []string{password, quoted[1 : len(quoted)-1], url.QueryEscape(password), url.PathEscape(password)} {
+			pairs = append(pairs, form, snapshot.Masked)
+		}
+	}
+	replacer := strings.NewReplacer(pairs...)
+	texts := []*string{&r.Action, &r.Detail, &r.Body, &r.Value}
+	for i := range r.Notes {
+		texts = append(texts, &r.Notes[i])
+	}
+	if r.Page != nil {
+		texts = append(texts, &r.Page.URL, &r.Page.Title, &r.Page.Prose)
+	}
+	for _, text := range texts {
+		*text = replacer.Replace(*text)
+	}
+}

@@ -1,0 +1,275 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/snapshot"
+)
+
+const (
+	// DefaultBudget is the most tokens, by a cautious estimate, that a snapshot takes unless all is asked for.
+	DefaultBudget = 2800
+	mostTabs      = 50
+	// closeTime bounds the closing of a session's tabs.
+	closeTime = 700 * time.Millisecond
+)
+
+// SessionOptions set up one client's use of a browser. A nil rule permits everything.
+type SessionOptions struct {
+	// Isolated gives the session cookies and storage of its own, which go with it.
+	Isolated bool
+	// Downloads is the folder in which downloads are saved. It is made when first needed.
+	Downloads string
+	// Budget replaces DefaultBudget.
+	Budget int
+	Device
+	// InitScripts run in every document ahead of its own scripts.
+	InitScripts []string
+
+	// Visit is asked before any document is loaded: by a navigation, a redirect, a frame or a popup.
+	Visit func(ctx context.Context, url string) error
+	// Act is asked before input goes to the page or frame at url. It may wait for a person.
+	Act func(ctx context.Context, url, action string) error
+	// Upload is asked before a file is given to a page.
+	Upload func(path string) error
+}
+
+// Session is one client's tabs. It is safe for concurrent use, and serves its calls one at a time.
+type Session struct {
+	browser *Browser
+	options SessionOptions
+	turn    turnstile
+
+	// Owned by the running call.
+	link    *link
+	current *tab
+	issuer  *snapshot.Issuer
+	notes   []string // for the next result
+	entered entries
+	media   map[string]string
+
+	// Guarded by the link's lock.
+	context   string
+	tabs      []*tab
+	downloads []*download
+	signal    chan struct{}
+}
+
+// NewSession opens nothing yet: the browser starts when the session first needs it.
+func (b *Browser) NewSession(options SessionOptions) *Session {
+	options.Budget = cmp.Or(options.Budget, DefaultBudget)
+	return &Session{browser: b, options: options, turn: newTurnstile(), issuer: &snapshot.Issuer{}}
+}
+
+// Close closes the session's tabs. The session can be used again, and then starts afresh.
+func (s *Session) Close() {
+	s.turn.force()
+	defer s.turn.leave()
+	l := s.link
+	if l == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), closeTime)
+	defer cancel()
+	var calls []*cdp.Call
+	l.mu.Lock()
+	for _, t := range s.tabs {
+		calls = append(calls, t.close())
+	}
+	if s.context != "" {
+		calls = append(calls, l.conn.Send("", "Target.disposeBrowserContext", cdp.Params{"browserContextId": s.context}))
+	}
+	l.mu.Unlock()
+	for _, call := range calls {
+		_ = call.Wait(ctx, nil) // what is left goes with the browser
+	}
+	s.leaveLink()
+}
+
+func (t *tab) close() *cdp.Call {
+	return t.link.conn.Send("", "Target.closeTarget", cdp.Params{"targetId": t.root.id})
+}
+
+func (s *Session) leaveLink() {
+	s.link.mu.Lock()
+	for _, t := range s.tabs {
+		t.refs.Release()
+	}
+	delete(s.link.sessions, s)
+	// Late events of the old tabs must not reach the session once another lock guards it.
+	for id, target := range s.link.targets {
+		if target.tab.session == s {
+			delete(s.link.targets, id)
+		}
+	}
+	for _, d := range s.downloads {
+		delete(s.link.downloads, d.id)
+	}
+	s.context, s.tabs, s.downloads, s.signal = "", nil, nil, nil
+	s.link.mu.Unlock()
+	s.link, s.current = nil, nil
+}
+
+// changed is closed at the session's next event. The caller holds the link's lock, as does that of notify.
+func (s *Session) changed() <-chan struct{} {
+	if s.signal == nil {
+		s.signal = make(chan struct{})
+	}
+	return s.signal
+}
+
+func (s *Session) notify() {
+	if s.signal != nil {
+		close(s.signal)
+		s.signal = nil
+	}
+}
+
+func (s *Session) note(kind, format string, args ...any) {
+	s.notes = append(s.notes, "["+kind+"] "+fmt.Sprintf(format, args...))
+}
+
+func (s *Session) adopt(a attachment) *tab {
+	t := &tab{link: s.link, session: s, frames: map[string]*frame{}, refs: snapshot.NewRefs(s.issuer)}
+	t.network.open = map[string]*request{}
+	t.activity.began = time.Now()
+	t.main = t.frame(a.Info.ID)
+	t.root = t.addTarget(a, nil)
+	if len(s.tabs) >= mostTabs {
+		t.close() // a page that opens windows without end
+		return t
+	}
+	s.tabs = append(s.tabs, t)
+	s.notify()
+	return t
+}
+
+func (s *Session) expectsTab() bool {
+	return slices.ContainsFunc(s.tabs, func(t *tab) bool { return time.Since(t.activity.tabAskedAt) < tabTime })
+}
+
+// join makes the session part of a live browser.
+func (s *Session) join(ctx context.Context) error {
+	l, err := s.browser.connect(ctx)
+	if err != nil {
+		return err
+	}
+	var created struct {
+		ID string `json:"browserContextId"`
+	}
+	if s.options.Isolated {
+		if err := l.conn.Send("", "Target.createBrowserContext", cdp.Params{"disposeOnDetach": true}).Wait(ctx, &created); err != nil {
+			return err
+		}
+		l.watchDownloads(created.ID)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s.link, s.context, l.sessions[s] = l, created.ID, true
+	return nil
+}
+
+// ready gives the current tab, mending what has broken since the last call. lost says that the caller's page went.
+func (s *Session) ready(ctx context.Context) (t *tab, lost, err error) {
+	if s.link != nil && s.link.dead() {
+		if lost = cdp.ErrClosed; s.current != nil {
+			s.note("browser", "it ended and was started again, so its tabs are gone; the page was %s", showURL(s.current.url()))
+		}
+		s.leaveLink()
+	}
+	if s.link == nil {
+		if err := s.join(ctx); err != nil {
+			return nil, lost, err
+		}
+	}
+	was := s.current
+	if gone := s.sweepTabs(); gone != nil {
+		lost = gone
+	}
+	if s.current == nil {
+		if s.current, err = s.openTab(ctx); err != nil {
+			return nil, lost, err
+		}
+	}
+	if was != nil && was != s.current {
+		s.note("tab", "now on %s", s.describeTab(s.current))
+	}
+	return s.current, lost, nil
+}
+
+func (s *Session) openTab(ctx context.Context) (*tab, error) {
+	t, err := s.link.openTab(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if ok, err := t.until(ctx, startTime, func() bool { return t.main.page.id != 0 }); !ok {
+		return nil, cmp.Or(err, errors.New("the new tab never became ready"))
+	}
+	return t, nil
+}
+
+// sweepTabs drops closed and crashed tabs. If the current one is among them, it says why and picks another.
+func (s *Session) sweepTabs() (lost error) {
+	s.link.mu.Lock()
+	defer s.link.mu.Unlock()
+	s.tabs = slices.DeleteFunc(s.tabs, func(t *tab) bool {
+		if !t.closed && !t.crashed {
+			return false
+		}
+		t.refs.Release()
+		fate, why := "closed", errTabClosed
+		if t.crashed {
+			fate, why = "crashed, and was closed", errCrashed
+			t.close()
+		}
+		if t == s.current {
+			lost, s.current = why, nil
+		}
+		s.note("tab", "%s %s", showURL(t.main.url), fate)
+		return true
+	})
+	// After a crash the next navigation must not take over some other tab.
+	if s.current == nil && len(s.tabs) > 0 && !errors.Is(lost, errCrashed) {
+		s.current = s.tabs[len(s.tabs)-1]
+	}
+	return lost
+}
+
+// revive stops the script that a page is stuck in, or gives the tab up. It says which.
+func (t *tab) revive(ctx context.Context) error {
+	var blocker *tab
+	t.locked(func() { blocker = t.session.tabWithDialog() })
+	if blocker != nil {
+		return errDialog // tabs that share a process wait for each other's dialogs
+	}
+	var targets []*target
+	t.locked(func() {
+		for _, target := range t.link.targets {
+			if target.tab == t && !target.worker {
+				targets = append(targets, target)
+			}
+		}
+	})
+	// More than once: a second handler, or a timer, may loop as well.
+	for range 3 {
+		stuck := slices.DeleteFunc(slices.Clone(targets), func(target *target) bool { return target.answers(ctx) })
+		if len(stuck) == 0 {
+			return fmt.Errorf("the page's script ran for over %v without a pause and was stopped; what it did first is unknown", hangTime)
+		}
+		for _, target := range stuck {
+			target.send("Runtime.terminateExecution", nil)
+		}
+	}
+	t.locked(func() { t.crashed = true })
+	return errHung
+}
+
+func (t *target) answers(ctx context.Context) bool {
+	return !errors.Is(t.tab.wait(ctx, t.send("Runtime.evaluate", cdp.Params{"expression": "0"}), time.Second, nil), errHung)
+}

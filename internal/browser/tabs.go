@@ -1,0 +1,133 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/snapshot"
+)
+
+// describeTab asks the browser, not the page, so a frozen tab is listed like any other.
+func (s *Session) describeTab(t *tab) string {
+	ctx, cancel := context.WithTimeout(context.Background(), frameTime)
+	defer cancel()
+	var reply struct {
+		Info struct{ Title string } `json:"targetInfo"`
+	}
+	_ = t.link.conn.Send("", "Target.getTargetInfo", cdp.Params{"targetId": t.root.id}).Wait(ctx, &reply) // it then goes without a title
+	var line string
+	t.locked(func() {
+		line = fmt.Sprintf("%d: %s", slices.Index(s.tabs, t), showURL(t.main.url))
+		if title := reply.Info.Title; title != "" && !strings.Contains(t.main.url, title) {
+			line += " " + snapshot.Quote(snapshot.Shorten(title, 80))
+		}
+	})
+	return line
+}
+
+func (a *action) noteNewTab(t *tab) {
+	var refusals []error
+	t.locked(func() { refusals = t.activity.refusals })
+	if len(refusals) > 0 {
+		a.note("tab", "a new one was kept blank: %v", refusals[0])
+		return
+	}
+	a.note("tab", "opened as %s; browser_tabs selects it", a.describeTab(t))
+}
+
+func (a *action) tabAt(index int) (t *tab, err error) {
+	a.tab.locked(func() {
+		if index < 0 || index >= len(a.tabs) {
+			err = fmt.Errorf("there is no tab %d: they are numbered 0 to %d", index, len(a.tabs)-1)
+		} else {
+			t = a.tabs[index]
+		}
+	})
+	return t, err
+}
+
+// Tabs lists the session's tabs.
+func (s *Session) Tabs(ctx context.Context) *Result {
+	return s.run(ctx, manages, "list tabs", func(a *action) error {
+		var tabs []*tab
+		a.tab.locked(func() {
+			for _, t := range s.tabs {
+				t.popup, tabs = false, append(tabs, t)
+			}
+		})
+		lines := make([]string, len(tabs))
+		for i, t := range tabs {
+			if lines[i] = s.describeTab(t); t == s.current {
+				lines[i] += " (current)"
+			}
+		}
+		a.result.Body = strings.Join(lines, "\n")
+		return nil
+	})
+}
+
+func (a *action) switchTo(t *tab) {
+	a.current, a.tab, a.before, a.showPage, a.result.Halt = t, t, nil, true, true
+	t.root.send("Page.bringToFront", nil)
+	a.note("tab", "now on %s", a.describeTab(t))
+}
+
+// NewTab opens a tab, at an address if one is given, and makes it the current one.
+func (s *Session) NewTab(ctx context.Context, address string) *Result {
+	return s.run(ctx, manages, "open a new tab", func(a *action) error {
+		var count int
+		if a.tab.locked(func() { count = len(s.tabs) }); count >= mostTabs {
+			return fmt.Errorf("%d tabs are open, which is the most; close one first", count)
+		}
+		// The blank tab that this very call had to make serves.
+		if a.tab.page != nil || a.tab.url() != "about:blank" || count > 1 {
+			t, err := s.openTab(ctx)
+			if err != nil {
+				return err
+			}
+			a.switchTo(t)
+		}
+		if a.mode, a.showPage = moves, true; address == "" {
+			return nil
+		}
+		return a.navigate(address)
+	})
+}
+
+// SelectTab makes a tab the current one.
+func (s *Session) SelectTab(ctx context.Context, index int) *Result {
+	return s.run(ctx, manages, fmt.Sprint("select tab ", index), func(a *action) error {
+		t, err := a.tabAt(index)
+		if err != nil {
+			return err
+		}
+		a.switchTo(t)
+		a.mode = moves
+		return a.settle()
+	})
+}
+
+// CloseTab closes a tab, or with a negative index the current one.
+func (s *Session) CloseTab(ctx context.Context, index int) *Result {
+	return s.run(ctx, manages, "close a tab", func(a *action) (err error) {
+		t := a.tab
+		if index >= 0 {
+			if t, err = a.tabAt(index); err != nil {
+				return err
+			}
+		}
+		if err := t.close().Wait(ctx, nil); err != nil {
+			return err
+		}
+		t.locked(func() { t.closed, t.dialog = true, nil })
+		was := a.tab
+		if a.tab, _, err = s.ready(ctx); err != nil {
+			return err
+		}
+		a.effective, a.showPage, a.result.Halt = true, a.tab != was, true
+		return nil
+	})
+}

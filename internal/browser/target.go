@@ -1,0 +1,169 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/inject"
+)
+
+// isolatedWorld names the world in which the act script runs.
+const isolatedWorld = "errand"
+
+// target is a page, a frame in a process of its own, or a worker.
+type target struct {
+	tab     *tab
+	parent  *target
+	session string
+	id      string // for a page or frame, also the id of its frame
+	worker  bool
+	owner   int32     // the backend id of the element that holds a frame, once known
+	stalled *cdp.Call // a call that it has failed to answer in time
+}
+
+type attachment struct {
+	Session string `json:"sessionId"`
+	Info    struct {
+		ID      string `json:"targetId"`
+		Type    string `json:"type"`
+		URL     string `json:"url"`
+		Opener  string `json:"openerId"`
+		Context string `json:"browserContextId"`
+	} `json:"targetInfo"`
+}
+
+func (t *target) send(method string, params cdp.Params) *cdp.Call {
+	return t.tab.link.conn.Send(t.session, method, params)
+}
+
+func (l *link) onTarget(source *target, event cdp.Event) {
+	switch event.Method {
+	case "Target.attachedToTarget":
+		on(event, func(a attachment) {
+			switch {
+			case source != nil:
+				source.tab.addTarget(a, source)
+			case l.creating > 0 && a.Info.Opener == "":
+				l.parked[a.Info.ID] = a
+			default:
+				l.place(a)
+			}
+		})
+	case "Target.detachedFromTarget":
+		on(event, func(a attachment) {
+			l.conn.Abandon(a.Session)
+			if gone := l.targets[a.Session]; gone != nil {
+				gone.forget()
+			}
+		})
+	}
+}
+
+// place gives a page that errand did not ask for to the session that caused it, and leaves any other alone.
+func (l *link) place(a attachment) {
+	for s := range l.sessions {
+		opened := slices.ContainsFunc(s.tabs, func(t *tab) bool { return t.root.id == a.Info.Opener })
+		sameContext := s.context == a.Info.Context || s.context == ""
+		unclaimed := a.Info.Opener == "" && sameContext && (s.context != "" || s.expectsTab() || l.process != nil && len(l.sessions) == 1)
+		if opened || unclaimed {
+			s.adopt(a).popup = true
+			return
+		}
+	}
+	l.conn.Send(a.Session, "Runtime.runIfWaitingForDebugger", nil)
+	l.conn.Send("", "Target.detachFromTarget", cdp.Params{"sessionId": a.Session})
+}
+
+// openTab makes a blank tab for a session.
+func (l *link) openTab(ctx context.Context, s *Session) (*tab, error) {
+	params := cdp.Params{"url": "about:blank"}
+	if s.context != "" {
+		params["browserContextId"] = s.context
+	}
+	l.mu.Lock()
+	l.creating++
+	l.mu.Unlock()
+	var created struct {
+		ID string `json:"targetId"`
+	}
+	// The page is announced before the reply that says it is ours.
+	err := l.conn.Send("", "Target.createTarget", params).Wait(ctx, &created)
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var t *tab
+	if a, announced := l.parked[created.ID]; announced {
+		delete(l.parked, created.ID)
+		t = s.adopt(a)
+	} else if err == nil {
+		err = errors.New("the browser made a tab but did not attach to it")
+	}
+	if l.creating--; l.creating == 0 {
+		for id, a := range l.parked {
+			delete(l.parked, id)
+			l.place(a)
+		}
+	}
+	return t, err
+}
+
+// addTarget sets a target up while it is still paused, so that nothing it does is missed.
+func (t *tab) addTarget(a attachment, parent *target) *target {
+	added := &target{tab: t, parent: parent, session: a.Session, id: a.Info.ID, worker: a.Info.Type == "worker"}
+	t.link.targets[a.Session] = added
+	added.send("Network.enable", cdp.Params{"maxTotalBufferSize": 20 << 20, "maxResourceBufferSize": 5 << 20, "maxPostDataSize": 64 << 10})
+	if !added.worker {
+		f := t.frame(added.id)
+		f.target, f.url = added, a.Info.URL
+		added.send("Page.enable", nil)
+		added.send("Runtime.enable", nil)
+		added.send("Log.enable", nil)
+		added.send("Page.addScriptToEvaluateOnNewDocument", cdp.Params{"source": inject.Watch, "runImmediately": true})
+		added.send("Page.addScriptToEvaluateOnNewDocument", cdp.Params{"source": inject.Act, "worldName": isolatedWorld, "runImmediately": true})
+		for _, script := range t.session.options.InitScripts {
+			added.send("Page.addScriptToEvaluateOnNewDocument", cdp.Params{"source": script})
+		}
+		added.send("Page.setInterceptFileChooserDialog", cdp.Params{"enabled": true})
+		added.guard()
+		added.emulate()
+	}
+	added.send("Target.setAutoAttach", autoAttach("iframe", "worker"))
+	added.send("Runtime.runIfWaitingForDebugger", nil)
+	return added
+}
+
+func (t *target) forget() {
+	tab := t.tab
+	delete(tab.link.targets, t.session)
+	for _, other := range tab.link.targets {
+		if other.parent == t {
+			tab.link.conn.Abandon(other.session)
+			other.forget()
+		}
+	}
+	for id, f := range tab.frames {
+		if f.target == t && f != tab.main {
+			delete(tab.frames, id)
+		}
+	}
+	tab.network.cutOff(func(r *request) bool { return r.source == t })
+	tab.framesChanged = true
+	if t == tab.root {
+		tab.closed = true
+	}
+	tab.session.notify()
+}
+
+// responsive reports whether a frame's process is worth asking. One that hangs must not hold up the page around it.
+func (t *target) responsive() bool {
+	if t.stalled != nil {
+		select {
+		case <-t.stalled.Done():
+			t.stalled = nil
+		default:
+		}
+	}
+	return t.stalled == nil
+}

@@ -1,0 +1,174 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/snapshot"
+)
+
+// fileChooser is a page's request for files, which errand takes in place of the system's dialog.
+type fileChooser struct {
+	Frame   string `json:"frameId"`
+	Mode    string `json:"mode"`
+	Backend int32  `json:"backendNodeId"`
+	target  *target
+	told    bool
+}
+
+func (a *action) checkFiles(paths []string) ([]string, error) {
+	files := []string{}
+	for _, path := range paths {
+		file, err := filepath.Abs(path)
+		if err != nil {
+			return nil, err
+		}
+		if a.options.Upload != nil {
+			if err := a.options.Upload(file); err != nil {
+				return nil, &refusal{err: err}
+			}
+		}
+		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+			return nil, fmt.Errorf("there is no file %s to upload", snapshot.Quote(file))
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+func fileNames(paths []string) string {
+	names := make([]string, len(paths))
+	for i, path := range paths {
+		names[i] = filepath.Base(path)
+	}
+	return quoteAll(names)
+}
+
+// Upload gives files to the open file chooser or, in one step, to a target: a file input, a button or a drop zone.
+// With no target and no chooser, it takes the page's only file input. No files cancel the chooser.
+func (s *Session) Upload(ctx context.Context, target string, paths []string) *Result {
+	return s.run(ctx, acts, "upload "+fileNames(paths), func(a *action) error {
+		files, err := a.checkFiles(paths)
+		if err != nil {
+			return err
+		}
+		chooser := a.takeChooser()
+		switch {
+		case len(files) == 0 && chooser == nil:
+			return errors.New("name at least one file")
+		case len(files) == 0:
+			a.sent, a.effective, a.result.Action = true, true, "cancel the file chooser"
+			return nil
+		case target == "" && chooser != nil:
+			return a.giveFiles(chooser, files)
+		case target == "":
+			target = "input[type=file]"
+		}
+		e, err := a.aimAt(target, "upload "+fileNames(paths)+" to")
+		if err != nil {
+			return err
+		}
+		if e.node.Disabled() {
+			return unusable(e.node, "is disabled")
+		}
+		if input := e.node.FileInput(); input != nil {
+			return a.giveFiles(chooserOf(input, e), files)
+		}
+		if e.node.Submits() || e.node.Role() == "link" && !strings.HasPrefix(e.node.Attr("href"), "#") && e.node.Has("href") {
+			return unusable(e.node, "takes no files; aim at a file input, an attach button or a drop zone")
+		}
+		if err := a.click(e, Click{}); err != nil {
+			return err
+		}
+		if _, err := a.tab.until(ctx, 2*secondLookTime, func() bool { return a.tab.chooser != nil }); err != nil {
+			return err
+		}
+		if chooser = a.takeChooser(); chooser != nil {
+			return a.giveFiles(chooser, files)
+		}
+		a.advice = "It opened no file chooser and took no dropped file; aim at a file input, an attach button or a drop zone."
+		return a.drop(e, files, nil)
+	})
+}
+
+func chooserOf(input *snapshot.Node, in *element) *fileChooser {
+	chooser := &fileChooser{Frame: input.Doc.Frame, Backend: input.Backend, Mode: "selectSingle", target: in.frame.target, told: true}
+	if input.Has("multiple") {
+		chooser.Mode = "selectMultiple"
+	}
+	return chooser
+}
+
+func (a *action) takeChooser() (chooser *fileChooser) {
+	a.tab.locked(func() { chooser, a.tab.chooser = a.tab.chooser, nil })
+	return chooser
+}
+
+func (a *action) giveFiles(chooser *fileChooser, files []string) error {
+	if a.target == nil {
+		for _, d := range a.tab.page.Documents() {
+			if d.Frame == chooser.Frame {
+				if err := a.permit(d); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	if len(files) > 1 && chooser.Mode == "selectSingle" {
+		a.tab.locked(func() { a.tab.chooser = chooser })
+		return errors.New("the page takes one file at a time")
+	}
+	a.sent, a.effective, a.frame = true, true, chooser.Frame
+	return chooser.target.call(a.ctx, "DOM.setFileInputFiles", cdp.Params{"files": files, "backendNodeId": chooser.Backend}, nil)
+}
+
+// Drop drops files, or data by media type, onto an element as if from outside the browser.
+func (s *Session) Drop(ctx context.Context, target string, paths []string, data map[string]string) *Result {
+	return s.run(ctx, acts, "drop onto "+snapshot.Shorten(target, 60), func(a *action) error {
+		files, err := a.checkFiles(paths)
+		if err != nil {
+			return err
+		}
+		if len(files)+len(data) == 0 {
+			return errors.New("give paths or data to drop")
+		}
+		e, err := a.aimAt(target, "drop onto")
+		if err != nil {
+			return err
+		}
+		return a.drop(e, files, data)
+	})
+}
+
+func (a *action) drop(e *element, files []string, data map[string]string) error {
+	const copyOperation = 1
+	at, err := a.reach(e, aimOptions{})
+	if err != nil {
+		return err
+	}
+	items := []cdp.Params{}
+	for mediaType, text := range data {
+		items = append(items, cdp.Params{"mimeType": mediaType, "data": text})
+	}
+	payload := cdp.Params{"items": items, "files": files, "dragOperationsMask": copyOperation}
+	var accepted bool
+	if err = e.do(a.ctx, nil, "watchDrop"); err == nil {
+		err = a.input(dragEvent("dragEnter", at, payload), dragEvent("dragOver", at, payload))
+	}
+	if err == nil {
+		err = e.do(a.ctx, &accepted, "dropAccepted")
+	}
+	if err != nil {
+		return err
+	}
+	// A file that the page doesn't take would be opened by the browser in its place.
+	if !accepted {
+		return errors.Join(unusable(e.node, "takes no such drop, and opened no file chooser"), a.input(dragEvent("dragCancel", at, payload)))
+	}
+	return a.input(dragEvent("drop", at, payload))
+}
