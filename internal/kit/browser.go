@@ -1,14 +1,50 @@
 package kit
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
 
-	"github.com/errand/errand/internal/browser/chrome"
+	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/tool"
+	"github.com/errand/errand/internal/tool/browsing"
 )
+
+// BrowserOptions says which browser the settings mean. Others who want its profile are told that command holds it.
+func BrowserOptions(cfg *config.Config, command string) browser.Options {
+	settings := cfg.Browser
+	options := browser.Options{CDP: settings.CDP, Executable: settings.Executable, Headless: settings.Headless, Args: settings.Args, Owner: "errand " + command}
+	if settings.Profile != "" {
+		options.Profile = cfg.Home.Path("profiles", strings.ToLower(settings.Profile))
+	}
+	return options
+}
+
+// SessionOptions puts a browser session under the settings and a policy.
+func SessionOptions(cfg *config.Config, rules *policy.Policy) browser.SessionOptions {
+	downloads := cmp.Or(cfg.Browser.Downloads, cfg.Home.Path("downloads"))
+	if absolute, err := filepath.Abs(downloads); err == nil {
+		downloads = absolute
+	}
+	options := browser.SessionOptions{Downloads: downloads, Budget: cfg.Browser.SnapshotTokens}
+	if rules != nil {
+		options.Visit = func(_ context.Context, url string) error { return rules.Visit(url) }
+		options.Act = func(ctx context.Context, url, action string) error {
+			defer tool.Pause(ctx)()
+			return rules.Act(ctx, url, action)
+		}
+	}
+	return options
+}
 
 type browserTools struct {
 	tools    []tool.Tool
@@ -16,11 +52,90 @@ type browserTools struct {
 	close    func()
 }
 
-func (k *kit) newBrowser(_, _ string, _ llm.Info) (*browserTools, error) {
-	return &browserTools{close: func() {}}, nil
+// newBrowser prepares the browser tools and the reader's browser rung. Nothing starts before one of them is used.
+func (k *kit) newBrowser(command, task, startURL string, model llm.Info) (*browserTools, error) {
+	options := SessionOptions(k.cfg, k.policy)
+	options.Upload = k.guard.CheckFile
+	options.Visit = func(ctx context.Context, url string) error {
+		if url == "about:blank" {
+			return nil
+		}
+		if err := k.policy.Visit(url); err != nil {
+			return err
+		}
+		return k.guard.Resolve(ctx, url)
+	}
+	if options.Budget == 0 && model.Window > 0 {
+		options.Budget = min(browser.DefaultBudget, max(400, model.Window/8))
+	}
+	launch := BrowserOptions(k.cfg, command)
+	launch.Headless = launch.Headless || command == "fetch"
+	b := browser.New(launch)
+	session := b.NewSession(options)
+	tools, err := browsing.ForAgent(browsing.Config{
+		Session: session, Vision: model.Vision, Verify: k.cfg.Browser.Verify, StartURL: startURL, Output: options.Downloads, CanSignIn: command != "run" || mentionsAccount(task),
+	}, k.cfg.Browser.Tools)
+	if err != nil {
+		return nil, k.cfg.Errorf("browser.tools", "%v", err)
+	}
+	return &browserTools{tools: tools, renderer: &renderer{browser: b, options: options}, close: func() {
+		if launch.CDP != "" {
+			session.Close() // a launched browser takes its tabs with it
+		}
+		b.Close()
+	}}, nil
 }
 
-// CheckBrowser finds the browser.
-func CheckBrowser(_ context.Context, cfg *config.Config) (string, error) {
-	return chrome.Find(cfg.Getenv("ERRAND_BROWSER"))
+var accountWords = []string{"passwor", "passphrase", "sign in", "signin", "log in", "login", "credential", "secret.", "contraseña", "mot de passe", "密码"}
+
+// mentionsAccount guesses whether a task gives the means to sign in. If not, a login wall ends the run at once.
+func mentionsAccount(task string) bool {
+	task = strings.ToLower(task)
+	return slices.ContainsFunc(accountWords, func(word string) bool { return strings.Contains(task, word) })
+}
+
+// renderer reads pages in tabs of their own, which leaves the agent's tabs as they are.
+type renderer struct {
+	browser *browser.Browser
+	options browser.SessionOptions
+	// mu keeps to one page at a time: several at once would each take as long as all.
+	mu sync.Mutex
+}
+
+func (r *renderer) Render(ctx context.Context, url string) (read.Response, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	session := r.browser.NewSession(r.options)
+	defer session.Close()
+	source, result := session.Source(ctx, url)
+	switch {
+	case result.Wall != "":
+		return read.Response{}, wallError(result.Detail)
+	case result.Err != nil:
+		return read.Response{}, result.Err
+	}
+	return read.Response{URL: source.URL, Status: source.Status, ContentType: source.MediaType, Body: source.Data}, nil
+}
+
+type wallError string
+
+func (e wallError) Error() string      { return string(e) }
+func (e wallError) Is(kind error) bool { return errors.Is(kind, read.ErrWall) }
+
+// CheckBrowser starts the browser that the settings mean, opens a page in it, and names it.
+func CheckBrowser(ctx context.Context, cfg *config.Config) (string, error) {
+	options := BrowserOptions(cfg, "doctor")
+	options.Headless, options.Profile = true, ""
+	b := browser.New(options)
+	defer b.Close()
+	version, err := b.Version(ctx)
+	if err != nil {
+		return "", err
+	}
+	session := b.NewSession(browser.SessionOptions{})
+	defer session.Close()
+	if result := session.Navigate(ctx, "data:text/html,<button>Ready</button>"); !strings.Contains(result.Body, `button "Ready"`) {
+		return "", fmt.Errorf("%s starts, but shows no page (%s); update it, or set ERRAND_BROWSER to another", version, result.Detail)
+	}
+	return version, nil
 }

@@ -78,7 +78,7 @@ func (k *kit) loop(ctx context.Context, tier string) (agent.Config, error) {
 
 // open starts the trace and gives the tools that need no browser, cheapest first.
 func (k *kit) open(ctx context.Context, command, task, startURL string, model llm.Info) (_ []tool.Tool, err error) {
-	if k.browser, err = k.newBrowser(command, startURL, model); err != nil {
+	if k.browser, err = k.newBrowser(command, task, startURL, model); err != nil {
 		return nil, err
 	}
 	if k.trace, err = StartTrace(k.cfg, command, task); err != nil {

@@ -30,7 +30,7 @@ func OpenSources(cfg *config.Config, source string, options Options) (*Sources, 
 		}
 	}
 	k.guard.Allow(source)
-	if k.browser, err = k.newBrowser("fetch", "", llm.Info{}); err != nil {
+	if k.browser, err = k.newBrowser("fetch", "", "", llm.Info{}); err != nil {
 		return nil, err
 	}
 	return &Sources{Guarded: k.reader(), kit: k, source: source}, nil

@@ -5,12 +5,14 @@ import * as fields from './act/fields';
 import * as guard from './act/guard';
 import { query } from './act/query';
 import { scroll } from './act/scroll';
+import { serialize } from './act/serialize';
 
 const api = {
   ...drop,
   ...fields,
   query,
   scroll,
+  serialize,
   async aim(element: Element, options: aiming.AimOptions & { guard?: boolean }) {
     const result = await aiming.aim(element, options);
     if (!result.problem && options.guard) guard.arm(element);

@@ -1,0 +1,56 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+)
+
+// Source is a page as it stands once its scripts have run, or the file that its address gave.
+type Source struct {
+	URL       string
+	Status    int
+	MediaType string // empty for a file, whose type is not known
+	Data      []byte
+}
+
+// Source opens an address and gives what is there. A wall is an error, and the result names it.
+func (s *Session) Source(ctx context.Context, address string) (*Source, *Result) {
+	opened := s.Navigate(ctx, address)
+	source := &Source{URL: address, Status: 200}
+	if opened.Err != nil {
+		return nil, opened
+	}
+	if len(opened.Downloads) > 0 {
+		if source.Data, opened.Err = os.ReadFile(opened.Downloads[0]); opened.Err == nil {
+			opened.Err = os.Remove(opened.Downloads[0])
+		}
+		return source, opened
+	}
+	if opened.Outcome != Navigated {
+		opened.Err = errors.New("the server sent no page")
+		return nil, opened
+	}
+	return source, s.run(ctx, reads, "read the page", func(a *action) (err error) {
+		var response request
+		a.tab.locked(func() {
+			if source.URL = a.tab.main.url; a.tab.main.response != nil {
+				response = *a.tab.main.response
+				source.Status = response.status
+			}
+		})
+		if response.mime != "" && !strings.Contains(response.mime, "html") {
+			source.MediaType = response.mime
+			source.Data, err = response.responseBody(ctx)
+			return err
+		}
+		top, err := a.tab.holdFrame(ctx, a.tab.main.id)
+		var html string
+		if err == nil {
+			err = top.do(ctx, &html, "serialize")
+		}
+		source.MediaType, source.Data = "text/html; charset=utf-8", []byte(html)
+		return err
+	})
+}

@@ -1,0 +1,185 @@
+// Package browsing offers a browser session as tools, under the names and arguments of Playwright MCP.
+package browsing
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/tool"
+)
+
+// Config ties the tools to a session.
+type Config struct {
+	Session *browser.Session
+	// Vision says that the caller can see images. Without it none is ever returned.
+	Vision bool
+	// Verify adds a screenshot to the result of every action, given Vision.
+	Verify bool
+	// StartURL is opened before the first tool does its work.
+	StartURL string
+	// CanSignIn says that the model was given an account, so a login page need not end its run.
+	CanSignIn bool
+	// Output is the folder for files that a call doesn't name.
+	Output string
+	// Place turns a file name that a call gave into the path to write, or refuses it. If nil, the file goes into Output.
+	Place func(ctx context.Context, name string) (string, error)
+	// Unbounded returns data, such as tables and script values, whole however large.
+	Unbounded bool
+}
+
+// offer says who gets a tool without asking for it.
+type offer uint8
+
+const (
+	toAll     offer = iota
+	toSighted       // the agent if its model has vision, and every server
+	toServers
+	onRequest
+)
+
+// definition is one tool, for the agent and the servers alike.
+type definition struct {
+	name, description string
+	// brief replaces the description for the agent, whose list must stay short for small models.
+	brief            string
+	params           []param
+	offer            offer
+	readOnly, enters bool
+	bind             func(*family, tool.Spec) tool.Tool
+}
+
+// family is the tools of one session.
+type family struct {
+	Config
+	start sync.Once
+}
+
+// does binds a definition to a call of the session.
+func does[Args any](call func(ctx context.Context, f *family, args Args) *browser.Result) func(*family, tool.Spec) tool.Tool {
+	return func(f *family, spec tool.Spec) tool.Tool {
+		return tool.New(spec, func(ctx context.Context, args Args) tool.Result {
+			if failure := f.openStart(ctx, spec.Name); failure != nil {
+				return f.convert(ctx, failure)
+			}
+			return f.convert(ctx, call(ctx, f, args))
+		})
+	}
+}
+
+func definitions() []definition {
+	return slices.Concat(pageTools(), inputTools(), mouseTools(), dataTools())
+}
+
+// Names lists every tool that there is.
+func Names() (names []string) {
+	for _, d := range definitions() {
+		names = append(names, d.name)
+	}
+	return names
+}
+
+// ForAgent gives the short list that errand's own model gets, and the rarer tools that extra names, or "all".
+func ForAgent(config Config, extra []string) ([]tool.Tool, error) {
+	for _, name := range extra {
+		if name != "all" && !slices.Contains(Names(), "browser_"+strings.TrimPrefix(name, "browser_")) {
+			return nil, fmt.Errorf("there is no browser tool %q: choose from %s", name, strings.ReplaceAll(strings.Join(Names(), ", "), "browser_", ""))
+		}
+	}
+	return build(config, true, func(d definition) bool {
+		asked := slices.Contains(extra, "all") || slices.Contains(extra, d.name) || slices.Contains(extra, strings.TrimPrefix(d.name, "browser_"))
+		return d.offer == toAll || d.offer == toSighted && config.Vision || asked
+	}), nil
+}
+
+// ForServer gives the tools of the MCP server; with all, also those that it lists only on request.
+func ForServer(config Config, all bool) []tool.Tool {
+	return build(config, false, func(d definition) bool { return all || d.offer != onRequest })
+}
+
+func build(config Config, lean bool, wanted func(definition) bool) (tools []tool.Tool) {
+	f := &family{Config: config}
+	for _, d := range definitions() {
+		if !wanted(d) {
+			continue
+		}
+		description := d.description
+		if lean && d.brief != "" {
+			description = d.brief
+		}
+		spec := tool.Spec{ToolDef: llm.ToolDef{Name: d.name, Description: description, Schema: schemaOf(d.params, lean)}, Lane: "browser", ReadOnly: d.readOnly, Enters: d.enters}
+		tools = append(tools, lenient{d.bind(f, spec), d.params})
+	}
+	return tools
+}
+
+// openStart opens the start page once, and returns the result only if that failed.
+func (f *family) openStart(ctx context.Context, name string) (failure *browser.Result) {
+	f.start.Do(func() {
+		if f.StartURL == "" {
+			return
+		}
+		// A call that goes elsewhere anyway need not suffer for it.
+		if result := f.Session.Navigate(ctx, f.StartURL); result.Err != nil && name != "browser_navigate" {
+			failure = result
+		}
+	})
+	return failure
+}
+
+func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
+	if f.Verify && f.Vision && r.Outcome != "" && r.Page != nil && r.File == nil {
+		r.File = f.Session.Screenshot(ctx, browser.Shot{Format: "jpeg"}).File
+	}
+	result := tool.Result{
+		Outcome: tool.Outcome(r.Outcome), Write: tool.Write(r.Write), Summary: r.Action, Halt: r.Halt, NeedsPerson: policy.NeedsPerson(r.Err),
+	}
+	if r.Wall != "" && (r.Wall != snapshot.Login || !f.CanSignIn) {
+		result.NeedsPerson = r.Detail
+	}
+	if target, ok := errors.AsType[*browser.TargetError](r.Err); ok && target.Problem == browser.NotFound && f.Vision {
+		r.Notes = append(r.Notes, `[hint] if it shows but has no ref: browser_take_screenshot {"refs":true}, then browser_mouse_click_xy`)
+	}
+	if r.File != nil && f.Vision && strings.HasPrefix(r.File.MediaType, "image/") {
+		result.Images = []llm.Image{{MediaType: r.File.MediaType, Data: r.File.Data}}
+	}
+	if page := r.Page; page != nil {
+		result.Page = &tool.Page{URL: page.URL, Title: page.Title, Digest: page.Digest}
+		result.Seen = []tool.Sighting{{URL: page.URL, Text: page.Prose}}
+	}
+	result.Text = r.Text()
+	return result
+}
+
+// refuse is the result of a call that never reached the browser.
+func refuse(format string, args ...any) *browser.Result {
+	err := fmt.Errorf(format, args...)
+	return &browser.Result{Outcome: browser.Failed, Detail: err.Error(), Err: err}
+}
+
+// lenient mends the slips that models make in arguments, where the meaning is beyond doubt.
+type lenient struct {
+	tool.Tool
+	params []param
+}
+
+func (l lenient) Run(ctx context.Context, args json.RawMessage) tool.Result {
+	decoder := json.NewDecoder(strings.NewReader(string(args)))
+	decoder.UseNumber()
+	var fields map[string]any
+	if decoder.Decode(&fields) == nil && !decoder.More() && fields != nil {
+		mend(fields, l.params)
+		if mended, err := json.Marshal(fields); err == nil {
+			args = mended
+		}
+	}
+	return l.Tool.Run(ctx, args)
+}
