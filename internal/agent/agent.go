@@ -68,6 +68,7 @@ const (
 	BadEvidence Cause = "bad_evidence" // the model claimed a success that it could not show
 	Refused     Cause = "refused"      // by the model
 	NeedsPerson Cause = "needs_person"
+	BadSetup    Cause = "bad_setup" // a tool can't work until the settings or the machine are mended
 	ModelError  Cause = "model_error"
 	StoreError  Cause = "store_error"
 	Interrupted Cause = "interrupted"
@@ -86,7 +87,7 @@ type Result struct {
 	Steps  int       `json:"steps"`
 	Usage  llm.Usage `json:"usage"`
 	Millis int64     `json:"duration_ms"`
-	// Err is the error behind ModelError, StoreError and Interrupted.
+	// Err is the error behind BadSetup, ModelError, StoreError and Interrupted.
 	Err error `json:"-"`
 }
 

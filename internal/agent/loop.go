@@ -158,6 +158,8 @@ func (t *turn) conclude(ctx context.Context) state {
 	var fault *call
 	for _, c := range t.batch {
 		switch {
+		case c.result.Fatal != nil:
+			return t.end(&Result{Status: Failed, Cause: BadSetup, Reason: c.result.Fatal.Error(), Err: c.result.Fatal})
 		case c.result.NeedsPerson != "":
 			return t.stop(Blocked, NeedsPerson, c.result.NeedsPerson)
 		case c.verdict != nil:

@@ -41,7 +41,7 @@ func resultExit(result *agent.Result) error {
 		return &exitError{status: exitInterrupted}
 	case result.Status == agent.Blocked:
 		exit.status = exitBlocked
-	case llm.KindOf(result.Err).Misconfigured():
+	case result.Cause == agent.BadSetup || llm.KindOf(result.Err).Misconfigured():
 		exit.status = exitUsage
 	}
 	if result.Reason != "" {

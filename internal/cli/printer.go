@@ -61,7 +61,7 @@ func (p *printer) event(e agent.Event) {
 		p.running = append(p.running, e.Call)
 	case agent.EventResult:
 		p.running = slices.DeleteFunc(p.running, func(call *llm.ToolCall) bool { return call.ID == e.Call.ID })
-		if e.Call.Name != "finish" || e.Output.IsError() {
+		if (e.Call.Name != "finish" || e.Output.IsError()) && e.Output.Fatal == nil { // those are told as the result
 			p.line(indent + p.outcome(e))
 		}
 	case agent.EventEnd:

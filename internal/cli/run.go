@@ -18,6 +18,7 @@ import (
 // loopFlags are those of the commands that run the loop with every tool.
 type loopFlags struct {
 	policyFlags
+	browser  browserFlags
 	model    string
 	maxSteps int
 	maxCost  float64
@@ -26,6 +27,7 @@ type loopFlags struct {
 
 func (f *loopFlags) register(cmd *cobra.Command) {
 	f.policyFlags.register(cmd)
+	f.browser.register(cmd)
 	cmd.Flags().StringVarP(&f.model, "model", "m", "", "use `MODEL`: provider/model, or a route such as fast")
 	cmd.Flags().IntVar(&f.maxSteps, "max-steps", agent.DefaultMaxSteps, "stop after `N` replies of the model")
 	cmd.Flags().Float64Var(&f.maxCost, "max-cost", 0, "stop once `DOLLARS` are spent")
@@ -50,7 +52,7 @@ func (a *app) settings(cmd *cobra.Command, f *loopFlags) (*config.Config, error)
 	if cmd.Flags().Changed("max-cost") {
 		cfg.Agent.MaxCost = f.maxCost
 	}
-	return cfg, nil
+	return cfg, f.browser.apply(cfg)
 }
 
 func (f *loopFlags) options(p *printer) kit.Options {

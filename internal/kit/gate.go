@@ -17,12 +17,6 @@ type gated struct {
 
 func (g gated) Run(ctx context.Context, args json.RawMessage) tool.Result {
 	spec := g.Spec()
-	var target struct{ URL string }
-	if spec.Name == "web_fetch" && json.Unmarshal(args, &target) == nil {
-		if err := g.policy.Visit(target.URL); err != nil {
-			return blocked(err, tool.NoWrite)
-		}
-	}
 	if spec.ReadOnly {
 		return g.Tool.Run(ctx, args)
 	}
@@ -32,11 +26,7 @@ func (g gated) Run(ctx context.Context, args json.RawMessage) tool.Result {
 	err := g.policy.Use(ctx, spec.Name, shown.String())
 	resume()
 	if err != nil {
-		return blocked(err, tool.WriteFailed)
+		return tool.Result{Outcome: tool.Blocked, Text: "blocked: " + err.Error(), Write: tool.WriteFailed, NeedsPerson: policy.NeedsPerson(err)}
 	}
 	return g.Tool.Run(ctx, args)
-}
-
-func blocked(err error, write tool.Write) tool.Result {
-	return tool.Result{Outcome: tool.Blocked, Text: "blocked: " + err.Error(), Write: write, NeedsPerson: policy.NeedsPerson(err)}
 }

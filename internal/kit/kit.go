@@ -54,6 +54,7 @@ func newKit(cfg *config.Config, options Options) (*kit, error) {
 		return nil, err
 	}
 	k.guard.Allow(slices.DeleteFunc(rules.Allow, func(entry string) bool { return strings.HasPrefix(entry, "tool:") })...)
+	k.guard.Deny(rules.Deny...)
 	if len(rules.Only) > 0 {
 		k.guard.Only(rules.Only...)
 	}
