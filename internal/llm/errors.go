@@ -2,7 +2,7 @@ package llm
 
 import (
 	"errors"
-	"fmt"
+	"strings"
 	"time"
 )
 
@@ -39,7 +39,7 @@ type Error struct {
 func (e *Error) Error() string {
 	text := e.Message
 	if e.Provider != "" {
-		text = fmt.Sprintf("%s/%s: %s", e.Provider, e.Model, text)
+		text = strings.TrimSuffix(e.Provider+"/"+e.Model, "/") + ": " + text
 	}
 	if e.Fix != "" {
 		text += "; " + e.Fix

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/errand/errand/internal/config"
@@ -93,6 +94,22 @@ func TestWhichModelANameStandsFor(t *testing.T) {
 		if !strings.Contains(got, here.Replace(c.want)) {
 			t.Errorf("%+v\ngot %s", c, got)
 		}
+	}
+}
+
+func TestAServerThatIsLoadingIsWaitedFor(t *testing.T) {
+	var loaded atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if !loaded.Swap(true) {
+			w.Header().Set("Retry-After-Ms", "1")
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		fmt.Fprint(w, `{"default_generation_settings":{"n_ctx":2048}}`)
+	}))
+	defer server.Close()
+	model, err := models.Open(t.Context(), settings(t, "LLAMA_BASE_URL="+server.URL, ""), "llamacpp/m")
+	if err != nil || model.Info().Window != 2048 {
+		t.Errorf("%v, %v", model, err)
 	}
 }
 

@@ -2,6 +2,7 @@ package models
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +15,8 @@ import (
 )
 
 const (
-	probeTimeout = 5 * time.Second
+	probeTimeout   = 5 * time.Second
+	loadingTimeout = time.Minute
 	// ollamaWindow holds a page and its history in modest memory. Ollama's own default, 4,096, does not hold them.
 	ollamaWindow = 16384
 )
@@ -25,13 +27,30 @@ func (t target) prober() *wire.Client {
 	return client
 }
 
+// probe asks a server about itself, off the record. It waits for one that is still loading its model.
+func probe(ctx context.Context, client *wire.Client, call wire.Call, into any) error {
+	for deadline := time.Now().Add(loadingTimeout); ; {
+		err := client.JSON(llm.WithRecorder(ctx, nil), call, into)
+		failure, failed := errors.AsType[*llm.Error](err)
+		if !failed || failure.Kind != llm.Unavailable || failure.Wait == 0 || time.Now().Add(failure.Wait).After(deadline) {
+			return err
+		}
+		select {
+		case <-time.After(failure.Wait):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
 func (t target) listModels(ctx context.Context) (names []string, err error) {
 	path := "/models"
 	if t.api == "ollama" {
 		path = "/v1/models"
 	}
 	var list struct{ Data []struct{ ID string } }
-	err = t.prober().JSON(llm.WithRecorder(ctx, nil), wire.Call{Path: path}, &list)
+	t.model = ""
+	err = probe(ctx, t.prober(), wire.Call{Path: path}, &list)
 	for _, model := range list.Data {
 		names = append(names, model.ID)
 	}
@@ -42,7 +61,6 @@ func (t target) listModels(ctx context.Context) (names []string, err error) {
 // A server that doesn't answer changes nothing here: the first request will report it.
 func (t target) facts(ctx context.Context, cfg *config.Config) catalogue.Facts {
 	facts := catalogue.Lookup(t.preset.name, t.model)
-	ctx = llm.WithRecorder(ctx, nil)
 	switch {
 	case t.api == "ollama":
 		t.askOllama(ctx, cfg, &facts)
@@ -70,7 +88,7 @@ func (t target) askOllama(ctx context.Context, cfg *config.Config, facts *catalo
 		Capabilities []string
 		Info         map[string]any `json:"model_info"`
 	}
-	if t.prober().JSON(ctx, wire.Call{Path: "/api/show", Body: wire.Object{"model": t.model}}, &shown) != nil {
+	if probe(ctx, t.prober(), wire.Call{Path: "/api/show", Body: wire.Object{"model": t.model}}, &shown) != nil {
 		return
 	}
 	architecture, _ := shown.Info["general.architecture"].(string)
@@ -96,7 +114,7 @@ func (t target) askLlamaCpp(ctx context.Context, facts *catalogue.Facts) {
 	}
 	client := t.prober()
 	client.BaseURL = strings.TrimSuffix(client.BaseURL, "/v1")
-	if client.JSON(ctx, wire.Call{Path: "/props"}, &props) != nil || props.Settings.Window <= 0 {
+	if probe(ctx, client, wire.Call{Path: "/props"}, &props) != nil || props.Settings.Window <= 0 {
 		return
 	}
 	facts.Window, facts.Vision, facts.Blind = props.Settings.Window, props.Modalities.Vision, !props.Modalities.Vision

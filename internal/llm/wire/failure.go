@@ -22,6 +22,7 @@ import (
 const (
 	fixBaseURL    = "check the base URL, which usually ends in /v1"
 	maxMessageLen = 400
+	loadingWait   = 3 * time.Second
 )
 
 // Fail makes an error of this endpoint, on one line and without keys.
@@ -97,6 +98,10 @@ func (c *Client) Explain(status int, header http.Header, body []byte) *llm.Error
 	wait := retryAfter(header, time.Now())
 	kind := classify(status, strings.ToLower(message+labels), wait > 0)
 
+	if wait == 0 && status == http.StatusServiceUnavailable && message == "Loading model" { // llama.cpp, just started
+		wait = loadingWait
+	}
+
 	summary := summaries[kind]
 	if status != 0 {
 		summary += fmt.Sprintf(" (HTTP %d)", status)
@@ -146,7 +151,7 @@ func classify(status int, text string, askedToWait bool) llm.Kind {
 		"greater than the context length", "exceeds the context length", "prompt is too long", "prompt too long",
 		"longer than the context length", "request_too_large"):
 		return llm.Overflow
-	case containsAny(text, "tool_use_failed", "failed to parse tool call", "error parsing tool call", "malformed_function_call"):
+	case containsAny(text, "tool_use_failed", "failed to parse tool call", "failed to parse input at pos", "error parsing tool call", "malformed_function_call"):
 		return llm.MalformedCall
 	case status == http.StatusUnauthorized, containsAny(text, "invalid_api_key", "api_key_invalid", "api key not valid", "valid api key", "authentication_error"):
 		return llm.BadKey
