@@ -91,7 +91,7 @@ func Ask(ctx context.Context, cfg *config.Config, q Question) (*Answer, error) {
 	}
 	notice := func(line string) { q.OnEvent(agent.Event{Kind: agent.EventNotice, Text: line}) }
 	a := &asking{Question: q, cfg: cfg, window: model.Info().Window, shown: newRecord(q.Text), finder: toolbox.Finder(cfg, notice), notice: notice}
-	loop := agent.Config{Model: model, MaxSteps: cmp.Or(q.MaxSteps, DefaultMaxSteps)}
+	loop := agent.Config{Model: model, MaxSteps: cmp.Or(q.MaxSteps, DefaultMaxSteps), MaxCost: cfg.Agent.MaxCost, CompactAt: cfg.Agent.CompactAt}
 	if tier == models.Smart {
 		loop.Tools = a.tools()
 	}

@@ -69,12 +69,13 @@ func TestReplies(t *testing.T) {
 		flags    string
 		requests int
 	}{
-		"right at once":   {products, []string{`{"extracted":[` + lamp + `,{"name":"Mat","price":5,"url":null}]}`}, "[" + lamp + "," + mat + "]", agent.Done, "", 1},
-		"bare and fenced": {products, []string{"Here:\n```json\n[" + mat + "]\n```"}, "[" + mat + "]", agent.Done, "", 1},
-		"corrected":       {products, []string{"Sure!", `[{"name":"Mat","price":"$5"}]`, "[" + mat + "]"}, "[" + mat + "]", agent.Done, "", 3},
-		"invented":        {products, []string{`[` + mat + `,{"name":"Sofa","price":129}]`}, `[` + mat + `,{"name":"Sofa","price":129}]`, agent.Partial, "/1/name /1/price", 2},
-		"taken back":      {products, []string{`[{"name":"Mat","price":6}]`, "[" + mat + "]"}, "[" + mat + "]", agent.Done, "", 2},
-		"invented link":   {item, []string{`{"name":"Mat","price":5,"url":"https://shop.example/mats"}`}, `{"name":"Mat","price":5,"url":"https://shop.example/mats"}`, agent.Partial, "/url", 2},
+		"right at once":      {products, []string{`{"extracted":[` + lamp + `,{"name":"Mat","price":5,"url":null}]}`}, "[" + lamp + "," + mat + "]", agent.Done, "", 1},
+		"bare and fenced":    {products, []string{"Here:\n```json\n[" + mat + "]\n```"}, "[" + mat + "]", agent.Done, "", 1},
+		"corrected":          {products, []string{"Sure!", `[{"name":"Mat","price":"$5"}]`, "[" + mat + "]"}, "[" + mat + "]", agent.Done, "", 3},
+		"invented":           {products, []string{`[` + mat + `,{"name":"Sofa","price":129}]`}, `[` + mat + `,{"name":"Sofa","price":129}]`, agent.Partial, "/1/name /1/price", 2},
+		"taken back":         {products, []string{`[{"name":"Mat","price":6}]`, "[" + mat + "]"}, "[" + mat + "]", agent.Done, "", 2},
+		"lost in correcting": {products, []string{`[` + lamp + `,{"name":"Mat","price":6}]`, "[" + mat + "]"}, `[` + lamp + `,{"name":"Mat","price":6}]`, agent.Partial, "/1/price", 2},
+		"invented link":      {item, []string{`{"name":"Mat","price":5,"url":"https://shop.example/mats"}`}, `{"name":"Mat","price":5,"url":"https://shop.example/mats"}`, agent.Partial, "/url", 2},
 		"miscopied link": {item, []string{`{"name":"Mat","price":5,"url":"` + strings.Replace(longLink, "D4", "04", 2) + `"}`},
 			`{"name":"Mat","price":5,"url":"` + longLink + `"}`, agent.Done, "/url", 1},
 		"one bad record": {products, []string{`[` + mat + `,{"name":"Brass lamp","price":null}]`}, "[" + mat + "]", agent.Partial, "", 3},

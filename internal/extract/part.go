@@ -62,7 +62,7 @@ func (r *run) correct(ctx context.Context, p part) (finding, error) {
 		Messages: []llm.Message{{Role: llm.User, Text: strings.TrimSpace(agent.Fence(source) + "\n\n" + r.Instruction)}}}
 	var valid, last any
 	var fault error
-	hasValid := false
+	hasValid, validSound := false, 0
 	for attempt := 1; attempt <= maxAttempts; attempt++ {
 		reply, err := r.generate(ctx, request)
 		if llm.KindOf(err) == llm.CutStream && attempt < maxAttempts {
@@ -79,12 +79,15 @@ func (r *run) correct(ctx context.Context, p part) (finding, error) {
 			last, fault = value, r.checkShape(value, p.alone)
 		}
 		if fault == nil {
-			doubts := r.doubts(value, shown)
+			doubts, sound := r.doubts(value, shown)
+			if hasValid && sound < validSound { // the correction lost what was right
+				break
+			}
 			// A value that is in doubt gets one correction: it may be right, only put in other words.
 			if len(doubts) == 0 || hasValid {
 				return r.keep(value, nil, shown), nil
 			}
-			valid, hasValid = value, true
+			valid, hasValid, validSound = value, true, sound
 			fault = fmt.Errorf("these values are not in the source: %s", strings.Join(doubts[:min(len(doubts), 10)], "; "))
 		}
 		if attempt < maxAttempts {
@@ -183,15 +186,25 @@ func (r *run) dropInvalid(value *any) (dropped []string) {
 	return dropped
 }
 
-// doubts names the values that the source doesn't show.
-func (r *run) doubts(value any, shown *evidence) (doubts []string) {
+// doubts names the values that the source doesn't show, and counts those that it does.
+func (r *run) doubts(value any, shown *evidence) (doubts []string, sound int) {
 	walk(value, "", func(path string, leaf any) any {
 		if _, ok := r.verdict(leaf, shown); !ok {
 			doubts = append(doubts, fmt.Sprintf("%s = %.200s", path, encode(leaf)))
+		} else if isScalar(leaf) {
+			sound++
 		}
 		return leaf
 	})
-	return doubts
+	return doubts, sound
+}
+
+func isScalar(value any) bool {
+	switch value.(type) {
+	case nil, *object, []any:
+		return false
+	}
+	return true
 }
 
 func (r *run) verdict(leaf any, shown *evidence) (any, bool) {

@@ -55,7 +55,7 @@ func (p *pipes) Connect(ctx context.Context) (mcp.Connection, error) {
 	p.cmd, p.stdin, p.stdout, p.exited = cmd, stdin, stdout, make(chan struct{})
 	go func() {
 		_ = cmd.Wait()
-		_ = process.Kill(cmd) // what it started, as npx does
+		process.KillLeftovers(cmd)
 		close(p.exited)
 	}()
 	return (&mcp.IOTransport{Reader: &messageLines{from: bufio.NewReader(stdout), Closer: stdout}, Writer: stdin}).Connect(ctx)

@@ -20,3 +20,6 @@ func Kill(cmd *exec.Cmd) error {
 	}
 	return nil
 }
+
+// KillLeftovers ends what a command that has exited left running, as npx leaves its server.
+func KillLeftovers(cmd *exec.Cmd) { _ = Kill(cmd) }

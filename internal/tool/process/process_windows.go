@@ -17,3 +17,6 @@ func Kill(cmd *exec.Cmd) error {
 	}
 	return cmd.Process.Kill()
 }
+
+// KillLeftovers does nothing here: once a command has exited, its id may be another program's.
+func KillLeftovers(*exec.Cmd) {}
