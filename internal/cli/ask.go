@@ -68,6 +68,7 @@ func (a *app) ask(ctx context.Context, f *askFlags, args []string) error {
 	if err != nil {
 		return err
 	}
+	defer f.close()
 	q := ask.Question{Text: args[len(args)-1], Whole: f.whole, MaxSteps: f.maxSteps}
 	if len(args) == 2 {
 		q.Document, q.Web, err = a.readSource(ctx, cfg, &f.sourceFlags, args[0])

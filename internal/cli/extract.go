@@ -101,6 +101,7 @@ func (a *app) extract(ctx context.Context, f *extractFlags, source, instruction 
 	if err != nil {
 		return err
 	}
+	defer f.close()
 	if job.Document, job.Next, err = a.readSource(ctx, cfg, &f.sourceFlags, source); err != nil {
 		return err
 	}

@@ -58,6 +58,7 @@ func (a *app) fetchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			defer source.close()
 			doc, _, err := a.readSource(cmd.Context(), cfg, &source, args[0])
 			if err != nil {
 				return err

@@ -12,16 +12,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/netguard"
 	"github.com/errand/errand/internal/read"
 )
 
 // sourceFlags are what fetch, ask and extract share: how to read the source, and where else errand may go.
 type sourceFlags struct {
-	options     read.Options
-	allow, only []string
-	maxBytes    int64
-	timeout     time.Duration
+	options      read.Options
+	allow, only  []string
+	maxBytes     int64
+	timeout      time.Duration
+	render       bool
+	browser      browserFlags
+	closeBrowser func()
 }
 
 func (f *sourceFlags) register(cmd *cobra.Command) {
@@ -33,9 +37,19 @@ func (f *sourceFlags) register(cmd *cobra.Command) {
 	flags.DurationVar(&f.timeout, "timeout", read.DefaultTimeout, "give up on a source after this long")
 	flags.StringSliceVar(&f.allow, "allow", nil, "let a private `HOST` or a local file be read too (repeatable)")
 	flags.StringSliceVar(&f.only, "only", nil, "go nowhere but `HOST` (repeatable)")
+	flags.BoolVar(&f.render, "render", false, "open web pages in the browser even if they seem whole without it")
+	f.browser.register(cmd)
+}
+
+// close ends the browser, if a page needed one.
+func (f *sourceFlags) close() {
+	if f.closeBrowser != nil {
+		f.closeBrowser()
+	}
 }
 
 // readers returns one reader for the source that the person names, and one for addresses that a model or a page chooses.
+// Call f.close when done with them.
 func (a *app) readers(cfg *config.Config, f *sourceFlags) (own, guarded *read.Reader, err error) {
 	rules, err := cfg.Rules(f.allow, f.only)
 	if err != nil {
@@ -47,7 +61,16 @@ func (a *app) readers(cfg *config.Config, f *sourceFlags) (own, guarded *read.Re
 	if base, err := url.Parse(f.options.BaseURL); f.options.BaseURL != "" && (err != nil || base.Host == "") {
 		return nil, nil, fmt.Errorf("--base-url is %q; it must be a whole URL, such as https://example.com/page", f.options.BaseURL)
 	}
+	if f.browser.cmd != nil {
+		if err := f.browser.apply(cfg); err != nil {
+			return nil, nil, err
+		}
+	}
 	own, guarded = a.newReader(), a.newReader()
+	f.closeBrowser = kit.AddBrowserRung(cfg, own, guarded)
+	// Only the flags ask to read logged in: a profile in config.toml should not make every fetch start a browser.
+	always := f.render || f.browser.settings.Profile != "" || f.browser.settings.CDP != ""
+	own.AlwaysBrowser, guarded.AlwaysBrowser = always, always
 	own.MaxBytes, guarded.MaxBytes = f.maxBytes, f.maxBytes
 	own.Timeout, guarded.Timeout = f.timeout, f.timeout
 	guarded.Stdin = nil

@@ -38,12 +38,12 @@ func (a *app) toolsCommand() *cobra.Command {
 }
 
 // openTools reports whether any tool was left out. Words are the person's own, which may name private addresses.
-func (a *app) openTools(ctx context.Context, words string) (box *toolbox.Box, leftOut bool, err error) {
+func (a *app) openTools(ctx context.Context, source *sourceFlags, words string) (box *toolbox.Box, leftOut bool, err error) {
 	cfg, err := a.config()
 	if err != nil {
 		return nil, false, err
 	}
-	_, reader, err := a.readers(cfg, &sourceFlags{})
+	_, reader, err := a.readers(cfg, source)
 	if err != nil {
 		return nil, false, err
 	}
@@ -57,7 +57,9 @@ func (a *app) openTools(ctx context.Context, words string) (box *toolbox.Box, le
 }
 
 func (a *app) listTools(ctx context.Context, asJSON bool) error {
-	box, leftOut, err := a.openTools(ctx, "")
+	var source sourceFlags
+	defer source.close()
+	box, leftOut, err := a.openTools(ctx, &source, "")
 	if err != nil {
 		return err
 	}
@@ -92,7 +94,9 @@ func (a *app) callTool(ctx context.Context, name, args string) error {
 		return errors.New(`the arguments must be JSON in quotes, like '{"query":"tides"}'`)
 	}
 	_ = json.Unmarshal([]byte(args), &named) // the tool checks the shape
-	box, _, err := a.openTools(ctx, named.URL)
+	var source sourceFlags
+	defer source.close()
+	box, _, err := a.openTools(ctx, &source, named.URL)
 	if err != nil {
 		return err
 	}

@@ -60,6 +60,12 @@ func TestMergedCellsCannotSwellThePage(t *testing.T) {
 	}
 }
 
+func TestTooManyTags(t *testing.T) {
+	if _, err := Parse(strings.Repeat("<p>", maxTags+1), ""); err == nil || !strings.Contains(err.Error(), "the limit is") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestLinksHaveContext(t *testing.T) {
 	doc := parse(t, `<nav><a href="/">Home</a></nav><main><p>The ferry leaves from the northern pier every morning, and the full
 		<a href="times">timetable</a> is posted each spring.<p>Tickets are sold on board, in cash or by card, at no extra cost.
@@ -114,6 +120,8 @@ func TestNeedsScripts(t *testing.T) {
 		`<noscript>You need to enable JavaScript to run this app.</noscript><div id=x></div>` + script:           true,
 		`<nav>Home Shop About us</nav><h1>Your orders this month</h1><p>Loading…</p><footer>©</footer>` + script: true,
 		`<h1>Price of the day</h1><p id=p>—</p><script>p.textContent = "5"</script>`:                             true,
+		prose + `<p id=rest>Loading…</p><script>document.querySelector("#rest").innerHTML = text</script>`:       true,
+		prose + `<footer id=year></footer><script>document.getElementById("year").textContent = 1</script>`:      false,
 		`<div id=root></div>`:                         false,
 		`<p>We open at nine today.` + script:          false,
 		prose + `<p>Loading comments…` + script:       false,

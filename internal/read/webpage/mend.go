@@ -6,88 +6,8 @@ import (
 	"github.com/errand/errand/internal/read/document"
 )
 
-// plainClasses is the most kinds of class on a plain page. A site's template has hundreds.
-const plainClasses = 24
-
-// isPlain is true of pages with little styling. They are unlike those that the forests were fitted on,
-// and their markup can be taken at its word.
-func (s *survey) isPlain() bool {
-	classes := map[uint64]bool{}
-	for _, e := range s.elements {
-		if classes[chainText(0, attr(e.node, "class"))] = true; len(classes) > plainClasses {
-			return false
-		}
-	}
-	return true
-}
-
-// isFurniture reports whether a block's markup says that it is not content.
-func (s *survey) isFurniture(b *block) bool {
-	e := b.owner
-	inContent := e.in(inArticle | inMain)
-	switch {
-	case e.in(inNav | inDialog), e.in(inButton) && b.kind != document.Heading && b.words < 5:
-		return true
-	case e.in(inAside) && (!e.in(inArticle) || b.linkWords*2 > b.words), e.in(inFooter) && !e.in(inArticle|inQuote):
-		return true
-	case e.in(inHeader) && !inContent && b.index != s.headline:
-		return true
-	case e.hinted(hintMenu|hintFooter|hintSidebar) && (!inContent || b.linkWords*2 > b.words):
-		return s.headline < 0 || !s.blocks[s.headline].owner.hinted(e.inherited&(hintMenu|hintFooter|hintSidebar)) || b.linkWords*2 > b.words
-	}
-	suspect := e.inherited & (hintBreadcrumb | hintConsent | hintPopup | hintAdvert | hintPromo | hintSignup | hintShare | hintRelated | hintPager | hintSignature)
-	return suspect != 0 && !s.isSubject(e, suspect)
-}
-
-// isSubject sees through a name such as "cookies" or "next-steps" on a section that is about just that.
-func (s *survey) isSubject(e *element, suspect hint) bool {
-	if s.headline >= 0 && s.blocks[s.headline].owner.inherited&suspect == suspect {
-		return true
-	}
-	for ; e != nil; e = e.parent {
-		if e.hints&suspect != 0 {
-			isSection := headingLevel(e.node) > 0 || s.blocks[e.first].kind == document.Heading
-			return isSection && hintsIn(attr(e.node, "class"))&suspect == 0 && e.in(inMain|inArticle) && e.all.linkWords*3 <= e.all.words
-		}
-	}
-	return false
-}
-
 func isCaption(b *block) bool {
 	return b.kind == document.Paragraph && (b.owner.in(inCaption) || b.owner.hinted(hintCaption))
-}
-
-// keepAllButFurniture leaves to the forests only the lists of links that no markup explains.
-func (s *survey) keepAllButFurniture() {
-	var inMainWords, prose, kept int32
-	for _, b := range s.blocks {
-		if b.owner.in(inMain | inArticle) {
-			inMainWords += b.words
-		}
-		if !s.isFurniture(b) {
-			prose += b.proseWords
-		}
-	}
-	for _, b := range s.blocks {
-		group := s.groupOf(b).all
-		switch marked := b.owner.in(inMain | inArticle); {
-		case b.text == "" || s.isFurniture(b):
-			b.keep = false
-		case marked:
-			b.keep = true
-		case b.linkWords*2 > b.words && b.kind == document.Paragraph:
-			b.keep = b.keep || inMainWords == 0 && (prose < 2*proseWords || group.linkWords*2 < group.words && b.index > s.headline && b.owner.all.links < 3)
-		default:
-			b.keep = b.keep || inMainWords*2 < s.total.words || b.words >= proseWords || b.kind != document.Paragraph
-			b.keep = b.keep && (s.texts[b.index].cues&cueLegal == 0 || b.words > 20 || b.index < len(s.blocks)-2 || b.kind != document.Paragraph)
-		}
-		if b.keep {
-			kept += b.words
-		}
-	}
-	for _, b := range s.blocks {
-		b.keep = b.keep || kept == 0
-	}
 }
 
 // flowOf is the element in whose running text a block stands, looking through lists, quotations and lone wrappers.

@@ -53,9 +53,11 @@ func TestKindsOfPage(t *testing.T) {
 		"manual": styled("", `<main class="docs"><h1>Harbour keepmanual</h1>`+repeat(4, `<section><h2>keepheading%d</h2><p>`+sentence+`</p><pre>keepcode%d()</pre></section>`)+`</main>`),
 		"plain": `<div id="nav"><a href="/">dropmenu</a></div><h1>keepone</h1><p>keepshort</p><h1>keeptwo</h1><p><a href="/x">keeplink</a></p>
 			<ul><li>keepitem</ul><div class="ad">dropadvert</div><footer>dropfooter</footer>`,
-		"plain story":    `<header><a href="/">drophome</a></header><nav>dropmenu</nav>` + storyBody + `<aside>dropside</aside>`,
-		"unmarked menu":  `<div><a href="/a">dropa</a> | <a href="/b">dropb</a> | <a href="/c">dropc</a></div><div><h1>keeptitle</h1>` + repeat(3, "<p>"+sentence+"keep%d") + `</div>`,
-		"about cookies":  `<main><h1>keeptitle</h1><section id="cookies"><h2>keepheading</h2><p>keeptext</section></main>`,
+		"plain story":   `<header><a href="/">drophome</a></header><nav>dropmenu</nav>` + storyBody + `<aside>dropside</aside>`,
+		"unmarked menu": `<div><a href="/a">dropa</a> | <a href="/b">dropb</a> | <a href="/c">dropc</a></div><div><h1>keeptitle</h1>` + repeat(3, "<p>"+sentence+"keep%d") + `</div>`,
+		"about cookies": `<main><h1>keeptitle</h1><section id="cookies"><h2>keepheading</h2><p>keeptext</section></main>`,
+		"innocent names": `<header><h1>keeptitle</h1><p>keepintro</p></header><div class="account-summary">keepbalance</div><ul class="menu"><li>keepsoup $5<li>keepfish $9</ul>
+			<p class="share-price">keepshare 12.5<div class="latest">keepnews</div><div class="banner">keepclosed today</div><div class="sideBar ad"><p>dropadvert</div>`,
 		"only links":     `<h1>keepindex</h1><ul>` + repeat(5, `<li><a href="/%d">keepfile%d</a>`) + `</ul>`,
 		"only a menu":    `<nav><a href="/">keepall</a></nav>`,
 		"one huge pre":   `<nav>dropmenu</nav><pre>` + repeat(3000, "line keep%d\n") + `</pre>`,

@@ -16,7 +16,7 @@ func (p *Page) NeedsScripts() bool {
 	switch {
 	case fallbackWords > 100: // the page brings its content for readers without scripts
 		return false
-	case words < 3:
+	case words < 3, p.fillsPlaceholder(words < 60):
 		return true
 	case waiting:
 		return words < 150
@@ -77,6 +77,28 @@ func (p *Page) hasEmptyMount() bool {
 		}
 	}
 	return false
+}
+
+// fillsPlaceholder reports whether a script in the page names a placeholder in the content, and writes.
+// On a short page, any element with next to no text could be one.
+func (p *Page) fillsPlaceholder(short bool) bool {
+	quoted := map[string]bool{}
+	for _, script := range p.head.scripts {
+		if len(script) < 20_000 && writesPage(script) { // a larger one is a library, which names everything
+			for _, part := range strings.FieldsFunc(script, func(r rune) bool { return strings.ContainsRune("'\"`#", r) }) {
+				quoted[part] = true
+			}
+		}
+	}
+	return len(quoted) > 0 && slices.ContainsFunc(p.elements, func(e *element) bool {
+		if !quoted[attr(e.node, "id")] || e.in(frameRegions|inHeader|inHidden|inButton|inForm) || e.hinted(frameHints|clutterHints|hintComment) {
+			return false
+		}
+		if e.first == e.end {
+			return short && breaksLine(e.node.DataAtom) || e.all.controls == 0 && e.in(inMain|inArticle) && p.elements[0].all.words < 300
+		}
+		return e.all.blocks == 1 && (isPlaceholder(p.blocks[e.first]) || short && e.all.words <= 8)
+	})
 }
 
 // writesPage reports whether a script adds content or moves on to another page.

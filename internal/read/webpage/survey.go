@@ -39,16 +39,17 @@ type textFacts struct {
 
 // place is where an element stands among others.
 type place struct {
-	group   *element // the nearest ancestor that holds more blocks
-	box     *element // itself, or the nearest ancestor that breaks lines
-	record  *element // the nearest element, itself included, that is one of several alike
-	besides *element // the nearest ancestor that also holds the headline
-	article *element // the nearest
-	shape   uint64
-	twins   int32 // siblings of the same shape, itself included
-	rank    int32 // among them
-	density float32
-	nearest *[hintCount]float32 // for each hint, the page's share of words in the nearest element that has it
+	group     *element // the nearest ancestor that holds more blocks
+	box       *element // itself, or the nearest ancestor that breaks lines
+	record    *element // the nearest element, itself included, that is one of several alike
+	besides   *element // the nearest ancestor that also holds the headline
+	article   *element // the nearest
+	furniture bool     // its name or an ancestor's says that it is not content
+	shape     uint64
+	twins     int32 // siblings of the same shape, itself included
+	rank      int32 // among them
+	density   float32
+	nearest   *[hintCount]float32 // for each hint, the page's share of words in the nearest element that has it
 }
 
 func (p *Page) survey() *survey {
@@ -181,6 +182,7 @@ func (s *survey) placeElements() {
 		if at.article = up.article; e.node.DataAtom == atom.Article {
 			at.article = e
 		}
+		at.furniture = up.furniture || s.isNamedFurniture(e)
 		if at.twins >= 3 && e.end-e.first >= 2 {
 			at.record = e
 		}

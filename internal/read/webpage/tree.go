@@ -8,10 +8,17 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// flatDepth is the nesting kept of a page that is too deep for the parser, whose own limit is 512.
-const flatDepth = 120
+const (
+	// flatDepth is the nesting kept of a page that is too deep for the parser, whose own limit is 512.
+	flatDepth = 120
+	// maxTags bounds memory, of which a tag takes up to 700 bytes.
+	maxTags = 2_000_000
+)
 
 func parseTree(source string) (*html.Node, error) {
+	if tags := strings.Count(source, "<") - strings.Count(source, "</"); tags > maxTags {
+		return nil, fmt.Errorf("the page has %d tags, and the limit is %d; split it", tags, maxTags)
+	}
 	// With scripting off, noscript is parsed as markup: some forums keep their posts there.
 	root, err := html.ParseWithOptions(strings.NewReader(source), html.ParseOptionEnableScripting(false))
 	if err != nil {
