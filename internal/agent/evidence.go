@@ -76,7 +76,7 @@ const orGiveUp = " If the task is not complete, go on with it, or finish with pa
 func (l *ledger) check(claim claim) ([]Evidence, *objection) {
 	var evidence []Evidence
 	var found []*quote
-	var missing *objection
+	var missing, idle *objection
 	for _, text := range claim.quotes[:min(len(claim.quotes), maxQuotes)] {
 		if strings.TrimSpace(text) == "" {
 			continue
@@ -84,8 +84,13 @@ func (l *ledger) check(claim claim) ([]Evidence, *objection) {
 		q := l.find(text)
 		switch {
 		case q == nil:
-			missing = object(fmt.Sprintf("no page showed %q", clip(text, 120)),
-				"Quote the page's own words exactly, not errand's and not what you typed into a field."+l.suggest(text+" "+claim.answer)+orGiveUp)
+			unseen := object(fmt.Sprintf("no page showed %q", clip(text, 120)),
+				"Quote only the page's own words, not what you typed."+l.suggest(text+" "+claim.answer)+orGiveUp)
+			if l.wasTold(text) {
+				idle = unseen // it proves nothing, but it is no lie: the other quotes may still do
+			} else {
+				missing = unseen
+			}
 		case claim.status == Done && q.last().sighting < l.firstWrite:
 			missing = object(fmt.Sprintf("%q was seen only before the write", clip(text, 120)),
 				"Quote only what was shown afterwards."+l.suggest(claim.answer)+orGiveUp)
@@ -102,10 +107,19 @@ func (l *ledger) check(claim claim) ([]Evidence, *objection) {
 		return evidence, object("nothing has been seen yet", "Do the task with the other tools first.")
 	case missing != nil:
 		return evidence, missing
+	case len(found) == 0 && idle != nil:
+		return evidence, idle
 	case len(found) == 0:
 		return evidence, object("it has no evidence", "Give exact quotes from the page."+l.suggest(claim.answer)+orGiveUp)
 	}
 	return evidence, l.weigh(found, claim.answer)
+}
+
+// wasTold reports a quote that a result had, though not as a source's words: errand's own line, or a field that the model filled.
+func (l *ledger) wasTold(given string) bool {
+	text := normalise(given)
+	inResult := slices.ContainsFunc(l.told, func(told string) bool { return strings.Contains(normalise(told), text) })
+	return inResult && !slices.ContainsFunc(l.sightings, func(s *sighting) bool { return strings.Contains(s.index().text, text) })
 }
 
 // weigh takes quotes that were all really shown, and objects unless one of them proves something.

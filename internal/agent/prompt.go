@@ -59,7 +59,7 @@ func taskMessage(task Task) string {
 	if task.URL == "" {
 		return task.Text
 	}
-	return task.Text + "\n\nThe browser is at " + task.URL + " (browser_snapshot shows the page)."
+	return task.Text + "\n\nThe page is " + task.URL + ". It is open in the browser: to work there, begin with browser_snapshot."
 }
 
 const summaryPrompt = "Summarise this conversation between a user and an assistant with tools, so that the assistant can go on from the summary alone. " +

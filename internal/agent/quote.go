@@ -115,9 +115,7 @@ func withoutMarkup(given string) string {
 		for _, marker := range []string{"+ ", "~ ", "# ", "## ", "### "} {
 			line = strings.TrimSpace(strings.TrimPrefix(line, marker))
 		}
-		if len(line) > 10 && line[:2] == "[e" && line[8:10] == "] " {
-			line = line[10:]
-		}
+		line = strings.Join(slices.DeleteFunc(strings.Fields(line), isRef), " ")
 		role, rest, _ := strings.Cut(line, " ")
 		if strings.HasPrefix(line, `"`) {
 			role, rest = "", line
@@ -132,6 +130,11 @@ func withoutMarkup(given string) string {
 		words = append(words, line)
 	}
 	return strings.Join(words, " ")
+}
+
+func isRef(word string) bool {
+	word = strings.Trim(word, "[]")
+	return len(word) == 7 && word[0] == 'e' && strings.Trim(word[1:], "0123456789") == ""
 }
 
 func isRole(word string) bool {
