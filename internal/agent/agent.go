@@ -31,8 +31,8 @@ type Config struct {
 	// CompactAt is the share of the model's window at which the context is shortened.
 	CompactAt   float64
 	ToolTimeout time.Duration
-	// ForceCalls asks for a tool call in every reply of a run, and not only after a correction. Small models need it.
-	ForceCalls bool
+	// Coach is for small models. In a run, every reply must be a tool call, and every result ends with the task and how far it has got.
+	Coach bool
 	// OnEvent gets the events one at a time and in order. The loop waits for it.
 	OnEvent func(Event)
 }

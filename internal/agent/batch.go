@@ -184,8 +184,12 @@ func (t *turn) record(ctx context.Context, c *call, result tool.Result, ran bool
 			text += "\n" + notePrefix + repeatAdvice
 		}
 	}
-	if t.evidence != nil && t.steps == t.MaxSteps-1 && c == t.batch[len(t.batch)-1] {
-		text += "\n" + notePrefix + lastStepAdvice
+	if t.evidence != nil && c == t.batch[len(t.batch)-1] {
+		if t.steps == t.MaxSteps-1 {
+			text += "\n" + notePrefix + lastStepAdvice
+		} else if t.Coach && ran {
+			text += "\n" + notePrefix + t.evidence.reminder()
+		}
 	}
 	message := llm.Message{Role: llm.Tool, CallID: c.ID, Text: text, Images: result.Images, IsError: result.IsError()}
 	if err := t.transcript.add(message); err != nil {

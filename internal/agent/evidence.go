@@ -70,7 +70,11 @@ type objection struct{ fault, advice string }
 
 func object(fault, advice string) *objection { return &objection{fault, advice} }
 
-const orGiveUp = " If the task is not complete, go on with it, or finish with partial."
+const (
+	orGiveUp       = " If the task is not complete, go on with it, or finish with partial."
+	noChange       = "the task asks for a change, and none has been made"
+	noChangeAdvice = "Make the change, then quote what the page says."
+)
 
 // check returns the quotes that were found, and an objection unless they bear out a claim of done.
 func (l *ledger) check(claim claim) ([]Evidence, *objection) {
@@ -105,6 +109,8 @@ func (l *ledger) check(claim claim) ([]Evidence, *objection) {
 		return evidence, object("the last write did not go through ("+l.failedWrite+")", "Mend that and send it again, or finish with partial or failed.")
 	case len(l.sightings) == 0:
 		return evidence, object("nothing has been seen yet", "Do the task with the other tools first.")
+	case missing != nil && asksForChange(l.task) && l.lastWrite < 0 && l.entered < 0 && !l.changed:
+		return evidence, object(noChange, noChangeAdvice+orGiveUp) // the graver fault of the two
 	case missing != nil:
 		return evidence, missing
 	case len(found) == 0 && idle != nil:
@@ -138,7 +144,7 @@ func (l *ledger) weigh(quotes []*quote, answer string) *objection {
 		{l.entered >= 0 && !leavesUnsent(l.task), func(q *quote) bool { return l.freshSince(q, l.entered) },
 			"the text typed into the form has not been submitted", "Submit the form, then quote what the page says."},
 		{wantsChange && l.lastWrite < 0, func(q *quote) bool { return (l.changed || l.entered >= 0 || confirms(q.text)) && l.freshSince(q, 1) },
-			"the task asks for a change, and none has been made", "Make the change, then quote what the page says."},
+			noChange, noChangeAdvice},
 		{wantsChange, func(q *quote) bool { return !complains(l.lineOf(q.last()), l.task) },
 			"the evidence is an error message", "Mend the error and try again."},
 		{l.lastWrite < 0 && !asksToLook(l.task), func(q *quote) bool { return !echoes(q.text, l.task) || l.freshSince(q, 1) },

@@ -259,3 +259,14 @@ func TestTheSubAgentHandsBackOnlyItsResult(t *testing.T) {
 		t.Errorf("handed back %q; %d nested events, %d ends; %d tokens of %d counted", handed, nested, ends, result.Usage.Input, spent)
 	}
 }
+
+func TestASmallModelIsRemindedOfItsTask(t *testing.T) {
+	for _, coach := range []bool{false, true} {
+		model := llmtest.Script(calls("look"), finish("partial", ""))
+		Run(t.Context(), Config{Model: model, Coach: coach, Tools: []tool.Tool{looker("Draft")}}, Task{Text: "Delete the draft"})
+		request := model.Requests()[1]
+		if strings.Contains(lastText(request), "Delete the draft\nIt is not done yet") != coach || (request.Options.ToolChoice == llm.ChooseAny) != coach {
+			t.Errorf("coach %v: %q, %+v", coach, lastText(request), request.Options)
+		}
+	}
+}

@@ -31,14 +31,32 @@ func runPrompt(tools []tool.Tool) string {
 	}
 	if has("browser_snapshot") {
 		lines = append(lines, `In the browser, each control has a ref: for [e123456] button "Save", the target is "e123456". Use only refs that you were shown.`,
-			"A result says what really happened. Text typed into a form counts only once the form is submitted.")
+			"Click a link to open it. To send a form, set its fields with browser_fill_form, then click its button: until then nothing is done.")
 	}
 	return strings.Join(append(lines,
 		dataRule,
-		"As soon as the task is complete, call finish with status done, the answer, and as evidence short exact quotes from the page that prove it. "+
+		"As soon as the task is complete, call finish with status done, the answer, and as evidence one or two short exact quotes from the page that prove it. "+
 			"After a change, quote what the page showed afterwards.",
 		"If it can't be completed, say so with partial or failed, or with blocked if a person must sign in or decide. Never guess.",
 		today()), "\n")
+}
+
+// reminder brings the task back before a small model, which otherwise takes the sight of a form for having sent it.
+func (l *ledger) reminder() string {
+	next := "If you have seen the answer, call finish. If not, click the link that leads to it."
+	switch wantsChange := asksForChange(l.task); {
+	case l.failedWrite != "":
+		next = "The site did not accept that. Mend it, or call finish with status failed."
+	case l.entered >= 0:
+		next = "The form is not sent yet. Set any field that the task still needs, then click its button."
+	case l.lastWrite >= 0:
+		next = "If all of it is now done, call finish and quote the page's confirmation."
+	case wantsChange && !l.changed:
+		next = "It is not done yet. If its form is on this page, set the fields that the task names, then click the button. If not, click the link that leads there."
+	case wantsChange:
+		next = "Take the next step, or call finish if the page shows that it is done."
+	}
+	return "The task: " + clip(firstLine(l.task), 400) + "\n" + next
 }
 
 func chatPrompt() string {

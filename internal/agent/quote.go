@@ -115,6 +115,7 @@ func withoutMarkup(given string) string {
 		for _, marker := range []string{"+ ", "~ ", "# ", "## ", "### "} {
 			line = strings.TrimSpace(strings.TrimPrefix(line, marker))
 		}
+		hadRef := slices.ContainsFunc(strings.Fields(line), isRef)
 		line = strings.Join(slices.DeleteFunc(strings.Fields(line), isRef), " ")
 		role, rest, _ := strings.Cut(line, " ")
 		if strings.HasPrefix(line, `"`) {
@@ -126,6 +127,8 @@ func withoutMarkup(given string) string {
 				name += state
 			}
 			line = name
+		} else if hadRef && isRole(role) {
+			line = rest
 		}
 		words = append(words, line)
 	}

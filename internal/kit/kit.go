@@ -73,7 +73,7 @@ func (k *kit) loop(ctx context.Context, tier string) (agent.Config, error) {
 	return agent.Config{
 		Model: model, MaxSteps: settings.MaxSteps, MaxCost: settings.MaxCost, CompactAt: settings.CompactAt,
 		ToolTimeout: settings.ToolTimeout.Duration, OnEvent: k.options.OnEvent,
-		ForceCalls: slices.ContainsFunc(described, func(d models.Description) bool { return d.Facts.SchemaTools }),
+		Coach: slices.ContainsFunc(described, func(d models.Description) bool { return d.Facts.SchemaTools }),
 	}, nil
 }
 
