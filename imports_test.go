@@ -16,7 +16,7 @@ const module = "github.com/errand/errand"
 // layers go from the top down. A package may import from its own layer and from those below.
 // Each entry covers its sub-packages, unless one of them has an entry of its own.
 var layers = [][]string{
-	{".", "cmd", "benchmarks", "internal/cli", "internal/server", "internal/mcpserver"},
+	{".", "cmd", "benchmarks", "internal/cli", "internal/server", "internal/mcpserver", "internal/daemon"},
 	{"internal/fleet", "internal/bench", "internal/procedure", "internal/gateway", "internal/kit", "internal/chatstore", "internal/ask", "internal/extract"},
 	{"internal/agent", "internal/trace", "internal/tool"},
 	{"internal/browser", "internal/read", "internal/llm"},
