@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -139,15 +140,16 @@ func (a *action) mappings(d *snapshot.Document) (map[*snapshot.Document]mapping,
 	}
 	slices.Reverse(chain)
 	found := map[*snapshot.Document]mapping{chain[0]: identity}
-	// Chrome gives boxes relative to the outermost frame of their own process.
+	// Chrome gives a box relative to the outermost frame of its process, yet in the zoomed pixels of its own frame.
 	process, outer := a.tab.root, identity
+	processZoom, zoom := a.tab.view.scale, a.tab.view.scale
 	for _, d := range chain[1:] {
 		var box struct{ Model struct{ Content [8]float64 } }
 		if err := process.call(a.ctx, "DOM.getBoxModel", cdp.Params{"backendNodeId": d.Owner.Backend}, &box); err != nil {
 			return nil, err
 		}
 		inner, err := a.tab.holdFrame(a.ctx, d.Frame)
-		var size point
+		var size struct{ X, Y, Zoom float64 }
 		if err == nil {
 			err = inner.do(a.ctx, &size, "viewSize")
 		}
@@ -157,11 +159,14 @@ func (a *action) mappings(d *snapshot.Document) (map[*snapshot.Document]mapping,
 		if size.X == 0 || size.Y == 0 {
 			return nil, unusable(d.Owner, "has no size")
 		}
-		q := box.Model.Content
-		origin, right, bottom := outer.apply(point{q[0], q[1]}), outer.apply(point{q[2], q[3]}), outer.apply(point{q[6], q[7]})
+		corner := func(i int) point {
+			factor := cmp.Or(zoom, 1) / cmp.Or(processZoom, 1)
+			return outer.apply(point{box.Model.Content[2*i] * factor, box.Model.Content[2*i+1] * factor})
+		}
+		origin, right, bottom := corner(0), corner(1), corner(3)
 		found[d] = mapping{origin, point{(right.X - origin.X) / size.X, (right.Y - origin.Y) / size.X}, point{(bottom.X - origin.X) / size.Y, (bottom.Y - origin.Y) / size.Y}}
-		if inner.frame.target != process {
-			process, outer = inner.frame.target, found[d]
+		if zoom = size.Zoom; inner.frame.target != process {
+			process, outer, processZoom = inner.frame.target, found[d], zoom
 		}
 	}
 	return found, nil

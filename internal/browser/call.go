@@ -188,25 +188,6 @@ type deepValue struct {
 	backend int32
 }
 
-func (v *deepValue) UnmarshalJSON(data []byte) error {
-	var item struct {
-		Type  string
-		Value json.RawMessage
-	}
-	if err := json.Unmarshal(data, &item); err != nil || item.Value == nil {
-		return err
-	}
-	if item.Type == "string" {
-		return json.Unmarshal(item.Value, &v.text)
-	}
-	var node struct {
-		Backend int32 `json:"backendNodeId"`
-	}
-	_ = json.Unmarshal(item.Value, &node) // anything else stays empty
-	v.backend = node.Backend
-	return nil
-}
-
 // asNodes asks for an array whose nodes come with their backend ids, which saves a call for each.
 func asNodes(params cdp.Params) cdp.Params {
 	delete(params, "returnByValue")
@@ -215,11 +196,32 @@ func asNodes(params cdp.Params) cdp.Params {
 	return params
 }
 
-func (e *evaluation) nodes() (values []deepValue, err error) {
+func (e *evaluation) nodes() ([]deepValue, error) {
 	if err := e.err(); err != nil || e.Result.Deep.Value == nil {
 		return nil, err
 	}
-	err = json.Unmarshal(e.Result.Deep.Value, &values)
+	var items []struct {
+		Type  string
+		Value json.RawMessage
+		Same  int `json:"weakLocalObjectReference"` // a node that comes again is written only once
+	}
+	err := json.Unmarshal(e.Result.Deep.Value, &items)
+	values, known := make([]deepValue, len(items)), map[int]int32{}
+	for i, item := range items {
+		var node struct {
+			Backend int32 `json:"backendNodeId"`
+		}
+		switch {
+		case item.Type == "string":
+			err = errors.Join(err, json.Unmarshal(item.Value, &values[i].text))
+		case item.Type != "node":
+		case item.Value == nil:
+			values[i].backend = known[item.Same]
+		default:
+			err = errors.Join(err, json.Unmarshal(item.Value, &node))
+			values[i].backend, known[item.Same] = node.Backend, node.Backend
+		}
+	}
 	return values, err
 }
 

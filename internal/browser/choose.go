@@ -195,7 +195,7 @@ func (a *action) menuItem(menu *element, closed *snapshot.Page, value string) (*
 	find := func() (best []*snapshot.Line) {
 		fit := 2 // whole words at least
 		for _, line := range a.offered(menu, closed) {
-			if own := words.Fit(line.Name); line.Role == "textbox" || own < fit {
+			if own := words.Fit(line.Name); line.IsField() || own < fit {
 				continue
 			} else if own > fit {
 				best, fit = nil, own

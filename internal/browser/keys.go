@@ -19,6 +19,9 @@ type key struct {
 	shifted          bool
 }
 
+// composing is the key that a page sees while an input method is at work.
+var composing = key{name: "Process", number: 229}
+
 var namedKeys = map[string]int{
 	"Backspace": 8, "Tab": 9, "Enter": 13, "Shift": 16, "Control": 17, "Alt": 18, "Pause": 19, "CapsLock": 20, "Escape": 27,
 	"PageUp": 33, "PageDown": 34, "End": 35, "Home": 36, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40,

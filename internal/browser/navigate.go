@@ -62,6 +62,7 @@ func (a *action) navigate(address string) (err error) {
 	if err := a.travel("Page.navigate", cdp.Params{"url": address}, &reply); err != nil {
 		return err
 	}
+	a.tab.locked(func() { a.tab.main.requested = time.Time{} }) // it has begun by now, if it ever will
 	a.result.Action = "open " + showURL(address)
 	switch {
 	case reply.IsDownload:
@@ -75,31 +76,36 @@ func (a *action) navigate(address string) (err error) {
 	return err
 }
 
-// travel sends a command that takes the tab to another page. It asks nothing of the old page, which may be stuck.
+// travel sends a command that takes the tab to another page.
 func (a *action) travel(method string, params cdp.Params, reply any) error {
+	if err := a.leaveStuckPage(); err != nil {
+		return err
+	}
 	t := a.tab
 	t.locked(func() {
 		a.noteLateAnswers()
-		t.activity = activity{began: time.Now()}
+		t.activity, t.main.requested = activity{began: time.Now()}, time.Now()
 	})
-	if t.page != nil {
-		t.root.send("Runtime.evaluate", cdp.Params{"expression": watchExpression("begin()"), "silent": true})
-	}
 	a.before, a.sent, a.showPage = t.page, true, true
-	call := t.root.send(method, params)
-	// A page of the same site is loaded by the process that is stuck, so that is checked for while waiting.
-	for {
-		err := t.wait(a.ctx, call, hangTime, reply)
-		if !errors.Is(err, errHung) {
-			return err
-		}
-		if err := t.revive(a.ctx); errors.Is(err, errHung) || errors.Is(err, errDialog) {
-			return err
-		}
-		if time.Since(a.began()) > loadTime {
-			return errSlowLoad
-		}
+	return t.wait(a.ctx, t.root.send(method, params), loadTime, reply)
+}
+
+// leaveStuckPage replaces a tab whose page doesn't answer, since that page's process would also have to load the next.
+func (a *action) leaveStuckPage() (err error) {
+	t := a.tab
+	if t.page == nil && t.url() == "about:blank" {
+		return nil
 	}
+	if !errors.Is(t.wait(a.ctx, t.root.send("Runtime.evaluate", cdp.Params{"expression": watchExpression("begin()"), "silent": true}), hangTime/2, nil), errHung) {
+		return nil
+	}
+	t.root.send("Runtime.terminateExecution", nil)
+	t.locked(func() { t.crashed = true })
+	a.tab, _, err = a.ready(a.ctx)
+	if err != nil {
+		a.tab = nil
+	}
+	return err
 }
 
 var loadFailures = map[string]string{
@@ -152,7 +158,7 @@ func (s *Session) inHistory(ctx context.Context, what string, by int) *Result {
 		if to < 0 || to >= len(history.Entries) || to == 0 && history.Entries[0].URL == "about:blank" {
 			return fmt.Errorf("there is no page to %s to", what)
 		}
-		return a.replay("Page.navigateToHistoryEntry", cdp.Params{"entryId": history.Entries[to].ID})
+		return a.travel("Page.navigateToHistoryEntry", cdp.Params{"entryId": history.Entries[to].ID}, nil)
 	})
 }
 
@@ -164,12 +170,6 @@ func (s *Session) Reload(ctx context.Context) *Result {
 		if posted {
 			return errors.New("this page is the answer to a form, which a reload would send again; open its address instead")
 		}
-		return a.replay("Page.reload", nil)
+		return a.travel("Page.reload", nil, nil)
 	})
-}
-
-// replay sends a navigation whose command returns before it has begun.
-func (a *action) replay(method string, params cdp.Params) error {
-	a.tab.locked(func() { a.tab.main.requested = time.Now() })
-	return a.travel(method, params, nil)
 }

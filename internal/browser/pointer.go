@@ -104,7 +104,7 @@ func (s *Session) DragBetween(ctx context.Context, from, to Point) *Result {
 		if err != nil {
 			return err
 		}
-		return a.drag(start, func() (point, error) { return end, nil })
+		return a.drag(start, func(bool) (point, bool, error) { return end, true, nil })
 	})
 }
 
@@ -134,12 +134,19 @@ func (s *Session) Drag(ctx context.Context, from, to string) *Result {
 			}
 			return nil
 		})
-		return a.drag(start, func() (point, error) { return a.reach(goal, aimOptions{Force: true}) })
+		return a.drag(start, func(scroll bool) (point, bool, error) {
+			if scroll {
+				at, err := a.reach(goal, aimOptions{Force: true})
+				return at, true, err
+			}
+			at, missed, err := a.tryAim(goal, aimOptions{Force: true})
+			return at, missed == nil, err
+		})
 	})
 }
 
 // drag presses at start, and only then asks where to go, since the goal may have to be scrolled to.
-func (a *action) drag(start point, goal func() (point, error)) (err error) {
+func (a *action) drag(start point, goal func(scroll bool) (at point, inView bool, err error)) (err error) {
 	const steps = 6
 	t := a.tab
 	t.locked(func() { t.dragged = nil })
@@ -180,7 +187,16 @@ func (a *action) drag(start point, goal func() (point, error)) (err error) {
 	if err := a.input(t.mouseEvent("mouseMoved", start, nil), t.mouseEvent("mousePressed", start, cdp.Params{"button": "left", "buttons": 1, "clickCount": 1, "force": 0.5})); err != nil {
 		return err
 	}
-	end, err := goal()
+	end, inView, err := goal(false)
+	if err == nil && !inView {
+		// The drag must be under way before the page scrolls, or it would begin on whatever comes under the mouse.
+		for _, by := range []float64{4, 8, 12} {
+			err = errors.Join(err, move(point{start.X + by, start.Y}))
+		}
+		if err == nil {
+			end, _, err = goal(true)
+		}
+	}
 	if err != nil {
 		return err
 	}

@@ -225,7 +225,7 @@ func (s *Session) sweepTabs() (lost error) {
 		t.refs.Release()
 		fate, why := "closed", errTabClosed
 		if t.crashed {
-			fate, why = "crashed, and was closed", errCrashed
+			fate, why = "crashed or hung, and was closed", errCrashed
 			t.close()
 		}
 		if t == s.current {

@@ -168,11 +168,11 @@ func (a *action) put(e *element, f field, text string, byKeys, paced bool) (got 
 	case byKeys:
 		err = a.pressEach(text, f.Value != "", paced)
 	default:
-		// One insertion, between the key events of its last character: some pages react only to those.
+		// One insertion, between key events as an input method sends them: some pages react only to those.
 		last, _ := utf8.DecodeLastRuneInString(text)
 		events := []inputEvent{{"Input.insertText", cdp.Params{"text": text}}}
 		if k := keyFor(last); unicode.IsLetter(last) || unicode.IsDigit(last) {
-			events = []inputEvent{k.event("rawKeyDown", 0), events[0], k.event("keyUp", 0)}
+			events = []inputEvent{composing.event("rawKeyDown", 0), events[0], k.event("keyUp", 0)}
 		}
 		err = a.input(events...)
 	}

@@ -39,6 +39,9 @@ type Line struct {
 // Value is what the line's field holds.
 func (l *Line) Value() string { return l.value }
 
+// IsField reports whether the line is a control that holds a value.
+func (l *Line) IsField() bool { return fieldRoles[l.Role] }
+
 // Covered reports whether something lies over the line.
 func (l *Line) Covered() bool { return l.covered }
 

@@ -35,7 +35,7 @@ func (l *Line) state(whole bool) string {
 		}
 	}
 	out.WriteString(l.extra)
-	if len(n.attrs) == 0 && !labelable(n) {
+	if len(n.attrs) == 0 && !labelable(n) && n.Tag != "summary" {
 		return out.String()
 	}
 	flag("type="+n.InputType(), pickedTypes[n.InputType()])

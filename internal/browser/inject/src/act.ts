@@ -21,7 +21,7 @@ const api = {
   showsThrough: aiming.showsThrough,
   cover: () => (aiming.cover ? [aiming.cover] : []),
   html: (element: Element) => element.innerHTML,
-  viewSize: () => ({ x: innerWidth, y: innerHeight }),
+  viewSize: () => ({ x: innerWidth, y: innerHeight, zoom: devicePixelRatio }),
   twoFrames: () => aiming.nextFrame().then(aiming.nextFrame),
   peek: guard.peek,
   disarm: guard.disarm,

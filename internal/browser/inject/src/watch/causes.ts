@@ -11,7 +11,7 @@ const WHILE_LOADING = { longestTimer: 300, generations: 2, leastCost: 0.5 };
 /** A timer this long counts as a whole generation, so that a chain of short ones can run for about a second. */
 const WHOLE_GENERATION_MS = 300;
 const FRAME_MS = 16;
-const WORKER_REPLY_MS = 1000;
+const WORKER_REPLY_MS = 1500;
 const BODY_MS = 5000;
 /** Work that is this overdue is throttled, as frames are in hidden documents. */
 const OVERDUE_MS = 250;

@@ -21,6 +21,7 @@ export let restyledAt = -Infinity;
 
 const shadows = new Set<WeakRef<ShadowRoot>>();
 const shadowOf = new WeakMap<Element, ShadowRoot>();
+const skipped = new Set<Element>();
 const watched = new WeakSet<Node>();
 
 const observer = new MutationObserver((records) => {
@@ -70,10 +71,16 @@ export function reset(): void {
 /** Observing starts only here, so that it costs nothing while the page is parsed. */
 export function observed(): void {
   for (const root of roots()) if (root === document || !watched.has(root)) watch(root);
+  // Content that the browser skips while it is out of sight gets its boxes only when asked for one.
+  for (const element of skipped) {
+    if (element.isConnected) element.firstElementChild?.getBoundingClientRect();
+    else skipped.delete(element);
+  }
   dirty = false;
 }
 
 export function install(): void {
+  window.addEventListener('contentvisibilityautostatechange', ({ target }) => target instanceof Element && skipped.add(target), true);
   intercept(Element.prototype, 'attachShadow', (call, args) => {
     const root = call(...args) as ShadowRoot;
     shadows.add(new WeakRef(root));

@@ -1,0 +1,52 @@
+package browser
+
+import "testing"
+
+func TestRefsStayWithTheirNodes(t *testing.T) {
+	s := visit(t, pages{"/": `<input id="a" aria-label="A" onfocus="this.insertAdjacentHTML('afterend', '<a href=#>Help</a>')"><p>City <input id="b"></p>
+		<button onclick="$('m').hidden = !$('m').hidden">Menu</button><div id="m"><button onclick="say('item')">Item</button></div>`})
+	a, b, item := s.ref(`textbox "A"`), s.ref(`textbox "City"`), s.ref(`button "Item"`)
+	s.want(s.Fill(t.Context(), []Field{{a, "1"}, {b, "2"}}), "changed", "["+a+`] textbox "A" value="1"`, "["+b+`] textbox "City" value="2"`)
+	s.click("Menu", "changed", `- button "Item"`)
+	s.click(item, "failed", "is hidden now")
+	s.click("Menu", "changed", "+ ["+item+"]")
+	s.open("/")
+	s.click(item, "failed", "is stale", `button "Item"`)
+}
+
+func TestARecycledRowNeverTakesTheClick(t *testing.T) {
+	const list = `<ul id="u"></ul><script>
+		const draw = (rows) => {
+			while ($('u').children.length > rows.length) $('u').lastChild.remove();
+			rows.forEach((n, i) => {
+				const row = $('u').children[i] ?? $('u').appendChild(Object.assign(document.createElement('li'), {innerHTML: '<span></span> <button>Drop</button>'}));
+				row.firstChild.textContent = 'Bill ' + n;
+				row.lastChild.onclick = () => say('dropped ' + n);
+			});
+		};
+		draw([3, 2, 1])</script>`
+	s := visit(t, pages{"/": list})
+	for name, rows := range map[string]string{"shifted": "4,3,2,1", "next page": "13,12,11", "filtered to one": "1", "swapped": "2,3,1"} {
+		s.open("/")
+		first := s.ref(`button "Drop"`, "Bill 3")
+		s.quietly("draw([" + rows + "])")
+		if r := s.Click(t.Context(), first, Click{}); r.Outcome != Failed {
+			t.Errorf("%s: %s", name, r.Text())
+		}
+		s.shows("!dropped")
+	}
+	s.open("/")
+	first := s.ref(`button "Drop"`, "Bill 3")
+	s.quietly(`$('u').firstChild.firstChild.append(' (overdue)')`)
+	s.click(first, "changed", "[meanwhile", "[by this action]\n+ dropped 3")
+}
+
+func TestARebuiltRowOffersItsSuccessor(t *testing.T) {
+	s := visit(t, pages{"/": `<div id="u"><p>Oak <button>Buy</button><p>Ash <button>Buy</button></div>`})
+	ash := s.ref(`button "Buy"`, "Ash")
+	s.quietly(`$('u').innerHTML += ''`)
+	s.click(ash, "failed", "is stale")
+	if target := s.last.Err.(*TargetError); target.Problem != Stale || target.Candidates[0].Near != "Ash" { //nolint:errorlint // it is not wrapped
+		t.Errorf("candidates: %s", s.last.Text())
+	}
+}
