@@ -145,6 +145,9 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 	if r.Wall != "" && (r.Wall != snapshot.Login || !f.CanSignIn) {
 		result.NeedsPerson = r.Detail
 	}
+	if _, noBrowser := errors.AsType[*browser.StartError](r.Err); noBrowser {
+		result.Fatal = r.Err
+	}
 	if target, ok := errors.AsType[*browser.TargetError](r.Err); ok && target.Problem == browser.NotFound && f.Vision {
 		r.Notes = append(r.Notes, `[hint] if it shows but has no ref: browser_take_screenshot {"refs":true}, then browser_mouse_click_xy`)
 	}
