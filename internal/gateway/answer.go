@@ -58,10 +58,20 @@ func (a *answer) write(flush bool) {
 }
 
 func (a *answer) text(piece string) {
+	first := !a.started
 	a.start()
 	a.size += len(piece)
 	a.chunk(fmt.Appendf(nil, `{"content":%s}`, wire.Encode(piece)), "null")
-	a.write(true)
+	if first {
+		a.flush()
+	}
+}
+
+// flush sends the text that has gathered since the provider last paused.
+func (a *answer) flush() {
+	if len(a.pending) > 0 {
+		a.write(true)
+	}
 }
 
 func (a *answer) finish(reply *llm.Reply, state string, withUsage bool) {

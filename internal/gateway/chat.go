@@ -38,7 +38,7 @@ func (g *Gateway) chat(w http.ResponseWriter, r *http.Request, who caller) error
 	out := newAnswer(w, o.name, cancel)
 	var onText func(string)
 	if body.Stream {
-		onText = out.text
+		ctx, onText = llm.WithPauses(ctx, out.flush), out.text
 	}
 	reply, err := o.model.Generate(g.watched(router.WithConversation(ctx, conversationKey(who, req))), req, onText)
 

@@ -1,8 +1,11 @@
 package gateway_test
 
 import (
+	"bufio"
 	"fmt"
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -32,6 +35,39 @@ func TestAnEarlyFailureIsARealStatusForBothKindsOfCaller(t *testing.T) {
 			if r.status != c.status || r.code() != c.code || r.header.Get("Content-Type") != "application/json" ||
 				strings.Contains(r.body, llmtest.Key) || strings.Contains(r.body, fake.URL) || (c.status == 429) != (r.header.Get("Retry-After") != "") {
 				t.Errorf("%s gave %+v", c.upstream.Kind, r)
+			}
+		}
+	}
+}
+
+func TestEachTokenIsPassedOnBeforeTheNextComes(t *testing.T) {
+	received := make(chan struct{})
+	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for range 3 {
+			fmt.Fprint(w, `data: {"choices":[{"delta":{"content":"word"}}]}`+"\n\n")
+			_ = http.NewResponseController(w).Flush()
+			select {
+			case <-received:
+			case <-r.Context().Done():
+			}
+		}
+		fmt.Fprint(w, "data: [DONE]\n\n")
+	}))
+	defer provider.Close()
+	g := start(t, parse(t, fmt.Sprintf("providers.p = {base_url = %q, timeout = '20s'}\nroutes.fast.models = ['p/m']", provider.URL)))
+	reply, err := g.send(t.Context(), g.key("ada", "default"), "/chat/completions", `{"model":"fast","stream":true,`+hello+`}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reply.Body.Close()
+	for lines := bufio.NewScanner(reply.Body); lines.Scan() && lines.Text() != "data: [DONE]"; {
+		if strings.Contains(lines.Text(), `"error"`) {
+			t.Fatal(lines.Text())
+		} else if strings.Contains(lines.Text(), "word") {
+			select {
+			case received <- struct{}{}:
+			case <-time.After(20 * time.Second):
+				t.Fatal("a token came only after the provider had been given up on")
 			}
 		}
 	}

@@ -25,6 +25,7 @@ type (
 	recorderKey struct{}
 	noticeKey   struct{}
 	counterKey  struct{}
+	pauseKey    struct{}
 )
 
 // WithRecorder has every exchange made under the context, failed ones and retries too, passed to record.
@@ -61,4 +62,16 @@ func CountTokens(ctx context.Context, tokens int) {
 	if count, ok := ctx.Value(counterKey{}).(*int); ok {
 		*count += max(tokens, 0)
 	}
+}
+
+// WithPauses has pause called, on the goroutine that called Generate, each time a reply may have to be waited for.
+// A caller that relays text can flush then, and so pass on in one write what came in one packet.
+func WithPauses(ctx context.Context, pause func()) context.Context {
+	return context.WithValue(ctx, pauseKey{}, pause)
+}
+
+// Pauses is the context's listener for pauses, or nil.
+func Pauses(ctx context.Context) func() {
+	pause, _ := ctx.Value(pauseKey{}).(func())
+	return pause
 }

@@ -18,7 +18,7 @@ type chain struct {
 	steps []*sql.Stmt
 }
 
-func prepareChain(ctx context.Context, db *store.DB, steps []string) (chain, error) {
+func prepareChain(ctx context.Context, db *store.DB, steps []string, durable bool) (chain, error) {
 	guard := "TRUE"
 	if db.Postgres {
 		guard = "EXISTS (SELECT 1 FROM step0)"
@@ -26,7 +26,11 @@ func prepareChain(ctx context.Context, db *store.DB, steps []string) (chain, err
 		for i, step := range steps {
 			parts[i] = fmt.Sprintf("step%d AS (%s RETURNING 1)", i, step)
 		}
-		steps = []string{"WITH " + strings.Join(parts, ", ") + " SELECT count(*) FROM step0"}
+		result := " SELECT count(*) FROM step0"
+		if !durable {
+			result += " WHERE set_config('synchronous_commit', 'off', true) = 'off'"
+		}
+		steps = []string{"WITH " + strings.Join(parts, ", ") + result}
 	}
 	c := chain{db: db}
 	for _, step := range steps {

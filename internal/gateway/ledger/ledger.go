@@ -33,7 +33,8 @@ func Open(ctx context.Context, source string) (*Ledger, error) {
 		&l.free:    {dropHoldSQL, correctMeterSQL},
 	} {
 		if err == nil {
-			*c, err = prepareChain(ctx, db, steps)
+			// Only a reservation waits for the disk. A settlement lost in a crash leaves its hold for the sweep.
+			*c, err = prepareChain(ctx, db, steps, c == &l.reserve)
 		}
 	}
 	if err != nil {

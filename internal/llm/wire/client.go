@@ -128,7 +128,7 @@ func (c *Client) Decode(data []byte, into any) error {
 func (c *Client) send(parent context.Context, call Call, body []byte, seen *watch, handle func(Event) error) error {
 	ctx, cancel := context.WithCancelCause(parent)
 	defer cancel(nil)
-	seen.patience = c.Timeout
+	seen.patience, seen.pause = c.Timeout, llm.Pauses(ctx)
 	if seen.patience == 0 {
 		seen.patience = defaultTimeout
 	}
@@ -239,6 +239,7 @@ func (c *Client) scrub(text string) string {
 // watch reads a reply, limiting its size and its silences, and keeps a copy for the trace.
 type watch struct {
 	body     io.Reader
+	pause    func()
 	timer    *time.Timer
 	patience time.Duration
 	status   int
@@ -248,6 +249,9 @@ type watch struct {
 }
 
 func (w *watch) Read(p []byte) (int, error) {
+	if w.pause != nil {
+		w.pause()
+	}
 	// The clock runs only while we wait, so that a slow consumer is not taken for a silent server.
 	w.timer.Reset(w.patience)
 	n, err := w.body.Read(p)

@@ -163,7 +163,8 @@ func classify(status int, text string, askedToWait bool) llm.Kind {
 		return llm.BadKey
 	case status == http.StatusNotFound && strings.Contains(text, "support"): // OpenRouter has no upstream for some feature
 		return llm.BadRequest
-	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status/100 == 3:
+	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status/100 == 3,
+		status == http.StatusNotImplemented && strings.TrimSpace(text) == "":
 		return llm.DeadEndpoint
 	case containsAny(text, "rate_limit", "resource_exhausted"):
 		return llm.RateLimited

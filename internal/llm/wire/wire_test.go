@@ -46,6 +46,7 @@ func TestProvidersErrorsAreToldApart(t *testing.T) {
 		{404, "", `{"detail":"Not Found"}`, llm.DeadEndpoint, 0},
 		{403, "", `{"error":{"message":"Your input was flagged"}}`, llm.BadRequest, 0},
 		{403, "", ``, llm.BadKey, 0},
+		{501, "", `<html>Unsupported method</html>`, llm.DeadEndpoint, 0},
 		{408, "", ``, llm.Unavailable, 0},
 		{409, "", ``, llm.Unavailable, 0},
 		{502, "", `<html><body>Bad gateway</body></html>`, llm.Unavailable, 0},
