@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/errand/errand/internal/llm/llmtest"
 )
@@ -38,7 +37,6 @@ func TestANewMessageStopsTheAnswerUnderWay(t *testing.T) {
 	if _, came := awaitRequest(model, 1); !came {
 		t.Fatal("the model was never asked")
 	}
-	time.Sleep(100 * time.Millisecond) // lines that come within 25 ms are one batch, and wait their turn
 	fmt.Fprintln(in, "second")
 	in.Close()
 	check(t, cmd.Wait())

@@ -21,6 +21,8 @@ type ledger struct {
 	firstWrite, lastWrite int
 	entered               int // the last text put into a form, if nothing was sent since
 
+	actedSinceEntry bool
+
 	failedWrite string // the last write, if it failed
 	failedStep  int
 	failedLane  string
@@ -53,10 +55,12 @@ func (l *ledger) note(step int, spec tool.Spec, result tool.Result) {
 	case spec.Enters && !result.IsError():
 		l.entered = now
 	}
-	if !spec.ReadOnly && !spec.Enters && (result.Outcome == tool.Changed || result.Outcome == tool.Submitted) {
+	l.actedSinceEntry = !spec.Enters && (l.actedSinceEntry || !spec.ReadOnly && result.Outcome == tool.Changed)
+	// A form that leads to another page without a write is a search.
+	stayed := now == 0 || result.Page == nil || samePage(result.Page.URL, l.sightings[now-1].URL)
+	if !spec.ReadOnly && (result.Outcome == tool.Changed && !spec.Enters || result.Outcome == tool.Submitted && stayed) {
 		l.changed = true
 	}
-	l.changed = l.changed || spec.Enters && result.Outcome == tool.Submitted
 	for _, seen := range result.Seen {
 		l.sightings = append(l.sightings, &sighting{Sighting: seen, ofPage: result.Page != nil})
 	}
@@ -180,7 +184,9 @@ func (l *ledger) isNews(q *quote, p place, since int) bool {
 		return p.sighting == since && since == l.lastWrite || before < 0 || q.count(p.sighting) > q.count(before) || onlyLost(l.sightings[before], after)
 	}
 	if before := l.latest(since, func(s *sighting) bool { return s.ofPage && samePage(s.URL, after.URL) }); before >= 0 {
-		if onlyLost(l.sightings[before], after) {
+		// Typing alone also takes a line away: the field's old value.
+		onlyTyped := since == l.entered && asksForChange(l.task) && !l.actedSinceEntry
+		if !onlyTyped && onlyLost(l.sightings[before], after) {
 			return true // what was removed can't be quoted
 		}
 		if q.count(p.sighting) <= q.count(before) {

@@ -101,6 +101,8 @@ func TestEvidence(t *testing.T) {
 		{"both of two writes", create, append(created[:3:3], write(sent, "/4", "Label set")), "Issue 3 was created;Label set", ""},
 		{"typed and never sent", create, created[:2], "New issue", "not been submitted"},
 		{"typed after the last write", create, append(created[:3:3], typeIn("/3", "Issue 3 was created.;Lid rattles")), "Issue 3 was created", "not been submitted"},
+		{"typed over an old value", "Rename the list to Plans", []deed{see("/", "Your list;Old name"), typeIn("/", "Your list")}, "Your list", "not been submitted"},
+		{"only searched", "Delete the draft", []deed{see("/", "Notes"), click("/?q=draft", tool.Submitted, "1 result;Draft")}, "1 result", "none has been made"},
 		{"typed, as asked", "Fill in the title, but don't submit", created[:2], "New issue", ""},
 		{"typed into a filter", ask, []deed{see("/", "Kettle $5;Teapot $6"), typeIn("/", "Kettle $5")}, "Kettle $5", ""},
 		{"a choice that only sorts", ask, []deed{see("/", "Teapot $6;Kettle $5"), typeIn("/", "Kettle $5;Teapot $6")}, "Kettle $5", ""},

@@ -58,7 +58,7 @@ func asksForChange(task string) bool {
 		}
 		verb, object := words[0], words[1:min(len(words), 4)]
 		aboutAnswer := slices.ContainsFunc(object, func(word string) bool {
-			return listed(word, "up me by together list summary table overview report comparison duplicates answer")
+			return listed(word, "up me by together duplicates answer") || verb == "create" && listed(word, "list summary table overview report comparison")
 		})
 		ordersChange := listed(verb, "add create delete remove post submit send buy order book reserve rename update edit change close reopen cancel upload publish assign mark subscribe") ||
 			verb == "open" && listed(words[1], "a an") && anyListed(strings.Join(object, " "), "issue ticket request account")

@@ -93,12 +93,16 @@ func readLines(in io.Reader) <-chan inputLine {
 	go func() {
 		defer close(lines)
 		reader := bufio.NewReaderSize(in, maxLineBytes)
-		for {
+		for at := time.Now(); ; {
+			cameWithLast := reader.Buffered() > 0
 			data, more, err := reader.ReadLine()
 			if err != nil {
 				return
 			}
-			line := inputLine{text: strings.TrimPrefix(string(data), "\uFEFF"), at: time.Now(), tooLong: more}
+			if !cameWithLast {
+				at = time.Now()
+			}
+			line := inputLine{text: strings.TrimPrefix(string(data), "\uFEFF"), at: at, tooLong: more}
 			for more {
 				_, more, _ = reader.ReadLine()
 			}

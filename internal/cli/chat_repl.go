@@ -16,7 +16,7 @@ import (
 	"github.com/errand/errand/internal/tool"
 )
 
-// burst is the time within which lines count as sent together: a paste at a terminal, or a batch from a script.
+// burst is the time within which lines count as one paste at a terminal.
 const burst = 25 * time.Millisecond
 
 // repl is a chat at the command line. One goroutine, in loop, owns its state.
@@ -133,7 +133,7 @@ func (r *repl) take(ctx context.Context, line inputLine, more <-chan inputLine) 
 	}
 	if r.interactive {
 		line = withPaste(line, more)
-	} else if r.turn != nil && (len(r.waiting) > 0 || line.at.Sub(r.began) < burst || isFile(r.In) || strings.HasPrefix(line.text, "/")) {
+	} else if r.turn != nil && (len(r.waiting) > 0 || line.at.Before(r.began) || isFile(r.In) || strings.HasPrefix(line.text, "/")) {
 		r.waiting = append(r.waiting, line)
 		return nil
 	}
