@@ -72,19 +72,19 @@ func (s *survey) dropCopies() {
 }
 
 // dropHidden drops what no reader sees, short of what a tab or a fold would show, or all that a script has yet to reveal.
-func (s *survey) dropHidden() {
+func (p *Page) dropHidden() {
 	var shown, hidden int32
 	unseen := func(b *block) bool {
 		return b.owner.in(inHidden) && !b.owner.in(inDetails) && !b.owner.hinted(hintFold)
 	}
-	for _, b := range s.blocks {
+	for _, b := range p.blocks {
 		if b.keep && unseen(b) {
 			hidden += b.words
 		} else if b.keep {
 			shown += b.words
 		}
 	}
-	for _, b := range s.blocks {
+	for _, b := range p.blocks {
 		b.keep = b.keep && (!unseen(b) || hidden > 100+3*shown)
 		if b.owner.in(inNoscript) && isPlaceholder(b) && shown > b.words {
 			b.keep = false

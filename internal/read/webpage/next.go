@@ -60,7 +60,7 @@ func saysNext(text string) bool {
 	switch strings.TrimFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
 	case "next", "next page", "go to next page", "next results", "older", "older posts", "older entries", "more results", "load more",
 		"weiter", "nächste", "nächste seite", "suivant", "suivante", "page suivante", "siguiente", "página siguiente", "próxima", "próximo",
-		"próxima página", "seguinte", "successiva", "successivo", "avanti", "volgende", "nästa", "neste", "næste", "następna", "další", "sonraki",
+		"próxima página", "seguinte", "successiva", "successivo", "avanti", "volgende", "nästa", "neste", "næste", "następna", "další", "sonraki", //nolint:misspell // Italian
 		"далее", "следующая", "следующая страница", "вперёд", "下一页", "下一頁", "下页", "次へ", "次のページ", "다음", "التالي", "ถัดไป":
 		return true
 	}

@@ -1,5 +1,7 @@
 package webpage
 
+import "slices"
+
 // The odds above which a block is kept are under one half, since lost text costs a reader more than extra text.
 const (
 	keepAbove      = 0.3
@@ -74,6 +76,10 @@ func (o *opinion) decide(odds []float32, story float32) {
 		o.dropCopies()
 	}
 	o.dropHidden()
+	if !slices.ContainsFunc(o.blocks, func(b *block) bool { return b.keep && b.words > 0 }) { // extra text beats none
+		o.keepAllButFurniture()
+		o.dropHidden()
+	}
 	o.keepHeadings(story > 0.5 && !plain)
 	o.keepPictures()
 }

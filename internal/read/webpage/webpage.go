@@ -47,8 +47,9 @@ func Parse(source, address string) (*Page, error) {
 func (p *Page) Document(whole bool) *document.Document {
 	if whole {
 		for _, b := range p.blocks {
-			b.keep = !b.owner.in(inHidden)
+			b.keep = true
 		}
+		p.dropHidden()
 	} else {
 		p.selectMain()
 	}
