@@ -33,8 +33,9 @@ func tasks() []task {
 		define(tuning, "origin", "/", "In which country is the blue kettle made?", answers("portugal")),
 		{set: tuning, name: "new-issue", Task: demo.Showpiece()},
 		define(tuning, "close", "/issues", `Close the issue "Checkout is slow".`, holds(func(s *demo.State) { s.Issues[0].Closed = true })),
+		define(tuning, "hours", "/", "At what time does the shop close?", answers("17:30", "5:30")),
 
-		define(heldOut, "hours", "/", "At what time does the shop close?", answers("17:30", "5:30")),
+		define(heldOut, "settings", "/products/grinder", "How many settings does this grinder have?", answers("18", "eighteen")),
 		define(heldOut, "stock", "/", "How many glass teapots are in stock?", answers("7", "seven")),
 		define(heldOut, "subscribe", "/newsletter", "Subscribe ada@example.com to the newsletter.", holds(func(s *demo.State) { s.Subscribers["ada@example.com"] = false })),
 		define(heldOut, "basket", "/products/teapot", "Add 3 glass teapots to the basket.", holds(func(s *demo.State) { s.Basket["teapot"] = 3 })),

@@ -187,8 +187,8 @@ func (t *turn) record(ctx context.Context, c *call, result tool.Result, ran bool
 	if t.evidence != nil && c == t.batch[len(t.batch)-1] {
 		if t.steps == t.MaxSteps-1 {
 			text += "\n" + notePrefix + lastStepAdvice
-		} else if t.Coach && ran {
-			text += "\n" + notePrefix + t.evidence.reminder()
+		} else if t.Coach && (ran || c.refused) {
+			text += "\n" + notePrefix + t.evidence.reminder(result)
 		}
 	}
 	message := llm.Message{Role: llm.Tool, CallID: c.ID, Text: text, Images: result.Images, IsError: result.IsError()}

@@ -42,8 +42,8 @@ func runPrompt(tools []tool.Tool) string {
 }
 
 // reminder brings the task back before a small model, which otherwise takes the sight of a form for having sent it.
-func (l *ledger) reminder() string {
-	next := "If you have seen the answer, call finish. If not, click the link that leads to it."
+func (l *ledger) reminder(result tool.Result) string {
+	next := "You have read this page, so don't search it. If it has the answer, your next call is finish. If not, browser_click the link that leads to the answer."
 	switch wantsChange := asksForChange(l.task); {
 	case l.failedWrite != "":
 		next = "The site did not accept that. Mend it, or call finish with status failed."
@@ -55,6 +55,8 @@ func (l *ledger) reminder() string {
 		next = "It is not done yet. If its form is on this page, set the fields that the task names, then click the button. If not, click the link that leads there."
 	case wantsChange:
 		next = "Take the next step, or call finish if the page shows that it is done."
+	case result.Page == nil || strings.Contains(result.Text, "\n[more"):
+		next = "If you have seen the answer, your next call is finish. If not, look further."
 	}
 	return "The task: " + clip(firstLine(l.task), 400) + "\n" + next
 }
