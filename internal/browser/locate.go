@@ -36,7 +36,7 @@ func (a *action) locate(target string) (*snapshot.Node, error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case len(nodes) == 1:
+		case len(nodes) == 1, len(nodes) > 1 && snapshot.SameDestination(nodes):
 			return nodes[0], nil
 		case len(nodes) > 1:
 			return nil, ambiguous(target, nodes)

@@ -90,7 +90,9 @@ func (c *consoleLog) record(event cdp.Event) {
 	case "Log.entryAdded":
 		on(event, func(e struct {
 			Entry struct{ Level, Text, URL string }
-		}) { add(strings.Replace(e.Entry.Level, "verbose", "debug", 1), strings.TrimSpace(e.Entry.Text+" "+e.Entry.URL)) })
+		}) {
+			add(strings.Replace(e.Entry.Level, "verbose", "debug", 1), strings.TrimSpace(e.Entry.Text+" "+e.Entry.URL))
+		})
 	}
 }
 

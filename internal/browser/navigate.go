@@ -42,6 +42,17 @@ func (s *Session) Navigate(ctx context.Context, address string) *Result {
 	return s.run(ctx, moves, "open "+showURL(address), func(a *action) error { return a.navigate(address) })
 }
 
+// Preload is Navigate for a caller who passes the result on to nobody, so that the next one shows the page in full.
+func (s *Session) Preload(ctx context.Context, address string) *Result {
+	result := s.Navigate(ctx, address)
+	s.turn.force()
+	defer s.turn.leave()
+	if s.current != nil {
+		s.current.shown = nil
+	}
+	return result
+}
+
 func (a *action) navigate(address string) (err error) {
 	if base, err := url.Parse(a.tab.url()); err == nil && base.Host != "" && strings.HasPrefix(address, "/") {
 		address = base.Scheme + "://" + base.Host + address

@@ -142,7 +142,7 @@ func (a *action) settle() error {
 			case status.Ready == "interactive" && time.Since(parsed) < loadEventTime:
 				pending = "the page's pictures"
 			case again:
-				gap = 0
+				pending, gap = "the page's requests", 0
 			default:
 				return nil
 			}

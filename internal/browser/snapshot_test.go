@@ -55,12 +55,12 @@ Nut | M4
   [e] button "Order"`},
 		{"nameless controls", `<table><tr><th>Username<td><input name="u"></table><p><input type="checkbox"> Stay signed in</p>
 			<button><i class="fa fa-trash"></i></button><button><span hidden>x</span><script>1</script>Go</button>`, `
-Username
-  [e] textbox "Username"
+[e] textbox "Username"
 [e] checkbox "Stay signed in"
-Stay signed in
 [e] button icon="trash"
 [e] button "Go"`},
+		{"cards of plain elements", strings.Repeat(`<div class="card"><a href="/u"><img alt="Al" width="9" height="9"></a> <a href="/u">Al</a><div style="display:flex;gap:4px"><b>wrote</b><i>today</i></div></div>`, 3),
+			strings.Repeat("\n[e] link \"Al\"\n  wrote today", 3)},
 		{"hidden inputs show through their labels", `<input type="checkbox" id="a" hidden><label for="a">Dark</label>
 			<label><input type="radio" style="width:0;height:0;opacity:0"><span>Small</span></label><label>Photo<input type="file" style="display:none"></label>`, `
 [e] checkbox "Dark"
@@ -134,7 +134,7 @@ func TestFloodsAreFolded(t *testing.T) {
 	s := visit(t, pages{"/": menu + `<select aria-label="Year"><script>for (let n = 0; n < 40; n++) document.write('<option>' + (2000 + n))</script></select>`, "/b": menu + `<h1>Two orders</h1>`})
 	s.want(s.last, "navigated", `options=["2000","2001","2002","2003"]+36`)
 	s.want(s.Snapshot(t.Context(), View{Target: "select"}), "[e", `"2039"]`, "!Home")
-	s.click(`link "Orders" >> nth=0`, "navigated", `[10 lines as on the last page: "Home" … "Help"]`, "Two orders")
+	s.click(`link "Orders" >> nth=0`, "navigated", `[10 lines as before, usable by name: "Home" … "Help"]`, "Two orders")
 	s.shows(`link "Help"`)
 }
 

@@ -33,8 +33,9 @@ func (o *outliner) control(n *Node, role string, s, inner scope) {
 		if role == "combobox" && line.value == "" {
 			line.value = o.takeText(at)
 		}
-		if line.Name == "" {
-			line.Name, line.value, line.guessed = line.value, "", true
+		if line.Name == "" && role == "combobox" {
+			shown, _, _ := strings.Cut(n.Text(), "\n")
+			line.Name, line.value, line.guessed = cmp.Or(line.value, Shorten(shown, shownName)), "", true
 		}
 	}
 }
@@ -154,7 +155,7 @@ func (o *outliner) candidate(n *Node, role string, strength hint, s, inner scope
 		}
 	}
 	const mostLines = 8
-	wrapper := controls > 0 && controls == len(content) && (strength == faintHint || controls == 1)
+	wrapper := controls > 0 && (controls == len(content) && (strength == faintHint || controls == 1 || line.Name == "") || n.Tag == "tbody")
 	region := strength == faintHint && (len(content) > mostLines || len(content) > 1 && n.Box.area() > n.Doc.view.area()/3)
 	switch {
 	case role == "canvas":
@@ -164,7 +165,7 @@ func (o *outliner) candidate(n *Node, role string, strength hint, s, inner scope
 		line.kind = groupLine
 	case wrapper && !n.Has("draggable") || region || len(content) == 0 && line.Box.area() == 0:
 		o.drop(at-1, true)
-	case groupRoles[role]:
+	case groupRoles[role] && !n.Has("aria-expanded"):
 	case line.Name == "" || len(content) > 0 && content[0].Name == line.Name:
 		line.Name = o.takeText(at)
 		if len(content) == 0 {

@@ -25,6 +25,8 @@ type Change struct {
 	Line *Line
 	// Extra is written after the line.
 	Extra string
+
+	sameOptions bool
 }
 
 // Key identifies the changed line across looks.
@@ -53,7 +55,7 @@ func Diff(before, after *Page) []Change {
 		case from < 0:
 			changes = append(changes, Change{Kind: Added, Line: line})
 		case old[from].body != line.body || old[from].value != line.value:
-			changes = append(changes, Change{Kind: Altered, Line: line})
+			changes = append(changes, Change{Kind: Altered, Line: line, sameOptions: optionsOf(line) == optionsOf(old[from])})
 		case !stayed[i]:
 			changes = append(changes, Change{Kind: Moved, Line: line, Extra: movedTo(now, i)})
 		case old[from].Ref != line.Ref:
@@ -165,7 +167,7 @@ func RenderChanges(changes []Change, budget int) string {
 			break
 		}
 		line := change.Line
-		if out = append(out, "- "+line.Label()); line.Near != "" {
+		if out = append(out, "- "+line.Label()); line.Near != "" && !line.guessed {
 			out[i] += " near=" + Quote(Shorten(line.Near, 40))
 		}
 		budget -= Tokens(out[i])
@@ -183,7 +185,11 @@ func RenderChanges(changes []Change, budget int) string {
 		if amid := i > 0 && present[i-1].Kind == Added || i+1 < len(present) && present[i+1].Kind == Added; amid && change.Kind == Added {
 			return sign + string(change.Line.appendTo(nil, false))
 		}
-		return sign + change.Line.String() + change.Extra
+		text := change.Line.String()
+		if change.Kind == Altered && change.sameOptions {
+			text = strings.Replace(text, optionsOf(change.Line), "", 1)
+		}
+		return sign + text + change.Extra
 	})
 	if text := join(kept, cut); text != "" {
 		out = append(out, text)

@@ -9,20 +9,25 @@ import (
 const shortestFold = 5
 
 // fold puts one marker in place of each run of menu or footer lines that the earlier page had too.
-// Fields and the buttons of forms stay, since they are what a page is for.
+// Fields, choices and the buttons that send them stay, since they are what a page is for.
 func fold(lines []*Line, earlier *Page) []*Line {
 	if earlier == nil {
 		return lines
 	}
-	seen := map[string]bool{}
+	// Numbers in a menu or footer, such as counts and timings, don't make it another.
+	seen := map[[2]string]bool{}
+	identity := func(line *Line) [2]string { return [2]string{line.Role, letters(line.Name)} }
 	for _, line := range earlier.Lines {
 		if line.furnish {
-			seen[line.Role+line.Name] = true
+			seen[identity(line)] = true
 		}
 	}
 	repeats := func(line *Line) bool {
-		return line.furnish && seen[line.Role+line.Name] && line.Role != "heading" && line.Role != "alert" &&
-			(line.kind != controlLine || !labelable(line.Node) || line.Node.Tag == "button" && !line.Node.Submits())
+		if !line.furnish || !seen[identity(line)] || line.Role == "heading" || line.Role == "alert" {
+			return false
+		}
+		n := line.Node
+		return line.kind != controlLine || !line.IsField() && !toggleRoles[line.Role] && !n.Chosen() && (!n.Submits() || n.Form().holdsOneControl())
 	}
 	folded := make([]*Line, 0, len(lines))
 	for at := 0; at < len(lines); {
@@ -43,7 +48,9 @@ func fold(lines []*Line, earlier *Page) []*Line {
 
 func marker(run []*Line) *Line {
 	var names []string
+	depth := run[0].depth
 	for _, line := range run {
+		depth = min(depth, line.depth)
 		if line.kind == controlLine && line.Name != "" {
 			names = append(names, Quote(Shorten(line.Name, 24)))
 		}
@@ -51,6 +58,6 @@ func marker(run []*Line) *Line {
 	if len(names) > 2 {
 		names = []string{names[0], "…", names[len(names)-1]}
 	}
-	body := fmt.Sprintf("[%d lines as on the last page: %s]", len(run), strings.Join(names, " "))
-	return &Line{Node: run[0].Node, Box: run[0].Box, InView: run[0].InView, depth: run[0].depth, body: body}
+	body := fmt.Sprintf("[%d lines as before, usable by name: %s]", len(run), strings.Join(names, " "))
+	return &Line{Node: run[0].Node, Box: run[0].Box, InView: run[0].InView, depth: depth, body: body}
 }

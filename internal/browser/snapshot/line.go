@@ -85,7 +85,7 @@ func (l *Line) appendTo(out []byte, whole bool) []byte {
 // String is the line by itself, with the text that tells it from its twins.
 func (l *Line) String() string {
 	text := string(l.appendTo(nil, false))
-	if l.Near != "" {
+	if l.Near != "" && (!l.guessed || !strings.Contains(l.Near, l.Name) || l.Name == "") {
 		text += " near=" + Quote(Shorten(l.Near, 60))
 	}
 	return text

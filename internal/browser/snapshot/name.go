@@ -9,7 +9,7 @@ import (
 // longestName bounds the work and the text of one name, in bytes.
 const longestName = 2000
 
-// Name is the accessible name, computed as Chrome computes it.
+// Name is the accessible name, computed as Chrome computes it, except that CSS doesn't change its letter case.
 func (n *Node) Name() string { return n.name(n.Role()) }
 
 func (n *Node) name(role string) string {
@@ -109,7 +109,7 @@ var silentTags = set("script style template noscript head ::marker ::first-lette
 func (w *namer) node(n *Node, hiddenToo bool) {
 	if n.is(isText | isPseudo) {
 		if !silentTags[n.Tag] && (hiddenToo || n.visible() || strings.TrimSpace(n.value) == "") {
-			if n.is(isBlock) {
+			if n.is(isBlock | isBoxInLine) {
 				w.apart(n.value)
 			} else {
 				w.text = append(w.text, n.value...)
@@ -128,7 +128,7 @@ func (w *namer) node(n *Node, hiddenToo bool) {
 	if fieldRoles[role] && n != w.labelled || role == "menu" || role == "tree" || role == "group" && n.Tag != "fieldset" {
 		return // a widget inside a name adds its value at most
 	}
-	gap := n.is(isBlock) || n.Tag == "br" || n.Tag == "img" || n.Tag == "button"
+	gap := n.is(isBlock|isBoxInLine) || n.Tag == "br" || n.Tag == "img" || n.Tag == "button"
 	if gap {
 		w.text = append(w.text, ' ')
 	}

@@ -12,14 +12,25 @@ const (
 // textsBetween lists the visible pieces of text in a range of nodes, leaving out those of fields and of twin controls.
 func (d *Document) textsBetween(from, to int32) []string {
 	var texts []string
+	var lastBlock *Node
 	for i := from; i < to; i++ {
 		switch n := &d.nodes[i]; {
-		case n.is(isTwin) || n.Tag == "select" || n.Tag == "textarea":
-			i = n.end - 1
+		case n.is(isTwin) || n.Tag == "select" || n.Tag == "textarea" || n.Tag == "button":
+			i, lastBlock = n.end-1, nil
 		case n.is(isText) && n.visible():
-			if text := clean(n.value); !isSeparator(text) {
-				texts = append(texts, text)
+			text := clean(n.value)
+			if isSeparator(text) {
+				continue
 			}
+			// The pieces of one phrase, such as a label and its asterisk, count as one.
+			block := n.Closest(func(at *Node) bool { return at.is(isBlock) || at.Tag == "a" })
+			if block == lastBlock && len(texts) > 0 && len(texts[len(texts)-1]) < nearbyLength {
+				texts[len(texts)-1] += " " + text
+			} else {
+				texts, lastBlock = append(texts, text), block
+			}
+		case labelable(n) || n.Tag == "br" || n.Tag == "a":
+			lastBlock = nil
 		}
 	}
 	return texts

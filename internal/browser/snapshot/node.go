@@ -44,6 +44,7 @@ const (
 	inShadow
 	invisible
 	isBlock
+	isBoxInLine // such as an inline-block, which Chrome sets apart in a name
 	pointer
 	noPointerEvents
 	transparent

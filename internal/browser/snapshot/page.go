@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"hash/fnv"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -27,12 +26,14 @@ func Build(top *Document, width float32, refs *Refs) *Page {
 
 	p := &Page{Document: top, byRef: make(map[string]*Line, len(o.lines)/2)}
 	p.gather(top)
-	p.Lines = slices.DeleteFunc(o.lines, func(line *Line) bool { return line.kind == textLine && line.Role == "" && isSeparator(line.Name) })
-	markCovered(p.Lines, o.covers)
-	for _, line := range p.Lines {
+	markCovered(o.lines, o.covers)
+	for _, line := range o.lines {
 		if line.kind == controlLine {
 			line.finish()
 		}
+	}
+	p.Lines = tidy(o.lines)
+	for _, line := range p.Lines {
 		line.body = line.write(false)
 	}
 	refs.assign(p)

@@ -72,9 +72,21 @@ func writeRange(out *strings.Builder, n *Node) {
 	}
 }
 
+func optionsOf(l *Line) string {
+	var out strings.Builder
+	if l.Node.Tag == "select" {
+		writeOptions(&out, l.Node.options(), false)
+	}
+	return out.String()
+}
+
 func writeOptions(out *strings.Builder, options []*Node, whole bool) {
 	shown := options
-	if !whole && len(options) > shownOptions {
+	length := 0
+	for _, option := range options[:min(len(options), shownOptions)] {
+		length += len(option.Name())
+	}
+	if !whole && (len(options) > shownOptions || len(options) > shownOptions/2 && length > shownName/2) {
 		shown = options[:shownOptions/2]
 	}
 	names := make([]string, len(shown))

@@ -34,9 +34,37 @@ func (o *outliner) structure(n *Node, role string, s, inner scope) {
 		o.add(n, textLine, "img", Shorten(n.name("img"), shownName), s)
 		inner.muted = n.Tag != "svg"
 		o.children(n, inner)
+	case n.is(isBlock) && n.isOneOfMany():
+		const mostLines = 16
+		at := len(o.lines)
+		if o.children(n, inner); len(o.lines)-at <= mostLines {
+			o.nest(at)
+		}
 	default:
 		o.children(n, inner)
 	}
+}
+
+// isOneOfMany recognises the rows and cards of a list that is made of plain elements: their siblings have their class.
+func (n *Node) isOneOfMany() bool {
+	const few, farthest = 3, 8
+	class := n.Attr("class")
+	if class == "" || n.Tag == "td" || n.Tag == "p" || n.end-n.index < few {
+		return false
+	}
+	alike, looked := 0, 0
+	for sibling := range n.Parent.children() {
+		if sibling.is(isText) {
+			continue
+		}
+		if sibling.Tag == n.Tag && sibling.Attr("class") == class {
+			alike++
+		}
+		if looked++; alike == few || looked == farthest {
+			break
+		}
+	}
+	return alike == few
 }
 
 func groupRole(role string) string {
@@ -132,7 +160,9 @@ func (o *outliner) row(n *Node, inner scope) {
 		}
 	}
 	for _, line := range o.lines[first:] {
-		line.block = n
+		if line.block = n; line.kind == textLine && len(o.lines) > first+1 {
+			line.Name = strings.TrimSuffix(line.Name, " |")
+		}
 	}
 	o.nest(first)
 }
