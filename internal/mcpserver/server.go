@@ -1,33 +1,173 @@
-// Package mcpserver serves the browser tools over the Model Context Protocol.
+// Package mcpserver serves the browser tools over the Model Context Protocol, on stdio or streamable HTTP.
+// Clients share one browser, and each has its own tabs in it.
 package mcpserver
 
 import (
 	"context"
-	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/tool"
+	"github.com/errand/errand/internal/tool/browsing"
 )
 
-// ServeStdio serves tools to one client until its input ends.
-func ServeStdio(ctx context.Context, in io.Reader, out io.Writer, tools []tool.Tool) error {
-	server := mcp.NewServer(&mcp.Implementation{Name: "errand"}, nil)
-	for _, t := range tools {
-		spec := t.Spec()
-		server.AddTool(&mcp.Tool{Name: spec.Name, Description: spec.Description, InputSchema: spec.Schema},
-			func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-				result := tool.Call(ctx, t, request.Params.Arguments, 0, nil)
-				content := []mcp.Content{&mcp.TextContent{Text: result.Text}}
-				for _, image := range result.Images {
-					content = append(content, &mcp.ImageContent{MIMEType: image.MediaType, Data: image.Data})
-				}
-				return &mcp.CallToolResult{Content: content, IsError: result.IsError()}, nil
-			})
-	}
-	return server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}})
+// mostClients bounds the clients that have tabs at one time.
+const mostClients = 100
+
+// Options say what is served.
+type Options struct {
+	Version string
+	Browser browser.Options
+	// Session is the pattern of each client's session. The server adds the rules of Files to it.
+	Session browser.SessionOptions
+	Files   Files
+	// Extra names further tools to list by the start of their names, such as "browser_mouse".
+	Extra  []string
+	Images Images
+	// Defaults are arguments, by tool, for the calls that don't give them.
+	Defaults map[string]map[string]any
+	// NavigationTime, if not zero, bounds the calls that open a page.
+	NavigationTime time.Duration
+	// Idle, if not zero, closes the tabs of a client that has made no call for that long.
+	Idle time.Duration
 }
 
-type unclosed struct{ io.Writer }
+// Images says what becomes of a picture in a result.
+type Images string
 
-func (unclosed) Close() error { return nil }
+// The ways to treat pictures.
+const (
+	ImagesAllow Images = "allow"
+	ImagesOmit  Images = "omit"
+	ImagesOnly  Images = "only" // without the text
+)
+
+// server is the state behind either transport. The browser starts with the first call that needs it.
+type server struct {
+	options  Options
+	browser  *browser.Browser
+	protocol *mcp.Server
+	// life ends every call when the server stops.
+	life     context.Context
+	stop     context.CancelFunc
+	watchers sync.WaitGroup
+
+	mu      sync.Mutex
+	clients map[*mcp.ServerSession]*client
+	active  int // clients that may have tabs
+
+	use        sync.Mutex
+	calls      int
+	mayBeSpare bool
+}
+
+func newServer(ctx context.Context, options Options) *server {
+	s := &server{options: options, browser: browser.New(options.Browser), clients: map[*mcp.ServerSession]*client{}}
+	s.life, s.stop = context.WithCancel(ctx)
+	s.protocol = mcp.NewServer(&mcp.Implementation{Name: "errand", Version: options.Version}, &mcp.ServerOptions{
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+	})
+	for _, t := range s.tools(browsing.Config{}) {
+		spec := t.Spec()
+		s.protocol.AddTool(&mcp.Tool{Name: spec.Name, Description: spec.Description, InputSchema: spec.Schema, Annotations: annotate(spec)}, s.handle)
+	}
+	return s
+}
+
+func (s *server) tools(config browsing.Config) []tool.Tool {
+	tools := browsing.ForServer(config, false)
+	if len(s.options.Extra) == 0 {
+		return tools
+	}
+	return slices.DeleteFunc(browsing.ForServer(config, true), func(t tool.Tool) bool {
+		name := t.Spec().Name
+		return !slices.ContainsFunc(tools, func(usual tool.Tool) bool { return usual.Spec().Name == name }) &&
+			!slices.ContainsFunc(s.options.Extra, func(start string) bool { return strings.HasPrefix(name, start) })
+	})
+}
+
+// annotate tells a host what it may approve unasked. Opening a page alters nothing of the person's, but it does send
+// something out, so only the tools that just look count as read-only.
+func annotate(spec tool.Spec) *mcp.ToolAnnotations {
+	name := strings.TrimPrefix(spec.Name, "browser_")
+	looks := slices.Contains(strings.Fields("snapshot find get page_info tables take_screenshot pdf_save console_messages network_requests network_request wait_for"), name)
+	title := strings.ToUpper(name[:1]) + strings.NewReplacer("_xy", " at coordinates", "_", " ").Replace(name[1:])
+	return &mcp.ToolAnnotations{Title: title, ReadOnlyHint: looks, IdempotentHint: looks, DestructiveHint: new(!spec.ReadOnly), OpenWorldHint: new(true)}
+}
+
+func (s *server) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
+	result := s.clientOf(request.Session).call(ctx, request.Params.Name, request.Params.Arguments)
+
+	var content []mcp.Content
+	if s.options.Images != ImagesOnly || len(result.Images) == 0 || result.IsError() {
+		content = append(content, &mcp.TextContent{Text: result.Text})
+	}
+	for _, image := range result.Images {
+		content = append(content, &mcp.ImageContent{MIMEType: image.MediaType, Data: image.Data})
+	}
+	return &mcp.CallToolResult{Content: content, IsError: result.IsError()}, nil
+}
+
+func (s *server) clientOf(peer *mcp.ServerSession) *client {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c := s.clients[peer]
+	if c == nil {
+		c = s.newClient(peer)
+		s.clients[peer] = c
+		s.watchers.Go(func() {
+			_ = peer.Wait() // however it ended, its tabs go
+			c.leave()
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			delete(s.clients, peer)
+		})
+	}
+	return c
+}
+
+// countActive adds to the number of clients with tabs, unless that would pass the limit.
+func (s *server) countActive(change int) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.active+change > mostClients {
+		return false
+	}
+	s.active += change
+	return true
+}
+
+// using keeps the browser from being closed under a call, which may not have opened its tab yet.
+// If the call has closed tabs, the browser goes as soon as no call runs and no tab is left.
+func (s *server) using() (done func(closedTabs bool)) {
+	s.use.Lock()
+	defer s.use.Unlock()
+	s.calls++
+	return func(closedTabs bool) {
+		s.use.Lock()
+		defer s.use.Unlock()
+		s.calls--
+		if s.mayBeSpare = s.mayBeSpare || closedTabs; s.mayBeSpare && s.calls == 0 {
+			s.mayBeSpare = false
+			s.browser.CloseIfUnused()
+		}
+	}
+}
+
+// close returns when every client's tabs and the browser have gone.
+func (s *server) close() {
+	s.stop()
+	for peer := range s.protocol.Sessions() {
+		_ = peer.Close()
+	}
+	s.watchers.Wait()
+	s.browser.Close()
+}

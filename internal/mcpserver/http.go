@@ -1,0 +1,93 @@
+package mcpserver
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// Path is where the server answers over HTTP.
+const Path = "/mcp"
+
+// forgetTime is how long a silent client's session id stays good, unless its tabs stay longer still.
+const forgetTime = 24 * time.Hour
+
+// Access says who may use the server over HTTP.
+type Access struct {
+	// Token must come with every request, as a bearer token.
+	Token string
+	// Hosts are the names, besides localhost, under which the server may be reached. "*" is any.
+	Hosts []string
+}
+
+// ServeHTTP serves streamable HTTP until ctx ends, and returns when the browser has gone.
+func ServeHTTP(ctx context.Context, listener net.Listener, access Access, options Options) error {
+	if access.Token == "" {
+		return errors.New("MCP over HTTP needs a token")
+	}
+	s := newServer(ctx, options)
+	defer s.close()
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.protocol }, &mcp.StreamableHTTPOptions{
+		SessionTimeout:             max(forgetTime, options.Idle),
+		DisableLocalhostProtection: true, // guard checks the Host, and knows the names that are allowed
+	})
+	web := &http.Server{Handler: access.guard(handler), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
+	defer web.Close()
+	defer context.AfterFunc(ctx, func() { web.Close() })()
+	if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func (a Access) guard(next http.Handler) http.Handler {
+	wanted := sha256.Sum256([]byte(a.Token))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		given := sha256.Sum256([]byte(strings.TrimSpace(token)))
+		switch {
+		case !a.knowsHost(r):
+			http.Error(w, "this server doesn't go by that Host; name it with --allowed-hosts", http.StatusForbidden)
+		case !isSameOrigin(r):
+			http.Error(w, "web pages of another Origin may not use this server", http.StatusForbidden)
+		case r.URL.Path != Path && r.URL.Path != Path+"/" && r.URL.Path != "/":
+			http.Error(w, "use streamable HTTP at "+Path, http.StatusNotFound)
+		case !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(given[:], wanted[:]) != 1:
+			w.Header().Set("WWW-Authenticate", `Bearer realm="errand"`)
+			http.Error(w, "send the header `Authorization: Bearer TOKEN`; `errand mcp token` prints the token", http.StatusUnauthorized)
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+// knowsHost stops a page whose own name has been pointed at this machine.
+func (a Access) knowsHost(r *http.Request) bool {
+	name := (&url.URL{Host: r.Host}).Hostname()
+	if address, err := netip.ParseAddr(name); err == nil {
+		// An address can't be pointed elsewhere, but over loopback no other should turn up.
+		local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+		if address.IsLoopback() || address.IsUnspecified() || local != nil && !local.IP.IsLoopback() {
+			return true
+		}
+	}
+	return strings.EqualFold(name, "localhost") || slices.ContainsFunc(a.Hosts, func(host string) bool {
+		return host == "*" || strings.EqualFold(host, name) || strings.EqualFold(host, r.Host)
+	})
+}
+
+// isSameOrigin holds for every method: a GET opens a stream.
+func isSameOrigin(r *http.Request) bool {
+	origin := r.Header.Get("Origin")
+	return origin == "" || strings.EqualFold(origin, "http://"+r.Host) || strings.EqualFold(origin, "https://"+r.Host)
+}
