@@ -43,7 +43,7 @@ func runPrompt(tools []tool.Tool) string {
 
 // reminder brings the task back before a small model, which otherwise takes the sight of a form for having sent it.
 func (l *ledger) reminder(result tool.Result) string {
-	next := "You have read this page, so don't search it. If it has the answer, your next call is finish. If not, browser_click the link that leads to the answer."
+	next := "Only if the text above lacks the answer, open a link that leads to it. Otherwise give the answer now, with finish."
 	switch wantsChange := asksForChange(l.task); {
 	case l.failedWrite != "":
 		next = "The site did not accept that. Mend it, or call finish with status failed."
