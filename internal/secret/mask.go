@@ -1,0 +1,265 @@
+package secret
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"html"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	// shortestStub is the least of a value that is masked next to an ellipsis.
+	shortestStub = 4
+	// shortestUnmarked is the same where nothing marks the cut. It must also be half of the value.
+	shortestUnmarked = 12
+	// deepestEncoding is how often a character may have been escaped over again.
+	deepestEncoding = 3
+)
+
+// Masker hides values however a page writes them. It never changes, and a nil Masker hides nothing.
+//
+// Each character may be in either case, percent-encoded, escaped as in JSON or a script, or an HTML entity.
+// The whole may be in Base64 or hexadecimal, and cut short at either end.
+type Masker struct {
+	forms  []form
+	starts [256]bool
+}
+
+// form is one way to write a value.
+type form struct {
+	runes []rune
+	label string
+	// number must stand by itself, or a PIN would be found in every longer figure.
+	number bool
+}
+
+// With gives a masker that also writes label in place of value.
+func (m *Masker) With(value, label string) *Masker {
+	next := &Masker{}
+	if m != nil {
+		next.forms, next.starts = slices.Clone(m.forms), m.starts
+	}
+	for _, text := range writings(value) {
+		f := form{runes: []rune(text), label: label, number: strings.Trim(text, "0123456789") == ""}
+		if text == "" || slices.ContainsFunc(next.forms, func(known form) bool { return slices.Equal(known.runes, f.runes) }) {
+			continue
+		}
+		next.forms = append(next.forms, f)
+		for _, start := range []string{text, strings.ToLower(text), strings.ToUpper(text), "%", `\`, "&", "…", ".", "{"} {
+			next.starts[start[0]] = true
+		}
+	}
+	// The longest first, for a value that begins with another.
+	slices.SortStableFunc(next.forms, func(a, b form) int { return len(b.runes) - len(a.runes) })
+	return next
+}
+
+func writings(value string) []string {
+	const shortestEncoded = 6
+	texts := []string{strings.Join(strings.Fields(value), " ")}
+	if len(value) < shortestEncoded {
+		return texts
+	}
+	texts = append(texts, hex.EncodeToString([]byte(value)))
+	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+		texts = append(texts, encoding.EncodeToString([]byte(value)))
+		// Within a longer text, as in user:password, it starts at any of three offsets and shares its outer characters.
+		for offset, shared := range []int{0, 2, 3} {
+			encoded := encoding.EncodeToString(append(make([]byte, offset), value...))
+			texts = append(texts, encoded[shared:(offset+len(value))*8/6])
+		}
+	}
+	return texts
+}
+
+// Mask gives text with a label in place of each value.
+func (m *Masker) Mask(text string) string {
+	if m == nil {
+		return text
+	}
+	var out strings.Builder
+	copied := 0
+	for at := 0; at < len(text); at++ {
+		if !m.starts[text[at]] {
+			continue
+		}
+		if _, length := placeholderAt(text[at:]); length > 0 {
+			at += length - 1
+		} else if from, to, label := m.find(text, at); to > 0 {
+			out.WriteString(text[copied:from])
+			out.WriteString(label)
+			copied, at = to, to-1
+		}
+	}
+	if copied == 0 {
+		return text
+	}
+	return out.String() + text[copied:]
+}
+
+// find gives the span of the longest value that begins at a place, or right after an ellipsis there.
+func (m *Masker) find(text string, at int) (from, to int, label string) {
+	gap := ellipsis(text[at:])
+	for _, f := range m.forms {
+		count, length := follow(text[at:], f.runes)
+		end := at + length
+		switch {
+		case count < min(shortestStub, len(f.runes)) || end <= to:
+		case f.number && (count < len(f.runes) || !standsAlone(text, at, end)):
+		case count == len(f.runes), count >= max(shortestUnmarked, len(f.runes)/2), isCut(text[end:]):
+			from, to, label = at, end, f.label
+		}
+		for skip := 1; gap > 0 && !f.number && skip <= len(f.runes)-shortestStub; skip++ {
+			if count, length := follow(text[at+gap:], f.runes[skip:]); skip+count == len(f.runes) && at+gap+length > to {
+				from, to, label = at+gap, at+gap+length, f.label
+			}
+		}
+	}
+	return from, to, label
+}
+
+func ellipsis(text string) int {
+	if strings.HasPrefix(text, "…") || strings.HasPrefix(text, "...") {
+		return 3
+	}
+	return 0
+}
+
+// isCut reports whether an ellipsis comes next, perhaps after a space or half an escape.
+func isCut(rest string) bool {
+	const longestEscape = 8
+	if rest != "" && strings.ContainsRune(`%\& `, rune(rest[0])) {
+		rest = rest[:min(len(rest), longestEscape+3)]
+		if rest[0] != ' ' {
+			return strings.Contains(rest, "…") || strings.Contains(rest, "...")
+		}
+		rest = rest[1:]
+	}
+	return ellipsis(rest) > 0
+}
+
+func standsAlone(text string, from, to int) bool {
+	digit := func(at int) bool { return at >= 0 && at < len(text) && text[at] >= '0' && text[at] <= '9' }
+	afterEscape := from >= 3 && text[from-3] == '%'
+	inRef := from >= 1 && text[from-1] == 'e' && (from == 1 || !unicode.IsLetter(rune(text[from-2])))
+	return (afterEscape || !digit(from-1)) && !digit(to) && !inRef
+}
+
+// follow counts the runes with which text begins, and the bytes that they take.
+func follow(text string, runes []rune) (count, length int) {
+	for ; count < len(runes) && length < len(text); count++ {
+		rest, want := text[length:], runes[count]
+		plain, size := utf8.DecodeRuneInString(rest)
+		got, escapedSize := plain, size
+		if plain == '%' || plain == '\\' || plain == '&' {
+			got, escapedSize = unescape(rest, want)
+		}
+		switch {
+		case escapedSize > size && alike(got, want) && alike(plain, want):
+			// "%25" is one percent sign or three characters: take whichever goes further.
+			asOne, oneLength := follow(rest[escapedSize:], runes[count+1:])
+			if asIs, isLength := follow(rest[size:], runes[count+1:]); asIs > asOne {
+				return count + 1 + asIs, length + size + isLength
+			}
+			return count + 1 + asOne, length + escapedSize + oneLength
+		case alike(got, want):
+			length += escapedSize
+		case alike(plain, want):
+			length += size
+		default:
+			return count, length
+		}
+		for want == ' ' && length < len(text) && strings.ContainsRune(" \t\r\n+", rune(text[length])) && (count+1 == len(runes) || runes[count+1] != '+') {
+			length++
+		}
+	}
+	return count, length
+}
+
+func alike(got, want rune) bool {
+	return got == want || want == ' ' && (got == '+' || unicode.IsSpace(got)) || unicode.ToLower(got) == unicode.ToLower(want)
+}
+
+// unescape reads the escape with which text begins. want settles what could be read in two ways.
+func unescape(text string, want rune) (r rune, size int) {
+	switch text[0] {
+	case '%':
+		return unpercent(text, want)
+	case '&':
+		for end, layers := 0, 0; layers < deepestEncoding; layers++ {
+			next := strings.IndexByte(text[end:min(len(text), end+10)], ';')
+			if next < 0 {
+				break
+			}
+			entity := "&" + strings.TrimPrefix(text[end:end+next+1], "&")
+			r, _ = utf8.DecodeRuneInString(html.UnescapeString(entity))
+			if end += next + 1; r != '&' || want == '&' && !strings.HasPrefix(text[end:], "amp;") {
+				return r, end
+			}
+		}
+		return '&', 1
+	}
+	slashes := len(text) - len(strings.TrimLeft(text, `\`))
+	rest := text[slashes:]
+	if want == '\\' {
+		return '\\', min(slashes, 2)
+	}
+	if code, ok := hexAfter(rest, "u", 4); ok {
+		if low, ok := hexAfter(strings.TrimLeft(rest[5:], `\`), "u", 4); ok && code>>10 == 0xd800>>10 {
+			return 0x10000 + (code&0x3ff)<<10 + low&0x3ff, 2 * (slashes + 5)
+		}
+		return code, slashes + 5
+	}
+	if code, ok := hexAfter(rest, "x", 2); ok {
+		return code, slashes + 3
+	}
+	if r, size = utf8.DecodeRuneInString(rest); want == ' ' && (r == 'n' || r == 't') {
+		r = ' '
+	}
+	return r, slashes + size
+}
+
+func unpercent(text string, want rune) (r rune, size int) {
+	var bytes []byte
+	for !utf8.FullRune(bytes) && size < len(text) && text[size] == '%' {
+		at := size + 1
+		for range deepestEncoding - 1 {
+			if _, more := hexAfter(text[at:], "25", 2); more && (want != '%' || strings.HasPrefix(text[at:], "2525")) {
+				at += 2
+			}
+		}
+		code, ok := hexAfter(text[at:], "", 2)
+		if !ok {
+			break
+		}
+		if size = at + 2; len(bytes) == 0 && code == want && code > 0x7f && !strings.HasPrefix(text[size:], "%") {
+			return code, size // Latin-1
+		}
+		bytes = append(bytes, byte(code))
+	}
+	if size == 0 {
+		return '%', 1
+	}
+	r, _ = utf8.DecodeRune(bytes)
+	if r == '\\' && want != '\\' { // JSON within an address
+		if next, more := utf8.DecodeRuneInString(text[size:]); next != '%' {
+			return next, size + more
+		}
+		next, more := unpercent(text[size:], want)
+		return next, size + more
+	}
+	return r, size
+}
+
+func hexAfter(text, prefix string, digits int) (rune, bool) {
+	rest, ok := strings.CutPrefix(text, prefix)
+	if !ok || len(rest) < digits {
+		return 0, false
+	}
+	code, err := strconv.ParseUint(rest[:digits], 16, 31)
+	return rune(code), err == nil
+}
