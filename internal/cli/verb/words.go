@@ -57,9 +57,9 @@ func Reword(line string) string {
 				i += len(hints[at][0]) - 1
 				continue
 			}
-			i += len("browser_") // the rest go by the same name
-			if i == len(line) {
-				return out.String() + "browser_"
+			name := rest[len("browser_"):]
+			if _, err := lookUp(name[:len(name)-len(strings.TrimLeft(name, "abcdefghijklmnopqrstuvwxyz_"))]); err == nil {
+				i += len("browser_") // the verb has the tool's name
 			}
 		}
 		out.WriteByte(line[i])
