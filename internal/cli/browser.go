@@ -112,6 +112,9 @@ func (a *app) drive(ctx context.Context, flags *driveFlags, words []string) erro
 	case len(words) == 2 && words[0] != "batch" && isHelp(words[1]):
 		fmt.Fprint(a.Out, verb.Help(words[0]))
 		return nil
+	case len(words) == 2 && words[0] == "help":
+		fmt.Fprint(a.Out, verb.Help(words[1]))
+		return nil
 	case len(words) == 0 || words[0] == "help" || isHelp(words[0]) || len(words) == 2 && isHelp(words[1]):
 		a.printBrowserHelp(flags.cmd.PersistentFlags())
 		return nil

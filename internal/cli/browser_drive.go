@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -130,7 +131,8 @@ func (d *driver) call(ctx context.Context, call verb.Call) (result daemon.ToolRe
 		}
 		d.hangUp()
 	}
-	if result.Opened && (result.URL == "about:blank" || result.URL == "") && call.Tool != "browser_navigate" && result.Failed() {
+	// What is seen on a blank page must not pass for news of the page that an expired session had.
+	if result.Opened && !slices.Contains([]string{"browser_navigate", "browser_tabs", "browser_resize", "browser_emulate_media"}, call.Tool) {
 		fmt.Fprintf(d.Err, "errand: the session %q had no page: begin with `errand browser open URL`\n", d.session)
 	}
 	return result, err

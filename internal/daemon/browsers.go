@@ -50,7 +50,9 @@ func (b *browsers) call(ctx context.Context, call ToolCall) (ToolResult, error) 
 	defer b.leave(s)
 	// A session whose browser can't start must not bind its name to those settings.
 	if err := s.engine.Start(ctx); err != nil {
-		b.end(s)
+		if opened || ctx.Err() == nil {
+			b.end(s)
+		}
 		return ToolResult{}, &Error{Code: CodeSettings, Message: err.Error()}
 	}
 	result, err := s.run(ctx, call)

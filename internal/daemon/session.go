@@ -86,10 +86,11 @@ func (s *session) run(ctx context.Context, call ToolCall) (ToolResult, error) {
 	if !known {
 		return ToolResult{}, errorf(CodeSettings, "there is no tool %.80q", call.Tool)
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	// A call that comes too late must not open a tab in a session that has closed.
+	running, cancel := context.WithCancel(s.life)
 	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
-	r := tool.Call(ctx, t, call.Arguments, 0, nil)
+	defer context.AfterFunc(ctx, cancel)()
+	r := tool.Call(running, t, call.Arguments, 0, nil)
 	result := ToolResult{Outcome: r.Outcome, Text: r.Text, NeedsPerson: r.NeedsPerson, BadCall: r.BadArgs}
 	if r.Page != nil {
 		s.page.Store(r.Page)

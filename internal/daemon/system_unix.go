@@ -7,8 +7,14 @@ import (
 	"syscall"
 )
 
-// detached keeps the daemon clear of the signals that go to its first client's terminal and process group.
-func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+// detached keeps the daemon clear of the signals that go to its first client's terminal and process group,
+// and of the pipes and locks that the client has inherited, which somebody may be waiting to see closed.
+func detached() *syscall.SysProcAttr {
+	for fd := 3; fd < 256; fd++ {
+		syscall.CloseOnExec(fd)
+	}
+	return &syscall.SysProcAttr{Setsid: true}
+}
 
 func shortTempDir() string {
 	if dir := os.TempDir(); len(dir) <= longestSocket-len("/"+outsidePrefix+"4294967295/socket") {

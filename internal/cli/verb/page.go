@@ -26,7 +26,7 @@ func pageVerbs() []verb {
 	return []verb{
 		{"open goto navigate", "URL", "open a page and show it; /path stays on the site", "", 0, 1, func(in *input) error {
 			if len(in.args) == 0 {
-				return in.call("snapshot")
+				return in.call("tabs", "action", "list")
 			}
 			return in.call("navigate", "url", in.args[0])
 		}},
