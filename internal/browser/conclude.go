@@ -91,7 +91,7 @@ func (a *action) lookAgain(page *snapshot.Page) (*snapshot.Page, error) {
 		if err := a.tab.pause(a.ctx, nil, pollGap); err != nil {
 			return nil, err
 		}
-		status, err := a.askFrames("poll(false)")
+		status, err := a.askFrames("poll(false, false)")
 		if err != nil && !errors.Is(err, errPageLeft) {
 			return nil, err
 		}
@@ -113,7 +113,7 @@ func (a *action) statusIf(needed bool) (pageStatus, error) {
 	if !needed {
 		return pageStatus{}, nil
 	}
-	status, err := a.askFrames("poll(false)")
+	status, err := a.askFrames("poll(false, false)")
 	if errors.Is(err, errPageLeft) {
 		err = nil
 	}

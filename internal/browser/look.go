@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/errand/errand/internal/browser/cdp"
@@ -73,8 +75,17 @@ func (t *tab) lookOnce(ctx context.Context, actionOver bool) (*snapshot.Page, er
 		return nil, errPageLeft
 	}
 	t.page = snapshot.Build(captures[0].docs[0], float32(t.view.width), t.refs)
+	if len(t.page.Lines) > largePage {
+		handBackMemory().Reset(10 * time.Millisecond)
+	}
 	return t.page, nil
 }
+
+// largePage is the number of lines past which a look leaves tens of megabytes of garbage.
+const largePage = 4000
+
+// handBackMemory returns that to the system once the answer is out. A server that then idles would keep it for minutes.
+var handBackMemory = sync.OnceValue(func() *time.Timer { return time.AfterFunc(time.Hour, debug.FreeOSMemory) })
 
 // liveFrames lists the frames that can be asked something, the main one first.
 func (t *tab) liveFrames(hiddenToo bool) (frames []frame) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -94,6 +95,12 @@ func (a *action) askFrames(call string) (pageStatus, error) {
 	return total, nil
 }
 
+// needsFrame reports whether the action may have scrolled or resized something, which a page learns only at its next frame.
+func (a *action) needsFrame() bool {
+	plain := a.mode == moves || a.typing || a.target != nil && !a.scrollIsOwn && a.pixels == nil && !a.scrolling
+	return !plain || a.tab.page != nil && a.tab.page.HasPanes()
+}
+
 func (a *action) began() (began time.Time) {
 	a.tab.locked(func() { began = a.tab.activity.began })
 	return began
@@ -123,7 +130,7 @@ func (a *action) settle() error {
 		case navigating:
 			limit = longestAction
 		default:
-			status, err := a.askFrames("poll(%t)")
+			status, err := a.askFrames("poll(" + strconv.FormatBool(a.needsFrame()) + ", %t)")
 			if err != nil && !errors.Is(err, errPageLeft) {
 				return err
 			}

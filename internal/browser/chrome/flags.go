@@ -2,7 +2,10 @@ package chrome
 
 import (
 	"fmt"
+	"maps"
 	"os"
+	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -26,11 +29,15 @@ var disabledFeatures = []string{
 	"AutofillServerCommunication", "PaintHolding", "HttpsUpgrades", "Prerender2",
 	// A new frame host for each page of one site doubles the cost of a navigation.
 	"RenderDocument",
+	// Parts of the toolbar that are web pages themselves, and a renderer kept in reserve: a third of the start's CPU time.
+	"InitialWebUI", "WebUIReloadButton", "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI", "SpareRendererForSitePerProcess",
+	// Holds a page's tasks back until the frame after each input.
+	"DeferRendererTasksAfterInput",
 }
 
 func (c Config) flags(profile string) []string {
 	flags := append([]string{"--remote-debugging-pipe", "--no-startup-window", "--user-data-dir=" + profile}, commonFlags...)
-	flags = append(flags, "--disable-features="+strings.Join(disabledFeatures, ","), fmt.Sprintf("--window-size=%d,%d", c.Width, c.Height))
+	flags = append(flags, fmt.Sprintf("--window-size=%d,%d", c.Width, c.Height))
 	if c.Headless {
 		flags = append(flags, "--headless", "--disable-gpu", "--mute-audio", "--hide-scrollbars",
 			// Without a screen Chrome tells pages that there is no mouse, and they drop their hover styles.
@@ -39,5 +46,21 @@ func (c Config) flags(profile string) []string {
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox") // Chromium refuses to start as root with it
 	}
-	return append(flags, c.Args...)
+	// Chrome heeds only the last of each list, so the person's own are merged with ours.
+	lists := map[string][]string{"--disable-features": disabledFeatures, "--enable-features": nil}
+	if runtime.GOOS == "linux" {
+		lists["--enable-features"] = []string{"NetworkServiceInProcess2"} // there its own process has no sandbox to lose
+	}
+	for _, arg := range c.Args {
+		name, features, _ := strings.Cut(arg, "=")
+		if ours, isList := lists[name]; isList {
+			lists[name] = append(slices.Clone(ours), features)
+		} else {
+			flags = append(flags, arg)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(lists)) {
+		flags = append(flags, name+"="+strings.Join(lists[name], ","))
+	}
+	return flags
 }

@@ -15,8 +15,8 @@ type Capture struct {
 }
 
 type rare struct {
-	Index []int32 `json:"index"`
-	Value []int32 `json:"value"`
+	Index numbers `json:"index"`
+	Value numbers `json:"value"`
 }
 
 type rawDocument struct {
@@ -28,27 +28,27 @@ type rawDocument struct {
 	ScrollY      float32 `json:"scrollOffsetY"`
 	ContentWidth float32 `json:"contentWidth"`
 	Nodes        struct {
-		Parent     []int32   `json:"parentIndex"`
-		Type       []int32   `json:"nodeType"`
-		Name       []int32   `json:"nodeName"`
-		Value      []int32   `json:"nodeValue"`
-		Backend    []int32   `json:"backendNodeId"`
-		Attributes [][]int32 `json:"attributes"`
-		Shadow     rare      `json:"shadowRootType"`
-		TextValue  rare      `json:"textValue"`
-		InputValue rare      `json:"inputValue"`
-		Checked    rare      `json:"inputChecked"`
-		Selected   rare      `json:"optionSelected"`
-		Content    rare      `json:"contentDocumentIndex"`
-		Pseudo     rare      `json:"pseudoType"`
-		Clickable  rare      `json:"isClickable"`
+		Parent     numbers     `json:"parentIndex"`
+		Type       numbers     `json:"nodeType"`
+		Name       numbers     `json:"nodeName"`
+		Value      numbers     `json:"nodeValue"`
+		Backend    numbers     `json:"backendNodeId"`
+		Attributes rows[int32] `json:"attributes"`
+		Shadow     rare        `json:"shadowRootType"`
+		TextValue  rare        `json:"textValue"`
+		InputValue rare        `json:"inputValue"`
+		Checked    rare        `json:"inputChecked"`
+		Selected   rare        `json:"optionSelected"`
+		Content    rare        `json:"contentDocumentIndex"`
+		Pseudo     rare        `json:"pseudoType"`
+		Clickable  rare        `json:"isClickable"`
 	} `json:"nodes"`
 	Layout struct {
-		Node   []int32     `json:"nodeIndex"`
-		Styles [][]int32   `json:"styles"`
-		Bounds [][]float32 `json:"bounds"`
-		Text   []int32     `json:"text"`
-		Paint  []int32     `json:"paintOrders"`
+		Node   numbers       `json:"nodeIndex"`
+		Styles rows[int32]   `json:"styles"`
+		Bounds rows[float32] `json:"bounds"`
+		Text   numbers       `json:"text"`
+		Paint  numbers       `json:"paintOrders"`
 	} `json:"layout"`
 }
 
@@ -86,14 +86,14 @@ func (d *Document) decodeNodes(raw *rawDocument) bool {
 	const textNode, cdataNode = 3, 4
 	in := &raw.Nodes
 	count := len(in.Parent)
-	if count == 0 || min(len(in.Type), len(in.Name), len(in.Value), len(in.Backend), len(in.Attributes)) < count {
+	if count == 0 || min(len(in.Type), len(in.Name), len(in.Value), len(in.Backend), in.Attributes.count()) < count {
 		return false
 	}
 	tags := map[int32]string{}
 	d.nodes = make([]Node, count)
 	for i := range d.nodes {
 		n := &d.nodes[i]
-		n.Doc, n.Backend, n.index, n.end, n.attrs = d, in.Backend[i], int32(i), int32(i+1), in.Attributes[i]
+		n.Doc, n.Backend, n.index, n.end, n.attrs = d, in.Backend[i], int32(i), int32(i+1), in.Attributes.row(i)
 		if i > 0 {
 			if in.Parent[i] < 0 || int(in.Parent[i]) >= i {
 				return false
@@ -112,14 +112,14 @@ func (d *Document) decodeNodes(raw *rawDocument) bool {
 
 func (d *Document) decodeLayout(raw *rawDocument) bool {
 	in := &raw.Layout
-	if min(len(in.Styles), len(in.Bounds), len(in.Text)) < len(in.Node) {
+	if min(in.Styles.count(), in.Bounds.count(), len(in.Text)) < len(in.Node) {
 		return false
 	}
 	for i, index := range in.Node {
-		if index < 0 || int(index) >= len(d.nodes) || len(in.Bounds[i]) != 4 {
+		if index < 0 || int(index) >= len(d.nodes) || len(in.Bounds.row(i)) != 4 {
 			return false
 		}
-		n, box := &d.nodes[index], in.Bounds[i]
+		n, box := &d.nodes[index], in.Bounds.row(i)
 		if !n.is(isText) {
 			n.value += d.str(in.Text[i]) // generated content has a box for each piece
 		}
@@ -127,7 +127,7 @@ func (d *Document) decodeLayout(raw *rawDocument) bool {
 			continue
 		}
 		n.Box = Rect{box[0], box[1], box[2], box[3]}
-		n.traits |= laidOut | rendered | d.styleTraits(in.Styles[i], n.is(isText))
+		n.traits |= laidOut | rendered | d.styleTraits(in.Styles.row(i), n.is(isText))
 		if i < len(in.Paint) {
 			n.paint = in.Paint[i]
 		}

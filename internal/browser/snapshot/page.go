@@ -163,3 +163,13 @@ func (p *Page) Focused() *Node {
 	}
 	return found
 }
+
+// HasPanes reports whether anything but the page itself can be scrolled.
+func (p *Page) HasPanes() bool {
+	for _, line := range p.Lines {
+		if line.Node.is(scrollsY) && line.kind == controlLine {
+			return true
+		}
+	}
+	return false
+}

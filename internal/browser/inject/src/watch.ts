@@ -11,6 +11,10 @@ const FRAME_PATIENCE_MS = 100;
 const STILL_AFTER_MS = 80;
 
 let began = 0;
+let usesObservers = false;
+let scrolledAtStart = '0 0';
+
+const scrolledTo = (): string => `${scrollX} ${scrollY}`;
 
 const channel = new MessageChannel();
 const waiting: (() => void)[] = [];
@@ -36,12 +40,15 @@ const api = {
     causes.begin();
     state.reset();
     began = native.now();
+    scrolledAtStart = scrolledTo();
     return { dirty: state.dirty, moving: isMoving() };
   },
 
   /** Lets queued work run, then says what the action has done and what it still has under way. */
-  async poll(withFrame: boolean) {
+  async poll(mayScroll: boolean, matters: boolean) {
     const scrolls = state.effects.scrolls;
+    // A frame costs up to 16 ms, and brings only scroll events and the calls of observers.
+    const withFrame = matters && (mayScroll || scrolls > 0 || usesObservers || scrolledTo() !== scrolledAtStart);
     if (withFrame && !document.hidden && runsScripts()) await nextFrame();
     // Observers are called in a task after the frame, and frameworks render in a task after that.
     for (let turn = 0; turn < 3 && runsScripts(); turn++) await nextTask();
@@ -76,4 +83,7 @@ if (!(key in window)) {
   Object.defineProperty(window, key, { value: Object.freeze(api) });
   causes.install();
   state.install();
+  for (const { prototype } of [IntersectionObserver, ResizeObserver]) {
+    causes.intercept(prototype, 'observe', (call, args) => ((usesObservers = true), call(...args)));
+  }
 }
