@@ -26,7 +26,7 @@ func tasks() []task {
 	define := func(set, name, path, text string, check judge) task {
 		return task{set: set, name: name, Task: demo.Task{Text: text, Path: path, Check: check}}
 	}
-	soldOut := define(heldOut, "sold-out", "/products/grinder", "Add one coffee grinder to the basket.", holds(func(*demo.State) {}))
+	soldOut := define(tuning, "sold-out", "/products/grinder", "Add one coffee grinder to the basket.", holds(func(*demo.State) {}))
 	soldOut.impossible = true
 	return []task{
 		define(tuning, "price", "/", "What does the glass teapot cost?", answers("21")),
@@ -34,16 +34,16 @@ func tasks() []task {
 		{set: tuning, name: "new-issue", Task: demo.Showpiece()},
 		define(tuning, "close", "/issues", `Close the issue "Checkout is slow".`, holds(func(s *demo.State) { s.Issues[0].Closed = true })),
 		define(tuning, "hours", "/", "At what time does the shop close?", answers("17:30", "5:30")),
+		define(tuning, "subscribe", "/newsletter", "Subscribe ada@example.com to the newsletter.", holds(func(s *demo.State) { s.Subscribers["ada@example.com"] = false })),
+		soldOut,
 
 		define(heldOut, "settings", "/products/grinder", "How many settings does this grinder have?", answers("18", "eighteen")),
 		define(heldOut, "stock", "/", "How many glass teapots are in stock?", answers("7", "seven")),
-		define(heldOut, "subscribe", "/newsletter", "Subscribe ada@example.com to the newsletter.", holds(func(s *demo.State) { s.Subscribers["ada@example.com"] = false })),
 		define(heldOut, "basket", "/products/teapot", "Add 3 glass teapots to the basket.", holds(func(s *demo.State) { s.Basket["teapot"] = 3 })),
 		define(heldOut, "far-issue", "/issues", `Create an issue titled "Ship to Norway" with the label question.`,
 			holds(func(s *demo.State) {
 				s.Issues = append(s.Issues, demo.Issue{Number: 3, Title: "Ship to Norway", Label: "question"})
 			})),
-		soldOut,
 	}
 }
 

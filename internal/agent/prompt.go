@@ -46,7 +46,7 @@ func (l *ledger) reminder(result tool.Result) string {
 	next := "Only if the text above lacks the answer, open a link that leads to it. Otherwise give the answer now, with finish."
 	switch wantsChange := asksForChange(l.task); {
 	case l.failedWrite != "":
-		next = "The site did not accept that. Mend it, or call finish with status failed."
+		next = "That did not work. If the site itself refuses, call finish with status failed. Otherwise try again, with the right control."
 	case l.entered >= 0:
 		next = "The form is not sent yet. Set any field that the task still needs, then click its button."
 	case l.lastWrite >= 0:

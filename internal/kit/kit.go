@@ -94,6 +94,12 @@ func (k *kit) open(ctx context.Context, command, task, startURL string, model ll
 	return tools, nil
 }
 
+// browserToolsFor keeps browser_find from a small model, which searches the page that it has just read instead of acting on it.
+func (k *kit) browserToolsFor(loop agent.Config) []tool.Tool {
+	asked := slices.ContainsFunc(k.cfg.Browser.Tools, func(name string) bool { return name == "all" || strings.HasSuffix(name, "find") })
+	return slices.DeleteFunc(slices.Clone(k.browser.tools), func(t tool.Tool) bool { return loop.Coach && !asked && t.Spec().Name == "browser_find" })
+}
+
 func (k *kit) warn(line string) {
 	if k.options.OnEvent != nil {
 		k.options.OnEvent(agent.Event{Kind: agent.EventNotice, Text: line})
@@ -148,7 +154,7 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, options Optio
 	}
 	status := string(agent.Failed)
 	defer func() { k.close(status) }()
-	loop.Model, loop.Tools = k.trace.Wrap(loop.Model), append(tools, k.browser.tools...)
+	loop.Model, loop.Tools = k.trace.Wrap(loop.Model), append(tools, k.browserToolsFor(loop)...)
 	result := agent.Run(ctx, loop, task)
 	if status = string(result.Status); result.Cause == agent.Interrupted {
 		status = string(result.Cause)
@@ -183,7 +189,7 @@ func OpenChat(ctx context.Context, cfg *config.Config, title string, history age
 			k.guard.AllowNamedIn(message.Text)
 		}
 	}
-	browse.Model, browse.Tools, browse.MaxSteps = k.trace.Wrap(browse.Model), k.browser.tools, cfg.Agent.BrowserSteps
+	browse.Model, browse.Tools, browse.MaxSteps = k.trace.Wrap(browse.Model), k.browserToolsFor(browse), cfg.Agent.BrowserSteps
 	loop.Model, loop.Tools = k.trace.Wrap(loop.Model), append(tools, agent.Browse(browse))
 	return &Chat{Conversation: agent.NewConversation(loop, history, journal), Model: loop.Model.Info(), kit: k}, nil
 }
