@@ -77,17 +77,28 @@ func (s *Session) run(ctx context.Context, m mode, what string, work func(*actio
 		return result
 	}
 	defer s.turn.leave()
+	if s.options.Write != nil {
+		defer s.keeper.follow(ctx)()
+	}
 	a := &action{Session: s, ctx: ctx, result: result, mode: m, effects: map[string]pageStatus{}, others: map[string]bool{}}
 	a.conclude(a.perform(work))
 	if a.tab != nil {
 		a.tab.releaseObjects()
 	}
+	a.noteSecrets()
 	result.Notes, s.notes = append(result.Notes, s.notes...), nil
-	s.entered.mask(result)
+	s.maskResult(result)
+	a.tellWatcher()
 	return result
 }
 
 func (a *action) perform(work func(*action) error) error {
+	if a.options.Account != nil && !a.admitted {
+		if err := a.CheckAccount(a.ctx); err != nil {
+			return err
+		}
+		a.admitted = true
+	}
 	t, lost, err := a.ready(a.ctx)
 	if err != nil {
 		return err
@@ -151,7 +162,7 @@ func (a *action) nextStep() error {
 
 // aimAt finds a target, names the action after it, and has it approved. verb is such as "click" or `type "x" into`.
 func (a *action) aimAt(target, verb string) (*element, error) {
-	n, err := a.locate(target)
+	n, err := a.pick(target)
 	if err != nil {
 		return nil, err
 	}

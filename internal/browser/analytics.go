@@ -33,3 +33,14 @@ func isAnalytics(kind, address string) bool {
 }
 
 func (r *request) isAnalytics() bool { return isAnalytics(r.kind, r.url) }
+
+var beaconWords = []string{"track", "event", "log", "metric", "stat", "ping", "pixel", "collect", "analytic", "telemetry", "perf", "vital", "impression"}
+
+// isTelemetry is isAnalytics for the guard, to which a beacon is a write like any other unless its address says otherwise.
+func isTelemetry(kind, address string) bool {
+	if kind != "Ping" {
+		return isAnalytics(kind, address)
+	}
+	words := strings.FieldsFunc(strings.ToLower(withoutQuery(address)), func(r rune) bool { return r < 'a' || r > 'z' })
+	return isAnalytics("Fetch", address) || slices.ContainsFunc(words, func(word string) bool { return slices.Contains(beaconWords, strings.TrimSuffix(word, "s")) })
+}

@@ -43,6 +43,7 @@ func (e *StartError) Unwrap() error { return e.Err }
 // Browser starts on first use, and again after it has died. It is safe for concurrent use.
 type Browser struct {
 	options Options
+	trusted hostSet
 	turn    turnstile // guards the rest
 	link    *link
 	closed  bool

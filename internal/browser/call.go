@@ -43,7 +43,7 @@ func (t *tab) obstacle() error {
 func (t *tab) wait(ctx context.Context, call *cdp.Call, patience time.Duration, result any) error {
 	timer := time.NewTimer(patience)
 	defer timer.Stop()
-	wasLoading := false
+	wasLoading, from := false, time.Now()
 	for {
 		var err error
 		var changed <-chan struct{}
@@ -61,8 +61,9 @@ func (t *tab) wait(ctx context.Context, call *cdp.Call, patience time.Duration, 
 		case err != nil:
 			return err
 		case loading != nil:
-			timer.Reset(time.Until(loading.began.Add(loadTime)))
+			timer.Reset(loadTime - t.session.since(loading.began))
 		case wasLoading:
+			from = time.Now()
 			timer.Reset(patience)
 		}
 		wasLoading = loading != nil
@@ -72,10 +73,14 @@ func (t *tab) wait(ctx context.Context, call *cdp.Call, patience time.Duration, 
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-timer.C:
-			if wasLoading {
+			switch left := patience - t.session.since(from); {
+			case wasLoading && t.session.since(loading.began) >= loadTime:
 				return errSlowLoad
+			case !wasLoading && left <= 0:
+				return errHung
+			case !wasLoading: // a write was held meanwhile
+				timer.Reset(left)
 			}
-			return errHung
 		}
 	}
 }

@@ -35,6 +35,9 @@ func (s *Session) Evaluate(ctx context.Context, code, target string) *Result {
 		} else if err := a.permit(a.before.Document); err != nil {
 			return err
 		}
+		if err := a.refuseNearSecrets(f.id, "browser_evaluate"); err != nil {
+			return err
+		}
 		a.sent, a.scrollCounts, a.advice = true, true, "The page is as it was."
 		run := func(method string, params cdp.Params) (reply evaluation, err error) {
 			err = a.tab.wait(ctx, f.target.send(method, params), evaluateTime, &reply)

@@ -1,30 +1,175 @@
 package browser
 
-import "github.com/errand/errand/internal/browser/cdp"
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
 
-// guard holds every document that the target is about to load until the policy has seen its address.
-// Redirects, frames and popups all pass this way.
+	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/writes"
+)
+
+// writingKinds are the kinds of request that can have a method other than GET.
+var writingKinds = []string{"Document", "XHR", "Fetch", "Ping", "CSPViolationReport", "Other"}
+
+// heldKinds lists the kinds of request that must wait for the session's rules. An empty kind stands for all.
+func (o *SessionOptions) heldKinds() []string {
+	switch {
+	case o.Request != nil:
+		return []string{""}
+	case o.Write != nil:
+		return writingKinds
+	case o.Visit != nil:
+		return []string{"Document"}
+	}
+	return nil
+}
+
+func fetchPatterns(kinds []string) cdp.Params {
+	patterns := make([]cdp.Params, len(kinds))
+	for i, kind := range kinds {
+		if patterns[i] = (cdp.Params{"urlPattern": "*"}); kind != "" {
+			patterns[i]["resourceType"] = kind
+		}
+	}
+	return cdp.Params{"patterns": patterns}
+}
+
+// guard has a page or frame hold its requests, and those of its dedicated workers, until the rules have seen them.
+// Redirects, frames and popups all pass this way. It needs nothing of the browser's own target.
 func (t *target) guard() {
-	if t.tab.session.options.Visit != nil {
-		t.send("Fetch.enable", cdp.Params{"patterns": []cdp.Params{{"resourceType": "Document"}}})
+	options := &t.tab.session.options
+	if options.Strict {
+		guardSockets(t.tab.link.conn, t.session, t.worker)
+	}
+	kinds := options.heldKinds()
+	if t.worker || kinds == nil {
+		return
+	}
+	t.send("Fetch.enable", fetchPatterns(kinds))
+	t.tab.link.noteFrame(t.tab.session, t.id)
+	if options.Strict || options.Confined {
+		// What a service worker answers is not held here, and at the worker it can't be told from another tab's.
+		t.send("Network.setBypassServiceWorker", cdp.Params{"bypass": true})
 	}
 }
 
-func (t *target) onPaused(event cdp.Event) {
-	on(event, func(e networkEvent) {
-		tab := t.tab
-		// The policy may look a name up, which the reader of events can't wait for.
-		tab.link.helpers.Go(func() {
-			err := tab.session.options.Visit(tab.link.life, e.Request.URL)
-			if err == nil {
-				t.send("Fetch.continueRequest", cdp.Params{"requestId": e.ID})
-				return
+// paused is a request that the browser holds.
+type paused struct {
+	ID      string `json:"requestId"`
+	Network string `json:"networkId"`
+	Frame   string `json:"frameId"`
+	Kind    string `json:"resourceType"`
+	Request struct {
+		URL     string            `json:"url"`
+		Method  string            `json:"method"`
+		Headers map[string]string `json:"headers"`
+		HasBody bool              `json:"hasPostData"`
+		Parts   []struct {
+			Bytes []byte `json:"bytes"`
+		} `json:"postDataEntries"`
+	} `json:"request"`
+
+	session string // of CDP; empty at the browser's own target
+}
+
+func (p *paused) isWrite() bool { return !isSafeMethod(p.Request.Method) }
+
+func (p *paused) write() *writes.Request {
+	r := p.Request
+	write := &writes.Request{Method: r.Method, URL: r.URL, Headers: r.Headers, Partial: r.HasBody && len(r.Parts) == 0, Analytics: isTelemetry(p.Kind, r.URL)}
+	for _, part := range r.Parts {
+		write.Body, write.Partial = append(write.Body, part.Bytes...), write.Partial || part.Bytes == nil
+	}
+	return write
+}
+
+// onPaused takes a request that was held at a page, at a worker, or at the browser's own target.
+func (l *link) onPaused(source *target, event cdp.Event) {
+	on(event, func(p paused) {
+		p.session = event.Session
+		switch {
+		case source == nil:
+			l.onPausedOutside(&p)
+		case source.standIn:
+			source.send("Fetch.fulfillRequest", cdp.Params{"requestId": p.ID, "responseCode": 200, "body": "", "responseHeaders": []cdp.Params{{"name": "Content-Type", "value": "text/html"}}})
+		default:
+			if p.Kind == "Document" {
+				l.noteSite(source.tab.session, p.Request.URL)
 			}
-			tab.locked(func() {
-				tab.activity.refusals = append(tab.activity.refusals, &refusal{err: err, inFrame: e.Frame != tab.main.id})
-			})
-			// Aborted, unlike blocked, leaves the page that was there in place.
-			t.send("Fetch.failRequest", cdp.Params{"requestId": e.ID, "errorReason": "Aborted"})
-		})
+			l.judge(source.tab.session, source.tab, &p)
+		}
 	})
+}
+
+// judge puts a request to a session's rules, and answers the browser. t is nil if no open tab sent it. The caller holds the lock.
+func (l *link) judge(s *Session, t *tab, p *paused) {
+	options, address := &s.options, p.Request.URL
+	isPage := p.Kind == "Document" && t != nil && options.Visit != nil
+	isWrite := p.isWrite() && options.Write != nil
+	var ruledOut error
+	if !isPage && options.Request != nil && strings.HasPrefix(address, "http") {
+		ruledOut = options.Request(address)
+	}
+	if !isPage && !isWrite {
+		l.release(p, ruledOut == nil)
+		return
+	}
+	origin := attempt{tab: t, frame: p.Frame, kind: p.Kind}
+	// The rules may look a name up or ask a person, which the reader of events can't wait for.
+	l.deliberate(s, isWrite, func(ctx context.Context) func() {
+		var refused, stopped error
+		if isPage {
+			refused = options.Visit(ctx, address)
+		}
+		if refused == nil && isWrite {
+			stopped = s.submit(ctx, p.write(), origin, ruledOut)
+		}
+		return func() {
+			if refused != nil {
+				t.activity.refusals = append(t.activity.refusals, &refusal{err: refused, inFrame: p.Frame != t.main.id})
+			}
+			l.release(p, cmp.Or(refused, stopped) == nil)
+		}
+	})
+}
+
+// deliberate runs think aside, and then what it returns under the lock. The caller holds the lock.
+func (l *link) deliberate(s *Session, aboutWrite bool, think func(context.Context) func()) {
+	ctx, done := l.life, func() {}
+	if aboutWrite {
+		ctx, done = s.keeper.begin(l.life, s.options.Strict)
+	}
+	l.helpers.Go(func() {
+		conclude := think(ctx)
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		conclude()
+		if done(); l.sessions[s] {
+			s.notify()
+		}
+	})
+}
+
+// release lets a held request go on, or fails it. The caller holds the lock.
+func (l *link) release(p *paused, onward bool) {
+	if onward {
+		l.shield.notePass(p)
+		l.conn.Send(p.session, "Fetch.continueRequest", cdp.Params{"requestId": p.ID})
+		return
+	}
+	reason := "BlockedByClient"
+	if p.Kind == "Document" {
+		reason = "Aborted" // which leaves the page that was there in place
+	}
+	l.conn.Send(p.session, "Fetch.failRequest", cdp.Params{"requestId": p.ID, "errorReason": reason})
+}
+
+// tabOfFrame is nil once the frame has gone. The caller holds the lock.
+func (s *Session) tabOfFrame(id string) *tab {
+	if at := slices.IndexFunc(s.tabs, func(t *tab) bool { return t.frames[id] != nil }); at >= 0 {
+		return s.tabs[at]
+	}
+	return nil
 }

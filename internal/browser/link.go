@@ -24,6 +24,7 @@ type link struct {
 	downloads map[string]*download
 	creating  int                   // tabs that are being asked for
 	parked    map[string]attachment // pages that came meanwhile, by target id
+	shield    shield
 }
 
 func newLink(transport cdp.Transport, process *chrome.Process) *link {
@@ -66,6 +67,15 @@ func (l *link) unused() bool {
 }
 
 func (l *link) close() {
+	var closing sync.WaitGroup
+	l.mu.Lock()
+	for s := range l.sessions {
+		if s.options.Strict {
+			closing.Go(func() { l.closeGuarded(s) })
+		}
+	}
+	l.mu.Unlock()
+	closing.Wait()
 	l.end()
 	l.conn.Close()
 	l.helpers.Wait()
@@ -85,12 +95,17 @@ func (l *link) handle(event cdp.Event) {
 		l.onTarget(source, event)
 	case domain == "Browser":
 		l.onDownload(event)
+	case domain == "Fetch":
+		l.onPaused(source, event)
+	case event.Method == "Runtime.bindingCalled":
+		l.onSocketMessage(source, event)
 	case source == nil:
 	case domain == "Network":
 		source.onNetwork(event)
-	case domain == "Fetch":
-		source.onPaused(event)
 	default:
+		if event.Method == "Page.frameAttached" && l.shields(source.tab.session) {
+			on(event, func(e frameEvent) { l.noteFrame(source.tab.session, e.Frame) })
+		}
 		source.onPage(event)
 	}
 }

@@ -151,6 +151,7 @@ func (c *capture) collect(ctx context.Context) error {
 			d.Identify(c.frames[i].page.unique)
 			c.apply(d, facts[i])
 		}
+		c.target.tab.session.conceal(d)
 	}
 	c.docs = docs
 	return c.noteListeners(ctx)

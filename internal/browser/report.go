@@ -23,6 +23,9 @@ func (a *action) report(page *snapshot.Page, err error) {
 		})
 		a.effective = a.noteSurroundings() || a.effective
 	}
+	if stopped := a.stoppedWrite(); stopped != nil && a.ctx.Err() == nil {
+		err = stopped
+	}
 	if err == nil && a.sent {
 		err = a.hindrance(facts)
 	}

@@ -1,12 +1,14 @@
 package browser
 
 import (
-	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode"
 
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/secret"
+	"github.com/errand/errand/internal/writes"
 )
 
 // Outcome is the first word of an action's result. It is empty for a look that worked.
@@ -48,6 +50,8 @@ type Result struct {
 	// Err is the cause of a blocked or failed outcome.
 	Err   error
 	Write Write
+	// Stopped is the first write of the action that a rule kept from leaving, such as the one that ends a dry run.
+	Stopped *writes.Stopped
 	// Wall is set when the page lets only a person go on.
 	Wall snapshot.Wall
 	// Halt says that calls planned before this one no longer fit the page.
@@ -99,22 +103,19 @@ func showURL(address string) string {
 // entries remembers what a session has put into pages.
 type entries struct {
 	values    []string
-	passwords []string
+	passwords atomic.Pointer[secret.Masker]
 }
 
 const mostEntries = 200
 
 func (e *entries) add(field *snapshot.Node, text string) {
-	keep := func(list []string) []string {
-		return append(list[max(0, len(list)-mostEntries):], text)
-	}
 	if field.IsSecret() {
 		// A short word such as "admin" would be masked wherever a page happens to use it.
 		if len(text) >= 12 || len(text) >= 6 && strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
-			e.passwords = keep(e.passwords)
+			e.passwords.Store(e.passwords.Load().With(text, snapshot.Masked))
 		}
 	} else if text = essence(text); text != "" {
-		e.values = keep(e.values)
+		e.values = append(e.values[max(0, len(e.values)-mostEntries):], text)
 	}
 }
 
@@ -132,29 +133,4 @@ func essence(text string) string {
 		}
 		return -1
 	}, text)
-}
-
-// mask hides typed passwords where a page, an address or a request body repeats them.
-func (e *entries) mask(r *Result) {
-	if len(e.passwords) == 0 {
-		return
-	}
-	var pairs []string
-	for _, password := range e.passwords {
-		quoted := snapshot.Quote(password)
-		for _, form := range []string{password, quoted[1 : len(quoted)-1], url.QueryEscape(password), url.PathEscape(password)} {
-			pairs = append(pairs, form, snapshot.Masked)
-		}
-	}
-	replacer := strings.NewReplacer(pairs...)
-	texts := []*string{&r.Action, &r.Detail, &r.Body, &r.Value}
-	for i := range r.Notes {
-		texts = append(texts, &r.Notes[i])
-	}
-	if r.Page != nil {
-		texts = append(texts, &r.Page.URL, &r.Page.Title, &r.Page.Prose)
-	}
-	for _, text := range texts {
-		*text = replacer.Replace(*text)
-	}
 }

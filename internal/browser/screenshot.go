@@ -35,8 +35,8 @@ func (t *tab) picture(ctx context.Context, params cdp.Params) ([]byte, error) {
 func (s *Session) Screenshot(ctx context.Context, shot Shot) *Result {
 	return s.inspect(ctx, "take a screenshot", shot.Target, func(a *action, page *snapshot.Page, n *snapshot.Node) error {
 		format := cmp.Or(shot.Format, "png")
-		if format != "png" && format != "jpeg" && format != "webp" || shot.Refs && format == "webp" {
-			return errors.New("the type is png, jpeg or, without refs drawn, webp")
+		if format != "png" && format != "jpeg" && format != "webp" || format == "webp" && (shot.Refs || s.options.Secrets.Masker() != nil) {
+			return errors.New("the type is png, jpeg or, with no refs to draw and no secrets to cover, webp")
 		}
 		if n != nil && (!n.Rendered() || n.Box.W < 1 || n.Box.H < 1) {
 			return unusable(n, "has no size to take a picture of")
@@ -73,12 +73,18 @@ func (s *Session) Screenshot(ctx context.Context, shot Shot) *Result {
 			"format": format, "captureBeyondViewport": !page.Viewport().Contains(area),
 			"clip": cdp.Params{"x": float64(area.X) + metrics.View.PageX, "y": float64(area.Y) + metrics.View.PageY, "width": area.W, "height": area.H, "scale": scale / density},
 		})
+		if err == nil {
+			data, err = a.coverSecrets(data, page, area, scale)
+		}
 		if err == nil && shot.Refs {
 			data, err = a.drawRefs(data, page, area, scale, shot.FullPage)
 		}
+		if err != nil {
+			return err
+		}
 		a.result.File = &File{MediaType: "image/" + format, Data: data}
 		a.note("screenshot", "%.0f×%.0f", float64(area.W)*scale, float64(area.H)*scale)
-		return err
+		return nil
 	})
 }
 
@@ -119,6 +125,13 @@ func (a *action) drawRefs(picture []byte, page *snapshot.Page, area snapshot.Rec
 // PDF prints the page.
 func (s *Session) PDF(ctx context.Context) *Result {
 	return s.run(ctx, reads, "print to PDF", func(a *action) error {
+		if s.options.Secrets.Masker() != nil {
+			if page, err := a.tab.look(ctx, true); err != nil {
+				return err
+			} else if len(a.secretBoxes(page)) > 0 {
+				return &refusal{err: errors.New("the page shows a secret, which can't be covered in a PDF; take a screenshot")}
+			}
+		}
 		var reply struct{ Data []byte }
 		if err := a.tab.wait(ctx, a.tab.root.send("Page.printToPDF", cdp.Params{"printBackground": true}), captureTime, &reply); err != nil {
 			return fmt.Errorf("the page can't be printed: %w", err)

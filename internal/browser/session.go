@@ -10,6 +10,8 @@ import (
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/secret"
+	"github.com/errand/errand/internal/writes"
 )
 
 const (
@@ -38,6 +40,21 @@ type SessionOptions struct {
 	Act func(ctx context.Context, url, action string) error
 	// Upload is asked before a file is given to a page.
 	Upload func(path string) error
+	// Request is asked, and must answer at once, before anything but a document is loaded.
+	Request func(url string) error
+	// Write is asked before a request with a method other than GET, HEAD or OPTIONS leaves. It may wait for a person.
+	Write func(ctx context.Context, write *writes.Request) error
+	// Strict says that Write may refuse or wait. It is then asked about WebSocket messages too, and tabs bypass service workers.
+	Strict bool
+	// Confined says that Visit rules out whole hosts. Tabs then bypass service workers, which could answer for those.
+	Confined bool
+
+	// Secrets fill in what is typed, and are masked in every result.
+	Secrets *secret.Vault
+	// State is put into the browser whenever the session starts afresh.
+	State *State
+	// Account is checked before the session's first call.
+	Account *Account
 }
 
 // Session is one client's tabs. It is safe for concurrent use, and serves its calls one at a time.
@@ -45,6 +62,8 @@ type Session struct {
 	browser *Browser
 	options SessionOptions
 	turn    turnstile
+	keeper  keeper
+	trusted *hostSet
 
 	// Owned by the running call.
 	link    *link
@@ -53,9 +72,14 @@ type Session struct {
 	notes   []string // for the next result
 	entered entries
 	media   map[string]string
+	// secretFields were given a secret, and are shown as passwords are.
+	secretFields map[fieldKey]bool
+	admitted     bool // the account has been checked
 
 	// Guarded by the link's lock.
 	context   string
+	home      string // the id of the browser context, also if that is the default one
+	sites     map[string]bool
 	tabs      []*tab
 	downloads []*download
 	signal    chan struct{}
@@ -64,7 +88,22 @@ type Session struct {
 // NewSession opens nothing yet: the browser starts when the session first needs it.
 func (b *Browser) NewSession(options SessionOptions) *Session {
 	options.Budget = cmp.Or(options.Budget, DefaultBudget)
-	return &Session{browser: b, options: options, turn: newTurnstile(), issuer: &snapshot.Issuer{}}
+	s := &Session{browser: b, options: options, turn: newTurnstile(), issuer: &snapshot.Issuer{}, trusted: &b.trusted}
+	if options.Isolated {
+		s.trusted = &hostSet{}
+	}
+	return s
+}
+
+// SetDownloads changes the folder in which downloads are saved.
+func (s *Session) SetDownloads(dir string) {
+	s.turn.force()
+	defer s.turn.leave()
+	if s.link != nil {
+		s.link.mu.Lock()
+		defer s.link.mu.Unlock()
+	}
+	s.options.Downloads = dir
 }
 
 // Close closes the session's tabs. The session can be used again, and then starts afresh.
@@ -74,6 +113,9 @@ func (s *Session) Close() {
 	l := s.link
 	if l == nil {
 		return
+	}
+	if s.options.Strict {
+		l.closeGuarded(s)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), closeTime)
 	defer cancel()
@@ -102,6 +144,9 @@ func (s *Session) leaveLink() {
 		t.refs.Release()
 	}
 	delete(s.link.sessions, s)
+	if s.link.shields(s) {
+		s.link.fitShield()
+	}
 	// Late events of the old tabs must not reach the session once another lock guards it.
 	for id, target := range s.link.targets {
 		if target.tab.session == s {
@@ -113,7 +158,7 @@ func (s *Session) leaveLink() {
 	}
 	s.context, s.tabs, s.downloads, s.signal = "", nil, nil, nil
 	s.link.mu.Unlock()
-	s.link, s.current = nil, nil
+	s.link, s.current, s.secretFields, s.admitted = nil, nil, nil, false
 }
 
 // changed is closed at the session's next event. The caller holds the link's lock, as does that of notify.
@@ -139,7 +184,7 @@ func (s *Session) adopt(a attachment) *tab {
 	t := &tab{link: s.link, session: s, frames: map[string]*frame{}, refs: snapshot.NewRefs(s.issuer)}
 	t.network.open = map[string]*request{}
 	t.activity.began = time.Now()
-	t.main = t.frame(a.Info.ID)
+	s.home, t.main = a.Info.Context, t.frame(a.Info.ID)
 	t.root = t.addTarget(a, nil)
 	if len(s.tabs) >= mostTabs {
 		t.close() // a page that opens windows without end
@@ -169,10 +214,27 @@ func (s *Session) join(ctx context.Context) error {
 		}
 		l.watchDownloads(created.ID)
 	}
+	var raising []*cdp.Call
+	s.keeper.setClosing(false)
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	s.link, s.context, l.sessions[s] = l, created.ID, true
-	return nil
+	s.link, s.context, s.sites, l.sessions[s] = l, created.ID, map[string]bool{}, true
+	if l.shields(s) {
+		raising = l.fitShield()
+	}
+	l.mu.Unlock()
+	for _, call := range raising {
+		// A transport without a browser target of its own refuses, and must see to workers itself. The tabs' guards stand alone.
+		if failure := call.Wait(ctx, nil); failure != nil && !errors.As(failure, new(*cdp.Error)) {
+			err = failure
+		}
+	}
+	if err == nil && s.options.State != nil {
+		err = s.restore(ctx, s.options.State)
+	}
+	if err != nil {
+		s.leaveLink()
+	}
+	return err
 }
 
 // ready gives the current tab, mending what has broken since the last call. lost says that the caller's page went.

@@ -125,7 +125,7 @@ func (a *action) settle() error {
 		}
 		pending, gap, limit := "the next page", pollGap, settleTime
 		switch {
-		case loading != nil && time.Since(loading.began) > loadTime, navigating && time.Since(started) > longestAction:
+		case loading != nil && a.since(loading.began) > loadTime, navigating && a.since(started) > longestAction:
 			return errSlowLoad
 		case navigating:
 			limit = longestAction
@@ -160,7 +160,7 @@ func (a *action) settle() error {
 				return err
 			}
 		}
-		if time.Since(from) > limit || time.Since(started) > longestAction {
+		if a.since(from) > limit || a.since(started) > longestAction {
 			a.unsettled = pending
 			t.locked(a.giveUpRequests)
 			return nil
@@ -196,6 +196,9 @@ func (a *action) pendingOutside() string {
 		if r.awaited() && (r.kind != "Document" || a.shows(r.frame)) {
 			return r.method + " " + a.shortURL(r.url)
 		}
+	}
+	if a.pendingWrite() {
+		return "a write"
 	}
 	if f := t.frames[a.frame]; f != nil && f.navigating() {
 		return "a frame"

@@ -19,6 +19,7 @@ type target struct {
 	session string
 	id      string // for a page or frame, also the id of its frame
 	worker  bool
+	standIn bool      // every address is an empty page to it
 	owner   int32     // the backend id of the element that holds a frame, once known
 	stalled *cdp.Call // a call that it has failed to answer in time
 }
@@ -45,6 +46,8 @@ func (l *link) onTarget(source *target, event cdp.Event) {
 			switch {
 			case source != nil:
 				source.tab.addTarget(a, source)
+			case a.Info.Type != "page":
+				l.addWorker(a)
 			case l.creating > 0 && a.Info.Opener == "":
 				l.parked[a.Info.ID] = a
 			default:
@@ -54,6 +57,7 @@ func (l *link) onTarget(source *target, event cdp.Event) {
 	case "Target.detachedFromTarget":
 		on(event, func(a attachment) {
 			l.conn.Abandon(a.Session)
+			delete(l.shield.workers, a.Session)
 			if gone := l.targets[a.Session]; gone != nil {
 				gone.forget()
 			}
@@ -126,9 +130,9 @@ func (t *tab) addTarget(a attachment, parent *target) *target {
 			added.send("Page.addScriptToEvaluateOnNewDocument", cdp.Params{"source": script})
 		}
 		added.send("Page.setInterceptFileChooserDialog", cdp.Params{"enabled": true})
-		added.guard()
 		added.emulate()
 	}
+	added.guard()
 	added.send("Target.setAutoAttach", autoAttach("iframe", "worker"))
 	added.send("Runtime.runIfWaitingForDebugger", nil)
 	return added

@@ -49,6 +49,11 @@ func (s *Session) Press(ctx context.Context, keys string) *Result {
 		if err := a.permit(d); err != nil {
 			return err
 		}
+		if copies(keys) {
+			if err := a.refuseNearSecrets(d.Frame, "copying"); err != nil {
+				return err
+			}
+		}
 		a.verify = append(a.verify, a.noteFocus)
 		return a.input(events...)
 	})
@@ -109,6 +114,10 @@ func (a *action) enter(e *element, text string, how Typing) (check func() error,
 		}
 	}
 	text = strings.ReplaceAll(text, "\r\n", "\n")
+	text, isSecret, err := a.fillSecrets(e, text, how.Append)
+	if err != nil {
+		return nil, err
+	}
 	if how.Append {
 		held, err := a.valueOf(e)
 		if err != nil {
@@ -124,8 +133,10 @@ func (a *action) enter(e *element, text string, how Typing) (check func() error,
 		return nil, unusable(e.node, "%s, so nothing was typed", f.Problem)
 	}
 	a.sent = true
-	a.entered.add(e.node, text)
-	if f.Value == text && f.Kind != "code" {
+	if !isSecret {
+		a.entered.add(e.node, text)
+	}
+	if f.Value == text && f.Kind != "code" && !isSecret {
 		a.advice = "It already held that text."
 	} else if e.node.IsSecret() {
 		a.effective = true // one masked value looks like another
@@ -136,7 +147,13 @@ func (a *action) enter(e *element, text string, how Typing) (check func() error,
 
 	keyed := f.Kind == "typed" && !f.Multiline && utf8.RuneCountInString(text) <= shortText
 	slowly := how.Slowly && len(text) <= longestKeyed || keyed && (e.node.WatchesKeys() || e.node.Attr("maxlength") == "1")
-	got, err := a.put(e, f, text, slowly, how.Slowly)
+	var got string
+	if isSecret && f.Kind != "picked" {
+		got, err = a.putSecret(e, text)
+		slowly = !a.isAlone() // keys are a second try only where no other site could get them
+	} else {
+		got, err = a.put(e, f, text, slowly, how.Slowly)
+	}
 	if err == nil && !conveys(got, text) && keyed && !slowly {
 		// A mask that works on key presses ignored the text. Typing replaces, so a second try is safe.
 		if err = e.do(a.ctx, &f, "prepare", text); err == nil && f.Problem == "" {

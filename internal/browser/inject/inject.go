@@ -1,4 +1,4 @@
-// Package inject holds the two scripts that the engine puts into every document. Their source is in src.
+// Package inject holds the scripts that the engine puts into documents. Their source is in src.
 package inject
 
 import _ "embed"
@@ -15,5 +15,13 @@ var Watch string
 //go:embed generated/act.js
 var Act string
 
-// API is the expression by which either script is reached in its world.
+// Guard runs in the own world of pages and workers while writes may be refused, and holds their WebSocket messages.
+//
+//go:embed generated/guard.js
+var Guard string
+
+// GuardAPI is the expression by which Guard is reached.
+const GuardAPI = "globalThis[Symbol.for('errand.guard')]"
+
+// API is the expression by which Watch or Act is reached in its world.
 const API = "window[Symbol.for('errand')]"

@@ -24,14 +24,38 @@ type Mark struct {
 // Neighbours differ in colour, so that a label can be told to its box.
 var colours = []color.RGBA{{200, 0, 40, 255}, {0, 90, 200, 255}, {0, 120, 50, 255}, {140, 0, 170, 255}, {170, 80, 0, 255}}
 
+// Cover returns a PNG or JPEG picture with the boxes painted over.
+func Cover(picture []byte, boxes []Mark) ([]byte, error) {
+	return edit(picture, func(canvas *image.RGBA) {
+		for _, m := range boxes {
+			draw.Draw(canvas, m.box(), image.NewUniform(color.Gray{Y: 60}), image.Point{}, draw.Src)
+		}
+	})
+}
+
 // Draw returns a PNG or JPEG picture with the marks on it.
 func Draw(picture []byte, marks []Mark) ([]byte, error) {
+	return edit(picture, func(canvas *image.RGBA) { label(canvas, marks) })
+}
+
+func edit(picture []byte, paint func(*image.RGBA)) ([]byte, error) {
 	source, format, err := image.Decode(bytes.NewReader(picture))
 	if err != nil {
 		return nil, fmt.Errorf("can't read the screenshot: %w", err)
 	}
 	canvas := image.NewRGBA(source.Bounds())
 	draw.Draw(canvas, canvas.Bounds(), source, image.Point{}, draw.Src)
+	paint(canvas)
+	var out bytes.Buffer
+	if format == "jpeg" {
+		err = jpeg.Encode(&out, canvas, &jpeg.Options{Quality: 85})
+	} else {
+		err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&out, canvas)
+	}
+	return out.Bytes(), err
+}
+
+func label(canvas *image.RGBA, marks []Mark) {
 	fill := func(area image.Rectangle, i int) {
 		draw.Draw(canvas, area, image.NewUniform(colours[i%len(colours)]), image.Point{}, draw.Src)
 	}
@@ -53,13 +77,6 @@ func Draw(picture []byte, marks []Mark) ([]byte, error) {
 		fill(tag, i)
 		(&font.Drawer{Dst: canvas, Src: image.White, Face: face, Dot: fixed.P(tag.Min.X+1, tag.Min.Y+face.Ascent-1)}).DrawString(m.Label)
 	}
-	var out bytes.Buffer
-	if format == "jpeg" {
-		err = jpeg.Encode(&out, canvas, &jpeg.Options{Quality: 85})
-	} else {
-		err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&out, canvas)
-	}
-	return out.Bytes(), err
 }
 
 func (m Mark) box() image.Rectangle { return image.Rect(m.X, m.Y, m.X+m.Width, m.Y+m.Height) }

@@ -15,6 +15,7 @@ import (
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/tool"
+	"github.com/errand/errand/internal/writes"
 )
 
 // Config ties the tools to a session.
@@ -34,6 +35,8 @@ type Config struct {
 	Place func(ctx context.Context, name string) (string, error)
 	// Unbounded returns data, such as tables and script values, whole however large.
 	Unbounded bool
+	// Observe, if set, gets each result before it is turned into text.
+	Observe func(ctx context.Context, r *browser.Result)
 }
 
 // offer says who gets a tool without asking for it.
@@ -115,10 +118,30 @@ func build(config Config, lean bool, wanted func(definition) bool) (tools []tool
 		if lean && d.brief != "" {
 			description = d.brief
 		}
+		if d.name == "browser_type" && config.Session != nil {
+			description += offerSecrets(config.Session.SecretNames(""))
+		}
 		spec := tool.Spec{ToolDef: llm.ToolDef{Name: d.name, Description: description, Schema: schemaOf(d.params, lean)}, Lane: "browser", ReadOnly: d.readOnly, Enters: d.enters}
 		tools = append(tools, lenient{d.bind(f, spec), d.params})
 	}
 	return tools
+}
+
+// offerSecrets names as many secrets as a short list has room for. A page with a password field names its own.
+func offerSecrets(names []string) string {
+	const room = 100
+	if len(names) == 0 {
+		return ""
+	}
+	list := names[0]
+	for _, name := range names[1:] {
+		if len(list)+len(name) > room {
+			list += ", …"
+			break
+		}
+		list += ", " + name
+	}
+	return ". Type a secret as {{secret.NAME}}: " + list
 }
 
 // openStart opens the start page once, and returns the result only if that failed.
@@ -128,7 +151,7 @@ func (f *family) openStart(ctx context.Context, name string) (failure *browser.R
 			return
 		}
 		// A call that goes elsewhere anyway need not suffer for it.
-		if result := f.Session.Navigate(ctx, f.StartURL); result.Err != nil && name != "browser_navigate" {
+		if result := f.Session.Preload(ctx, f.StartURL); result.Err != nil && name != "browser_navigate" {
 			failure = result
 		}
 	})
@@ -142,7 +165,7 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 	result := tool.Result{
 		Outcome: tool.Outcome(r.Outcome), Write: tool.Write(r.Write), Summary: r.Action, Halt: r.Halt, NeedsPerson: policy.NeedsPerson(r.Err),
 	}
-	if r.Wall != "" && (r.Wall != snapshot.Login || !f.CanSignIn) {
+	if r.Wall != "" && (r.Wall != snapshot.Login || !f.canSignIn(r.Page)) {
 		result.NeedsPerson = r.Detail
 	}
 	if _, noBrowser := errors.AsType[*browser.StartError](r.Err); noBrowser {
@@ -158,8 +181,18 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 		result.Page = &tool.Page{URL: page.URL, Title: page.Title, Digest: page.Digest}
 		result.Seen = []tool.Sighting{{URL: page.URL, Text: page.Prose}}
 	}
+	if r.Stopped != nil && r.Stopped.Mode == writes.DryRun {
+		r.Notes = append(r.Notes, "[unsent] "+r.Stopped.Request.String())
+	}
+	if f.Observe != nil {
+		f.Observe(ctx, r)
+	}
 	result.Text = r.Text()
 	return result
+}
+
+func (f *family) canSignIn(page *browser.PageState) bool {
+	return f.CanSignIn || page != nil && len(f.Session.SecretNames(page.URL)) > 0
 }
 
 // refuse is the result of a call that never reached the browser.

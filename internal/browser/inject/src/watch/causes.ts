@@ -153,6 +153,7 @@ export function install(): void {
     intercept(window, name as keyof typeof cancels, (call, args) => (due.delete(`${kind}${args[0]}`), call(...args)));
   }
   intercept(window, 'fetch', (call, args) => (noteRequest(args[0]), call(...args)));
+  intercept(Navigator.prototype, 'sendBeacon', (call, args) => (noteRequest(args[0]), call(...args)));
   intercept(XMLHttpRequest.prototype, 'open', (call, args) => (noteRequest(args[1]), call(...args)));
   // Only the page knows whether it reads a response: one that nobody reads never ends on the wire.
   for (const reader of ['text', 'json', 'blob', 'arrayBuffer'] as const) {

@@ -1,0 +1,233 @@
+package browser
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/marks"
+	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/secret"
+)
+
+// hostSet names the hosts that were given a secret. The sessions that share cookies and storage share one.
+type hostSet struct{ names sync.Map }
+
+func hostname(origin string) string {
+	parsed, err := url.Parse(origin)
+	if err != nil {
+		return ""
+	}
+	return parsed.Hostname()
+}
+
+func (h *hostSet) has(origin string) bool {
+	_, found := h.names.Load(hostname(origin))
+	return found
+}
+
+func (h *hostSet) empty() bool {
+	for range h.names.Range {
+		return false
+	}
+	return true
+}
+
+// fieldKey names a field from one look to the next.
+type fieldKey struct {
+	frame, load string
+	backend     int32
+}
+
+// SecretNames lists the secrets that can be typed at an address or, given none, somewhere.
+func (s *Session) SecretNames(address string) []string { return s.options.Secrets.Names(address) }
+
+// mask hides secrets and typed passwords. It may be called at any time.
+func (s *Session) mask(text string) string {
+	return s.entered.passwords.Load().Mask(s.options.Secrets.Mask(text))
+}
+
+// conceal hides the secrets in a document that has just been captured.
+func (s *Session) conceal(d *snapshot.Document) {
+	if masker := s.options.Secrets.Masker(); masker != nil {
+		d.Mask(masker.Mask)
+	}
+	for field := range s.secretFields {
+		if d.Frame == field.frame && d.Is(field.load) && d.Node(field.backend) != nil {
+			d.Node(field.backend).Conceal()
+		}
+	}
+}
+
+// maskedError keeps the kind of an error whose words have been masked.
+type maskedError struct {
+	text  string
+	cause error
+}
+
+func (e *maskedError) Error() string { return e.text }
+func (e *maskedError) Unwrap() error { return e.cause }
+
+// maskResult hides secrets and typed passwords where a page, an address or a request repeats them.
+func (s *Session) maskResult(r *Result) {
+	secrets, passwords := s.options.Secrets.Masker(), s.entered.passwords.Load()
+	if secrets == nil && passwords == nil {
+		return
+	}
+	mask := func(text string) string { return passwords.Mask(secrets.Mask(text)) }
+	texts := []*string{&r.Action, &r.Detail, &r.Body, &r.Value}
+	for i := range r.Notes {
+		texts = append(texts, &r.Notes[i])
+	}
+	if r.Page != nil {
+		texts = append(texts, &r.Page.URL, &r.Page.Title, &r.Page.Prose)
+	}
+	for _, text := range texts {
+		*text = mask(*text)
+	}
+	if r.Err != nil && mask(r.Err.Error()) != r.Err.Error() {
+		r.Err = &maskedError{mask(r.Err.Error()), r.Err}
+	}
+}
+
+// noteSecrets names the secrets that the fields of a page which is being shown can be given.
+func (a *action) noteSecrets() {
+	if a.options.Secrets == nil || a.result.Page == nil || !a.showPage || a.tab.page == nil {
+		return
+	}
+	var names []string
+	var last *snapshot.Document
+	for _, line := range a.tab.page.Lines {
+		if line.IsField() && line.Node.IsSecret() && line.Node.Doc != last {
+			last = line.Node.Doc
+			names = append(names, a.SecretNames(last.Address())...)
+		}
+	}
+	slices.Sort(names)
+	if names = slices.Compact(names); len(names) > 0 {
+		a.note("secrets", "you can type these here, as written: {{secret.%s}}", strings.Join(names, "}} {{secret."))
+	}
+}
+
+// originOf asks the frame itself, in a world that the page can't alter: an address says nothing of a blank or sandboxed frame.
+func (a *action) originOf(e *element) (origin string, err error) {
+	var reply evaluation
+	if err := e.frame.target.call(a.ctx, "Runtime.evaluate", cdp.Params{"expression": "self.origin", "contextId": e.frame.isolated.id, "returnByValue": true}, &reply); err != nil {
+		return "", err
+	}
+	return origin, reply.decode(&origin)
+}
+
+// fillSecrets gives text with the values of its secrets, if the field's frame may have them all.
+func (a *action) fillSecrets(e *element, text string, appending bool) (_ string, found bool, err error) {
+	field := fieldKey{e.frame.id, e.frame.page.unique, e.node.Backend}
+	if !secret.Mentioned(text) {
+		if !appending {
+			delete(a.secretFields, field)
+		}
+		return text, a.secretFields[field], nil
+	}
+	origin, err := a.originOf(e)
+	if err == nil {
+		text, err = a.options.Secrets.Fill(text, origin)
+	}
+	if _, refused := errors.AsType[*policy.Refusal](err); refused {
+		err = &refusal{err: err}
+	}
+	if err != nil {
+		return "", false, err
+	}
+	a.trusted.names.Store(hostname(origin), true)
+	if a.secretFields == nil {
+		a.secretFields = map[fieldKey]bool{}
+	}
+	a.secretFields[field] = true
+	e.node.Conceal()
+	return text, true, nil
+}
+
+// putSecret edits the frame's own document. Keys would go wherever the focus is by then, which another site's frame can take.
+func (a *action) putSecret(e *element, text string) (got string, err error) {
+	pieces := []string{text}
+	if e.node.Attr("maxlength") == "1" {
+		pieces = strings.Split(text, "")
+	}
+	for _, piece := range pieces {
+		if err == nil {
+			err = e.frame.target.call(a.ctx, "Runtime.callFunctionOn", cdp.Params{
+				"functionDeclaration": "(text) => void document.execCommand('insertText', false, text)", "executionContextId": e.frame.isolated.id, "arguments": []cdp.Params{{"value": piece}},
+			}, nil)
+		}
+		if err == nil { // some forms react only to keys
+			err = a.input(composing.event("rawKeyDown", 0), composing.event("keyUp", 0))
+		}
+	}
+	if err == nil {
+		err = e.do(a.ctx, &got, "readBoxes")
+	}
+	return got, err
+}
+
+// isAlone reports whether every frame of the page is of one site.
+func (a *action) isAlone() bool {
+	site := siteOf(a.tab.page.Address())
+	return !slices.ContainsFunc(a.tab.page.Documents(), func(d *snapshot.Document) bool { return siteOf(d.Address()) != site })
+}
+
+// refuseNearSecrets refuses what could carry a value past the masks, in a frame whose host has been given one.
+func (a *action) refuseNearSecrets(frame, what string) error {
+	if a.trusted.empty() {
+		return nil
+	}
+	e, err := a.tab.holdFrame(a.ctx, frame)
+	if err != nil {
+		return err
+	}
+	origin, err := a.originOf(e)
+	if err == nil && a.trusted.has(origin) {
+		err = &refusal{err: fmt.Errorf("%s is refused on %s, since a secret was filled in there; use the other tools", what, hostname(origin))}
+	}
+	return err
+}
+
+func copies(keys string) bool {
+	keys = strings.ToLower(strings.ReplaceAll(keys, " ", ""))
+	at := strings.LastIndexByte(keys, '+')
+	held, key := keys[:max(at, 0)], strings.TrimPrefix(keys[at+1:], "key")
+	return held != "" && (key == "insert" || key == "delete" && held == "shift" || (key == "c" || key == "x") && held != "shift")
+}
+
+// secretBoxes gives the places where the page shows a secret.
+func (a *action) secretBoxes(page *snapshot.Page) []snapshot.Rect {
+	masker := a.options.Secrets.Masker()
+	if masker == nil {
+		return nil
+	}
+	return page.Showing(func(text string) bool { return secret.Mentioned(masker.Mask(text)) })
+}
+
+// coverSecrets paints over the secrets in a picture of an area, where they were before it was taken and where they are after.
+func (a *action) coverSecrets(picture []byte, before *snapshot.Page, area snapshot.Rect, scale float64) ([]byte, error) {
+	if a.options.Secrets.Masker() == nil {
+		return picture, nil
+	}
+	after, err := a.tab.look(a.ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	const margin = 2
+	var covers []marks.Mark
+	for _, box := range append(a.secretBoxes(before), a.secretBoxes(after)...) {
+		pixels := func(css float32) int { return int(float64(css) * scale) }
+		covers = append(covers, marks.Mark{X: pixels(box.X - area.X - margin), Y: pixels(box.Y - area.Y - margin), Width: pixels(box.W + 2*margin), Height: pixels(box.H + 2*margin)})
+	}
+	if len(covers) == 0 {
+		return picture, nil
+	}
+	return marks.Cover(picture, covers)
+}
