@@ -1,18 +1,26 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/writes"
 )
 
 // browserFlags are those of every command that may start a browser.
 type browserFlags struct {
 	cmd      *cobra.Command
 	settings config.Browser
+	modes    map[writes.Mode]*bool
+	reads    []string
+	state    string
 }
 
 func (f *browserFlags) register(cmd *cobra.Command) {
@@ -22,6 +30,13 @@ func (f *browserFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.settings.Profile, "profile", "", "keep cookies and logins in the profile `NAME`")
 	flags.StringVar(&f.settings.CDP, "cdp", "", "use the browser that is already running at `URL`")
 	flags.StringVar(&f.settings.Downloads, "downloads", "", "save downloads in `DIR`")
+	flags.StringVar(&f.state, "storage-state", "", "begin with the cookies and local storage in `FILE`, as Playwright writes it")
+	f.modes = map[writes.Mode]*bool{
+		writes.ReadOnly: flags.Bool(string(writes.ReadOnly), false, "let no write leave the browser"),
+		writes.DryRun:   flags.Bool(string(writes.DryRun), false, "stop at the first write, and show it unsent"),
+		writes.Confirm:  flags.Bool(string(writes.Confirm), false, "hold each write until a person approves it"),
+	}
+	flags.StringArrayVar(&f.reads, "allow-read", nil, "take the requests of `RULE` for reads: example.com/login, or 'graphql example.com/api' (repeatable)")
 }
 
 // apply lets the flags that were given beat the configuration.
@@ -42,5 +57,24 @@ func (f *browserFlags) apply(cfg *config.Config) error {
 	if err := config.CheckProfile(cfg.Browser.Profile); err != nil {
 		return fmt.Errorf("--profile: %w", err)
 	}
-	return nil
+	return f.applySafety(cfg)
+}
+
+func (f *browserFlags) applySafety(cfg *config.Config) error {
+	var chosen writes.Mode
+	for _, mode := range slices.Sorted(maps.Keys(f.modes)) {
+		switch on := *f.modes[mode]; {
+		case on && chosen != writes.Free:
+			return fmt.Errorf("--%s and --%s don't go together: choose one", chosen, mode)
+		case on:
+			chosen = mode
+		case cfg.Writes.Mode == mode && f.cmd.PersistentFlags().Changed(string(mode)):
+			cfg.Writes.Mode = writes.Free
+		}
+	}
+	if _, err := writes.ParseRules(f.reads); err != nil {
+		return fmt.Errorf("--allow-read: %w", err)
+	}
+	cfg.Writes.Mode, cfg.Writes.Reads, cfg.StorageState = cmp.Or(chosen, cfg.Writes.Mode), append(cfg.Writes.Reads, f.reads...), f.state
+	return kit.CheckSafety(cfg)
 }

@@ -21,10 +21,14 @@ type Config struct {
 	Models
 	Agent   Agent   `toml:"agent"`
 	Policy  Policy  `toml:"policy"`
+	Writes  Writes  `toml:"writes"`
 	Browser Browser `toml:"browser"`
 	Reading Reading `toml:"reading"`
 	Tools   Tools   `toml:"tools"`
 	Gateway Gateway `toml:"gateway"`
+
+	// StorageState is the file of --storage-state.
+	StorageState string `toml:"-"`
 
 	Home Home `toml:"-"`
 	// Getenv is the environment that the settings were read in.
@@ -42,7 +46,7 @@ type section interface {
 }
 
 func (c *Config) sections() []section {
-	return []section{&c.Models, &c.Agent, &c.Policy, &c.Browser, &c.Reading, &c.Tools, &c.Gateway}
+	return []section{&c.Models, &c.Agent, &c.Policy, &c.Writes, &c.Browser, &c.Reading, &c.Tools, &c.Gateway}
 }
 
 // Load reads the home's config.toml, which need not exist, and the environment.

@@ -9,14 +9,18 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/netguard"
 	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/read"
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/browsing"
+	"github.com/errand/errand/internal/writes"
 )
 
 // BrowserOptions says which browser the settings mean. Others who want its profile are told that command holds it.
@@ -36,6 +40,7 @@ func SessionOptions(cfg *config.Config, rules *policy.Policy) browser.SessionOpt
 		downloads = absolute
 	}
 	options := browser.SessionOptions{Downloads: downloads, Budget: cfg.Browser.SnapshotTokens}
+	SafetyOf(cfg).Apply(&options)
 	if rules != nil {
 		options.Visit = func(_ context.Context, url string) error { return rules.Visit(url) }
 		options.Act = func(ctx context.Context, url, action string) error {
@@ -50,12 +55,23 @@ type browserTools struct {
 	tools    []tool.Tool
 	renderer read.Renderer
 	close    func()
+	gate     *writes.Gate
+	secrets  *secret.Vault
 }
 
 // newBrowser prepares the browser tools and the reader's browser rung. Nothing starts before one of them is used.
 func (k *kit) newBrowser(command, task, startURL string, model llm.Info) (*browserTools, error) {
+	safety, err := loadSafety(k.cfg)
+	if err != nil {
+		return nil, err
+	}
 	options := SessionOptions(k.cfg, k.policy)
-	options.Upload = k.guard.CheckFile
+	if safety.Journal = true; len(k.options.Only) > 0 {
+		safety.Only = k.options.Only
+	}
+	gate := safety.Apply(&options)
+	gate.Approver = k.options.Approver
+	options.Upload = k.checkUpload
 	options.Visit = func(ctx context.Context, url string) error {
 		if url == "about:blank" {
 			return nil
@@ -78,12 +94,20 @@ func (k *kit) newBrowser(command, task, startURL string, model llm.Info) (*brows
 	if err != nil {
 		return nil, k.cfg.Errorf("browser.tools", "%v", err)
 	}
-	return &browserTools{tools: tools, renderer: &renderer{browser: b, options: options}, close: func() {
+	return &browserTools{tools: tools, gate: gate, secrets: options.Secrets, renderer: &renderer{browser: b, options: options}, close: func() {
 		if launch.CDP != "" {
 			session.Close() // a launched browser takes its tabs with it
 		}
 		b.Close()
 	}}, nil
+}
+
+// checkUpload lets through what the person named. Naming a folder doesn't open errand's own state within it.
+func (k *kit) checkUpload(path string) error {
+	if netguard.New(string(k.cfg.Home)).CheckFile(path) == nil && netguard.New(k.cfg.Home.Path("downloads")).CheckFile(path) != nil {
+		return fmt.Errorf("%.300q is part of errand's own state, which is never uploaded", path)
+	}
+	return k.guard.CheckFile(path)
 }
 
 var accountWords = []string{"passwor", "passphrase", "sign in", "signin", "log in", "login", "credential", "secret.", "contraseña", "mot de passe", "密码"}
@@ -109,10 +133,13 @@ func (r *renderer) Render(ctx context.Context, url string) (read.Response, error
 	defer session.Close()
 	source, result := session.Source(ctx, url)
 	switch {
-	case result.Wall != "":
+	case result.Wall != "" || policy.NeedsPerson(result.Err) != "":
 		return read.Response{}, wallError(result.Detail)
 	case result.Err != nil:
 		return read.Response{}, result.Err
+	}
+	if source.URL = r.options.Secrets.Mask(source.URL); utf8.Valid(source.Data) {
+		source.Data = []byte(r.options.Secrets.Mask(string(source.Data)))
 	}
 	return read.Response{URL: source.URL, Status: source.Status, ContentType: source.MediaType, Body: source.Data}, nil
 }

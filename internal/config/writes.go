@@ -1,0 +1,80 @@
+package config
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/writes"
+)
+
+// Writes is the [writes] section.
+type Writes struct {
+	Mode writes.Mode `toml:"mode"`
+	// Reads are the rules for requests that only read, though they look like writes.
+	Reads []string `toml:"reads"`
+	// Journal keeps one in the faces that otherwise do so only under a mode.
+	Journal bool `toml:"journal"`
+}
+
+func (s *Writes) setDefaults() {}
+
+func (s *Writes) finish(c *Config) error {
+	if !slices.Contains([]writes.Mode{writes.Free, writes.ReadOnly, writes.DryRun, writes.Confirm}, s.Mode) {
+		return c.Errorf("writes.mode", `%.40q is not a mode: write "read-only", "dry-run" or "confirm-writes"`, s.Mode)
+	}
+	if _, err := writes.ParseRules(s.Reads); err != nil {
+		return c.Errorf("writes.reads", "%v", err)
+	}
+	return nil
+}
+
+const loginVersion = 1
+
+// Login is what errand knows of a profile's sign-ins.
+type Login struct {
+	Version int `json:"version"`
+	// Account, if set, must show at CheckURL or, with Within, in that element there.
+	Account  string `json:"account,omitempty"`
+	CheckURL string `json:"check_url,omitempty"`
+	Within   string `json:"within,omitempty"`
+	// Origins are those whose local storage is exported.
+	Origins []string `json:"origins,omitempty"`
+}
+
+func loginFile(profile string) string {
+	return "profiles/" + strings.ToLower(profile) + "/errand.login"
+}
+
+// Login reads a profile's record, which need not exist.
+func (h Home) Login(profile string) (login Login, err error) {
+	path := h.Path(loginFile(profile))
+	data, err := readLimited(path)
+	if profile == "" || errors.Is(err, fs.ErrNotExist) {
+		return login, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &login)
+	}
+	if login.Version > loginVersion {
+		return login, fmt.Errorf("%s was written by a newer errand: upgrade", path)
+	}
+	if err != nil {
+		return login, fmt.Errorf("%s: %w; mend or delete the file", path, err)
+	}
+	return login, nil
+}
+
+// SaveLogin replaces a profile's record.
+func (h Home) SaveLogin(profile string, login Login) error {
+	login.Version, login.Origins = loginVersion, slices.Compact(slices.Sorted(slices.Values(login.Origins)))
+	data, err := json.MarshalIndent(login, "", "  ")
+	if err != nil {
+		return err
+	}
+	return h.WriteFile(loginFile(profile), append(data, '\n'))
+}

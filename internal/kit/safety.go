@@ -1,0 +1,119 @@
+package kit
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/secret"
+	"github.com/errand/errand/internal/writes"
+)
+
+// Safety is what holds for a browser session in every face. It is plain data, so that a client can hand it to the daemon.
+type Safety struct {
+	Home  config.Home `json:"home,omitempty"`
+	Mode  writes.Mode `json:"mode,omitempty"`
+	Reads []string    `json:"reads,omitempty"`
+	// Journal keeps one also without a Mode.
+	Journal bool     `json:"journal,omitempty"`
+	Only    []string `json:"only,omitempty"`
+	Deny    []string `json:"deny,omitempty"`
+	// Secrets are those of the environment.
+	Secrets []secret.Secret  `json:"secrets,omitempty"`
+	State   *browser.State   `json:"state,omitempty"`
+	Account *browser.Account `json:"account,omitempty"`
+}
+
+// SafetyOf reads the settings, the environment and the profile's record. CheckSafety says what is wrong with them.
+func SafetyOf(cfg *config.Config) Safety {
+	safety, _ := loadSafety(cfg)
+	return safety
+}
+
+// CheckSafety refuses settings under which a session could not be protected as they say.
+func CheckSafety(cfg *config.Config) error {
+	_, err := loadSafety(cfg)
+	return err
+}
+
+func loadSafety(cfg *config.Config) (s Safety, err error) {
+	s = Safety{
+		Home: cfg.Home, Mode: cfg.Writes.Mode, Reads: cfg.Writes.Reads, Journal: cfg.Writes.Journal,
+		Only: cfg.Policy.Only, Deny: cfg.Policy.Deny, Secrets: secret.FromEnvironment(os.Environ()),
+	}
+	_, unlisted := secret.Store{Home: cfg.Home}.List() // its values would go unmasked
+	login, unknown := cfg.Home.Login(cfg.Browser.Profile)
+	if login.Account != "" && cfg.Browser.CDP == "" {
+		s.Account = &browser.Account{Name: login.Account, URL: login.CheckURL, Within: login.Within}
+	}
+	if cfg.StorageState != "" {
+		s.State, err = browser.ReadState(cfg.StorageState)
+	}
+	return s, cmp.Or(err, unlisted, unknown)
+}
+
+// OpenVault gives the secrets of the store and of the environment.
+func OpenVault(cfg *config.Config) *secret.Vault {
+	return secret.Open(cfg.Home, secret.FromEnvironment(os.Environ()))
+}
+
+// Apply puts a session under the rules. The gate, whose Approver and Journal the caller may replace before the session's
+// first call, is nil if nothing watches writes.
+func (s Safety) Apply(options *browser.SessionOptions) *writes.Gate {
+	options.Secrets, options.State, options.Account = secret.Open(s.Home, s.Secrets), s.State, s.Account
+	options.Confined = len(s.Only)+len(s.Deny) > 0
+	// All lists were checked where they were read.
+	hosts, _ := policy.New(policy.Config{Only: s.Only, Deny: s.Deny})
+	reads, _ := writes.ParseRules(s.Reads)
+	if len(s.Deny) > 0 {
+		denied, _ := policy.New(policy.Config{Deny: s.Deny})
+		options.Request = denied.Visit
+	}
+	journalled := s.Journal || s.Mode != writes.Free
+	if !journalled && !options.Confined {
+		return nil
+	}
+	gate := &writes.Gate{Mode: s.Mode, Reads: reads, Hosts: hosts}
+	if journalled {
+		name := time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]) + ".jsonl"
+		gate.Journal = &writes.Journal{Path: s.Home.Path("writes", name)}
+	}
+	options.Write, options.Strict = gate.Pass, s.Mode != writes.Free
+	return gate
+}
+
+// Admits says why a session that was opened under s can't serve a call that asks for other rules.
+// A call that asks for none gets the session's own.
+func (s Safety) Admits(asked Safety) error {
+	lacks := func(wanted secret.Secret) bool {
+		return !slices.ContainsFunc(s.Secrets, func(has secret.Secret) bool {
+			return has.Name == wanted.Name && has.Value == wanted.Value && slices.Equal(has.Hosts, wanted.Hosts)
+		})
+	}
+	var differs string
+	switch {
+	case asked.Mode != writes.Free && asked.Mode != s.Mode:
+		differs = "without --" + string(asked.Mode)
+	case s.Mode != writes.Free && slices.ContainsFunc(asked.Reads, func(rule string) bool { return !slices.Contains(s.Reads, rule) }):
+		differs = "without that --allow-read rule"
+	case slices.ContainsFunc(asked.Deny, func(host string) bool { return !slices.Contains(s.Deny, host) }):
+		differs = "before the deny list grew"
+	case asked.State != nil && s.State == nil:
+		differs = "without --storage-state"
+	case slices.ContainsFunc(asked.Secrets, lacks):
+		differs = "with other ERRAND_SECRET_ variables"
+	default:
+		return nil
+	}
+	return fmt.Errorf("the session was opened %s: %w", differs, errReopen)
+}
+
+var errReopen = errors.New("close it first, or name another --session")
