@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/errand/errand/internal/secret"
+)
+
+func (a *app) secretCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "secret", Short: "Keep passwords that a model can use but never see", Args: cobra.NoArgs,
+		Long: `Keep passwords that a model can use but never see. It types {{secret.NAME}}, and errand fills in the value, only in a frame of the secret's host.
+
+ERRAND_SECRET_NAME with ERRAND_SECRET_NAME_HOST gives one without storing it.`,
+		Example: "  errand secret set SHOP_PASSWORD --host shop.example.com\n  errand secret set SHOP_CODE --host shop.example.com --totp",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(a.secretSetCommand(), a.secretListCommand(), &cobra.Command{
+		Use: "remove NAME", Aliases: []string{"rm", "delete"}, Short: "Delete a secret", Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			cfg, err := a.config()
+			if err != nil {
+				return err
+			}
+			return secret.Store{Home: cfg.Home}.Remove(args[0])
+		},
+	})
+	return cmd
+}
+
+func (a *app) secretSetCommand() *cobra.Command {
+	var entry secret.Secret
+	var place string
+	cmd := &cobra.Command{
+		Use: "set NAME --host HOST", Short: "Store a secret, typed at a prompt or read from standard input",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("give the name alone: the value is asked for, or read from standard input, which keeps it out of your shell's history")
+			}
+			entry.Name, entry.Place = args[0], secret.Place(place)
+			if !slices.Contains([]secret.Place{"", secret.Keyring, secret.File}, entry.Place) {
+				return errors.New("--store takes keyring or file")
+			}
+			if err := errors.Join(secret.CheckName(entry.Name), secret.CheckHosts(entry.Hosts)); err != nil {
+				return err
+			}
+			cfg, err := a.config()
+			if err != nil {
+				return err
+			}
+			if entry.Value, err = a.readSecret(cmd.Context(), entry.Name); err != nil {
+				return err
+			}
+			kept, err := secret.Store{Home: cfg.Home}.Set(entry)
+			if err == nil {
+				where := map[secret.Place]string{secret.Keyring: "the system's keyring", secret.File: "a file that only you can read"}[kept]
+				fmt.Fprintf(a.Err, "Kept in %s. On %s, a model can now type %s.\n", where, strings.Join(entry.Hosts, ", "), secret.Placeholder(strings.ToUpper(entry.Name)))
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringSliceVar(&entry.Hosts, "host", nil, "fill it in only on `HOST`: example.com, example.com:8080 or *.example.com (repeatable)")
+	cmd.Flags().BoolVar(&entry.TOTP, "totp", false, "the value is the key of an authenticator; its current code is filled in")
+	cmd.Flags().StringVar(&place, "store", "", "keep it in `PLACE`: keyring or file (default: the keyring, if there is one)")
+	return cmd
+}
+
+func (a *app) readSecret(ctx context.Context, name string) (string, error) {
+	read := func() ([]byte, error) { return io.ReadAll(io.LimitReader(a.In, maxLineBytes)) }
+	if file, ok := a.In.(*os.File); ok && isTerminal(file) {
+		terminal := int(file.Fd())
+		before, err := term.GetState(terminal)
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintf(a.Err, "Value of %s (not shown): ", name)
+		defer func() {
+			_ = term.Restore(terminal, before) // after a Ctrl-C, the echo is still off
+			fmt.Fprintln(a.Err)
+		}()
+		read = func() ([]byte, error) { return term.ReadPassword(terminal) }
+	}
+	var value []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return strings.TrimRight(strings.TrimPrefix(string(value), "\uFEFF"), "\r\n"), err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+func (a *app) secretListCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the secrets and their hosts, without their values", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			cfg, err := a.config()
+			if err != nil {
+				return err
+			}
+			stored, err := secret.Store{Home: cfg.Home}.List()
+			if err != nil {
+				return err
+			}
+			all := append(append([]secret.Secret{}, stored...), secret.FromEnvironment(os.Environ())...)
+			for i := range all {
+				all[i].Value = ""
+			}
+			if asJSON {
+				return a.printJSON(all)
+			}
+			if len(all) == 0 {
+				fmt.Fprintln(a.Err, "There are no secrets. Add one with `errand secret set NAME --host HOST`.")
+			}
+			table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
+			for _, entry := range all {
+				hosts := strings.Join(entry.Hosts, ",")
+				if hosts == "" {
+					hosts = "(unusable until ERRAND_SECRET_" + entry.Name + "_HOST is set)"
+				}
+				fmt.Fprintf(table, "%s\t%s\t%s%s\n", entry.Name, inline(hosts, 200), entry.Place, map[bool]string{true: ", TOTP"}[entry.TOTP])
+			}
+			return table.Flush()
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the list as JSON")
+	return cmd
+}
