@@ -126,7 +126,8 @@ func TestPathsAreTheClients(t *testing.T) {
 	first := m.work
 	m.work = t.TempDir()
 	m.run(0, "browser", "batch", "click Report", "screenshot shot.png", "pdf out/page.pdf", "upload File shot.png")
-	for _, path := range []string{first + "/first/report.csv", m.work + "/shot.png", m.work + "/out/page.pdf"} {
+	m.run(0, "browser", "batch", "click Report", "screenshot", "--downloads", "second")
+	for _, path := range []string{m.work + "/second/report.csv", m.work + "/second/screenshot.png", first + "/first/report.csv", m.work + "/shot.png", m.work + "/out/page.pdf"} {
 		if _, err := os.Stat(path); err != nil {
 			t.Error(err)
 		}

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -237,10 +238,11 @@ func TestPlaywrightFlags(t *testing.T) {
 	m := newMachine(t)
 	var proxied atomic.Int32
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Host == "shop.test" {
-			proxied.Add(1)
+		if r.Host == "ads.shop.test" || r.Host == "other.test" {
+			t.Errorf("%s was requested", r.URL)
 		}
-		fmt.Fprint(w, "<h1>By proxy</h1>")
+		proxied.Add(1)
+		fmt.Fprint(w, `<h1>By proxy</h1><img src="http://ads.shop.test/a"><script src="http://other.test/a"></script>`)
 	}))
 	defer proxy.Close()
 	secure := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<h1>Self-signed</h1>") }))
@@ -263,13 +265,54 @@ func TestPlaywrightFlags(t *testing.T) {
 	}
 }
 
+func TestWritesWaitForTheHost(t *testing.T) {
+	m := newMachine(t)
+	var posts atomic.Int32
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			posts.Add(1)
+		}
+		w.Header().Set("Content-Type", "text/html")
+		fmt.Fprint(w, `<form method=post><input name=item value=kettle><button>Order</button></form>`)
+	}))
+	defer site.Close()
+	answers := make(chan string, 1)
+	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
+		ElicitationHandler: func(_ context.Context, r *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+			m.want(r.Params.Message, "POST", "kettle")
+			return &mcp.ElicitResult{Action: <-answers}, nil
+		},
+	})
+	_, address := m.listen("--confirm-writes")
+	session, err := client.Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: address}, nil)
+	check(t, err)
+	defer session.Close()
+	asked, mute := peer{m, session}, m.connect(&mcp.StreamableClientTransport{Endpoint: address})
+	asked.call("navigate", "url", site.URL)
+	answers <- "decline"
+	m.want(asked.call("click", "target", "Order"), "blocked", "declined")
+	answers <- "accept"
+	m.want(asked.call("click", "target", "Order"), "submitted")
+	mute.call("navigate", "url", site.URL)
+	m.want(mute.call("click", "target", "Order"), "blocked", "nobody to ask")
+
+	// A session of the daemon keeps its mode, and can't be given one later.
+	m.run(0, "browser", "open", site.URL, "--read-only")
+	m.want(m.run(1, "browser", "click", "Order"), "blocked", "read-only")
+	m.run(0, "browser", "open", site.URL, "--session", "free")
+	m.want(m.run(2, "browser", "click", "Order", "--session", "free", "--read-only"), "close it first")
+	if posts.Load() != 1 {
+		t.Errorf("%d writes arrived, want 1", posts.Load())
+	}
+}
+
 func TestUnusableFlagsAreRefused(t *testing.T) {
 	m := newMachine(t)
 	for flags, message := range map[string]string{
 		"--browser firefox":           "errand drives chrome",
 		"--executable-path /nowhere":  "--executable-path",
 		"--secrets .env":              "would not be hidden",
-		"--storage-state s.json":      "--profile",
+		"--storage-state s.json":      "s.json",
 		"--viewport-size wide":        "1280x720",
 		"--isolated --profile work":   "doesn't go with --profile",
 		"--cdp 1 --proxy-server p":    "already running",

@@ -159,10 +159,11 @@ func (f *driveFlags) resolve(cfg *config.Config) (daemon.Settings, error) {
 	if err != nil {
 		return daemon.Settings{}, err
 	}
+	cfg.Policy.Only = rules.Only
 	launch, session := kit.BrowserOptions(cfg, "browser"), kit.SessionOptions(cfg, nil)
 	settings := daemon.Settings{
 		Executable: launch.Executable, Args: launch.Args, Headless: launch.Headless && !f.headed || !chrome.HasDisplay(), Profile: launch.Profile, CDP: launch.CDP,
-		Budget: session.Budget, Downloads: session.Downloads, Only: rules.Only, Deny: rules.Deny,
+		Budget: session.Budget, Downloads: session.Downloads, Safety: kit.SafetyOf(cfg),
 	}
 	if name := settings.Executable; name != "" && filepath.Base(name) != name {
 		settings.Executable, err = filepath.Abs(name)

@@ -29,13 +29,15 @@ type driver struct {
 
 // report is what a command did, as --json prints it.
 type report struct {
-	OK          bool         `json:"ok"`
-	Outcome     tool.Outcome `json:"outcome,omitempty"`
-	Text        string       `json:"text"`
-	Value       any          `json:"value,omitempty"`
-	URL         string       `json:"url,omitempty"`
-	Title       string       `json:"title,omitempty"`
-	NeedsPerson string       `json:"needs_person,omitempty"`
+	OK      bool         `json:"ok"`
+	Outcome tool.Outcome `json:"outcome,omitempty"`
+	Text    string       `json:"text"`
+	Value   any          `json:"value,omitempty"`
+	// Notes are errand's remarks on a result whose Text is bare data.
+	Notes       []string `json:"notes,omitempty"`
+	URL         string   `json:"url,omitempty"`
+	Title       string   `json:"title,omitempty"`
+	NeedsPerson string   `json:"needs_person,omitempty"`
 
 	status int
 }
@@ -48,7 +50,10 @@ func (d *driver) runAll(ctx context.Context, commands []verb.Command, batch bool
 		if err != nil {
 			exit = daemonExit(err)
 			r = report{Outcome: tool.Failed, Text: "failed: " + exit.Error()}
-		} else if !d.flags.json && r.Text != "" {
+		} else if !d.flags.json {
+			for _, note := range r.Notes {
+				fmt.Fprintln(d.Err, printable(note))
+			}
 			d.printResult(r.Text)
 		}
 		if reports = append(reports, r); r.OK {
@@ -157,14 +162,11 @@ func (d *driver) poll(ctx context.Context, command verb.Command) (report, error)
 		if !r.OK {
 			return r, nil
 		}
-		met := false
-		for line := range strings.Lines(r.Text) {
-			line = strings.TrimSuffix(line, "\n")
-			if value := strings.TrimPrefix(line, "[value] "); value == "true" || value == "false" {
-				met = met || value == command.Until
-			} else if !strings.HasPrefix(line, string(result.Outcome)+": ") {
-				changes = append(changes, line)
-			}
+		value, _ := r.Value.(json.RawMessage)
+		met := string(value) == command.Until
+		changes = append(changes, r.Notes...)
+		if !command.Bare {
+			changes = append(changes, slices.DeleteFunc(splitLines(r.Text)[1:], func(line string) bool { return line == "[value] "+string(value) })...)
 		}
 		switch {
 		case met && len(changes) == 0:
@@ -177,7 +179,7 @@ func (d *driver) poll(ctx context.Context, command verb.Command) (report, error)
 			time.Sleep(pollGap)
 			continue
 		}
-		r.Value, r.Text = nil, strings.Join(append([]string{string(r.Outcome) + ": " + r.Text}, changes...), "\n")
+		r.Value, r.Notes, r.Text = nil, nil, strings.Join(append([]string{string(r.Outcome) + ": " + r.Text}, changes...), "\n")
 		return r, nil
 	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/errand/errand/internal/cli/verb"
@@ -20,31 +21,56 @@ func present(command verb.Command, result daemon.ToolResult, quiet bool) report 
 	case result.Failed():
 		r.status = exitFailed
 	}
-	if command.Data && r.OK {
-		return r
-	}
-	var lines []string
-	for i, line := range strings.Split(result.Text, "\n") {
-		value, isValue := strings.CutPrefix(line, "[value] ")
-		switch {
-		case isValue && json.Valid([]byte(value)):
-			r.Value = json.RawMessage(value)
-			if command.Verb == "eval" && result.Outcome == tool.Unchanged {
-				lines, line = nil, value
-			}
-		case isValue:
-		case i == 0 && result.Outcome != "", verb.IsMarker(line):
-			if quiet && r.OK && result.Outcome != "" && strings.HasPrefix(line, "[more") {
-				continue
-			}
-			line = verb.Reword(line)
-		case quiet && r.OK && result.Outcome != "", command.ControlsOnly && !verb.HasRef(line):
-			continue
-		case command.ControlsOnly:
-			line = strings.TrimLeft(line, " ")
+	own, body := splitLines(result.Text[:result.BodyAt]), splitLines(result.Text[result.BodyAt:])
+	var value string
+	for i, line := range own {
+		if text, isValue := strings.CutPrefix(line, "[value] "); isValue && value == "" {
+			value = text
+		} else if i == 0 || verb.IsMarker(line) {
+			own[i] = verb.Reword(line)
 		}
-		lines = append(lines, line)
 	}
-	r.Text = strings.Join(lines, "\n")
+	if json.Valid([]byte(value)) {
+		r.Value = json.RawMessage(value)
+	}
+
+	switch {
+	case command.Bare && r.OK:
+		r.Text, r.Notes = result.Text[result.BodyAt:], own
+		if r.Value = r.Text; command.IsJSON && json.Valid([]byte(r.Text)) {
+			r.Value = json.RawMessage(r.Text)
+		}
+		return r
+	case command.Verb == "eval" && result.Outcome == tool.Unchanged && value != "":
+		r.Text, r.Notes = value, slices.Concat(own[2:], body)
+		return r
+	case quiet && r.OK && result.Outcome != "":
+		body = slices.DeleteFunc(body, func(line string) bool { return !strings.HasPrefix(line, "[page] ") })
+	case !command.Data || !r.OK:
+		body = presentPage(body, command.ControlsOnly)
+	}
+	r.Text = strings.Join(append(own, body...), "\n")
 	return r
+}
+
+// presentPage rewords the markers in a snapshot or a diff, where no line of the page can pass for one.
+func presentPage(lines []string, controlsOnly bool) (shown []string) {
+	for _, line := range lines {
+		switch {
+		case verb.IsMarker(line):
+			shown = append(shown, verb.Reword(line))
+		case !controlsOnly:
+			shown = append(shown, line)
+		case verb.HasRef(line):
+			shown = append(shown, strings.TrimLeft(line, " "))
+		}
+	}
+	return shown
+}
+
+func splitLines(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 }

@@ -51,7 +51,7 @@ var foreignFlags = []foreignFlag{
 	{name: "cdp-header=", refusal: "put the credentials in the address of --cdp-endpoint"},
 	{name: "grant-permissions=", refusal: "grant them once in a lasting --profile"},
 	{name: "init-page=", refusal: "errand runs no Playwright code; --init-script runs JavaScript in each page"},
-	{name: "secrets=", refusal: "its values would not be hidden from the model; sign in once in a lasting --profile"},
+	{name: "secrets=", refusal: "its values would not be hidden from the model; store them with `errand secret`, or set ERRAND_SECRET_ variables"},
 	{name: "save-session", refusal: "the MCP host has the record of the calls"},
 	{name: "save-trace", refusal: "the MCP host has the record of the calls"},
 	{name: "save-video=", refusal: "take screenshots instead"},

@@ -34,7 +34,8 @@ func (f *mcpFlags) options(cfg *config.Config, args []string) (o mcpserver.Optio
 		f.warn("--host and --allowed-hosts have no effect without --port")
 	}
 	cfg.Browser.Downloads = cmp.Or(f.outputDir, cfg.Browser.Downloads)
-	o = mcpserver.Options{Version: version(), Session: kit.SessionOptions(cfg, nil), NavigationTime: time.Duration(f.navigationTime) * time.Millisecond}
+	usual := kit.SessionOptions(cfg, nil)
+	o = mcpserver.Options{Version: version(), Session: browser.SessionOptions{Downloads: usual.Downloads, Budget: usual.Budget}, NavigationTime: time.Duration(f.navigationTime) * time.Millisecond}
 	work, _ := os.Getwd() // a folder that has gone is simply not open
 	o.Files = mcpserver.Files{Work: work, Output: o.Session.Downloads, Private: string(cfg.Home), Unrestricted: f.anyFile}
 	if o.Browser, err = f.launch(cfg); err != nil {
@@ -47,6 +48,10 @@ func (f *mcpFlags) options(cfg *config.Config, args []string) (o mcpserver.Optio
 		o.Idle = time.Hour
 	}
 	err = cmp.Or(f.setPages(&o.Session), f.setRules(cfg, &o.Session), f.setTools(&o))
+	if o.Browser.Profile != kit.BrowserOptions(cfg, "mcp").Profile {
+		cfg.Browser.Profile = "" // its account is not the one to check
+	}
+	o.Safety = kit.SafetyOf(cfg)
 	return o, err
 }
 
@@ -122,6 +127,7 @@ func (f *mcpFlags) setRules(cfg *config.Config, o *browser.SessionOptions) error
 	if err != nil {
 		return err
 	}
+	cfg.Policy.Only = rules.Only
 	hosts, err := policy.New(rules)
 	if err != nil {
 		return err
@@ -143,7 +149,7 @@ func (f *mcpFlags) setRules(cfg *config.Config, o *browser.SessionOptions) error
 		return cmp.Or(hosts.Visit(address), checkOrigin(address))
 	}
 	if len(allowed)+len(blocked) > 0 {
-		f.warn("--allowed-origins and --blocked-origins hold for pages and frames, not for the scripts, pictures and data that those load")
+		o.Request = checkOrigin
 	}
 	return nil
 }

@@ -68,7 +68,7 @@ func (b *browsers) enter(name string, settings Settings) (s *session, opened boo
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if s = b.sessions[name]; s != nil {
-		err = s.adopt(settings)
+		err = s.admits(settings)
 	} else {
 		s, err = b.open(name, settings)
 		opened = true
@@ -100,6 +100,7 @@ func (b *browsers) open(name string, settings Settings) (*session, error) {
 		e = &engine{Browser: browser.New(options), options: options}
 	}
 	settings.Downloads = cmp.Or(settings.Downloads, b.server.options.Home.Path("downloads"))
+	settings.Safety.Home = cmp.Or(settings.Safety.Home, b.server.options.Home)
 	s, err := newSession(name, e, settings)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/tool"
 )
 
@@ -16,17 +17,15 @@ const (
 
 // Settings are a client's flags and configuration. The daemon has none of its own. Paths are absolute.
 type Settings struct {
-	Executable string   `json:"executable,omitempty"`
-	Args       []string `json:"args,omitempty"`
-	Headless   bool     `json:"headless,omitempty"`
-	Profile    string   `json:"profile,omitempty"`
-	CDP        string   `json:"cdp,omitempty"`
-	Budget     int      `json:"snapshot_tokens,omitempty"`
-	Downloads  string   `json:"downloads,omitempty"`
-	Only       []string `json:"only,omitempty"`
-	Deny       []string `json:"deny,omitempty"`
-	// Given names those of the above that the client chose for this very call.
-	// An open session keeps its own for the rest, except for Deny, which always counts.
+	Executable string     `json:"executable,omitempty"`
+	Args       []string   `json:"args,omitempty"`
+	Headless   bool       `json:"headless,omitempty"`
+	Profile    string     `json:"profile,omitempty"`
+	CDP        string     `json:"cdp,omitempty"`
+	Budget     int        `json:"snapshot_tokens,omitempty"`
+	Downloads  string     `json:"downloads,omitempty"`
+	Safety     kit.Safety `json:"safety"`
+	// Given names the flags that came with this very call. An open session keeps its own settings for the rest.
 	Given []string `json:"given,omitempty"`
 }
 
@@ -42,8 +41,10 @@ type ToolCall struct {
 type ToolResult struct {
 	Outcome tool.Outcome `json:"outcome,omitempty"`
 	Text    string       `json:"text"`
-	URL     string       `json:"url,omitempty"`
-	Title   string       `json:"title,omitempty"`
+	// BodyAt is the byte of Text at which errand's own lines end, and the page or the data begins.
+	BodyAt int    `json:"body_at"`
+	URL    string `json:"url,omitempty"`
+	Title  string `json:"title,omitempty"`
 	// NeedsPerson says why only a person can go on.
 	NeedsPerson string `json:"needs_person,omitempty"`
 	// BadCall is set if the arguments or the settings are at fault.

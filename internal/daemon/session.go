@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,37 +18,63 @@ import (
 
 // session is one name's tabs.
 type session struct {
-	name    string
-	engine  *engine
-	tabs    *browser.Session
-	tools   map[string]tool.Tool
-	rules   atomic.Pointer[policy.Policy]
-	page    atomic.Pointer[tool.Page]
-	life    context.Context
-	cancel  context.CancelFunc
-	release func()
+	name     string
+	engine   *engine
+	settings Settings
+	tabs     *browser.Session
+	page     atomic.Pointer[tool.Page]
+	life     context.Context
+	cancel   context.CancelFunc
+	release  func()
+
+	mu    sync.Mutex
+	tools []tool.Tool
 
 	// Guarded by the lock of browsers.
-	settings Settings
 	calls    int
 	lastUsed time.Time
 	timer    *time.Timer
 }
 
 func newSession(name string, e *engine, settings Settings) (*session, error) {
-	s := &session{name: name, engine: e, settings: settings, tools: map[string]tool.Tool{}}
-	if err := s.adopt(settings); err != nil {
+	hosts, err := policy.New(policy.Config{Only: settings.Safety.Only, Deny: settings.Safety.Deny})
+	if err != nil {
 		return nil, err
 	}
-	s.life, s.cancel = context.WithCancel(context.Background())
-	s.tabs = e.NewSession(browser.SessionOptions{
+	options := browser.SessionOptions{
 		Isolated: e.throwaway(), Downloads: settings.Downloads, Budget: settings.Budget,
-		Visit: func(_ context.Context, url string) error { return s.rules.Load().Visit(url) },
-	})
-	for _, t := range browsing.ForServer(browsing.Config{Session: s.tabs, Vision: true, Output: settings.Downloads, Place: placeAsNamed, Unbounded: true}, true) {
-		s.tools[t.Spec().Name] = t
+		Visit: func(_ context.Context, url string) error { return hosts.Visit(url) },
 	}
+	settings.Safety.Apply(&options)
+	s := &session{name: name, engine: e, settings: settings, tabs: e.NewSession(options)}
+	s.life, s.cancel = context.WithCancel(context.Background())
+	s.saveIn(settings.Downloads)
 	return s, nil
+}
+
+// bodyKey leads from a call's context to where the length of its result's body is noted.
+type bodyKey struct{}
+
+// saveIn sets the folder for downloads and for the files that a call doesn't name.
+func (s *session) saveIn(dir string) {
+	s.tabs.SetDownloads(dir)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tools = browsing.ForServer(browsing.Config{
+		Session: s.tabs, Vision: true, Output: dir, Place: placeAsNamed, Unbounded: true,
+		Observe: func(ctx context.Context, r *browser.Result) {
+			ctx.Value(bodyKey{}).(*atomic.Int64).Store(int64(len(strings.ToValidUTF8(r.Body, "\uFFFD"))))
+		},
+	}, true)
+}
+
+func (s *session) tool(name string) tool.Tool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if at := slices.IndexFunc(s.tools, func(t tool.Tool) bool { return t.Spec().Name == name }); at >= 0 {
+		return s.tools[at]
+	}
+	return nil
 }
 
 // placeAsNamed writes where the client says: whoever reaches the socket could write there too.
@@ -57,41 +85,36 @@ func placeAsNamed(_ context.Context, path string) (string, error) {
 	return path, nil
 }
 
-// adopt applies what a later call asks for, or says why an open session can't.
-func (s *session) adopt(asked Settings) error {
-	next := s.settings
-	given := func(name string) bool { return slices.Contains(asked.Given, name) }
+// admits says why an open session can't serve a call that asks for other settings.
+func (s *session) admits(asked Settings) error {
+	own := s.settings
 	for name, differs := range map[string]bool{
-		"profile": asked.Profile != next.Profile, "cdp": asked.CDP != next.CDP, "headless": asked.Headless != next.Headless && next.CDP == "",
-		"downloads": asked.Downloads != next.Downloads,
+		"profile": asked.Profile != own.Profile, "cdp": asked.CDP != own.CDP, "headless": asked.Headless != own.Headless && own.CDP == "",
+		"only": !slices.Equal(asked.Safety.Only, own.Safety.Only),
 	} {
-		if differs && given(name) {
-			return fmt.Errorf("the session %q is open with another --%s: close it first, or name another --session", s.name, name)
+		// A list of hosts that has come into config.toml since counts as asked for.
+		if differs && (slices.Contains(asked.Given, name) || name == "only" && len(own.Safety.Only) == 0) {
+			return fmt.Errorf("the session %q was opened without this --%s: close it first, or name another --session", s.name, name)
 		}
 	}
-	if next.Deny = asked.Deny; given("only") {
-		next.Only = asked.Only
-	}
-	rules, err := policy.New(policy.Config{Only: next.Only, Deny: next.Deny})
-	if err != nil {
-		return err
-	}
-	s.settings = next
-	s.rules.Store(rules)
-	return nil
+	return own.Safety.Admits(asked.Safety)
 }
 
 func (s *session) run(ctx context.Context, call ToolCall) (ToolResult, error) {
-	t, known := s.tools[call.Tool]
-	if !known {
+	if slices.Contains(call.Settings.Given, "downloads") && filepath.IsAbs(call.Settings.Downloads) {
+		s.saveIn(call.Settings.Downloads)
+	}
+	t := s.tool(call.Tool)
+	if t == nil {
 		return ToolResult{}, errorf(CodeSettings, "there is no tool %.80q", call.Tool)
 	}
 	// A call that comes too late must not open a tab in a session that has closed.
 	running, cancel := context.WithCancel(s.life)
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
-	r := tool.Call(running, t, call.Arguments, 0, nil)
-	result := ToolResult{Outcome: r.Outcome, Text: r.Text, NeedsPerson: r.NeedsPerson, BadCall: r.BadArgs}
+	var body atomic.Int64
+	r := tool.Call(context.WithValue(running, bodyKey{}, &body), t, call.Arguments, 0, nil)
+	result := ToolResult{Outcome: r.Outcome, Text: r.Text, BodyAt: max(0, len(r.Text)-int(body.Load())), NeedsPerson: r.NeedsPerson, BadCall: r.BadArgs || r.Fatal != nil}
 	if r.Page != nil {
 		s.page.Store(r.Page)
 		result.URL, result.Title = r.Page.URL, r.Page.Title

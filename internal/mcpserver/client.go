@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/browsing"
 )
@@ -38,6 +40,13 @@ func (s *server) newClient(peer *mcp.ServerSession) *client {
 	c := &client{server: s, peer: peer, tools: map[string]tool.Tool{}, turn: make(chan struct{}, 1)}
 	c.files.Store(&s.options.Files)
 	options, visit := s.options.Session, s.options.Session.Visit
+	s.options.Safety.Apply(&options) // for each client, so that none gets another's approvals
+	if origins, denied := s.options.Session.Request, options.Request; origins != nil {
+		options.Confined = true
+		if denied != nil {
+			options.Request = func(address string) error { return cmp.Or(denied(address), origins(address)) }
+		}
+	}
 	options.Upload = func(path string) error { return c.files.Load().check(path) }
 	options.Visit = func(ctx context.Context, address string) error {
 		if err := c.files.Load().checkURL(address); err != nil || visit == nil {
@@ -77,7 +86,7 @@ func (c *client) call(ctx context.Context, name string, args json.RawMessage) to
 	if strings.HasPrefix(name, "browser_navigate") || name == "browser_reload" {
 		limit = c.server.options.NavigationTime
 	}
-	result := tool.Call(ctx, c.tools[name], c.complete(ctx, name, args), limit, nil)
+	result := tool.Call(policy.WithApprover(ctx, hostApprover{c.peer}), c.tools[name], c.complete(ctx, name, args), limit, nil)
 	if c.expired && !closing {
 		result.Text += fmt.Sprintf("\n[browser] the earlier tabs were closed after %v without a call", c.server.options.Idle)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/browsing"
 )
@@ -23,8 +24,9 @@ const mostClients = 100
 type Options struct {
 	Version string
 	Browser browser.Options
-	// Session is the pattern of each client's session. The server adds the rules of Files to it.
+	// Session is the pattern of each client's session. The server adds the rules of Safety and Files to it.
 	Session browser.SessionOptions
+	Safety  kit.Safety
 	Files   Files
 	// Extra names further tools to list by the start of their names, such as "browser_mouse".
 	Extra  []string

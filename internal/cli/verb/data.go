@@ -14,7 +14,10 @@ import (
 // dataVerbs take something out of a page.
 func dataVerbs() []verb {
 	asJSON := func(name string) func(*input) error {
-		return func(in *input) error { return in.call(name, "target?", in.arg(0)) }
+		return func(in *input) error {
+			in.Data, in.Bare, in.IsJSON = true, true, true
+			return in.call(name, "target?", in.arg(0))
+		}
 	}
 	return []verb{
 		{"get", "text|html|value|count|box TARGET | attr TARGET NAME | text | title | url", "print one property, bare", "", 1, 3, get},
@@ -85,7 +88,8 @@ func get(in *input) error {
 	if !slices.Contains(counts[in.args[0]], len(in.args)) {
 		return errUsage
 	}
-	in.Data = true
+	in.Data, in.Bare = true, true
+	in.IsJSON = slices.Contains([]string{"count", "box", "visible", "enabled", "checked"}, in.args[0])
 	return in.call("get", "property", in.args[0], "target?", in.arg(1), "name?", in.arg(2))
 }
 

@@ -123,6 +123,7 @@ func wait(in *input) error {
 		return errors.New("--load takes load, domcontentloaded or networkidle")
 	case state == "hidden", state == "detached":
 		in.Until, in.Awaited = "false", in.args[0]+" to go"
+		in.Data, in.Bare, in.IsJSON = true, true, true
 		return in.call("get", "property", "visible", "target", in.args[0])
 	case state != "visible" && state != "attached":
 		return errors.New("--state takes visible or hidden")

@@ -28,6 +28,8 @@ type Command struct {
 	Awaited string
 	// Data says that the result is the page's own text or a value, in which no line can be told to be errand's.
 	Data bool
+	// Bare prints that data alone, for scripts. IsJSON says that it is JSON, and no mere text.
+	Bare, IsJSON bool
 	// ControlsOnly leaves out the lines that have no ref.
 	ControlsOnly bool
 	// All widens close to every session.
