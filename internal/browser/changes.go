@@ -72,6 +72,10 @@ func (a *action) differences(shown, page *snapshot.Page) string {
 
 // ticking reports whether changes are only those of a clock or a ticker, which would make every action look effective.
 func (a *action) ticking(own, late []snapshot.Change) bool {
+	onlyText := !slices.ContainsFunc(own, func(c snapshot.Change) bool { return !c.IsText() })
+	if effects := a.totalEffects(); len(own) > 0 && onlyText && effects.Own+effects.Foreign == 0 {
+		_, _ = a.statusIf(true) // the text changed after the page was last asked; if it can't say by whom, it counts
+	}
 	effects := a.totalEffects()
 	if len(own) == 0 || effects.Own > 0 || effects.Foreign == 0 || a.effective || a.waiting {
 		return false
@@ -85,7 +89,7 @@ func (a *action) ticking(own, late []snapshot.Change) bool {
 		return true
 	}
 	// The page's own timer wrote this. If it writes the same lines again, the action had no part in it.
-	if slices.ContainsFunc(own, func(c snapshot.Change) bool { return !c.IsText() }) {
+	if !onlyText {
 		return false
 	}
 	page := a.tab.page

@@ -203,6 +203,12 @@ func (a *action) pendingOutside() string {
 	if f := t.frames[a.frame]; f != nil && f.navigating() {
 		return "a frame"
 	}
+	for _, f := range t.frames {
+		// A frame in a process of its own is announced a moment before its document is.
+		if f.target != nil && f.target.id == f.id && f.page.id == 0 && f.loading == nil && time.Since(f.known) < frameTime {
+			return "a frame"
+		}
+	}
 	if slices.ContainsFunc(a.downloads, func(d *download) bool { return d.state == "" && d.began.After(t.activity.began) }) {
 		return "a download"
 	}

@@ -67,6 +67,7 @@ type frame struct {
 	isolated world
 	document string // the object id of the document, once known
 
+	known     time.Time // since when
 	requested time.Time
 	loading   *request // the navigation under way
 	response  *request // the navigation that brought this document
@@ -75,7 +76,7 @@ type frame struct {
 func (t *tab) frame(id string) *frame {
 	f := t.frames[id]
 	if f == nil {
-		f = &frame{id: id}
+		f = &frame{id: id, known: time.Now()}
 		t.frames[id] = f
 	}
 	return f
