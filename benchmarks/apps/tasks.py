@@ -76,7 +76,7 @@ def gitea_new_issue(do: Driver) -> None:
     do.sign_in("gitea")
     do("click", r"role=link[name=/^Issues \d/]")
     do("click", "New Issue")
-    do("fill", "Title", "Gift cards are charged twice", "Leave a comment", "Seen on two orders today.", 'combobox "Labels"', "bug", 'combobox "Milestone"', "v1.1")
+    do("fill", 'textbox "Title"', "Gift cards are charged twice", "Leave a comment", "Seen on two orders today.", 'combobox "Labels"', "bug", 'combobox "Milestone"', "v1.1")
     do("click", 'button "Create Issue"')
 
 
@@ -98,7 +98,8 @@ def gitea_attach(do: Driver) -> None:
 
 def gitea_find_issue(do: Driver) -> str:
     do("open", do.start)
-    title = first(r'(e\d+)\] link "[^"]*reader', do("click", 'link "3"'))
+    do("click", 'link "3"')
+    title = first(r'(e\d+)\] link "[^"]*reader', do("find", "read"))
     page = do("click", title)
     return first(r'heading "[^"]*(#\d+)', page) + " " + first(r"firmware is ([\d.]+\d)", page)
 
@@ -125,7 +126,8 @@ def db_export(do: Driver) -> None:
 def gitea_count_issues(do: Driver) -> str:
     do("open", do.start + "/milestones")
     do("click", 'link "v1.1"')
-    return ", ".join(re.findall(r'link "#(\d+)"', do("select", 'combobox "Label"', "bug")))
+    do("select", 'combobox "Label"', "bug")
+    return ", ".join(re.findall(r'link "#(\d+)"', do("snapshot")))
 
 
 def gitea_close_issue(do: Driver) -> None:

@@ -17,7 +17,7 @@ func (a *action) describe(page *snapshot.Page) {
 		return
 	}
 	if a.showPage || a.before == nil || !page.SameDocument(shown) || a.wentElsewhere(page) {
-		view := snapshot.View{Budget: a.options.Budget}
+		view := snapshot.View{Budget: a.passingBudget()}
 		if a.sent && shown != nil && page.URL != shown.URL {
 			view.Since = shown
 		}
@@ -27,13 +27,18 @@ func (a *action) describe(page *snapshot.Page) {
 			a.noteBrief(page)
 		}
 	} else if r.Body = a.differences(shown, page); a.scrolledOn(page) {
-		r.Body = page.Render(snapshot.View{Budget: a.options.Budget})
+		r.Body = page.Render(snapshot.View{Budget: a.passingBudget()})
 	}
+}
+
+// passingBudget is for a snapshot that nobody asked for. Most pages are only passed through, and their first screen serves.
+func (a *action) passingBudget() int {
+	return min(a.options.Budget, max(a.options.Budget, DefaultBudget)/2)
 }
 
 // scrolledOn reports whether scrolling has led to lines that a snapshot of the whole page had no room for.
 func (a *action) scrolledOn(page *snapshot.Page) bool {
-	return a.scrolling && (a.effective || a.totalEffects().Scrolls > 0) && !page.Fits(a.options.Budget)
+	return a.scrolling && (a.effective || a.totalEffects().Scrolls > 0) && !page.Fits(a.passingBudget())
 }
 
 func (a *action) differences(shown, page *snapshot.Page) string {

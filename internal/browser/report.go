@@ -93,7 +93,9 @@ func (a *action) fail(err error) {
 // judge picks the outcome of an action that went through.
 func (a *action) judge(page *snapshot.Page, facts activity) {
 	r, effects := a.result, a.totalEffects()
-	r.Detail = r.Action
+	if r.Detail = r.Action; page != nil && a.showPage && r.Action == "open "+showURL(page.URL) {
+		r.Detail = "opened" // the next line has the address
+	}
 	switch {
 	case facts.formSent || effects.Submitted && (r.Write != NoWrite || a.fetched || a.wentElsewhere(page)):
 		r.Outcome, r.Halt = Submitted, true
