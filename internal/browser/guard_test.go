@@ -55,7 +55,7 @@ func writingSite(t *testing.T) *site {
 			<button onclick="new Worker('/worker.js')">worker</button>
 			<button onclick="new SharedWorker('/shared.js')">shared</button>
 			<button onclick="navigator.serviceWorker.ready.then((r) => r.active.postMessage(0))">service</button>
-			<button onclick="navigator.sendBeacon('/w/beacon', 'x')">beacon</button>
+			<button onclick="navigator.sendBeacon('/w/note', 'x')">note</button>
 			<button onclick="const x = new XMLHttpRequest(); x.open('POST', '/w/xhr'); x.send('x')">xhr</button>
 			<form method="post" action="/w/form"><input name="title" value="Hello"><button>form</button></form>
 			<form method="post" action="/w/tab" target="_blank"><button>tab</button></form>`,
@@ -131,7 +131,7 @@ func TestReadOnlyHoldsEverywhere(t *testing.T) {
 	b := ownBrowser(t)
 	s := writingSite(t).in(b, under(&writes.Gate{Mode: writes.ReadOnly}))
 	s.writeFromEverywhere()
-	for _, how := range []string{"beacon", "xhr", "form", "tab"} {
+	for _, how := range []string{"note", "xhr", "form", "tab"} {
 		s.click(`button "`+how+`"`, "blocked: POST "+s.url+"/w/"+how+" was not sent: errand is read-only")
 		if s.last.Write != WriteFailed || policy.NeedsPerson(s.last.Err) != "" {
 			t.Errorf("%s: write %q, %v", how, s.last.Write, s.last.Err)

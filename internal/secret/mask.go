@@ -3,12 +3,9 @@ package secret
 import (
 	"encoding/base64"
 	"encoding/hex"
-	"html"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
 const (
@@ -18,6 +15,7 @@ const (
 	shortestUnmarked = 12
 	// deepestEncoding is how often a character may have been escaped over again.
 	deepestEncoding = 3
+	mostPlaces      = 200
 )
 
 // Masker hides values however a page writes them. It never changes, and a nil Masker hides nothing.
@@ -103,8 +101,11 @@ func (m *Masker) Mask(text string) string {
 
 // find gives the span of the longest value that begins at a place, or right after an ellipsis there.
 func (m *Masker) find(text string, at int) (from, to int, label string) {
-	gap := ellipsis(text[at:])
+	gap, firsts := ellipsis(text[at:]), readings(text, at, deepestEncoding)
 	for _, f := range m.forms {
+		if gap == 0 && !slices.ContainsFunc(firsts, func(first reading) bool { return alike(first.r, f.runes[0]) }) {
+			continue
+		}
 		count, length := follow(text[at:], f.runes)
 		end := at + length
 		switch {
@@ -149,117 +150,30 @@ func standsAlone(text string, from, to int) bool {
 	return (afterEscape || !digit(from-1)) && !digit(to) && !inRef
 }
 
-// follow counts the runes with which text begins, and the bytes that they take.
+// follow counts the runes with which text can be read to begin, and the most bytes that they take.
 func follow(text string, runes []rune) (count, length int) {
-	for ; count < len(runes) && length < len(text); count++ {
-		rest, want := text[length:], runes[count]
-		plain, size := utf8.DecodeRuneInString(rest)
-		got, escapedSize := plain, size
-		if plain == '%' || plain == '\\' || plain == '&' {
-			got, escapedSize = unescape(rest, want)
-		}
-		switch {
-		case escapedSize > size && alike(got, want) && alike(plain, want):
-			// "%25" is one percent sign or three characters: take whichever goes further.
-			asOne, oneLength := follow(rest[escapedSize:], runes[count+1:])
-			if asIs, isLength := follow(rest[size:], runes[count+1:]); asIs > asOne {
-				return count + 1 + asIs, length + size + isLength
+	// "%25" is one percent sign or three characters, so several places may have been reached.
+	var here, there [8]int
+	places, next := here[:1], there[:0]
+	for ; count < len(runes); count++ {
+		want := runes[count]
+		for i := 0; i < len(places); i++ {
+			for _, got := range readings(text, places[i], deepestEncoding) {
+				if alike(got.r, want) && !slices.Contains(next, got.end) {
+					next = append(next, got.end)
+				} else if count > 0 && runes[count-1] == ' ' && alike(got.r, ' ') && !slices.Contains(places, got.end) && len(places) < mostPlaces {
+					places = append(places, got.end) // white space counts as one
+				}
 			}
-			return count + 1 + asOne, length + escapedSize + oneLength
-		case alike(got, want):
-			length += escapedSize
-		case alike(plain, want):
-			length += size
-		default:
-			return count, length
 		}
-		for want == ' ' && length < len(text) && strings.ContainsRune(" \t\r\n+", rune(text[length])) && (count+1 == len(runes) || runes[count+1] != '+') {
-			length++
+		if len(next) == 0 {
+			break
 		}
+		length, places, next = slices.Max(next), next, places[:0]
 	}
 	return count, length
 }
 
 func alike(got, want rune) bool {
 	return got == want || want == ' ' && (got == '+' || unicode.IsSpace(got)) || unicode.ToLower(got) == unicode.ToLower(want)
-}
-
-// unescape reads the escape with which text begins. want settles what could be read in two ways.
-func unescape(text string, want rune) (r rune, size int) {
-	switch text[0] {
-	case '%':
-		return unpercent(text, want)
-	case '&':
-		for end, layers := 0, 0; layers < deepestEncoding; layers++ {
-			next := strings.IndexByte(text[end:min(len(text), end+10)], ';')
-			if next < 0 {
-				break
-			}
-			entity := "&" + strings.TrimPrefix(text[end:end+next+1], "&")
-			r, _ = utf8.DecodeRuneInString(html.UnescapeString(entity))
-			if end += next + 1; r != '&' || want == '&' && !strings.HasPrefix(text[end:], "amp;") {
-				return r, end
-			}
-		}
-		return '&', 1
-	}
-	slashes := len(text) - len(strings.TrimLeft(text, `\`))
-	rest := text[slashes:]
-	if want == '\\' {
-		return '\\', min(slashes, 2)
-	}
-	if code, ok := hexAfter(rest, "u", 4); ok {
-		if low, ok := hexAfter(strings.TrimLeft(rest[5:], `\`), "u", 4); ok && code>>10 == 0xd800>>10 {
-			return 0x10000 + (code&0x3ff)<<10 + low&0x3ff, 2 * (slashes + 5)
-		}
-		return code, slashes + 5
-	}
-	if code, ok := hexAfter(rest, "x", 2); ok {
-		return code, slashes + 3
-	}
-	if r, size = utf8.DecodeRuneInString(rest); want == ' ' && (r == 'n' || r == 't') {
-		r = ' '
-	}
-	return r, slashes + size
-}
-
-func unpercent(text string, want rune) (r rune, size int) {
-	var bytes []byte
-	for !utf8.FullRune(bytes) && size < len(text) && text[size] == '%' {
-		at := size + 1
-		for range deepestEncoding - 1 {
-			if _, more := hexAfter(text[at:], "25", 2); more && (want != '%' || strings.HasPrefix(text[at:], "2525")) {
-				at += 2
-			}
-		}
-		code, ok := hexAfter(text[at:], "", 2)
-		if !ok {
-			break
-		}
-		if size = at + 2; len(bytes) == 0 && code == want && code > 0x7f && !strings.HasPrefix(text[size:], "%") {
-			return code, size // Latin-1
-		}
-		bytes = append(bytes, byte(code))
-	}
-	if size == 0 {
-		return '%', 1
-	}
-	r, _ = utf8.DecodeRune(bytes)
-	if r == '\\' && want != '\\' { // JSON within an address
-		if next, more := utf8.DecodeRuneInString(text[size:]); next != '%' {
-			return next, size + more
-		}
-		next, more := unpercent(text[size:], want)
-		return next, size + more
-	}
-	return r, size
-}
-
-func hexAfter(text, prefix string, digits int) (rune, bool) {
-	rest, ok := strings.CutPrefix(text, prefix)
-	if !ok || len(rest) < digits {
-		return 0, false
-	}
-	code, err := strconv.ParseUint(rest[:digits], 16, 31)
-	return rune(code), err == nil
 }
