@@ -161,7 +161,8 @@ func follow(text string, runes []rune) (count, length int) {
 			for _, got := range readings(text, places[i], deepestEncoding) {
 				if alike(got.r, want) && !slices.Contains(next, got.end) {
 					next = append(next, got.end)
-				} else if count > 0 && runes[count-1] == ' ' && alike(got.r, ' ') && !slices.Contains(places, got.end) && len(places) < mostPlaces {
+				}
+				if count > 0 && runes[count-1] == ' ' && alike(got.r, ' ') && !slices.Contains(places, got.end) && len(places) < mostPlaces {
 					places = append(places, got.end) // white space counts as one
 				}
 			}
