@@ -23,6 +23,7 @@ setup:
 lint:
 	@sh .ci/install-linter.sh
 	golangci-lint run ./...
+	sh .ci/lint-scripts.sh
 
 cross:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go vet ./...

@@ -1,4 +1,11 @@
 import js from '@eslint/js';
 import typescript from 'typescript-eslint';
 
-export default [js.configs.recommended, ...typescript.configs.strict];
+// The plain JavaScript of this repository is tests and benchmarks, which run on Node.
+const node = 'AbortController Buffer URL __dirname clearTimeout console fetch module performance process require setTimeout'.split(' ');
+
+export default [
+  js.configs.recommended,
+  ...typescript.configs.strict.map((config) => ({ ...config, files: ['**/*.ts'] })),
+  { files: ['**/*.js', '**/*.mjs'], languageOptions: { globals: Object.fromEntries(node.map((name) => [name, 'readonly'])) } },
+];
