@@ -68,7 +68,7 @@ func TestAFloodOfDataGoesToAFile(t *testing.T) {
 	result := open(t, Config{}, `<p>Page</p>`)("evaluate", `{"function":"() => 'word '.repeat(50000)"}`)
 	_, path, _ := strings.Cut(result.Text, "[more: all 250002 bytes are in ")
 	var file string
-	_ = json.Unmarshal([]byte(strings.TrimSuffix(path, "]")), &file)
+	_ = json.NewDecoder(strings.NewReader(path)).Decode(&file)
 	if data, err := os.ReadFile(file); err != nil || len(data) != 250002 || snapshot.Tokens(result.Text) > dataBudget+200 {
 		t.Errorf("%v, %d bytes kept, %d tokens shown", err, len(data), snapshot.Tokens(result.Text))
 	}
