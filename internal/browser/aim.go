@@ -38,6 +38,31 @@ type aimOptions struct {
 	Moving bool   `json:"moving,omitempty"`
 	Force  bool   `json:"force,omitempty"`
 	Guard  bool   `json:"guard,omitempty"`
+	Parts  []part `json:"parts,omitempty"`
+}
+
+// part is a control inside the target. Its box is in fractions of the target's, which holds in any frame and after scrolling.
+type part struct {
+	Box [4]float32 `json:"box"`
+	// Same means that it does the target's job, as the link in a tab does. Any other is to be avoided.
+	Same bool `json:"same"`
+}
+
+// partsOf tells the page of the controls that only a snapshot knows: those made by a listener, or inside a closed shadow root.
+func partsOf(n *snapshot.Node) (parts []part) {
+	const most = 30
+	if n.Box.W == 0 || n.Box.H == 0 {
+		return nil
+	}
+	for inner := range n.Descendants() {
+		if line := inner.Line; line != nil && line.Ref != "" {
+			box := [4]float32{(line.Box.X - n.Box.X) / n.Box.W, (line.Box.Y - n.Box.Y) / n.Box.H, line.Box.W / n.Box.W, line.Box.H / n.Box.H}
+			if parts = append(parts, part{box, n.Line != nil && line.Name != "" && line.Name == n.Line.Name}); len(parts) == most {
+				break
+			}
+		}
+	}
+	return parts
 }
 
 // miss is a failed try at aiming, and the frame in which it failed.
@@ -87,6 +112,9 @@ func (a *action) tryAim(e *element, options aimOptions) (point, *miss, error) {
 	var aimed struct {
 		point
 		Problem string
+	}
+	if !options.Force {
+		options.Parts = partsOf(e.node)
 	}
 	if err := e.do(a.ctx, &aimed, "aim", options); err != nil {
 		return point{}, nil, err

@@ -2,10 +2,7 @@ package browser
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 
 	"github.com/errand/errand/internal/browser/snapshot"
@@ -105,51 +102,41 @@ func (a *action) toggle(e *element, on bool) error {
 	switch {
 	case !isToggle:
 		return unusable(n, "is not a checkbox, a radio button or a switch; click it instead")
-	case checked == on:
-		a.sent, a.advice = true, "It already was so."
-		return nil
-	case !on && strings.HasSuffix(n.Role(), "radio"):
+	case checked && !on && strings.HasSuffix(n.Role(), "radio"):
 		return unusable(n, "can't be cleared; choose another of its group")
 	}
-	a.verify = append(a.verify, func() error {
-		if now := a.tab.page.Node(n.Key()); now != nil {
-			if checked, _ := now.Checked(); checked != on {
-				return fmt.Errorf("%s was clicked, but did not take the new state", n.Describe())
+	wrong := func() *snapshot.Node {
+		if now := a.tab.page.Successor(n); now != nil {
+			if checked, _ := now.Checked(); checked != on || now.Mixed() {
+				return now
 			}
 		}
 		return nil
-	})
-	return a.click(e, Click{})
-}
-
-// slide moves a slider that the page draws itself, by its arrow keys.
-func (a *action) slide(e *element, value string) error {
-	const mostSteps = 1000
-	goal, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
-	if err != nil {
-		return unusable(e.node, "takes a number")
 	}
-	if err := a.focus(e); err != nil {
+	a.verify = append(a.verify, func() error {
+		if wrong() != nil {
+			return fmt.Errorf("%s did not take the new state, or did not keep it", n.Describe())
+		}
+		return nil
+	})
+	if checked == on && !n.Mixed() {
+		a.sent, a.advice = true, "It already was so."
+		return nil
+	}
+	if err := a.click(e, Click{}); err != nil || !n.Mixed() {
 		return err
 	}
-	last := math.NaN()
-	for range mostSteps {
-		var now *float64
-		if err := e.do(a.ctx, &now, "valueNow"); err != nil {
-			return err
-		}
-		switch {
-		case now == nil:
-			return unusable(e.node, "doesn't tell its value; drag it instead")
-		case *now == goal:
-			return nil
-		case *now == last || !math.IsNaN(last) && (last < goal) != (*now < goal):
-			return fmt.Errorf("%s stops at %g and can't be set to %g", e.node.Describe(), *now, goal)
-		}
-		last = *now
-		if err := a.input(chord(map[bool]string{true: "ArrowRight", false: "ArrowLeft"}[*now < goal])...); err != nil {
-			return err
-		}
+	// The page decides where a click leads from mixed, so it may take a second.
+	if err := a.nextStep(); err != nil {
+		return err
 	}
-	return errors.New("the slider has too many steps for its keys; drag it instead")
+	now := wrong()
+	if now == nil || now.Mixed() {
+		return nil
+	}
+	e, err := a.tab.hold(a.ctx, now)
+	if err != nil {
+		return err
+	}
+	return a.click(e, Click{})
 }

@@ -128,14 +128,18 @@ func (a *action) locateAll(target string) ([]*snapshot.Node, error) {
 			nodes = a.tab.page.Match(step, nodes)
 			continue
 		}
-		nodes, err = a.query(step, nodes)
-		// Bare words, such as Save, are taken for a control's exact name.
-		if len(nodes) == 0 && len(steps) == 1 {
-			for _, line := range a.tab.page.Lines {
-				if line.Ref != "" && strings.EqualFold(line.Name, strings.TrimSpace(target)) {
-					nodes, err = append(nodes, line.Node), nil
-				}
-			}
+		// Bare words, such as Save, are taken for a control's name. With a capital, as in Title or Code, they are no tag.
+		var named []*snapshot.Node
+		if len(steps) == 1 {
+			named = a.named(strings.TrimSpace(target))
+		}
+		if len(named) > 0 && target != strings.ToLower(target) && !strings.ContainsAny(target, "#.[>:") {
+			nodes = named
+			break
+		}
+		nodes, err = a.query(step, nodes, i+1 < len(steps))
+		if len(named) > 0 && !slices.ContainsFunc(nodes, (*snapshot.Node).Rendered) {
+			nodes, err = named, nil
 		}
 		if err != nil {
 			return nil, err
@@ -143,6 +147,16 @@ func (a *action) locateAll(target string) ([]*snapshot.Node, error) {
 	}
 	nodes = prefer(nodes, func(n *snapshot.Node) bool { return n.Rendered() || n.Line != nil })
 	return prefer(nodes, func(n *snapshot.Node) bool { return n.Line == nil || !n.Line.Covered() }), nil
+}
+
+// named lists the controls that have a name, in any letter case unless some have it exactly.
+func (a *action) named(name string) (nodes []*snapshot.Node) {
+	for _, line := range a.tab.page.Lines {
+		if line.Ref != "" && strings.EqualFold(line.Name, name) {
+			nodes = append(nodes, line.Node)
+		}
+	}
+	return prefer(nodes, func(n *snapshot.Node) bool { return n.Line.Name == name })
 }
 
 func prefer(nodes []*snapshot.Node, better func(*snapshot.Node) bool) []*snapshot.Node {
@@ -153,7 +167,14 @@ func prefer(nodes []*snapshot.Node, better func(*snapshot.Node) bool) []*snapsho
 }
 
 // query runs CSS or XPath inside scopes; with none, in the top document and, failing that, in its frames.
-func (a *action) query(step selector.Step, scopes []*snapshot.Node) (nodes []*snapshot.Node, err error) {
+// If a later step narrows the matches, it must have them all: nth would count wrongly in a list that was cut.
+func (a *action) query(step selector.Step, scopes []*snapshot.Node, narrowed bool) (nodes []*snapshot.Node, err error) {
+	const enough, most = 200, 20_000
+	limit := enough
+	if narrowed {
+		limit = most
+	}
+	seen := map[*snapshot.Node]bool{}
 	everywhere := scopes == nil
 	if everywhere {
 		for _, d := range a.tab.page.Documents() {
@@ -175,7 +196,7 @@ func (a *action) query(step selector.Step, scopes []*snapshot.Node) (nodes []*sn
 		}
 		var found []deepValue
 		if err == nil {
-			found, err = e.find(a.ctx, "query", step.Engine, step.Query, step.Words.Literal())
+			found, err = e.find(a.ctx, "query", step.Engine, step.Query, step.Words.Literal(), limit)
 		}
 		if _, invalid := errors.AsType[scriptError](err); invalid {
 			return nil, &TargetError{Problem: NotFound, Message: fmt.Sprintf("%s is neither a ref nor a valid selector; use a ref from a snapshot", snapshot.Quote(snapshot.Shorten(step.Query, 100)))}
@@ -183,9 +204,12 @@ func (a *action) query(step selector.Step, scopes []*snapshot.Node) (nodes []*sn
 		if err != nil && !errors.Is(err, errPageLeft) {
 			return nil, err
 		}
+		if len(found) == most {
+			return nil, &TargetError{Problem: Ambiguous, Message: fmt.Sprintf("%s fits %d elements or more; narrow it", snapshot.Quote(snapshot.Shorten(step.Query, 100)), most)}
+		}
 		for _, value := range found {
-			if n := scope.Doc.Node(value.backend); n != nil && !slices.Contains(nodes, n) {
-				nodes = append(nodes, n)
+			if n := scope.Doc.Node(value.backend); n != nil && !seen[n] {
+				nodes, seen[n] = append(nodes, n), true
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/snapshot"
@@ -87,7 +88,7 @@ func (a *action) click(e *element, how Click) error {
 		return unusable(e.node, "is disabled; first do what it waits for, such as filling the required fields")
 	}
 	// A click that the guard swallowed did nothing, so it may be aimed anew.
-	const tries = 3
+	const tries = 4
 	for try := 1; ; try++ {
 		at, err := a.reach(e, aimOptions{Guard: true})
 		if err != nil {
@@ -109,7 +110,11 @@ func (a *action) click(e *element, how Click) error {
 }
 
 func (a *action) guardedClick(e *element, at point, how Click) (verdict string, err error) {
+	there := a.moving && a.tab.mouse == at
 	events, err := a.tab.clickEvents(at, how)
+	if there { // another move would set off again whatever made the last try miss
+		events = slices.DeleteFunc(events, func(event inputEvent) bool { return event.params["type"] == "mouseMoved" })
+	}
 	if err == nil && e.frame.target != a.tab.root {
 		err = a.hoverUntilSeen(e, at)
 	}

@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -22,6 +23,9 @@ func parseLocator(text string) ([]Step, error) {
 			return nil, err
 		}
 		steps = append(steps, more...)
+	}
+	if len(steps) == 0 {
+		return nil, errors.New("the locator names no element")
 	}
 	return steps, nil
 }

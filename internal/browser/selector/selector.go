@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Engine says how a step finds elements.
@@ -54,6 +56,9 @@ func Parse(text string) ([]Step, error) {
 			return nil, err
 		}
 		steps = append(steps, more...)
+	}
+	if len(steps) == 0 {
+		return nil, errors.New("the selector names no element")
 	}
 	return steps, nil
 }
@@ -105,17 +110,23 @@ func parseBare(part string) ([]Step, error) {
 		return nil, errors.New("a part of the selector is empty")
 	}
 	if isQuoted(parts[0]) {
-		step.Words, parts = Words{text: strings.TrimSuffix(unquote(parts[0]), "…")}, parts[1:]
+		step.Words, parts = asShown(parts[0]), parts[1:]
 	} else if step.Engine == Text || !strings.HasPrefix(parts[0], "near=") {
 		return parseCSS(part)
 	}
 	steps := []Step{step}
 	for _, rest := range parts {
 		if near, ok := strings.CutPrefix(rest, "near="); ok {
-			steps = append(steps, Step{Engine: Near, Words: Words{text: strings.TrimSuffix(unquote(near), "…")}})
+			steps = append(steps, Step{Engine: Near, Words: asShown(near)})
 		}
 	}
 	return steps, nil
+}
+
+// asShown reads a text that was copied from a snapshot: "Invoice 1" must never stand for "Invoice 17", unless it was cut short.
+func asShown(quoted string) Words {
+	text, cut := strings.CutSuffix(unquote(quoted), "…")
+	return Words{text: text, whole: !cut}
 }
 
 // parseCSS splits a selector at Playwright's own pseudo-classes, which the browser doesn't know.
@@ -140,7 +151,8 @@ func parseCSS(css string) ([]Step, error) {
 			head[len(head)-1].Words = words
 			steps = append(head, Step{Engine: Having, Words: words})
 		}
-		rest := strings.TrimSpace(after[len(parts[0])+1:])
+		_, rest, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(after), parts[0]), ")")
+		rest = strings.TrimSpace(rest)
 		if rest == "" {
 			return steps, nil
 		}
@@ -178,6 +190,7 @@ func byAttribute(name, value string) Step {
 type Words struct {
 	text    string
 	exact   bool
+	whole   bool // no part of a word will do
 	pattern *regexp.Regexp
 }
 
@@ -204,12 +217,32 @@ func (w Words) Fit(text string) int {
 		return 0
 	case lower == wantedLower:
 		return 3
-	case strings.Contains(" "+lower+" ", " "+wantedLower+" "):
+	case !strings.Contains(lower, wantedLower):
+		return 0
+	case hasWords(lower, wantedLower):
 		return 2
-	case strings.Contains(lower, wantedLower):
-		return 1
+	case w.whole:
+		return 0
 	}
-	return 0
+	return 1
+}
+
+// hasWords reports whether words stand in text with no letter or digit joined on. Scripts without spaces have no such joins.
+func hasWords(text, words string) bool {
+	joins := func(r rune) bool { return unicode.IsDigit(r) || unicode.IsLower(r) }
+	for from := 0; words != ""; from++ {
+		at := strings.Index(text[from:], words)
+		if at < 0 {
+			break
+		}
+		from += at
+		before, _ := utf8.DecodeLastRuneInString(text[:from])
+		after, _ := utf8.DecodeRuneInString(text[from+len(words):])
+		if !joins(before) && !joins(after) {
+			return true
+		}
+	}
+	return false
 }
 
 // Pattern compiles a regular expression, written bare or as /source/flags.

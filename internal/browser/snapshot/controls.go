@@ -60,18 +60,6 @@ func (o *outliner) leaf(line *Line, inner scope) {
 	o.children(n, inner)
 }
 
-// describeLooks says what it can of a control that has no words.
-func (l *Line) describeLooks() {
-	if l.Name != "" {
-		return
-	}
-	if looks := l.Node.looks(); looks != "" {
-		l.extra += " icon=" + Quote(looks)
-	} else if href := l.Node.Attr("href"); len(href) > 1 {
-		l.extra += " href=" + Quote(Shorten(href, 60))
-	}
-}
-
 // takeText removes the line at an index if it is short text, and returns that text.
 func (o *outliner) takeText(at int) string {
 	if at >= len(o.lines) || o.lines[at].kind != textLine || len(o.lines[at].Name) > shownName {
@@ -112,17 +100,24 @@ func (o *outliner) label(n *Node, s, inner scope, usable bool) {
 }
 
 func (o *outliner) imageMap(n *Node, s scope) {
-	for image := range n.Doc.Root().Descendants() {
-		if !image.visible() || image.Attr("usemap") != "#"+n.Attr("name") {
-			continue
-		}
-		for area := range n.Descendants() {
-			if area.Tag == "area" && area.Has("href") {
-				area.Box = image.Box
-				o.add(area, controlLine, "link", area.Name(), s).describeLooks()
+	if o.mapped[n.Doc] == nil {
+		images := map[string]*Node{}
+		for image := range n.Doc.Root().Descendants() {
+			if name := image.Attr("usemap"); name != "" && image.visible() && images[name] == nil {
+				images[name] = image
 			}
 		}
-		return
+		if o.mapped == nil {
+			o.mapped = map[*Document]map[string]*Node{}
+		}
+		o.mapped[n.Doc] = images
+	}
+	image := o.mapped[n.Doc]["#"+n.Attr("name")]
+	for area := range n.Descendants() {
+		if image != nil && area.Tag == "area" && area.Has("href") {
+			area.Box = image.Box
+			o.add(area, controlLine, "link", area.Name(), s).describeLooks()
+		}
 	}
 }
 
@@ -136,6 +131,7 @@ func (o *outliner) candidate(n *Node, role string, strength hint, s, inner scope
 		role = ""
 	}
 	line := o.add(n, controlLine, cmp.Or(role, "clickable"), cmp.Or(n.authoredName(), clean(n.Attr("title"))), s)
+	line.describePlace()
 	at := len(o.lines)
 	inner.depth++
 	if s.leaf != nil {
@@ -166,6 +162,8 @@ func (o *outliner) candidate(n *Node, role string, strength hint, s, inner scope
 	case wrapper && !n.Has("draggable") || region || len(content) == 0 && line.Box.area() == 0:
 		o.drop(at-1, true)
 	case groupRoles[role] && !n.Has("aria-expanded"):
+	case groupRoles[role] && line.Name == "" && (len(content) == 0 || content[0].kind != textLine):
+		line.describeLooks()
 	case line.Name == "" || len(content) > 0 && content[0].Name == line.Name:
 		line.Name = o.takeText(at)
 		if len(content) == 0 {

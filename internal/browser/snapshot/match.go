@@ -38,7 +38,7 @@ func (p *Page) Match(step selector.Step, scopes []*Node) []*Node {
 	case selector.Near:
 		for _, n := range scopes {
 			if n.Line != nil {
-				found.offer(n, min(2, step.Words.Fit(cmp.Or(n.Line.Near, n.surroundings(0, int32(len(n.Doc.nodes)))))))
+				found.offer(n, min(2, step.Words.Fit(cmp.Or(n.Line.Near, n.surroundings(0, int32(len(n.Doc.nodes)), nil)))))
 			}
 		}
 	default:
@@ -174,6 +174,23 @@ func (p *Page) Like(former Former) []*Line {
 	}
 	slices.SortStableFunc(lines, func(a, b *Line) int { return scores[b] - scores[a] })
 	return lines[:min(most, len(lines))]
+}
+
+// Successor is this page's version of a control, or the only one like it if the page has drawn it anew. It may be nil.
+func (p *Page) Successor(n *Node) *Node {
+	found := p.Node(n.Key())
+	if found != nil || n.Line == nil {
+		return found
+	}
+	for _, line := range p.Lines {
+		if line.Ref != "" && line.Role == n.Line.Role && line.Name == n.Line.Name && line.Near == n.Line.Near {
+			if found != nil {
+				return nil
+			}
+			found = line.Node
+		}
+	}
+	return found
 }
 
 // Controls lists the lines with a ref inside a node.

@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"cmp"
-	"path"
 	"strings"
 )
 
@@ -189,33 +188,4 @@ func (n *Node) appendText(text []byte) []byte {
 		text = append(text, '\n')
 	}
 	return text
-}
-
-var dullWords = set("icon icons fa fas far fab svg octicon glyphicon bi mdi material btn button ui js tw outlined symbols solid regular " +
-	"sm md lg xs small large mini tiny link item flex inline block text primary secondary default basic img image png gif jpg")
-
-// looks describes a control that has no words, by what its author called it or its picture.
-func (n *Node) looks() string {
-	const mostNodes = 12
-	for _, attr := range []string{"title", "data-tooltip-content", "data-tooltip", "alt", "src", "class", "name", "data-testid", "id", "fill"} {
-		// The innermost first: an icon's class says more than its button's.
-		for i := min(n.end, n.index+mostNodes) - 1; i >= n.index; i-- {
-			value := n.Doc.nodes[i].Attr(attr)
-			if attr == "src" && !strings.HasPrefix(value, "data:") {
-				value = path.Base("/" + strings.SplitN(value, "?", 2)[0])
-			} else if attr == "src" {
-				continue
-			}
-			var words []string
-			for _, word := range classWords(value) {
-				if len(word) > 1 && !dullWords[word] && len(words) < 4 {
-					words = append(words, word)
-				}
-			}
-			if len(words) > 0 {
-				return Shorten(strings.Join(words, " "), 40)
-			}
-		}
-	}
-	return ""
 }

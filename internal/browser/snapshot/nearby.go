@@ -9,14 +9,20 @@ const (
 	nearbyLevels = 8
 )
 
-// textsBetween lists the visible pieces of text in a range of nodes, leaving out those of fields and of twin controls.
-func (d *Document) textsBetween(from, to int32) []string {
+// textsBetween lists the visible pieces of text in a range of nodes, leaving out those of fields and of twin controls, bar the rarer ones.
+// With a field, it also leaves out what can't be that field's label: the label of another, or a table beside it.
+func (d *Document) textsBetween(from, to int32, field *Node, rarer func(*Node) bool) []string {
 	var texts []string
 	var lastBlock *Node
 	for i := from; i < to; i++ {
 		switch n := &d.nodes[i]; {
-		case n.is(isTwin) || n.Tag == "select" || n.Tag == "textarea" || n.Tag == "button":
+		case n.is(isTwin) && !rarer(n) || n.Tag == "select" || n.Tag == "textarea" || n.Tag == "button":
 			i, lastBlock = n.end-1, nil
+		case field != nil && (n.Tag == "table" || n.Tag == "label" && d.controls[n] != nil && toggleRoles[d.controls[n].Role()]) && !n.Contains(field):
+			i, lastBlock = n.end-1, nil
+			if n.index < field.index {
+				texts = nil // what stands before it is further off still
+			}
 		case n.is(isText) && n.visible():
 			text := clean(n.value)
 			if isSeparator(text) {
@@ -36,9 +42,10 @@ func (d *Document) textsBetween(from, to int32) []string {
 	return texts
 }
 
-// around lists the text before and after n inside an ancestor.
-func (n *Node) around(from, to int32) (before, after []string) {
-	return n.Doc.textsBetween(max(from, n.index-nearbyNodes), n.index), n.Doc.textsBetween(n.end, min(to, n.end+nearbyNodes))
+// around lists the text before and after n inside an ancestor. sizes counts the twins of each control.
+func (n *Node) around(from, to int32, field *Node, sizes map[*Node]int) (before, after []string) {
+	rarer := func(twin *Node) bool { return sizes[twin] < sizes[n] }
+	return n.Doc.textsBetween(max(from, n.index-nearbyNodes), n.index, field, rarer), n.Doc.textsBetween(n.end, min(to, n.end+nearbyNodes), field, rarer)
 }
 
 // guessName names a field that has no label by the text that a person would take for one.
@@ -49,7 +56,7 @@ func (l *Line) guessName() {
 		if toggle && at.Tag == "tr" {
 			return // it selects the row, which is written right below it
 		}
-		before, after := n.around(at.index, at.end)
+		before, after := n.around(at.index, at.end, n, nil)
 		switch {
 		case len(after) > 0 && (toggle || len(before) == 0 && level == 0 && len(after) == 1 && at.holdsOneControl()):
 			l.Name = after[0]
@@ -108,6 +115,12 @@ func tellTwinsApart(lines []*Line) [][]*Line {
 		line.Node.traits |= isTwin
 		groups[groupOf[eldest]] = append(groups[groupOf[eldest]], line)
 	}
+	sizes := map[*Node]int{}
+	for _, twins := range groups {
+		for _, line := range twins {
+			sizes[line.Node] = len(twins)
+		}
+	}
 	for _, twins := range groups {
 		for i, line := range twins {
 			from, to := int32(0), int32(len(line.Node.Doc.nodes))
@@ -117,16 +130,16 @@ func tellTwinsApart(lines []*Line) [][]*Line {
 			if i+1 < len(twins) {
 				to = twins[i+1].Node.index
 			}
-			line.Near = line.Node.surroundings(from, to)
+			line.Near = line.Node.surroundings(from, to, sizes)
 		}
 	}
 	return groups
 }
 
 // surroundings is the text of the nearest ancestor that has any, short of the twins on either side.
-func (n *Node) surroundings(from, to int32) string {
+func (n *Node) surroundings(from, to int32, sizes map[*Node]int) string {
 	for level, at := 0, n.Parent; at != nil && level < nearbyLevels; level, at = level+1, at.Parent {
-		before, after := n.around(max(from, at.index), min(to, at.end))
+		before, after := n.around(max(from, at.index), min(to, at.end), nil, sizes)
 		if shared := from > at.index || to < at.end; shared && len(before) > 0 {
 			before, after = before[len(before)-1:], nil
 		}

@@ -22,6 +22,7 @@ type outliner struct {
 	lines  []*Line
 	covers []*Node
 	refs   *Refs
+	mapped map[*Document]map[string]*Node // the image of each map
 
 	text      []byte // the run of text that is not yet a line
 	textBox   Rect

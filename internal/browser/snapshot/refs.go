@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"hash/maphash"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -171,11 +172,11 @@ func (r *Refs) assign(p *Page) {
 // lostItsTwins notices the one row that is left of a list, drawn with the nodes of another.
 func (h *holder) lostItsTwins(line *Line) bool {
 	n := line.Node
-	return h.Near != "" && !n.is(isTwin) && !line.guessed && !strings.Contains(n.surroundings(0, int32(len(n.Doc.nodes))), h.Near)
+	return h.Near != "" && !n.is(isTwin) && !line.guessed && !strings.Contains(n.surroundings(0, int32(len(n.Doc.nodes)), nil), h.Near)
 }
 
 // retireRecycled ends the refs of look-alike controls whose nodes now serve other rows.
-// Text may change around one of them, as when a quantity goes up; but not move between them, nor change around most.
+// Text may change around one of them, as when a quantity goes up; but not move between them, change around most, or be replaced.
 func (r *Refs) retireRecycled(twins []*Line) {
 	var altered []*Line
 	known := 0
@@ -203,8 +204,23 @@ func (r *Refs) retireRecycled(twins []*Line) {
 	}
 	most := len(altered) > 1 && len(altered)*2 > known
 	for _, line := range altered {
-		if most || were[line.Near] || are[r.holders[line.key].Near] {
+		if most || were[line.Near] || are[r.holders[line.key].Near] || saysOtherwise(r.holders[line.key].Near, line.Near) {
 			r.retire(line.key)
 		}
 	}
+}
+
+// saysOtherwise reports whether a row's text begins differently and has kept at most half of its words.
+func saysOtherwise(was, is string) bool {
+	old, now := classWords(was), classWords(is)
+	if len(old) == 0 || len(now) == 0 || old[0] == now[0] {
+		return false
+	}
+	kept := 0
+	for _, word := range old {
+		if slices.Contains(now, word) {
+			kept++
+		}
+	}
+	return kept*2 <= min(len(old), len(now))
 }

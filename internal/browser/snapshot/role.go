@@ -124,9 +124,9 @@ const (
 )
 
 var (
-	handlerAttributes = set("onclick onmousedown onmouseup ondblclick oncontextmenu onpointerdown ondrop ng-click data-action hx-get hx-post hx-put hx-delete")
+	handlerAttributes = set("onclick onmousedown onmouseup ondblclick oncontextmenu onpointerdown onmouseenter ondragover ondrop ng-click data-action hx-get hx-post hx-put hx-delete")
 	stateAttributes   = set("aria-expanded aria-pressed aria-checked aria-selected aria-haspopup")
-	controlClasses    = set("btn button clickable dropzone ui-sortable-handle ui-draggable ui-droppable ui-selectee ui-resizable-handle")
+	controlClasses    = set("btn button clickable dropzone drop-zone drop-area drop-target droppable ui-sortable-handle ui-draggable ui-droppable ui-selectee")
 )
 
 // hintOf weighs the signals after native tag, role and editability. inherited says that the parent shows a pointer.

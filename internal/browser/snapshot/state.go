@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -39,7 +40,7 @@ func (l *Line) state(whole bool) string {
 		return out.String()
 	}
 	flag("type="+n.InputType(), pickedTypes[n.InputType()])
-	mixed := n.is(isMixed) || n.Attr("aria-checked") == "mixed"
+	mixed := n.Mixed()
 	flag("mixed", mixed)
 	flag("checked", !mixed && (n.is(isChecked) || n.Attr("aria-checked") == "true"))
 	flag("selected", n.Attr("aria-selected") == "true")
@@ -48,6 +49,7 @@ func (l *Line) state(whole bool) string {
 	summary := n.Tag == "summary" && n.Parent.Tag == "details"
 	flag("expanded", n.Attr("aria-expanded") == "true" || summary && n.Parent.Has("open"))
 	flag("collapsed", n.Attr("aria-expanded") == "false" || summary && !n.Parent.Has("open"))
+	flag("submenu", l.Role == "menuitem" && !n.Has("aria-expanded") && n.Has("aria-haspopup") && n.Attr("aria-haspopup") != "false")
 	flag("disabled", l.disabled)
 	flag("readonly", fieldRoles[l.Role] && (n.Has("readonly") || n.Attr("aria-readonly") == "true"))
 	flag("required", n.Has("required") || n.Attr("aria-required") == "true")
@@ -104,7 +106,7 @@ func writeStateClasses(out *strings.Builder, n *Node) {
 	var states []string
 	for class := range strings.FieldsSeq(n.Attr("class")) {
 		word := class[strings.LastIndexAny(class, "-_")+1:]
-		if stateClasses[word] && !strings.Contains(class, ":") && !strings.Contains(class, "not-") && !strings.Contains(out.String(), " "+word) {
+		if stateClasses[word] && !strings.Contains(class, ":") && !strings.Contains(class, "not-") && !strings.Contains(out.String(), " "+word) && !slices.Contains(states, word) {
 			states = append(states, word)
 		}
 	}

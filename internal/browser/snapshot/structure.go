@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -21,6 +22,8 @@ func (o *outliner) structure(n *Node, role string, s, inner scope) {
 		o.group(n, role, s, inner)
 	case role == "row":
 		o.row(n, inner)
+	case n.is(isBlock) && !s.inert && n.hidesControls():
+		o.hoverable(n, inner)
 	case role == "listitem" || role == "article":
 		o.flush()
 		at := len(o.lines)
@@ -42,6 +45,46 @@ func (o *outliner) structure(n *Node, role string, s, inner scope) {
 		}
 	default:
 		o.children(n, inner)
+	}
+}
+
+// hidesControls reports whether a style sheet hides a child that is or holds a link or a button, as one does until the mouse comes.
+func (n *Node) hidesControls() bool {
+	const mostNodes = 20
+	for child := range n.children() {
+		if child.is(isText|isPseudo) || child.Rendered() && !child.is(invisible) || silentTags[child.Tag] || n.Tag == "details" {
+			continue
+		}
+		// What a script hides, it hides by an attribute or by a class for the purpose.
+		class := child.Attr("class")
+		if child.Has("hidden") || child.Has("style") || !strings.Contains(class, "hover") && slices.ContainsFunc(classWords(class), func(word string) bool { return hidingWords[word] }) {
+			continue
+		}
+		for i := child.index; i < min(child.end, child.index+mostNodes); i++ {
+			if tag := n.Doc.nodes[i].Tag; tag == "a" || tag == "button" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var hidingWords = set("hide hidden none invisible collapse modal")
+
+// hoverable gives a ref to a few words that have nothing else to put the mouse on.
+func (o *outliner) hoverable(n *Node, inner scope) {
+	const mostLines = 3
+	o.flush()
+	at := len(o.lines)
+	o.children(n, inner)
+	o.flush()
+	content := o.lines[at:]
+	if len(content) > 0 && len(content) <= mostLines && len(content[0].Name) <= shownName && !slices.ContainsFunc(content, func(l *Line) bool { return !l.isProse() }) {
+		n.Line = content[0]
+		n.Line.Node, n.Line.key, n.Line.kind, n.Line.Role = n, n.Key(), controlLine, "hoverable"
+	}
+	if n.Tag == "li" || n.isOneOfMany() {
+		o.nest(at)
 	}
 }
 

@@ -113,6 +113,9 @@ func (n *Node) Chosen() bool {
 	return checked || multiple && n.Attr("aria-selected") == "true" || slices.Contains(strings.Fields(n.Attr("class")), "checked")
 }
 
+// Mixed reports whether a checkbox is neither ticked nor clear.
+func (n *Node) Mixed() bool { return n.is(isMixed) || n.Attr("aria-checked") == "mixed" }
+
 // Floats reports whether the node is in something that lies over the page.
 func (n *Node) Floats() bool {
 	return n.Closest(func(at *Node) bool { return at.is(absolute | fixed) }) != nil

@@ -4,7 +4,7 @@ import * as drop from './act/drop';
 import * as fields from './act/fields';
 import * as guard from './act/guard';
 import { query } from './act/query';
-import { scroll } from './act/scroll';
+import { scroll, scrollInPane } from './act/scroll';
 import { serialize } from './act/serialize';
 
 const api = {
@@ -12,6 +12,7 @@ const api = {
   ...fields,
   query,
   scroll,
+  scrollInPane,
   serialize,
   async aim(element: Element, options: aiming.AimOptions & { guard?: boolean }) {
     const result = await aiming.aim(element, options);

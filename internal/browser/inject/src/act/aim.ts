@@ -14,12 +14,15 @@ export interface AimOptions {
   moving?: boolean;
   /** Whatever lies on top will do, as when dropping. */
   force?: boolean;
+  /** The controls inside, in fractions of the element's box. Those that are the same do the element's job. */
+  parts?: { box: [number, number, number, number]; same: boolean }[];
 }
 
 export type Aim = (Point & { problem?: undefined }) | { problem: 'gone' | 'hidden' | 'outside' | 'covered' | 'moving' };
 
 const CONTROLS = 'a[href], button, input, select, textarea, summary, [role=button], [role=link], [role=checkbox], [role=switch], [onclick]';
 const PATIENCE_MS = 3000;
+const DEAF_MS = 400;
 const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92];
 
 /** What lay on top at the last failed aim. */
@@ -72,8 +75,8 @@ function boxesOf(element: Element): DOMRect[] {
   return [...boxes.slice(0, 20), ...labelsOf(element).flatMap((label) => [...label.getClientRects()].filter(hasArea))];
 }
 
-function* pointsOf(element: Element): Generator<Point> {
-  for (const box of boxesOf(element)) {
+function* pointsOf(boxes: DOMRect[]): Generator<Point> {
+  for (const box of boxes) {
     const [left, top] = [Math.max(0, box.left), Math.max(0, box.top)];
     const [width, height] = [Math.min(innerWidth, box.right) - left, Math.min(innerHeight, box.bottom) - top];
     if (width < 1 || height < 1) continue;
@@ -81,6 +84,10 @@ function* pointsOf(element: Element): Generator<Point> {
     for (const down of SPOTS) for (const across of SPOTS) yield { x: Math.floor(left + width * across), y: Math.floor(top + height * down) };
   }
 }
+
+const isIn = (boxes: DOMRect[], { x, y }: Point): boolean => boxes.some((box) => x + 1 > box.left && x < box.right && y + 1 > box.top && y < box.bottom);
+
+const isDeaf = (element: Element): boolean => [element, parentOf(element)].every((at) => at && getComputedStyle(at).pointerEvents === 'none');
 
 const isAnimated = (element: Element): boolean => ancestors(element).some((at) => at.getAnimations().some(timeLeft));
 
@@ -97,7 +104,7 @@ async function comesToRest(element: Element): Promise<boolean> {
   return performance.now() - since >= needed;
 }
 
-export async function aim(element: Element, { align, moving, force }: AimOptions): Promise<Aim> {
+export async function aim(element: Element, { align, moving, force, parts = [] }: AimOptions): Promise<Aim> {
   cover = null;
   if (align) {
     const offscreen = element.getBoundingClientRect().right + scrollX <= 0 || !element.getClientRects().length;
@@ -105,16 +112,23 @@ export async function aim(element: Element, { align, moving, force }: AimOptions
     shown.scrollIntoView({ block: align, inline: align === 'center' ? 'nearest' : align, behavior: 'instant' });
   }
   if ((align || moving || isAnimated(element)) && !(await comesToRest(element))) return { problem: 'moving' };
+  // Long lists turn the mouse off for a moment after they scroll.
+  for (const deadline = performance.now() + DEAF_MS; align && isDeaf(element) && performance.now() < deadline; ) await nextFrame();
   if (!element.isConnected) return { problem: 'gone' };
   if (!boxesOf(element).length) return { problem: 'hidden' };
 
+  const whole = element.getBoundingClientRect();
+  const partBoxes = (wanted: boolean): DOMRect[] =>
+    parts.filter(({ same }) => same === wanted).map(({ box: [x, y, w, h] }) => new DOMRect(whole.x + x * whole.width, whole.y + y * whole.height, w * whole.width, h * whole.height));
+  const [own, others] = [partBoxes(true), partBoxes(false)];
   let onInnerControl: Point | undefined;
-  for (const point of pointsOf(element)) {
+  for (const point of pointsOf([...own, ...boxesOf(element)])) {
     if (force && (align || rootOf(element).elementsFromPoint(point.x, point.y).includes(element))) return point;
     if (!reaches(element, point)) continue;
     // A click on a row must not land on the row's Delete button.
     const control = rootOf(element).elementFromPoint(point.x, point.y)?.closest(CONTROLS);
-    if (!control || control === element || !element.contains(control)) return point;
+    const onControl = control && control !== element && element.contains(control);
+    if (!isIn(others, point) && (!onControl || isIn(own, point))) return point;
     onInnerControl ??= point;
   }
   return onInnerControl ?? { problem: cover ? 'covered' : 'outside' };

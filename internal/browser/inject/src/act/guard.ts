@@ -1,6 +1,6 @@
 // Checks at dispatch that the mouse events of a click go to its target, and swallows them if not.
 import { runsScripts } from '../scripting';
-import { reaches } from './aim';
+import { belongsTo, reaches } from './aim';
 
 /** unseen: no event came. missed: swallowed before anything happened. slipped: pressed, then gone from under the pointer. */
 type Verdict = 'unseen' | 'hovered' | 'hit' | 'missed' | 'slipped';
@@ -19,10 +19,18 @@ function hasSlipped(element: Element, { clientX: x, clientY: y }: MouseEvent): b
   return elsewhere && element.matches('a[href], button, input, [role=button]') && !reaches(element, { x, y });
 }
 
+/** The event's own path decides: what redraws itself under the mouse can be back in place by the time of a second test. */
+function goesTo(element: Element, event: MouseEvent): boolean {
+  const path = event.composedPath();
+  if (path.includes(element) || (path[0] instanceof Element && belongsTo(path[0], element))) return true;
+  // The path leaves out what is inside a closed shadow root.
+  return element.getRootNode() instanceof ShadowRoot && reaches(element, { x: event.clientX, y: event.clientY });
+}
+
 function check(event: Event): void {
   if (!target || !event.isTrusted || !(event instanceof MouseEvent) || performance.now() > expires) return;
   const element = target;
-  const onTarget = (): boolean => event.composedPath().includes(element) || reaches(element, { x: event.clientX, y: event.clientY });
+  const onTarget = (): boolean => goesTo(element, event);
   const waiting = state === 'unseen' || state === 'hovered';
   if (event.type === 'pointermove') {
     if (waiting) state = onTarget() ? 'hovered' : 'unseen';

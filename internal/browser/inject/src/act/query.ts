@@ -1,7 +1,5 @@
 // CSS and XPath queries. As in Playwright, CSS looks into open shadow roots.
 
-const MOST = 200;
-
 function cssAll(scope: ParentNode, selector: string, found: Set<Element>): void {
   for (const element of scope.querySelectorAll(selector)) found.add(element);
   for (const host of scope instanceof Element ? [scope, ...scope.querySelectorAll('*')] : scope.querySelectorAll('*')) {
@@ -10,7 +8,7 @@ function cssAll(scope: ParentNode, selector: string, found: Set<Element>): void 
 }
 
 /** The matches under scope. With a text, only those that contain it, so that the cap cuts no wanted one. */
-export function query(scope: Element | null, engine: string, selector: string, text: string): Element[] {
+export function query(scope: Element | null, engine: string, selector: string, text: string, most: number): Element[] {
   const found = new Set<Element>();
   if (engine === 'css') cssAll(scope ?? document, /^\s*[>+~]/.test(selector) ? `:scope ${selector}` : selector, found);
   else {
@@ -20,6 +18,6 @@ export function query(scope: Element | null, engine: string, selector: string, t
   }
   const fold = (words: string): string => words.replace(/\s+/g, '').toLowerCase();
   const all = [...found].filter((element) => !text || fold(element.textContent ?? '').includes(fold(text)));
-  // The last is kept, for selectors that ask for it.
-  return all.length > MOST ? [...all.slice(0, MOST - 1), ...all.slice(-1)] : all;
+  // Those that can be seen must not be cut off behind hidden ones.
+  return all.length > most ? all.sort((a, b) => Number(b.checkVisibility()) - Number(a.checkVisibility())).slice(0, most) : all;
 }

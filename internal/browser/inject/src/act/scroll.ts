@@ -1,5 +1,5 @@
 // Scrolls the page, or the pane that holds an element.
-import { parentOf } from './aim';
+import { nextFrame, parentOf } from './aim';
 
 function scrolls(element: Element, sideways: boolean): boolean {
   const room = sideways ? element.scrollWidth - element.clientWidth : element.scrollHeight - element.clientHeight;
@@ -31,4 +31,13 @@ export function scroll(target: Element | null, direction: string, pixels: number
   const distance = direction === 'top' || direction === 'bottom' ? whole : pixels || size * 0.85;
   pane.scrollBy({ [sideways ? 'left' : 'top']: ['up', 'left', 'top'].includes(direction) ? -distance : distance, behavior: 'instant' });
   return { found: true, moved: place() !== before, percent: Math.round((100 * Math.abs(place())) / (whole - size)) };
+}
+
+/** Scrolls an item to one end of its pane. The page itself stays, since many menus close when it moves. */
+export async function scrollInPane(item: Element, align: 'start' | 'end'): Promise<void> {
+  const pane = paneOf(item, false);
+  if (!pane || pane === document.scrollingElement) return;
+  const edge = align === 'start' ? 'top' : 'bottom';
+  pane.scrollBy({ top: item.getBoundingClientRect()[edge] - pane.getBoundingClientRect()[edge], behavior: 'instant' });
+  await nextFrame().then(nextFrame);
 }

@@ -1,0 +1,92 @@
+package snapshot
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+var (
+	dullWords = set("icon icons fa fas far fab svg octicon glyphicon bi mdi material btn button ui js tw ql outlined symbols solid regular " +
+		"sm md lg xs small large mini tiny link item flex inline block text primary secondary default basic img image png gif jpg " +
+		"corner all state widget space focus hover")
+	shapeTags      = set("circle ellipse rect polygon polyline line path")
+	directionWords = set("up down prev next")
+)
+
+// describeLooks says what it can of a control that has no words.
+func (l *Line) describeLooks() {
+	n := l.Node
+	if l.Name != "" {
+		return
+	}
+	if looks := n.looks(); looks != "" {
+		l.extra += " icon=" + Quote(looks)
+	} else if href := n.Attr("href"); len(href) > 1 {
+		l.extra += " href=" + Quote(Shorten(href, 60))
+	}
+	if colour := n.colour(); colour != "" {
+		l.extra += " color=" + Quote(Shorten(colour, 30))
+	}
+	if shapeTags[n.Tag] {
+		l.extra += " shape=" + n.Tag
+	}
+}
+
+// describePlace gives the middle of a drawing's part, such as a seat on a plan. Scrolling alters that, so no diff compares it.
+func (l *Line) describePlace() {
+	if n := l.Node; shapeTags[n.Tag] || n.Tag == "text" {
+		l.passing += fmt.Sprintf(" at=%.0f,%.0f", l.Box.X+l.Box.W/2, l.Box.Y+l.Box.H/2)
+	}
+}
+
+// colour is the one that an element has been given for itself alone, as a swatch has.
+func (n *Node) colour() string {
+	for rule := range strings.SplitSeq(n.Attr("style"), ";") {
+		property, value, _ := strings.Cut(rule, ":")
+		if property = strings.TrimSpace(property); (property == "background-color" || property == "background" || property == "fill") && !strings.Contains(value, "url(") {
+			return clean(value)
+		}
+	}
+	return strings.TrimPrefix(clean(n.Attr("fill")), "none")
+}
+
+// looks describes a control that has no words, by what its author called it or its picture.
+func (n *Node) looks() string {
+	const mostNodes, mostWords = 12, 4
+	for _, attr := range []string{"title", "data-tooltip-content", "data-tooltip", "alt", "src", "class", "name", "data-testid", "id"} {
+		// The innermost first: an icon's class says more than its button's. The strokes of an icon say nothing.
+		for i := min(n.end, n.index+mostNodes) - 1; i >= n.index; i-- {
+			at := &n.Doc.nodes[i]
+			value := at.Attr(attr)
+			if value == "" || at != n && shapeTags[at.Tag] && attr == "class" || attr == "src" && strings.HasPrefix(value, "data:") {
+				continue
+			}
+			if attr == "src" {
+				value = path.Base("/" + strings.SplitN(value, "?", 2)[0])
+			}
+			var words []string
+			for _, word := range classWords(value) {
+				if len(word) > 1 && !dullWords[word] && word != n.Tag && len(words) < mostWords && !slices.Contains(words, word) {
+					words = append(words, word)
+				}
+			}
+			if len(words) > 0 {
+				return Shorten(strings.Join(n.withDirection(words), " "), 40)
+			}
+		}
+	}
+	return ""
+}
+
+// withDirection adds which way an arrow points, if only its button's class tells.
+func (n *Node) withDirection(words []string) []string {
+	for _, word := range classWords(cmp.Or(n.Attr("class"), n.Attr("id"))) {
+		if directionWords[word] && !slices.Contains(words, word) {
+			return append(words, word)
+		}
+	}
+	return words
+}
