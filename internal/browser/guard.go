@@ -71,14 +71,15 @@ type paused struct {
 		} `json:"postDataEntries"`
 	} `json:"request"`
 
-	session string // of CDP; empty at the browser's own target
+	session   string // of CDP; empty at the browser's own target
+	suspicion string
 }
 
 func (p *paused) isWrite() bool { return !isSafeMethod(p.Request.Method) }
 
 func (p *paused) write() *writes.Request {
 	r := p.Request
-	write := &writes.Request{Method: r.Method, URL: r.URL, Headers: r.Headers, Partial: r.HasBody && len(r.Parts) == 0, Analytics: isTelemetry(p.Kind, r.URL)}
+	write := &writes.Request{Method: r.Method, URL: r.URL, Headers: r.Headers, Partial: r.HasBody && len(r.Parts) == 0, Analytics: isTelemetry(p.Kind, r.URL), Suspicion: p.suspicion}
 	for _, part := range r.Parts {
 		write.Body, write.Partial = append(write.Body, part.Bytes...), write.Partial || part.Bytes == nil
 	}
@@ -98,6 +99,9 @@ func (l *link) onPaused(source *target, event cdp.Event) {
 			if p.Kind == "Document" {
 				l.noteSite(source.tab.session, p.Request.URL)
 			}
+			if source.tab.session.options.Write != nil {
+				p.suspicion = source.tab.suspicion(&p)
+			}
 			l.judge(source.tab.session, source.tab, &p)
 		}
 	})
@@ -107,7 +111,7 @@ func (l *link) onPaused(source *target, event cdp.Event) {
 func (l *link) judge(s *Session, t *tab, p *paused) {
 	options, address := &s.options, p.Request.URL
 	isPage := p.Kind == "Document" && t != nil && options.Visit != nil
-	isWrite := p.isWrite() && options.Write != nil
+	isWrite := (p.isWrite() || p.suspicion != "") && options.Write != nil
 	var ruledOut error
 	if !isPage && options.Request != nil && strings.HasPrefix(address, "http") {
 		ruledOut = options.Request(address)

@@ -235,6 +235,20 @@ func TestDryRunShowsTheWrite(t *testing.T) {
 	}
 }
 
+func TestAGetThatShowsItsSideEffectIsStopped(t *testing.T) {
+	s := serve(t, pages{
+		"/": `<a href="/act?do=revert&sectok=9f">Restore</a><a href="/act?id=1" onclick="return confirm('Sure?')">Delete</a><a href="/?sectok=">Log in</a>`,
+	}).in(shared, under(&writes.Gate{Mode: writes.ReadOnly}))
+	s.open("/")
+	s.click("Restore", "blocked", "anti-forgery token")
+	s.want(s.Navigate(t.Context(), "/act?do=revert&sectok=9f"), "blocked")
+	s.click("Delete", "changed", "[dialog]")
+	s.want(s.AnswerDialog(t.Context(), true, ""), "blocked", "follows a confirmation")
+	s.click("Log in", "navigated")
+	s.got("GET /act?do=revert&sectok=9f", 0)
+	s.got("GET /act?id=1", 0)
+}
+
 func TestAPersonsTimeTripsNoLimit(t *testing.T) {
 	gate := &writes.Gate{Mode: writes.Confirm, Journal: &writes.Journal{Path: filepath.Join(t.TempDir(), "j")}}
 	gate.Approver = approver(func(context.Context, policy.Question) policy.Answer {

@@ -106,6 +106,9 @@ func (l *link) handle(event cdp.Event) {
 		if event.Method == "Page.frameAttached" && l.shields(source.tab.session) {
 			on(event, func(e frameEvent) { l.noteFrame(source.tab.session, e.Frame) })
 		}
+		if event.Method == "Page.javascriptDialogClosed" {
+			source.tab.noteConfirmation(event)
+		}
 		source.onPage(event)
 	}
 }

@@ -80,6 +80,7 @@ type Session struct {
 	context   string
 	home      string // the id of the browser context, also if that is the default one
 	sites     map[string]bool
+	confirmed confirmation
 	tabs      []*tab
 	downloads []*download
 	signal    chan struct{}

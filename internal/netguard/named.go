@@ -5,15 +5,23 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 )
 
-// AllowNamedIn allows the URLs, hosts and existing files that a person's own words name.
+// AllowNamedIn allows the URLs, hosts and existing files and folders that a person's own words name.
 // Never give it text from a page or a model.
 func (g *Guard) AllowNamedIn(text string) {
 	isBreak := func(r rune) bool {
 		return unicode.IsSpace(r) || strings.ContainsRune("\"'`<>(),;“”‘’，。、「」（）", r)
+	}
+	for _, piece := range quotedIn(text) {
+		if path, ok := localPath(piece); ok {
+			if info, err := os.Stat(path); err == nil && (!info.IsDir() || isNarrow(path)) {
+				g.Allow(path)
+			}
+		}
 	}
 	for _, word := range strings.FieldsFunc(text, isBreak) {
 		word = strings.TrimRight(word, ".:!?")
@@ -21,14 +29,29 @@ func (g *Guard) AllowNamedIn(text string) {
 			word = word[start:] // as in url=http://…, or in a script without spaces
 		}
 		if path, ok := localPath(word); ok {
-			// A folder is not taken as named: a lone "/" in a sentence would open the whole disk.
-			if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			if info, err := os.Stat(path); err == nil && (!info.IsDir() || isNarrow(path)) {
 				g.Allow(path)
 			}
 		} else if strings.Contains(word, "://") || looksLikeHost(word) {
 			g.Allow(word)
 		}
 	}
+}
+
+// isNarrow keeps a "/" or a "/home" in a sentence from opening the disk: it is false for the top folders and the person's home.
+func isNarrow(folder string) bool {
+	parent := filepath.Dir(folder)
+	home, err := os.UserHomeDir()
+	return filepath.Dir(parent) != parent && (err != nil || !strings.HasPrefix(realPath(home)+string(filepath.Separator), folder+string(filepath.Separator)))
+}
+
+// quotedIn lists what stands between quotation marks, as a path with spaces does.
+func quotedIn(text string) (found []string) {
+	for _, marks := range []string{`"`, "'", "`", "“”"} {
+		pieces := strings.FieldsFunc(" "+text+" ", func(r rune) bool { return strings.ContainsRune(marks, r) })
+		found = append(found, slices.DeleteFunc(pieces, func(piece string) bool { return !strings.Contains(piece, " ") })...)
+	}
+	return found
 }
 
 // looksLikeHost keeps plain words and numbers, which could be read as hosts, from allowing anything.

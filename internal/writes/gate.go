@@ -50,10 +50,13 @@ func (g *Gate) Pass(ctx context.Context, r *Request) error {
 	entry := Entry{Shown: r.Show(), Basis: Unrestricted}
 	stop := func(needsPerson bool, why string) error {
 		address, _, _ := strings.Cut(entry.URL, "?")
-		reason := fmt.Sprintf("%s %.200s was not sent: %s", r.Method, address, why)
+		if r.Suspicion != "" {
+			address += " (taken for a write, since " + r.Suspicion + ")"
+		}
+		reason := fmt.Sprintf("%s %.300s was not sent: %s", r.Method, address, why)
 		return &Stopped{Request: entry.Shown, Mode: g.Mode, refusal: &policy.Refusal{Reason: reason, NeedsPerson: needsPerson}}
 	}
-	if err := g.Hosts.Visit(r.URL); err != nil {
+	if err := g.Hosts.Visit(r.URL); err != nil && r.Method != Tool {
 		return stop(false, err.Error())
 	}
 	for _, rule := range g.Reads {
@@ -98,7 +101,7 @@ func (g *Gate) ask(ctx context.Context, write Shown) (objection string) {
 	}
 	answer, err := policy.No, ctx.Err()
 	if err == nil {
-		answer, err = approver.Approve(ctx, policy.Question{Subject: QuestionPrefix + policy.HostOf(write.URL), Action: write.String()})
+		answer, err = approver.Approve(ctx, policy.Question{Subject: QuestionPrefix + cmp.Or(policy.HostOf(write.URL), write.URL), Action: write.String()})
 	}
 	switch {
 	case ctx.Err() != nil:

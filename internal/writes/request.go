@@ -14,8 +14,11 @@ import (
 	"unicode/utf8"
 )
 
-// Socket stands as the method of a message on a WebSocket.
-const Socket = "WEBSOCKET"
+// These stand as the method of a message on a WebSocket, and of a call of a tool, whose name then stands as the URL.
+const (
+	Socket = "WEBSOCKET"
+	Tool   = "TOOL"
+)
 
 const (
 	mostFields   = 200
@@ -33,6 +36,8 @@ type Request struct {
 	Partial bool
 	// Analytics marks a page's report on its visitor.
 	Analytics bool
+	// Suspicion says why a GET is taken for a write.
+	Suspicion string
 	// Mask, if not nil, hides secrets and typed passwords.
 	Mask func(string) string
 }

@@ -75,7 +75,7 @@ func (rule Rule) covers(r *Request) bool {
 	switch {
 	case r.Method == Socket:
 		return rule.kind == "websocket" || rule.kind == "graphql" && isSocketQuery(r.Body)
-	case r.Method != http.MethodPost || rule.kind == "websocket":
+	case r.Method != http.MethodPost && r.Method != http.MethodGet || rule.kind == "websocket":
 		return false
 	case r.Partial && (len(rule.fields) > 0 || rule.kind == "graphql"): // the rest could say otherwise
 		return false
