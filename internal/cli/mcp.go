@@ -30,7 +30,6 @@ func (a *app) mcpCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			keepMemoryLow()
 			if flags.given("port") {
 				return a.serveMCPOverHTTP(cmd.Context(), cfg, &flags, options)
 			}

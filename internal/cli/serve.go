@@ -41,7 +41,6 @@ func (a *app) serveCommand() *cobra.Command {
 					fmt.Fprintf(a.Err, "errand: the daemon is listening on %s\n", status.Socket)
 				}
 			}
-			keepMemoryLow()
 			server := daemon.NewServer(options)
 			daemon.ServeBrowsers(server, idle)
 			return server.Run(cmd.Context())
