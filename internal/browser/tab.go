@@ -12,6 +12,9 @@ import (
 // requestedFor is how long a navigation that a page has asked for may take to reach the network. A mailto: never does.
 const requestedFor = 500 * time.Millisecond
 
+// longestRefresh is the longest delay, in seconds, of a refresh to another page that is waited for.
+const longestRefresh = 2
+
 type tab struct {
 	link    *link
 	session *Session
@@ -89,10 +92,11 @@ func (f *frame) navigating() bool {
 func (f *frame) arrived() { f.loading, f.requested = nil, time.Time{} }
 
 type frameEvent struct {
-	Frame       string `json:"frameId"`
-	URL         string `json:"url"`
-	Reason      string `json:"reason"`
-	Disposition string `json:"disposition"`
+	Frame       string  `json:"frameId"`
+	URL         string  `json:"url"`
+	Reason      string  `json:"reason"`
+	Disposition string  `json:"disposition"`
+	Delay       float64 `json:"delay"`
 }
 
 func (t *target) onPage(event cdp.Event) {
@@ -105,6 +109,13 @@ func (t *target) onPage(event cdp.Event) {
 				tab.frame(e.Frame).requested = time.Now()
 			} else if e.Disposition != "download" {
 				tab.activity.tabsAsked, tab.activity.tabAskedAt = max(1, tab.activity.tabsAsked), time.Now()
+			}
+		})
+	case "Page.frameScheduledNavigation":
+		on(event, func(e frameEvent) {
+			// A page that only says "Redirecting" is not the destination. One that refreshes itself is.
+			if f := tab.frame(e.Frame); strings.HasSuffix(e.Reason, "Refresh") && e.Delay <= longestRefresh && e.URL != f.url {
+				f.requested = time.Now().Add(time.Duration(e.Delay * float64(time.Second)))
 			}
 		})
 	case "Page.windowOpen":
