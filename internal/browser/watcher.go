@@ -167,3 +167,9 @@ func (a *action) sentWrites() (writes []SentWrite) {
 	}
 	return writes
 }
+
+// IsChord reports whether Press would take these keys.
+func IsChord(keys string) bool {
+	_, err := parseChord(keys)
+	return err == nil
+}

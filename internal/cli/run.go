@@ -62,6 +62,7 @@ func (f *loopFlags) options(p *printer) kit.Options {
 func (a *app) runCommand() *cobra.Command {
 	var flags loopFlags
 	var task agent.Task
+	var save string
 	cmd := &cobra.Command{
 		Use:   "run TASK",
 		Short: "Do a task, and show the evidence",
@@ -85,6 +86,10 @@ Exit status: 0 done, 1 partial or failed, 2 wrong usage or configuration, 3 a pe
 				}
 				task.Text = strings.TrimPrefix(string(text), "\uFEFF")
 			}
+			if cmd.Flags().Changed("save") {
+				_, err := a.recordTask(cmd.Context(), cfg, save, task, &flags)
+				return err
+			}
 			outcome, err := a.runTask(cmd.Context(), cfg, task, &flags)
 			if err != nil {
 				return err
@@ -94,20 +99,29 @@ Exit status: 0 done, 1 partial or failed, 2 wrong usage or configuration, 3 a pe
 	}
 	flags.register(cmd)
 	cmd.Flags().StringVar(&task.URL, "url", "", "start the browser at `URL`")
+	cmd.Flags().StringVar(&save, "save", "", "keep a run that is done as the procedure `NAME`, for errand replay")
 	return cmd
 }
 
 // runTask shows a run from its first action to its closing line.
 func (a *app) runTask(ctx context.Context, cfg *config.Config, task agent.Task, flags *loopFlags) (*kit.Outcome, error) {
+	return a.showTask(flags, func(options kit.Options) (*kit.Outcome, any, error) {
+		outcome, err := kit.Run(ctx, cfg, task, options)
+		return outcome, outcome, err
+	})
+}
+
+// showTask is runTask for any way to run one. shown is what --json prints.
+func (a *app) showTask(flags *loopFlags, run func(kit.Options) (outcome *kit.Outcome, shown any, err error)) (*kit.Outcome, error) {
 	p := a.newPrinter()
 	options := flags.options(p)
 	options.Approver = a.newApprover(p)
-	outcome, err := kit.Run(ctx, cfg, task, options)
+	outcome, shown, err := run(options)
 	if err != nil {
 		return nil, err
 	}
 	if flags.json {
-		err = a.printJSON(outcome)
+		err = a.printJSON(shown)
 	} else {
 		a.printAnswer(outcome.Result)
 	}

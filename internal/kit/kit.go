@@ -29,6 +29,8 @@ type Options struct {
 	// Tools are offered besides errand's own.
 	Tools   []tool.Tool
 	OnEvent func(agent.Event)
+	// adapt, if set, chooses and wraps the tools of a run.
+	adapt func([]tool.Tool) []tool.Tool
 }
 
 // kit is what a run and a chat have in common. It starts no browser before a tool needs one.
@@ -155,6 +157,9 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, options Optio
 	status := string(agent.Failed)
 	defer func() { k.close(status) }()
 	loop.Model, loop.Tools = k.trace.Wrap(loop.Model), append(tools, k.browserToolsFor(loop)...)
+	if options.adapt != nil {
+		loop.Tools = options.adapt(loop.Tools)
+	}
 	result := agent.Run(ctx, loop, task)
 	if status = string(result.Status); result.Cause == agent.Interrupted {
 		status = string(result.Cause)

@@ -1,0 +1,209 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/procedure"
+)
+
+type replayFlags struct {
+	loopFlags
+	rows    rowFlags
+	vars    []string
+	url     string
+	noModel bool
+}
+
+func (a *app) replayCommand() *cobra.Command {
+	flags := replayFlags{loopFlags: loopFlags{maxSteps: agent.DefaultMaxSteps}}
+	cmd := &cobra.Command{
+		Use:   "replay NAME|FILE",
+		Short: "Repeat a saved procedure, with no model",
+		Long: `Repeat a procedure that ` + "`errand run --save NAME`" + ` made, or that you wrote. NAME@2 is its second revision.
+
+A step that no longer fits is tried with its other locators, and then given to a model if one is configured.
+A target that could be one of several, or a missed expectation, stops the replay with a screenshot.
+
+Exit status: 0 done, 1 stopped or partial, 2 wrong usage or a broken procedure, 3 a person is needed, 130 interrupted.`,
+		Example: `  errand replay new-issue --var title="Crash on save" --allow localhost
+  errand replay add-product --each products.csv --profile shop --allow shop.example.com
+  errand replay ./check-stock.yaml --url https://staging.example.com --read-only --json`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("name one procedure or file, like: errand replay new-issue --var title=Hello; `errand procedure list` shows the saved ones")
+			}
+			cfg, err := a.settings(cmd, &flags.loopFlags)
+			if err != nil {
+				return err
+			}
+			p, err := procedure.Store{Home: cfg.Home}.Load(args[0])
+			if err != nil {
+				return err
+			}
+			return a.replay(cmd.Context(), cfg, p, &flags)
+		},
+	}
+	flags.policyFlags.register(cmd)
+	flags.browser.register(cmd)
+	flags.rows.register(cmd)
+	cmd.Flags().StringArrayVar(&flags.vars, "var", nil, "give a variable its value, as `NAME=VALUE` (repeatable)")
+	cmd.Flags().StringVar(&flags.url, "url", "", "begin at `URL` in place of the recorded site")
+	cmd.Flags().StringVarP(&flags.model, "model", "m", "", "repair steps with `MODEL`")
+	cmd.Flags().BoolVar(&flags.noModel, "no-model", false, "never ask a model for a repair")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print the result as JSON; with --each, a line for each row")
+	return cmd
+}
+
+func parseVars(pairs []string) (map[string]string, error) {
+	given := map[string]string{}
+	for _, pair := range pairs {
+		name, value, found := strings.Cut(pair, "=")
+		if _, twice := given[name]; twice {
+			return nil, fmt.Errorf("--var %s is given twice", name)
+		} else if !found || name == "" {
+			return nil, errors.New("--var takes NAME=VALUE, like --var title=Hello") // what was given may be a password
+		}
+		given[name] = value
+	}
+	return given, nil
+}
+
+func (a *app) replay(ctx context.Context, cfg *config.Config, p *procedure.Procedure, flags *replayFlags) error {
+	given, err := parseVars(flags.vars)
+	if err != nil {
+		return err
+	}
+	if flags.url != "" {
+		if err := p.StartAt(flags.url, given); err != nil {
+			return fmt.Errorf("--url: %w", err)
+		}
+	}
+	rows, err := flags.rows.read(p, given)
+	if err != nil {
+		return err
+	}
+	values, err := p.Bind(given, cfg.Getenv, rows.Columns...)
+	if err != nil {
+		return err
+	}
+	out := a.newPrinter()
+	options := kit.ReplayOptions{Options: flags.options(out), NoModel: flags.noModel, OnStep: out.step}
+	if options.Approver = a.newApprover(out); rows.File != "" {
+		options.OnStep = func(progress procedure.Progress) {
+			if progress.Failed || progress.Note != "" {
+				out.step(progress)
+			}
+		}
+	}
+	replayer, err := kit.NewReplayer(cfg, p, options)
+	if err != nil {
+		return err
+	}
+	defer replayer.Close()
+	if rows.File != "" {
+		return a.replayEach(ctx, rowJob{cfg, p, replayer, values, rows, flags, out})
+	}
+	replayed, err := replayer.Replay(ctx, values)
+	if err != nil {
+		return err
+	}
+	if flags.json {
+		err = a.printJSON(replayed)
+	} else {
+		a.printAnswer(&replayed.Result.Result)
+	}
+	out.aftermath(replayed)
+	out.replayClosing(replayed)
+	return cmp.Or(err, resultExit(&replayed.Result.Result))
+}
+
+func (p *printer) step(progress procedure.Progress) {
+	mark, said := p.paint(green, "✓"), progress.Outcome
+	if progress.Failed {
+		mark = p.paint(red, "✗")
+	} else if strings.HasPrefix(said, "skipped") {
+		mark = p.paint(yellow, "–")
+	}
+	if said != "" {
+		said = " → " + inline(said, 120)
+	}
+	if progress.Millis >= 1000 {
+		said += " (" + elapsed(progress.Millis) + ")"
+	}
+	p.mu.Lock()
+	p.line(fmt.Sprintf("%s %d %s%s", mark, progress.Step, inline(progress.Text, 120), p.paint(faint, said)))
+	p.mu.Unlock()
+	if progress.Note != "" {
+		p.warn(inline(progress.Note, 400))
+	}
+}
+
+// aftermath tells what a replay left behind for a person to look at.
+func (p *printer) aftermath(replayed *kit.Replayed) {
+	for _, warning := range replayed.Warnings {
+		p.warn(warning)
+	}
+	if replayed.Unsent != nil && replayed.Stop != nil {
+		p.say(bold, "Not sent: "+replayed.Unsent.String())
+	}
+	if stop := replayed.Stop; stop != nil && stop.Screenshot != "" {
+		p.say(faint, "screenshot: "+stop.Screenshot)
+	}
+	if replayed.Stop != nil && replayed.Wrote {
+		p.warn("a write was sent before the stop, or may have been: look at the site before replaying this again")
+	}
+	if saved := replayed.Saved; saved != nil {
+		p.say(bold, fmt.Sprintf("saved the repair as revision %d: %s", saved.Revision, saved.Path))
+		p.say(faint, strings.TrimSpace(saved.Diff))
+	}
+}
+
+func (p *printer) replayClosing(replayed *kit.Replayed) {
+	status, colour := string(replayed.Status), map[agent.Status]style{agent.Done: green, agent.Failed: red}[replayed.Status]
+	if replayed.Cause == agent.Interrupted {
+		status = "interrupted"
+	}
+	usage := "no model"
+	if replayed.Usage.Prompt() > 0 {
+		usage = describeUsage(replayed.Usage)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.line(p.paint(cmp.Or(colour, yellow), status) + p.paint(faint, strings.Join([]string{"", counted(replayed.Steps, "step"), elapsed(replayed.Millis), usage}, " · ")))
+}
+
+// recordTask is runTask for --save.
+func (a *app) recordTask(ctx context.Context, cfg *config.Config, name string, task agent.Task, flags *loopFlags) (*kit.Recording, error) {
+	var recording *kit.Recording
+	_, err := a.showTask(flags, func(options kit.Options) (_ *kit.Outcome, shown any, err error) {
+		if recording, err = kit.Record(ctx, cfg, name, task, options); err != nil {
+			return nil, nil, err
+		}
+		return recording.Outcome, recording, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	p := a.newPrinter()
+	if saved := recording.Procedure; saved != nil {
+		p.say(bold, fmt.Sprintf("saved as %s, revision %d: %s", saved.Name, saved.Revision, saved.Path))
+		for _, note := range recording.Notes {
+			p.warn(note)
+		}
+		return recording, nil
+	}
+	if recording.Status == agent.Done {
+		return recording, &exitError{status: exitFailed, err: errors.New("the task is done, but no procedure was saved: " + recording.Unsaved)}
+	}
+	p.warn("no procedure was saved: " + recording.Unsaved)
+	return recording, resultExit(recording.Result)
+}

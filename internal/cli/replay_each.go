@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/writes"
+)
+
+// rowFlags are those of --each.
+type rowFlags struct {
+	file           string
+	ignore         []string
+	restart, check bool
+	redo, markDone []int
+}
+
+func (f *rowFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.file, "each", "", "replay for each row of the CSV `FILE`, whose header names variables; a second run goes on where the first stopped")
+	flags.StringArrayVar(&f.ignore, "ignore-column", nil, "with --each: pass over the column `NAME` (repeatable)")
+	flags.BoolVar(&f.restart, "restart", false, "with --each: forget which rows are finished, and do all again")
+	flags.IntSliceVar(&f.redo, "redo", nil, "with --each: do the rows at these `LINES` again")
+	flags.IntSliceVar(&f.markDone, "mark-done", nil, "with --each: take the rows at these `LINES` as finished")
+	flags.BoolVar(&f.check, "check", false, "with --each: only show the rows as they are read, and how far each has got")
+}
+
+// read gives no rows without --each.
+func (f *rowFlags) read(p *procedure.Procedure, given map[string]string) (*procedure.Rows, error) {
+	if f.file == "" {
+		if f.restart || f.check || len(f.ignore)+len(f.redo)+len(f.markDone) > 0 {
+			return nil, errors.New("--restart, --redo, --mark-done, --check and --ignore-column go with --each FILE")
+		}
+		return &procedure.Rows{}, nil
+	}
+	rows, err := p.ReadRows(f.file, f.ignore)
+	if err != nil {
+		return nil, err
+	}
+	for name := range given {
+		if slices.ContainsFunc(rows.Columns, func(column string) bool { return strings.EqualFold(column, name) }) {
+			return nil, fmt.Errorf("%s is both a column of %s and given with --var; drop one", name, f.file)
+		}
+	}
+	if f.check && (f.restart || len(f.redo)+len(f.markDone) > 0) {
+		return nil, errors.New("--check changes nothing, so it doesn't go with --restart, --redo or --mark-done")
+	}
+	return rows, nil
+}
+
+type rowJob struct {
+	cfg       *config.Config
+	procedure *procedure.Procedure
+	replayer  *kit.Replayer
+	values    map[string]string
+	rows      *procedure.Rows
+	flags     *replayFlags
+	out       *printer
+}
+
+func (j rowJob) openLedger() (*procedure.Ledger, error) {
+	f := j.flags.rows
+	if mode := j.cfg.Writes.Mode; mode == writes.DryRun && f.restart {
+		return nil, errors.New("--restart would forget the finished rows, which a dry run must not; leave one of them out")
+	}
+	ledger, err := procedure.Store{Home: j.cfg.Home}.OpenLedger(j.procedure, j.rows, f.restart)
+	if err != nil {
+		return nil, err
+	}
+	for _, line := range f.redo {
+		err = cmp.Or(err, ledger.Set(line, procedure.RowToDo, ""))
+	}
+	for _, line := range f.markDone {
+		err = cmp.Or(err, ledger.Set(line, procedure.RowDone, ""))
+	}
+	if err != nil {
+		ledger.Close()
+		return nil, fmt.Errorf("%s: %w", f.file, err)
+	}
+	return ledger, nil
+}
+
+func (a *app) replayEach(ctx context.Context, job rowJob) error {
+	ledger, err := job.openLedger()
+	if err != nil {
+		return err
+	}
+	defer ledger.Close()
+	if job.flags.rows.check {
+		return a.showRows(job, ledger)
+	}
+	var done, earlier, reported int
+	var unsure []string
+	var worst error
+	err = job.replayer.Each(ctx, job.values, job.rows, ledger, func(row kit.RowReport) {
+		reported++
+		worst = cmp.Or(a.printRow(job, row), worst)
+		switch {
+		case row.State == procedure.RowUnsure:
+			unsure = append(unsure, strconv.Itoa(row.Line))
+		case row.Earlier:
+			earlier++
+		case row.State == procedure.RowDone:
+			done++
+		}
+	})
+	if reported == 0 {
+		return err
+	}
+	job.out.say(bold, fmt.Sprintf("%s: %d done now, %d done earlier, %d unsure, %d to do", counted(len(job.rows.Rows), "row"), done, earlier, len(unsure), len(job.rows.Rows)-done-earlier-len(unsure)))
+	exit := &exitError{status: exitFailed}
+	if errors.As(worst, &exit); err != nil {
+		exit.err = fmt.Errorf("stopped: %w; the same command goes on from here", err)
+	}
+	if len(unsure) > 0 {
+		lines := strings.Join(unsure, ",")
+		exit.status, exit.err = exitBlocked, errors.Join(exit.err, fmt.Errorf("the row at line %s stopped after a write may have left, and is not repeated: "+
+			"look at the site, then run again with --redo %[1]s or --mark-done %[1]s", lines))
+	}
+	if worst == nil && exit.err == nil {
+		return nil
+	}
+	return exit
+}
+
+// printRow gives the exit status that a row calls for.
+func (a *app) printRow(job rowJob, row kit.RowReport) error {
+	said := cmp.Or(row.Reason, row.Answer)
+	status := string(row.Status)
+	if row.State == procedure.RowUnsure {
+		status = "unsure"
+	} else if row.Earlier {
+		status = "done earlier"
+	}
+	var err error
+	if job.flags.json {
+		err = a.printJSON(row)
+	} else {
+		_, err = fmt.Fprintln(a.Out, strings.TrimSuffix(fmt.Sprintf("line %d: %s: %s", row.Line, status, inline(strings.ReplaceAll(said, "\n", "; "), 2000)), ": "))
+	}
+	job.out.aftermath(row.Replayed)
+	result := agent.Result{Status: row.Status, Cause: row.Cause}
+	return cmp.Or(err, resultExit(&result))
+}
+
+func (a *app) showRows(job rowJob, ledger *procedure.Ledger) error {
+	for _, row := range job.rows.Rows {
+		for name := range row.Values {
+			if job.procedure.Variable(name).Secret {
+				row.Values[name] = "(secret)"
+			}
+		}
+		state, _ := ledger.State(row.Line)
+		if err := a.printJSON(map[string]any{"line": row.Line, "state": cmp.Or(state, "to do"), "values": row.Values}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

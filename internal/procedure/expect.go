@@ -1,0 +1,265 @@
+package procedure
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/procedure/locator"
+)
+
+// judge holds what an action did against what its step expects of it.
+func (r *replay) judge(step Step, result *browser.Result) error {
+	var next Step
+	if r.at+1 < len(r.steps) {
+		next = r.steps[r.at+1]
+	}
+	e, lenient := step.Expect, step.Expect.Outcome == "any"
+	switch {
+	case result.Wall == snapshot.Login && (next.SignIn || next.Action == "fill"):
+		result.Outcome = browser.Navigated // the procedure knows how to sign in
+		return nil
+	case result.Wall != "":
+		return wall{errors.New(result.Detail)}
+	case result.Err != nil:
+		return maskedError{result.Detail, result.Err}
+	case r.last.Asks && next.Action != "dialog":
+		return fmt.Errorf("a dialog opened that the procedure has no answer to: %s", snapshot.Quote(snapshot.Shorten(r.last.Dialog, 200)))
+	case result.Write == browser.WriteFailed && !lenient:
+		return fmt.Errorf("a write failed or has no answer yet: %s", notesOf(result, "[request] ", "[late] "))
+	case r.last.Status >= 400 && !lenient && (result.Outcome == browser.Navigated || result.Outcome == browser.Submitted):
+		return fmt.Errorf("the server answered with HTTP %d", r.last.Status)
+	}
+	if err := r.checkWrites(step); err != nil {
+		return err
+	}
+	if !outcomeFits(step, result.Outcome, len(r.last.Writes) > 0) {
+		return fmt.Errorf("expected the outcome %s, but it was %s", cmp.Or(e.Outcome, "changed"), result.Outcome)
+	}
+	if pattern, _ := r.values.expand(e.Dialog, asPattern); pattern != "" && (!r.last.Asks || !locator.Fits(pattern, r.last.Dialog)) {
+		return fmt.Errorf("expected a dialog that says %q, but %s", pattern, map[bool]string{true: "it says " + snapshot.Quote(r.last.Dialog), false: "none opened"}[r.last.Asks])
+	}
+	if pattern, _ := r.values.expand(e.Download, asPattern); pattern != "" {
+		at := slices.IndexFunc(result.Downloads, func(path string) bool { return locator.Fits(pattern, filepath.Base(path)) })
+		if at < 0 {
+			return fmt.Errorf("expected a download named %s, but none arrived", pattern)
+		}
+		r.addEvidence("saved as "+result.Downloads[at], "")
+	}
+	return nil
+}
+
+// maskedError says what the result says, in which the engine has hidden secrets, and unwraps to its cause.
+type maskedError struct {
+	text  string
+	cause error
+}
+
+func (e maskedError) Error() string { return e.text }
+func (e maskedError) Unwrap() error { return e.cause }
+
+func notesOf(result *browser.Result, kinds ...string) string {
+	var texts []string
+	for _, note := range result.Notes {
+		for _, kind := range kinds {
+			if text, ok := strings.CutPrefix(note, kind); ok {
+				texts = append(texts, text)
+			}
+		}
+	}
+	return strings.Join(texts, "; ")
+}
+
+// outcomeFits lets a page do more than was expected of it, and a form be sent by a script.
+func outcomeFits(step Step, got browser.Outcome, wrote bool) bool {
+	left := got == browser.Navigated || got == browser.Submitted
+	switch step.Expect.Outcome {
+	case "any":
+		return true
+	case "navigated":
+		return left
+	case "submitted":
+		return left || wrote && len(step.Writes) > 0
+	case "changed":
+		return got != browser.Unchanged
+	}
+	// A click that does nothing has failed, unless the step says how else to tell.
+	return got != browser.Unchanged || wrote || !strings.HasSuffix(step.Action, "click") || !step.Expect.IsZero()
+}
+
+func (r *replay) checkWrites(step Step) error {
+	declared := map[browser.SentWrite]bool{}
+	for _, write := range step.Writes {
+		method, address, _ := strings.Cut(write, " ")
+		pattern, _ := r.values.expand(address, asAddressPattern)
+		seen := false
+		for _, sent := range r.last.Writes {
+			if sent.Method == method && AddressFits(pattern, sent.URL) {
+				seen, declared[sent] = true, true
+			}
+		}
+		if !seen {
+			return fmt.Errorf("expected it to send %s %s, but it did not", method, pattern)
+		}
+	}
+	for _, sent := range r.last.Writes {
+		if address, _, _ := strings.Cut(sent.URL, "?"); !declared[sent] && step.Action != "fill" {
+			r.notes = append(r.notes, "sent "+sent.Method+" "+address+", which the step doesn't declare")
+		}
+	}
+	return nil
+}
+
+func asAddressPattern(value, before string) string { return locator.Literal(asAddress(value, before)) }
+
+// AddressFits reports whether an address has a pattern's site, if it names one, its path, and each of its query's values.
+func AddressFits(pattern, address string) bool {
+	got, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	pattern, fragment, _ := strings.Cut(pattern, "#")
+	path, query, _ := strings.Cut(pattern, "?")
+	subject := got.Path
+	if !strings.HasPrefix(path, "/") {
+		subject = got.Scheme + "://" + got.Host + subject
+	}
+	if plain, err := url.PathUnescape(path); err == nil {
+		path = plain
+	}
+	wanted, _ := url.ParseQuery(query)
+	for key, values := range wanted {
+		if !slices.ContainsFunc(got.Query()[key], func(value string) bool { return locator.Fits(values[0], value) }) {
+			return false
+		}
+	}
+	// A star within a path stands for one segment, or /items/* would pass for /items/new/failed.
+	sameDepth := path == "" || path[0] == '*' || strings.Count(strings.TrimSuffix(path, "/"), "/") == strings.Count(strings.TrimSuffix(subject, "/"), "/")
+	return (path == "" || locator.Fits(strings.TrimSuffix(path, "/"), strings.TrimSuffix(subject, "/"))) && sameDepth && (fragment == "" || locator.Fits(fragment, got.Fragment))
+}
+
+// FindText finds a pattern's words, whole and in any case, and gives them with their line.
+func FindText(pattern, prose string) (quote, line string, found bool) {
+	source := regexp.QuoteMeta(strings.ReplaceAll(strings.Join(strings.Fields(pattern), " "), "**", "\x00"))
+	source = strings.NewReplacer(`\*`, `.*?`, "\x00", `\*`, ` \| `, `[\s|]+`, " ", `[\s|]+`).Replace(source)
+	compiled, err := regexp.Compile("(?i)" + source)
+	if err != nil || source == "" {
+		return "", "", false
+	}
+	for from := 0; from < len(prose); {
+		span := compiled.FindStringIndex(prose[from:])
+		if span == nil {
+			break
+		}
+		start, end := from+span[0], from+span[1]
+		if Whole(prose, start, end) || strings.HasSuffix(pattern, "*") && Whole(prose[:end], start, end) {
+			return prose[start:end], lineAround(prose, start, end), true
+		}
+		from = start + 1
+	}
+	return "", "", false
+}
+
+func lineAround(text string, start, end int) string {
+	rest, _, _ := strings.Cut(text[end:], "\n")
+	return text[strings.LastIndexByte(text[:start], '\n')+1:end] + rest
+}
+
+// Whole reports whether a part of a text is whole words or figures: 24 is not in 245, 24.50 or A-24.
+func Whole(text string, start, end int) bool {
+	// Only ASCII counts, since many scripts put no spaces between words.
+	word := func(at int) bool {
+		return at >= 0 && at < len(text) && (text[at] >= '0' && text[at] <= '9' || text[at]|0x20 >= 'a' && text[at]|0x20 <= 'z' || text[at] == '_')
+	}
+	joins := func(at int) bool { return at >= 0 && at < len(text) && strings.IndexByte(".,-@", text[at]) >= 0 }
+	runsOn := func(inside, step int) bool {
+		return word(inside) && (word(inside+step) || joins(inside+step) && word(inside+2*step))
+	}
+	return start < end && !runsOn(start, -1) && !runsOn(end-1, 1)
+}
+
+// await waits for the state of the page that a step expects.
+func (r *replay) await(step Step) error {
+	e := step.Expect
+	if e.Value != "" {
+		value, err := r.values.expand(e.Value, nil)
+		wanted, failure := r.values.expand(e.Equals, asPattern)
+		if err = cmp.Or(err, failure); err != nil {
+			return err
+		} else if !locator.Fits(wanted, value) {
+			return fmt.Errorf("expected %s to be %q, but it is %.200q", e.Value, wanted, value)
+		}
+	}
+	if r.last.Asks && step.Action != "assert" || e.URL+e.Element == "" && len(e.Text)+len(e.NoText) == 0 {
+		return nil
+	}
+	// What the last action showed for a moment counts too.
+	shown := ""
+	if r.last.Result != nil && r.last.Result.Page != nil {
+		shown = r.last.Result.Page.Prose
+	}
+	began := time.Now()
+	return r.study(func(look browser.Look, _ func(*snapshot.Node) (string, error)) error {
+		r.url = look.Page.Address()
+		err := r.holds(e, look, shown)
+		if err != nil && time.Since(began) < r.patience(step) {
+			return browser.ErrNotYet
+		}
+		return err
+	})
+}
+
+func (r *replay) holds(e Expect, look browser.Look, shown string) error {
+	if pattern, _ := r.values.expand(e.URL, asAddressPattern); pattern != "" && !AddressFits(pattern, look.Page.Address()) {
+		return fmt.Errorf("expected to be at %s, but the page is %s%s", pattern, snapshot.Shorten(look.Page.Address(), 200), complaint(look.Page))
+	}
+	if e.Element != "" {
+		t, err := r.values.target(e.Element, nil)
+		if err != nil {
+			return err
+		} else if len(pageOf(look).All(t.Locator)) == 0 {
+			return fmt.Errorf("expected %s, but it is not on the page", t)
+		}
+	}
+	prose := r.session.Unentered(look.Page)
+	for _, text := range e.NoText {
+		pattern, _ := r.values.expand(text, asPattern)
+		if _, line, found := FindText(pattern, prose); found {
+			return fmt.Errorf("expected the page not to say %q, but it says %s", pattern, snapshot.Quote(snapshot.Shorten(line, 200)))
+		}
+	}
+	var quotes [][2]string
+	for _, text := range e.Text {
+		pattern, err := r.values.expand(text, asPattern)
+		if err != nil {
+			return err
+		}
+		quote, line, found := FindText(pattern, prose+"\n"+shown)
+		if !found {
+			return fmt.Errorf("expected the page to say %q, but it doesn't%s", pattern, complaint(look.Page))
+		}
+		quotes = append(quotes, [2]string{quote, line})
+	}
+	for _, quote := range quotes {
+		r.addEvidence(quote[0], quote[1])
+	}
+	return nil
+}
+
+// complaint quotes a page's error message, which most often is the real reason.
+func complaint(page *snapshot.Page) string {
+	for _, line := range page.Lines {
+		if line.Ref == "" && line.Name != "" && (line.Role == "alert" || slices.Contains(locator.Words(line.Node.Attr("class")), "error")) {
+			return "; it says " + snapshot.Quote(snapshot.Shorten(line.Name, 200))
+		}
+	}
+	return ""
+}

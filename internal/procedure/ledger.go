@@ -1,0 +1,172 @@
+package procedure
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+)
+
+const ledgerVersion = 1
+
+// RowState is how far a row has got.
+type RowState string
+
+// The states of a row. One that is to do has none.
+const (
+	RowToDo RowState = ""
+	// RowUnsure is a row whose write may have left, though it never finished.
+	RowUnsure RowState = "unsure"
+	RowDone   RowState = "done"
+)
+
+// Ledger remembers which rows of one file a procedure has finished. A row is known by its values, not its place,
+// so the file may be sorted or added to between runs.
+type Ledger struct {
+	file    *os.File
+	lock    *flock.Flock
+	keys    map[int]string // by line
+	entries map[string]entry
+}
+
+// entry is a line of the ledger. The first has only the version and the columns.
+type entry struct {
+	Version int      `json:"version,omitempty"`
+	Columns []string `json:"columns,omitempty"`
+	Row     string   `json:"row,omitempty"`
+	State   RowState `json:"state,omitempty"`
+	Answer  string   `json:"answer,omitempty"`
+}
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return fmt.Sprintf("%x", sum[:12])
+}
+
+// OpenLedger takes the ledger for these rows, which no other process then can. With restart, it begins empty.
+func (s Store) OpenLedger(p *Procedure, rows *Rows, restart bool) (_ *Ledger, err error) {
+	dir, err := s.Home.Dir("procedures", "progress")
+	if err != nil {
+		return nil, err
+	}
+	source, _ := filepath.Abs(rows.File)
+	if resolved, err := filepath.EvalSymlinks(source); err == nil {
+		source = resolved
+	}
+	name, _, _ := strings.Cut(strings.ToLower(p.Name), "@") // a repaired revision goes on where the last left off
+	path := filepath.Join(dir, digest(name, source)+".jsonl")
+	l := &Ledger{lock: flock.New(path + ".lock"), keys: map[int]string{}, entries: map[string]entry{}}
+	if locked, err := l.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, fmt.Errorf("another errand is working through %s with %s; wait for it to end", rows.File, p.Name)
+	}
+	defer func() {
+		if err != nil {
+			l.Close()
+		}
+	}()
+	// A secret stays out, since even its hash could be guessed at.
+	columns := slices.DeleteFunc(slices.Sorted(slices.Values(rows.Columns)), func(name string) bool { return p.Variable(name).Secret })
+	counts := map[string]int{}
+	for _, row := range rows.Rows {
+		var cells []string
+		for _, column := range columns {
+			cells = append(cells, row.Values[column])
+		}
+		key := digest(cells...)
+		counts[key]++
+		l.keys[row.Line] = fmt.Sprint(key, "-", counts[key])
+	}
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, err
+	}
+	data = data[:bytes.LastIndexByte(data, '\n')+1] // a line that a crash cut short was never acted on
+	if err := l.load(path, data, columns, restart); err != nil {
+		return nil, err
+	}
+	if l.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+		return nil, err
+	}
+	if len(l.entries) == 0 {
+		data = nil
+	}
+	if err = l.file.Truncate(int64(len(data))); err == nil {
+		_, err = l.file.Seek(int64(len(data)), 0)
+	}
+	if err == nil && data == nil {
+		err = l.append(entry{Version: ledgerVersion, Columns: columns})
+	}
+	return l, err
+}
+
+func (l *Ledger) load(path string, data []byte, columns []string, restart bool) error {
+	var head entry
+	for line := range bytes.Lines(data) {
+		var e entry
+		switch err := json.Unmarshal(line, &e); {
+		case e.Version > ledgerVersion:
+			return fmt.Errorf("%s was written by a newer errand; update errand", path)
+		case restart:
+			return nil
+		case err != nil:
+			return fmt.Errorf("%s is damaged, so finished rows can't be told; --restart does all rows again", path)
+		case e.Version > 0:
+			head = e
+		case e.State == RowToDo:
+			delete(l.entries, e.Row)
+		default:
+			l.entries[e.Row] = e
+		}
+	}
+	if len(l.entries) > 0 && !slices.Equal(head.Columns, columns) {
+		return fmt.Errorf("the file had the columns %s when rows of it were done, so those can't be told now; put the columns back, or do all rows again with --restart", strings.Join(head.Columns, ", "))
+	}
+	return nil
+}
+
+func (l *Ledger) append(e entry) error {
+	line, err := json.Marshal(e)
+	if err == nil {
+		_, err = l.file.Write(append(line, '\n'))
+	}
+	if err == nil {
+		err = l.file.Sync()
+	}
+	if err != nil {
+		return fmt.Errorf("the record of finished rows can't be written: %w", err)
+	}
+	return nil
+}
+
+// State gives how far the row at a line has got, and its answer if it is done.
+func (l *Ledger) State(line int) (RowState, string) {
+	e := l.entries[l.keys[line]]
+	return e.State, e.Answer
+}
+
+// Set is on disk when it returns.
+func (l *Ledger) Set(line int, state RowState, answer string) error {
+	key, known := l.keys[line]
+	if !known {
+		return fmt.Errorf("no row begins at line %d", line)
+	}
+	l.entries[key] = entry{Row: key, State: state, Answer: answer}
+	return l.append(l.entries[key])
+}
+
+// Close lets other processes have the ledger.
+func (l *Ledger) Close() {
+	if l.file != nil {
+		_ = l.file.Close() // every line has been synced
+	}
+	_ = l.lock.Close()
+}

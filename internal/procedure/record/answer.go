@@ -1,0 +1,255 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/procedure/locator"
+)
+
+// asks reports whether the task wants to be told something.
+func (d *distiller) asks() bool {
+	acted := slices.ContainsFunc(d.events, func(e *event) bool { return len(e.Writes) > 0 && !e.step.SignIn || len(e.Result.Downloads) > 0 })
+	if strings.ContainsAny(d.bareTask, "?？") || d.taskHas([]string{"tell me", "give me", "let me know", "report back", "report the", "report its", "return the", "how many", "how much"}) {
+		return true
+	}
+	entered := slices.ContainsFunc(d.events, func(e *event) bool {
+		return !e.step.SignIn && !e.arrived() && e.node() != nil && strings.HasSuffix(e.step.Action, "click")
+	})
+	return !acted && (!entered || d.taskHas(strings.Fields("what which who when where find list get read show look report")))
+}
+
+// assertEvidence has each quote of an order's evidence checked where it was last seen.
+func (d *distiller) assertEvidence(evidence []agent.Evidence) {
+	for _, quoted := range evidence {
+		quote := strings.Join(strings.Fields(quoted.Quote), " ")
+		pattern := d.pattern(quote)
+		for _, e := range slices.Backward(d.events) {
+			if _, _, found := procedure.FindText(locator.Literal(quote), e.prose); found && d.shows(e, pattern) {
+				if !slices.Contains(e.asserts, pattern) {
+					e.asserts = append(e.asserts, pattern)
+				}
+				break
+			}
+		}
+	}
+}
+
+// pattern is a text with names for its values, and stars for its other figures.
+func (d *distiller) pattern(text string) string {
+	return strings.Trim(d.template(text, 1, loosely), "* ")
+}
+
+// shows reports whether a pattern says something, and holds for the page after an event.
+func (d *distiller) shows(e *event, pattern string) bool {
+	filled, err := procedure.FillPattern(pattern, d.values())
+	_, _, found := procedure.FindText(filled, e.prose)
+	return err == nil && found && len(locator.Words(pattern)) > 0
+}
+
+// answer makes the answer of values that are read again. None of the model's own words is kept, since they may not hold next time.
+func (d *distiller) answer(result *agent.Result) {
+	quoted := ""
+	for _, evidence := range result.Evidence {
+		quoted += "\n" + evidence.Quote
+	}
+	facts := d.factsIn(result.Answer, quoted)
+	var parts, unread []string
+	if list, rest, ok := d.readList(facts); ok {
+		parts, facts = append(parts, list), rest
+	}
+	for _, fact := range facts {
+		if b := d.bound(fact); b != nil {
+			if d.result.Variable(b.name) == nil {
+				parts = append(parts, "{{"+b.name+"}}")
+			}
+		} else if part, ok := d.readFact(fact, quoted); ok {
+			parts = append(parts, part)
+		} else {
+			unread = append(unread, fact)
+		}
+	}
+	// A yes or a no is the model's reading of a text. That text can be read again.
+	for _, evidence := range result.Evidence {
+		if len(facts) == 0 && len(parts) == 0 && !d.compares() {
+			if part, ok := d.readFact(strings.TrimSpace(evidence.Quote), quoted); ok {
+				parts = append(parts, part)
+			}
+		}
+	}
+	if d.result.Answer = strings.Join(parts, ""); len(parts) > 1 {
+		for i, part := range parts {
+			parts[i] = strings.ReplaceAll(strings.Trim(part, "{}"), "_", " ") + ": " + part
+		}
+		d.result.Answer = strings.Join(parts, "\n")
+	}
+	switch {
+	case len(unread) > 0 || len(parts) == 0:
+		d.result.Unanswered = "the model worked a part of its answer out, and no one place on the page holds it; add a read or table step, or use `errand run`"
+		d.note("%s can't be read from the page again, so a replay ends as partial", cmp.Or(strings.Join(unread, ", "), "the answer"))
+	case d.judged != "":
+		d.result.Unanswered = fmt.Sprintf("the model chose %s by comparing, which a replay can't do again; sort the list and take row=1, or use `errand run`", d.judged)
+		d.note("%s was chosen by comparing, so a replay ends as partial", d.judged)
+	}
+}
+
+// factsIn lists what an answer says that came from a page: figures, and runs of words that the evidence has and the task has not.
+func (d *distiller) factsIn(answer, quoted string) (facts []string) {
+	add := func(fact string) {
+		if !slices.Contains(facts, fact) {
+			facts = append(facts, fact)
+		}
+	}
+	for line := range strings.Lines(answer) {
+		words := tokens(strings.TrimLeft(line, "-• "))
+		if len(words) > 1 && strings.HasPrefix(strings.TrimSpace(line), words[0]+". ") && strings.Trim(words[0], "0123456789") == "" {
+			words = words[1:] // the number of a list's entry
+		}
+		for at := 0; at < len(words); at++ {
+			if count := d.labelAt(words[at:]); count > 0 {
+				add(strings.Join(words[at:at+count], " "))
+				at += count - 1
+				continue
+			}
+			fresh := func(at int) bool { return at < len(words) && !isFiller(words[at]) && !d.inTask(words[at]) }
+			if !fresh(at) {
+				continue
+			}
+			if isData(words[at]) {
+				add(words[at])
+			} else if contains(quoted, words[at]) && d.isTelling(words, at) {
+				end := at + 1
+				for fresh(end) && !isData(words[end]) && contains(quoted, strings.Join(words[at:end+1], " ")) {
+					end++
+				}
+				add(strings.Join(words[at:end], " "))
+				at = end - 1
+			}
+		}
+	}
+	return facts
+}
+
+// isTelling picks the words that may be the answer itself: a name, or any word of an answer that has no figure to give.
+func (d *distiller) isTelling(words []string, at int) bool {
+	isName := at > 0 && words[at] != strings.ToLower(words[at])
+	return isName || !slices.ContainsFunc(words, func(word string) bool { return isData(word) && !d.inTask(word) })
+}
+
+// labelAt counts how many of these words are the whole text of an entry in a list or a table, such as a product's name.
+func (d *distiller) labelAt(words []string) int {
+	if d.labels == nil {
+		d.labels = map[string]bool{}
+		for _, s := range d.sightings(len(d.events), func(piece string) string { return map[bool]string{true: piece}[len(piece) < 120] }) {
+			if locator.Item(s.holder) != nil && s.holder.Role() != "columnheader" && s.holder.Closest(isFurniture) == nil {
+				d.labels[strings.Join(tokens(s.value), " ")] = true
+			}
+		}
+	}
+	for count := min(len(words), 15); count > 0; count-- {
+		label := strings.Join(words[:count], " ")
+		if d.labels[label] && !d.inTask(label) && !isFiller(label) && !d.wasClicked(label) && (count > 1 || label != strings.ToLower(label) && len(words) < 3) {
+			return count
+		}
+	}
+	return 0
+}
+
+func isFurniture(n *snapshot.Node) bool { return n.Tag == "nav" || n.Tag == "footer" }
+
+// wasClicked recognises the name of a page that the answer only cites, unless the task asks which one it is.
+func (d *distiller) wasClicked(label string) bool {
+	return !d.compares() && slices.ContainsFunc(d.events, func(e *event) bool { return isLink(e) && strings.Join(tokens(e.targetName()), " ") == label })
+}
+
+func (d *distiller) readFact(fact, quoted string) (string, bool) {
+	sightings := d.sightings(len(d.events), exactly(fact))
+	cited := func(s sighting) bool {
+		line := locator.Fold(s.holder.Text())
+		for quote := range strings.Lines(quoted) {
+			if quote = locator.Fold(quote); contains(quote, fact) && (strings.Contains(line, quote) || contains(quote, line)) {
+				return true
+			}
+		}
+		return false
+	}
+	// A small number is on many pages by chance, and is more often a count that the model made.
+	if len(fact) < 3 && strings.Trim(fact, "0123456789") == "" {
+		sightings = slices.DeleteFunc(sightings, func(s sighting) bool {
+			return !cited(s) || contains(d.bareTask, "how many") && s.whole && locator.Item(s.holder) != nil && len(s.page.Anchors(s.page.Nameless(s.holder)[0], s.holder, d.named)) == 0
+		})
+	}
+	slices.SortStableFunc(sightings, func(a, b sighting) int {
+		rank := map[bool]int{true: 0, false: 1}
+		return rank[cited(a)] - rank[cited(b)]
+	})
+	for _, s := range sightings[:min(len(sightings), 12)] {
+		if p, ok := d.planRead(s); ok {
+			return d.commit(p), true
+		}
+	}
+	return "", false
+}
+
+// readList finds facts that are all the entries of one list or column, or all those in the rows that the task names.
+func (d *distiller) readList(facts []string) (placeholder string, rest []string, ok bool) {
+	if len(facts) == 0 || len(facts) == 1 && !d.taskHas(strings.Fields("list all numbers names")) {
+		return "", nil, false
+	}
+	for _, fact := range facts[:min(len(facts), 3)] {
+		sightings := d.sightings(len(d.events), exactly(fact))
+		for _, s := range sightings[:min(len(sightings), 12)] {
+			if locator.Item(s.holder) == nil {
+				continue
+			}
+			for _, p := range d.listPlans(s) {
+				found, err := procedure.Read(s.page, d.literalStep(p), d.values())
+				stated := func(value string) bool {
+					return slices.Contains(facts, strings.Join(tokens(value), " "))
+				}
+				if err != nil || len(found.Values) < min(2, len(facts)) || slices.ContainsFunc(found.Values, func(value string) bool { return !stated(value) }) {
+					continue
+				}
+				p.value = strings.Join(found.Values, ", ")
+				count := fmt.Sprint(len(found.Values))
+				rest = slices.DeleteFunc(slices.Clone(facts), func(fact string) bool {
+					return contains(p.value, fact) || fact == count && !contains(d.bareTask, "how many")
+				})
+				return d.commit(p), rest, true
+			}
+		}
+	}
+	return "", nil, false
+}
+
+func (d *distiller) listPlans(s sighting) (plans []plan) {
+	match := ""
+	if !s.whole {
+		patterns, _ := d.contexts(s.holder.Text(), s.value)
+		if len(patterns) == 0 {
+			return nil
+		}
+		match = patterns[0]
+	}
+	for _, l := range s.page.Nameless(s.holder) {
+		ways := []locator.Locator{l}
+		for _, label := range locator.Labels(locator.Item(s.holder)) {
+			if d.named(label) != "" && len(s.page.All(l.With("near", d.named(label)))) < len(s.page.All(l)) {
+				ways = append(ways, l.With("near", d.named(label)))
+			}
+		}
+		for _, way := range ways {
+			label := "entries"
+			if l.Has("column") {
+				label = l.Signs[0].Value
+			}
+			plans = append(plans, plan{sighting: s, from: &way, match: match, all: true, label: label})
+		}
+	}
+	return plans
+}

@@ -1,0 +1,186 @@
+package record
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/procedure/locator"
+)
+
+// distiller turns events into steps, one after the other.
+type distiller struct {
+	task string
+	// bareTask is the task without what it quotes.
+	bareTask string
+	events   []*event
+	result   *procedure.Procedure
+	bindings []binding
+	notes    []string
+	// varying are the parts of addresses that came with a value, and so may be others next time.
+	varying map[string]bool
+	// judged is a target that the model picked by comparing it with others.
+	judged string
+
+	pages  map[*snapshot.Page]*locator.Page
+	labels map[string]bool
+}
+
+func (d *distiller) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(d.notes, note) {
+		d.notes = append(d.notes, note)
+	}
+}
+
+// Procedure makes a procedure of a run that is done. The notes say what a person should know before relying on it.
+func (r *Recorder) Procedure(name, task string, result *agent.Result) (_ *procedure.Procedure, notes []string, _ error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.obstacle != nil {
+		return nil, nil, r.obstacle
+	}
+	events := dropIdle(r.events)
+	if len(events) == 0 {
+		return nil, nil, errors.New("the run did nothing in the browser")
+	}
+	if first := events[0]; first.step.Action != "open" && first.step.Value == "" {
+		return nil, nil, errors.New("the run began on a page that it had not opened; give --url")
+	}
+	markSignIn(events)
+	// The first pass finds what is read where, and so which detours were none. The second names only what is left.
+	for i, e := range distill(task, events, result).events {
+		events[i].reads, events[i].asserts = e.reads, e.asserts
+	}
+	d := distill(task, dropDetours(events), result)
+	d.result.Name = name
+	for _, e := range d.events {
+		d.result.Steps = append(append(d.result.Steps, e.step), e.reads...)
+		if len(e.asserts) > 0 {
+			d.result.Steps = append(d.result.Steps, procedure.Step{Action: "assert", Expect: procedure.Expect{Text: e.asserts}})
+		}
+	}
+	d.scrub(r.passwords)
+	return d.result, d.notes, nil
+}
+
+func distill(task string, events []*event, result *agent.Result) *distiller {
+	d := &distiller{
+		task: task, bareTask: regexp.MustCompile(`"[^"]*"|“[^”]*”|\S+://\S+`).ReplaceAllString(task, ""),
+		result: &procedure.Procedure{Task: task}, varying: map[string]bool{}, pages: map[*snapshot.Page]*locator.Page{},
+	}
+	for _, e := range events {
+		fresh := *e
+		fresh.reads, fresh.asserts, fresh.step.Values = nil, nil, slices.Clone(e.step.Values)
+		fresh.step.Expect.Text, fresh.step.Expect.NoText = slices.Clone(e.step.Expect.Text), slices.Clone(e.step.Expect.NoText)
+		d.events = append(d.events, &fresh)
+	}
+	for at := range d.events {
+		d.step(at)
+	}
+	if d.asks() {
+		d.answer(result)
+	} else {
+		d.assertEvidence(result.Evidence)
+	}
+	for at := range d.events {
+		d.expect(at)
+	}
+	return d
+}
+
+func (d *distiller) step(at int) {
+	e := d.events[at]
+	step := &e.step
+	if n := e.node(); n != nil {
+		step.Subject, step.Also = d.target(e.aims[len(e.aims)-1], at)
+		if step.Action == "drag" {
+			step.To, _ = d.target(e.aims[0], at)
+		}
+		if step.Optional = step.Action == "click" && isConsent(n); step.Optional {
+			step.Also = nil
+		}
+	}
+	switch step.Action {
+	case "open":
+		step.Subject = d.address(step.Subject, at)
+	case "tab":
+		if step.Subject == "new" && step.Value != "" {
+			step.Value = d.address(step.Value, at)
+		}
+	case "fill":
+		d.fill(e, at)
+	case "dialog":
+		step.Value = d.typed(step.Value, at, "reply")
+	case "select":
+		for i, value := range step.Values {
+			if step.Values[i] = d.template(value, 100, asIs); d.inTask(value) && !step.SignIn {
+				step.Values[i] = d.variable(value, labelsOf(e.node())...)
+			} else if p, ok := d.carriedLabel(value, at); ok {
+				step.Values[i] = d.commit(p)
+			}
+		}
+	case "upload":
+		for i, path := range step.Values {
+			step.Values[i] = d.variable(path, "file")
+		}
+	case "assert":
+		for _, texts := range [][]string{step.Expect.Text, step.Expect.NoText} {
+			for i, text := range texts {
+				texts[i] = cmp.Or(d.pattern(text), procedure.Escape(locator.Literal(text)))
+			}
+		}
+	}
+	d.noteVarying(e)
+}
+
+// isConsent recognises the buttons of a cookie banner, which a browser that has answered once is not shown again.
+func isConsent(n *snapshot.Node) bool {
+	return n.Floats() && n.Overlay().Size() < 300 && (contains(n.Overlay().Text(), "cookies") || contains(n.Overlay().Text(), "cookie"))
+}
+
+// scrub takes typed passwords out of wherever else they got to: the task, an address, a default, a quote.
+func (d *distiller) scrub(passwords []string) {
+	p := d.result
+	slices.SortFunc(passwords, func(a, b string) int { return len(b) - len(a) })
+	for _, password := range passwords {
+		placeholder := "*"
+		if b := d.bound(password); b != nil {
+			placeholder = "{{" + b.name + "}}"
+		}
+		hide := func(text, with string) string {
+			for _, form := range []string{password, procedure.Escape(password), url.QueryEscape(password), url.PathEscape(password), locator.Literal(password), regexp.QuoteMeta(password)} {
+				// A short one is part of many words; one such as "password" is also in placeholders.
+				if len(password) >= 6 && !strings.Contains(with, password) && strings.ContainsFunc(password, func(r rune) bool { return r < 'A' || r > 'z' }) {
+					text = strings.ReplaceAll(text, form, with)
+				} else if with == snapshot.Masked {
+					for at := indexWhole(text, form); at >= 0; at = indexWhole(text, form) {
+						text = text[:at] + "\x00" + text[at+len(form):]
+					}
+					text = strings.ReplaceAll(text, "\x00", with)
+				}
+			}
+			return text
+		}
+		p.Task, p.Unanswered = hide(p.Task, snapshot.Masked), hide(p.Unanswered, snapshot.Masked)
+		for i := range p.Steps {
+			for _, text := range p.Steps[i].Texts() {
+				*text = hide(*text, placeholder)
+			}
+		}
+		for i, v := range p.Variables {
+			if p.Variables[i].Description = hide(v.Description, snapshot.Masked); hide(v.Default, snapshot.Masked) != v.Default {
+				p.Variables[i].Default, p.Variables[i].Required = "", true
+			}
+		}
+		for i := range d.notes {
+			d.notes[i] = hide(d.notes[i], snapshot.Masked)
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/procedure/locator"
+)
+
+// binding is a value that has a name: a variable, or something that a step reads.
+type binding struct {
+	name, value string
+	// wholeOnly keeps it out of longer texts: an account's name in an address may well be another's.
+	wholeOnly bool
+	isSite    bool
+}
+
+// indexWhole finds words in a text, or gives -1.
+func indexWhole(text, words string) int {
+	for from := 0; words != ""; {
+		at := strings.Index(text[from:], words)
+		if at < 0 {
+			break
+		}
+		if at += from; procedure.Whole(text, at, at+len(words)) {
+			return at
+		}
+		from = at + 1
+	}
+	return -1
+}
+
+func contains(text, words string) bool {
+	return indexWhole(locator.Fold(text), locator.Fold(words)) >= 0
+}
+
+// inTask reports whether the task speaks of a text, in the singular or the plural.
+func (d *distiller) inTask(text string) bool {
+	return len(locator.Words(text)) > 0 && !isFiller(text) && (contains(d.task, text) || len(text) > 3 && contains(d.task, text+"s"))
+}
+
+var fillers = strings.Fields("a an the is are was were be been it its this that these those of in on at to for from by with and or as has have had " +
+	"there here i we you your our my me which what who so but if about per")
+
+func isFiller(word string) bool { return slices.Contains(fillers, strings.ToLower(word)) }
+
+func (d *distiller) bound(value string) *binding {
+	if at := slices.IndexFunc(d.bindings, func(b binding) bool { return strings.EqualFold(b.value, value) }); at >= 0 {
+		return &d.bindings[at]
+	}
+	return nil
+}
+
+// nameFor makes a new name of the first label that gives one.
+func (d *distiller) nameFor(labels ...string) string {
+	base := "value"
+	for _, label := range labels {
+		words := slices.DeleteFunc(locator.Words(label), func(word string) bool {
+			return isFiller(word) || strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII }) || unicode.IsDigit(rune(word[0])) || len(word) > 20
+		})
+		if len(words) > 0 {
+			base = strings.Join(words[:min(len(words), 2)], "_")
+			break
+		}
+	}
+	taken := func(name string) bool {
+		return slices.ContainsFunc(d.bindings, func(b binding) bool { return strings.ReplaceAll(b.name, "_", "") == strings.ReplaceAll(name, "_", "") })
+	}
+	name := base
+	for count := 2; taken(name); count++ {
+		name = fmt.Sprint(base, count)
+	}
+	return name
+}
+
+// declare makes a variable, and gives its placeholder.
+func (d *distiller) declare(v procedure.Variable, b binding, labels ...string) string {
+	v.Name = d.nameFor(labels...)
+	b.name = v.Name
+	d.result.Variables, d.bindings = append(d.result.Variables, v), append(d.bindings, b)
+	return "{{" + v.Name + "}}"
+}
+
+// variable gives the placeholder for a value, which becomes a variable's default if it has no name yet.
+func (d *distiller) variable(value string, labels ...string) string {
+	if b := d.bound(value); b != nil {
+		return "{{" + b.name + "}}"
+	}
+	return d.declare(procedure.Variable{Default: value}, binding{value: value}, labels...)
+}
+
+func (d *distiller) values() map[string]string {
+	values := map[string]string{}
+	for _, b := range d.bindings {
+		values[b.name] = b.value
+	}
+	return values
+}
+
+// template puts names in place of the values that a text has, and passes the rest through literal.
+// A value of under shortest characters is replaced only if it is the whole text.
+func (d *distiller) template(text string, shortest int, literal func(string) string) string {
+	if b := d.bound(text); b != nil && text != "" {
+		return "{{" + b.name + "}}"
+	}
+	longestFirst := slices.SortedStableFunc(slices.Values(d.bindings), func(a, b binding) int { return cmp.Compare(len(b.value), len(a.value)) })
+	for _, b := range longestFirst {
+		if at := indexWhole(text, b.value); at >= 0 && len(b.value) >= shortest && (!b.wholeOnly || shortest <= 1) {
+			return d.template(text[:at], shortest, literal) + "{{" + b.name + "}}" + d.template(text[at+len(b.value):], shortest, literal)
+		}
+	}
+	return procedure.Escape(literal(text))
+}
+
+func asIs(text string) string { return text }
+
+// loosely is a pattern for a text in which figures may differ: numbers, dates and ids.
+func loosely(text string) string {
+	const mark = "\x01"
+	text = regexp.MustCompile(`[^\s()"'#]*\d[^\s()"']*?([.,;:!?)"']*(?:\s|$))`).ReplaceAllString(text, mark+"$1")
+	text = regexp.MustCompile(`(?i)\b(?:just now|now|(?:an?|`+mark+`) (?:second|minute|hour|day)s? ago)\b|`+mark+`(?: (?:second|minute|hour|day)s? ago)?`).ReplaceAllString(text, mark)
+	text = regexp.MustCompile(mark+`(?:\s*`+mark+`)*`).ReplaceAllString(locator.Literal(text), "*")
+	return text
+}
+
+// tokens splits a text at its spaces, and takes the punctuation off each part.
+func tokens(text string) (all []string) {
+	for field := range strings.FieldsSeq(text) {
+		if token := strings.TrimRight(strings.TrimLeft(field, `"'“‘(*_[`+"`"), `"'”’).,;:!?*_]`+"`"); len(locator.Words(token)) > 0 {
+			all = append(all, token)
+		}
+	}
+	return all
+}
+
+// isData recognises what nobody makes up: a figure, a reference, an address.
+func isData(token string) bool { return locator.HasDigit(token) || strings.Contains(token[1:], "@") }
+
+// amountInTask reports whether the task has a figure in another form: 129.00 for 12900 or 129.
+func (d *distiller) amountInTask(figure string) bool {
+	return slices.ContainsFunc(tokens(d.task), func(token string) bool {
+		cents, err := procedure.Cents(token)
+		same, _ := procedure.Cents(figure)
+		return err == nil && (cents == figure || cents == same)
+	})
+}

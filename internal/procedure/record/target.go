@@ -1,0 +1,128 @@
+package record
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/procedure/locator"
+)
+
+func (d *distiller) target(a aim, at int) (target string, also []string) {
+	page, n := d.on(a.page), a.node
+	t := page.Describe(n, func(label string) string {
+		if _, carried := d.carriedLabel(label, at); carried {
+			return locator.Pattern(label)
+		}
+		return d.named(label)
+	})
+	if l, ok := d.byPlace(page, n, t.Locator, at); ok {
+		t = locator.Target{Locator: l}
+	}
+	l := d.templateOf(t.Locator, page, n, at)
+	varies := len(procedure.Uses(l.Name)) > 0
+	for _, other := range t.Also {
+		// What belongs to one value would lead to the wrong element for another.
+		own := len(other.Signs) > 0 && slices.ContainsFunc(locator.Words(other.Signs[0].Value), func(word string) bool { return d.varying[word] })
+		if !own && (!varies || len(other.Signs) == 0) && (!other.Has("href", "id", "testid") || len(procedure.Uses(l.String())) == 0) && d.template(other.String(), 3, asIs) == other.String() {
+			also = append(also, other.String())
+		}
+	}
+	return l.String(), also
+}
+
+// byPlace describes an entry of a list by its place rather than its text, where the text is data that the task doesn't give.
+func (d *distiller) byPlace(page *locator.Page, n *snapshot.Node, described locator.Locator, at int) (locator.Locator, bool) {
+	name := locator.NameOf(n)
+	given := func(text string) bool { _, carried := d.carriedLabel(text, at); return carried || d.named(text) != "" }
+	if at == 0 || locator.Item(n) == nil || n.Line != nil && (n.Line.IsFurniture() || n.Line.IsField()) || n.Closest(func(up *snapshot.Node) bool { return up.Role() == "columnheader" }) != nil {
+		return described, false
+	}
+	near := slices.IndexFunc(described.Signs, func(sign locator.Sign) bool { return sign.Key == "near" })
+	l, key := page.Nameless(n)[0], "nth"
+	if l.Has("column") {
+		l.Role, key = locator.RoleOf(n), "row"
+	}
+	if near >= 0 && given(described.Signs[near].Value) {
+		// The link of a named row whose text is a figure of that row.
+		l = l.With("near", described.Signs[near].Value)
+		return l, locator.HasDigit(name) && !given(name) && page.Means(l, n)
+	}
+	if near < 0 && given(name) || !d.compares() || len(page.All(l)) < 2 || len(l.Signs) == 0 && near < 0 && locator.Item(n).Size() < 4 {
+		return described, false
+	}
+	if near >= 0 && !locator.HasDigit(name) {
+		l = locator.Locator{Role: described.Role, Name: described.Name}
+	}
+	if l = l.With(key, "1"); d.isOrdered(at-1) && page.Means(l, n) {
+		d.note("%s is taken from the first row, whichever that is then", l)
+		return l, true
+	}
+	d.judged = described.String()
+	d.note("the model chose %s itself, and every replay takes that same one", described)
+	return described, false
+}
+
+// carriedLabel plans to read a text from the row that the task names, in a table on an earlier page.
+func (d *distiller) carriedLabel(label string, at int) (plan, bool) {
+	if len(label) < 3 || d.named(label) != "" || at == 0 {
+		return plan{}, false
+	}
+	here := d.events[at].before
+	p, ok, _ := d.carry(at, func(piece string) string { return map[bool]string{true: label}[piece == label] }, func(p plan) bool {
+		return p.anchored && p.from.Has("column") && here != nil && p.page.URL != here.URL
+	})
+	return p, ok
+}
+
+// templateOf makes variables of the parts of a locator that are the task's data: the row, and the name of a list's entry.
+func (d *distiller) templateOf(l locator.Locator, page *locator.Page, n *snapshot.Node, at int) locator.Locator {
+	return l.Map(func(key, pattern string) string {
+		text := strings.ReplaceAll(pattern, "**", "*")
+		isEntry := key == "name" && isEntry(page, n, l)
+		switch {
+		case key != "name" && key != "near" && key != "in" && key != "value" || locator.Literal(text) != pattern:
+			return procedure.Escape(pattern)
+		case key == "near" && d.inTask(text) && !isLabelCell(page, n, text), isEntry && d.inTask(text):
+			return d.variable(text, columnOf(page, n, text), map[bool]string{true: "choice", false: "item"}[n.Floats()])
+		case key == "near" || isEntry:
+			if p, ok := d.carriedLabel(text, at); ok {
+				return d.commit(p)
+			}
+		case key == "name" && (n.Line != nil && n.Line.IsField() || d.bound(text) != nil && n.Submits()):
+			return procedure.Escape(pattern)
+		}
+		return d.template(text, 4, locator.Literal)
+	})
+}
+
+// isEntry reports whether a control is one of several like choices, rather than a fixed part of its page.
+func isEntry(page *locator.Page, n *snapshot.Node, l locator.Locator) bool {
+	role := locator.RoleOf(n)
+	if l.Has("near") || n.Line == nil || n.Line.IsField() || n.Line.IsFurniture() && !n.Floats() || role == "button" || role == "tab" || role == "menuitem" {
+		return false
+	}
+	if n.Closest(func(up *snapshot.Node) bool { return up.Role() == "columnheader" }) != nil {
+		return false
+	}
+	return role == "option" || role == "radio" || n.Floats() && !n.Line.IsFurniture() || page.Place(n).Row >= 0 || locator.Item(n) != nil
+}
+
+// isLabelCell recognises the "Total" of a table of labels and values.
+func isLabelCell(page *locator.Page, n *snapshot.Node, text string) bool {
+	place := page.Place(n)
+	return place.Row >= 0 && len(place.Table.Heads) == 0 && !locator.HasDigit(text) && len(strings.Fields(text)) == 1
+}
+
+// columnOf is the head of the column in which a node's row has a text.
+func columnOf(page *locator.Page, n *snapshot.Node, text string) string {
+	if item := locator.Item(n); item != nil {
+		for holder, piece := range item.Pieces() {
+			if place := page.Place(holder); locator.Bare(piece) == text && place.Row >= 0 {
+				return place.ColumnName()
+			}
+		}
+	}
+	return ""
+}

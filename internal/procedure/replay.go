@@ -1,0 +1,365 @@
+package procedure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/writes"
+)
+
+// Options set up one replay.
+type Options struct {
+	// Values are those of all variables, as Bind gives them.
+	Values map[string]string
+	// SignedIn says that the browser may hold a login already, so that steps which sign in may be skipped.
+	SignedIn bool
+	// Model, if not nil, is called when a step needs repair.
+	Model func(context.Context) (llm.Model, error)
+	// Screenshots is the folder for the picture of a stop.
+	Screenshots string
+	// Patience is how long a step waits for its target or its expectation, unless it has a timeout. By default 5 s.
+	Patience time.Duration
+	OnStep   func(Progress)
+	// MayWrite is told true before input that might cause a write, and false once it is known that none left.
+	// Signing in aside. An error stops the replay before that input.
+	MayWrite func(bool) error
+}
+
+// Progress is the end of one step.
+type Progress struct {
+	Step    int    `json:"step"`
+	Text    string `json:"text"`
+	Outcome string `json:"outcome,omitempty"`
+	// Note tells of a heal, a skip or a write that the step doesn't declare.
+	Note   string `json:"note,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
+	Millis int64  `json:"duration_ms"`
+}
+
+// Result is the end of a replay. It has all that a run's has.
+type Result struct {
+	agent.Result
+	Procedure string `json:"procedure"`
+	Revision  int    `json:"revision"`
+	// Values are what the steps read: a text, a list of texts, or a table as a list of objects.
+	Values    map[string]any `json:"values"`
+	Downloads []string       `json:"downloads,omitempty"`
+	// Wrote says that a write, other than signing in, left the browser or may have.
+	Wrote bool   `json:"wrote"`
+	Heals []Heal `json:"heals,omitempty"`
+	Stop  *Stop  `json:"stop,omitempty"`
+	// Unsent is the write that a dry run, or another rule, kept from leaving.
+	Unsent *writes.Shown `json:"unsent,omitempty"`
+	// Repaired are the steps with a model's repairs, if there were any and all went well after them.
+	Repaired []Step `json:"-"`
+}
+
+// Heal tells how a step that no longer fitted was carried out.
+type Heal struct {
+	Step  int    `json:"step"`
+	Was   string `json:"was"`
+	Found string `json:"found"`
+	// By is "model", or the further locators that agreed.
+	By string `json:"by"`
+}
+
+// Stop is where and why a replay ended early.
+type Stop struct {
+	Step       int    `json:"step"`
+	Line       int    `json:"line"`
+	Action     string `json:"action"`
+	Reason     string `json:"reason"`
+	URL        string `json:"url,omitempty"`
+	Screenshot string `json:"screenshot,omitempty"`
+}
+
+// Bind gives every variable its value: the given one, else that of ERRAND_VAR_NAME, else its default.
+// Those in later are left out, for the caller to supply.
+func (p *Procedure) Bind(given map[string]string, getenv func(string) string, later ...string) (map[string]string, error) {
+	bound := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		v := p.variableLike(name)
+		if v == nil {
+			return nil, fmt.Errorf("%s has no variable %.64q; it has %s", p.Name, name, p.variableNames())
+		}
+		bound[v.Name] = given[name]
+	}
+	var missing []string
+	for _, v := range p.Variables {
+		if _, has := bound[v.Name]; has || slices.Contains(later, v.Name) {
+			continue
+		}
+		if value := getenv("ERRAND_VAR_" + strings.ToUpper(v.Name)); value != "" {
+			bound[v.Name] = value
+		} else if bound[v.Name] = v.Default; v.Required {
+			missing = append(missing, v.Name)
+		}
+	}
+	if len(missing) > 0 {
+		return nil, fmt.Errorf("%s needs a value for %s: give it as --var %s=VALUE or in ERRAND_VAR_%s", p.Name, strings.Join(missing, ", "), missing[0], strings.ToUpper(missing[0]))
+	}
+	return bound, nil
+}
+
+func (p *Procedure) variableLike(name string) *Variable {
+	if at := slices.IndexFunc(p.Variables, func(v Variable) bool { return columnKey(v.Name) == columnKey(name) }); at >= 0 {
+		return &p.Variables[at]
+	}
+	return nil
+}
+
+func (p *Procedure) variableNames() string {
+	names := []string{"none"}
+	for i, v := range p.Variables {
+		names = append(names[:i], v.Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Named lists the addresses and files that the steps name, given these values. None depends on what a page says.
+// It also finds what would stop a replay half-way: an empty value in a target, an address that is none, a missing file.
+func (p *Procedure) Named(bound map[string]string) (named []string, err error) {
+	v := values(bound)
+	known := func(texts ...string) bool {
+		return !slices.ContainsFunc(Uses(strings.Join(texts, " ")), func(name string) bool { _, has := v[name]; return !has })
+	}
+	if p.Start != "" {
+		named = append(named, p.Start)
+	}
+	for _, step := range p.Steps {
+		if target := step.Target(); target != "" && known(append([]string{target}, step.Also...)...) {
+			_, err = v.target(target, step.Also)
+		}
+		if known(step.Value) && err == nil {
+			_, err = v.expand(step.Value, nil)
+		}
+		address := map[string]string{"open": step.Subject, "tab": map[string]string{"new": step.Value}[step.Subject]}[step.Action]
+		if first := Uses(address); address != "" && address[0] != '/' && err == nil && (!strings.HasPrefix(address, "{{") || len(first) == 0 || known("{{"+first[0]+"}}")) {
+			if address, err = v.expand(address, asAddress); err == nil {
+				address, err = browser.ParseURL(address)
+			}
+			named = append(named, address)
+		}
+		for _, file := range step.Values {
+			if step.Action == "upload" && known(file) && err == nil {
+				file, _ = v.expand(file, nil)
+				if info, failure := os.Stat(file); failure != nil || info.IsDir() {
+					err = fmt.Errorf("there is no file %q to upload", file)
+				}
+				file, _ = filepath.Abs(file)
+				named = append(named, file)
+			}
+		}
+		if err != nil {
+			return nil, &Error{File: p.File, Line: step.Line, Message: err.Error()}
+		}
+	}
+	return named, nil
+}
+
+// StartAt moves the procedure to another address of its site. An address with a path also replaces that of the first step.
+func (p *Procedure) StartAt(address string, given map[string]string) error {
+	address, err := browser.ParseURL(address)
+	if err != nil {
+		return err
+	}
+	u, err := url.Parse(address)
+	if err != nil {
+		return err
+	}
+	first := p.Steps[0]
+	uses := Uses(first.Subject)
+	hasSite := first.Action == "open" && len(uses) > 0 && strings.HasPrefix(first.Subject, "{{") && u.Host != ""
+	if hasSite {
+		given[uses[0]] = u.Scheme + "://" + u.Host
+	}
+	if !hasSite || u.RequestURI() != "/" || u.Fragment != "" {
+		p.Start = address
+	}
+	return nil
+}
+
+// replay is one pass through the steps.
+type replay struct {
+	Options
+	ctx     context.Context
+	session *browser.Session
+	steps   []Step
+	values  values
+	result  *Result
+	secrets *strings.Replacer
+
+	at       int // the index of the running step
+	notes    []string
+	last     browser.Aftermath // of the latest action
+	url      string
+	repaired bool
+}
+
+// Replay carries a procedure out in a session. Nothing is tried twice, and it is done only if every expectation held.
+func Replay(ctx context.Context, session *browser.Session, p *Procedure, options Options) *Result {
+	began := time.Now()
+	r := &replay{Options: options, ctx: ctx, session: session, steps: slices.Clone(p.Steps), values: values{}, secrets: p.masker(options.Values)}
+	maps.Copy(r.values, options.Values)
+	r.result = &Result{Procedure: p.Name, Revision: p.Revision, Values: map[string]any{}}
+	r.result.Evidence = []agent.Evidence{}
+	if p.Start != "" && p.Steps[0].Action == "open" {
+		r.at++
+	}
+	if start := (Step{Action: "open", Subject: Escape(p.Start)}); p.Start != "" {
+		r.at--
+		r.runStep(start)
+		r.at++
+	}
+	for ; r.at < len(r.steps) && r.result.Stop == nil; r.at++ {
+		r.runStep(r.steps[r.at])
+	}
+	if r.result.Stop == nil {
+		r.finish(p)
+	}
+	r.result.Millis = time.Since(began).Milliseconds()
+	return r.result
+}
+
+func (p *Procedure) masker(bound map[string]string) *strings.Replacer {
+	var pairs []string
+	for _, v := range p.Variables {
+		if value := bound[v.Name]; v.Secret && len(value) > 3 && !strings.HasPrefix(value, "{{"+secretPrefix) {
+			pairs = append(pairs, value, snapshot.Masked, url.QueryEscape(value), snapshot.Masked, url.PathEscape(value), snapshot.Masked)
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+var errSkipped = errors.New("skipped")
+
+func (r *replay) runStep(step Step) {
+	began := time.Now()
+	r.notes = nil
+	outcome, err := r.perform(step)
+	if r.canRepair(step, err) {
+		if fault := r.repair(step, err); fault != nil {
+			err = fmt.Errorf("%w; %w", err, fault)
+		} else {
+			step = r.steps[r.at]
+			outcome, err = r.perform(step)
+		}
+	}
+	progress := Progress{Step: r.at + 1, Text: r.describe(step), Outcome: outcome}
+	switch {
+	case errors.Is(err, errSkipped) && step.SignIn && !step.Optional:
+		for r.at+1 < len(r.steps) && r.steps[r.at+1].SignIn {
+			r.at++
+		}
+		progress.Outcome = "skipped, with the rest of signing in: the browser seems signed in"
+	case errors.Is(err, errSkipped):
+		progress.Outcome = "skipped: it is not there"
+	case err != nil:
+		r.stop(step, err)
+		progress.Failed, progress.Outcome = true, ""
+	default:
+		r.result.Steps++
+	}
+	progress.Outcome, progress.Note, progress.Millis = r.secrets.Replace(progress.Outcome), r.secrets.Replace(strings.Join(r.notes, "; ")), time.Since(began).Milliseconds()
+	if r.OnStep != nil {
+		r.OnStep(progress)
+	}
+}
+
+// describe is a step with its values filled in.
+func (r *replay) describe(step Step) string {
+	text, err := r.values.expand(step.String(), nil)
+	if err != nil {
+		text = step.String()
+	}
+	return r.secrets.Replace(text)
+}
+
+func (r *replay) stop(step Step, err error) {
+	result := r.result
+	stop := &Stop{Step: r.at + 1, Line: step.Line, Action: r.describe(step), Reason: r.secrets.Replace(err.Error()), URL: r.secrets.Replace(r.url)}
+	result.Stop, result.Status, result.Err = stop, agent.Failed, err
+	result.Reason = fmt.Sprintf("stopped at step %d (%s): %s", stop.Step, stop.Action, stop.Reason)
+	_, noBrowser := errors.AsType[*browser.StartError](err)
+	_, walled := errors.AsType[wall](err)
+	switch {
+	case r.ctx.Err() != nil:
+		result.Cause = agent.Interrupted
+		return
+	case noBrowser:
+		result.Cause, result.Reason = agent.BadSetup, err.Error()
+		return
+	case walled || policy.NeedsPerson(err) != "":
+		result.Status, result.Cause = agent.Blocked, agent.NeedsPerson
+	case result.Wrote:
+		result.Status = agent.Partial
+	}
+	if r.last.Asks {
+		r.session.AnswerDialog(r.ctx, false, "") // a page stands still behind one, and gives no picture
+	}
+	if shot := r.session.Screenshot(r.ctx, browser.Shot{}); shot.File != nil && r.Screenshots != "" {
+		if file, err := os.CreateTemp(r.Screenshots, fmt.Sprintf("step-%d-*.png", stop.Step)); err == nil {
+			if _, err = file.Write(shot.File.Data); errors.Join(err, file.Close()) == nil {
+				stop.Screenshot = file.Name()
+			}
+		}
+	}
+}
+
+func (r *replay) finish(p *Procedure) {
+	result := r.result
+	answer, err := r.values.expand(p.Answer, nil)
+	switch {
+	case err != nil:
+		result.Status, result.Reason = agent.Partial, "the steps ran, but the answer can't be put together: "+err.Error()
+	case p.Unanswered != "":
+		result.Status, result.Reason = agent.Partial, "the steps ran, but the task is not answered: "+p.Unanswered
+	default:
+		result.Status = agent.Done
+	}
+	if p.Answer == "" {
+		answer = r.plainAnswer()
+	}
+	if result.Answer = r.secrets.Replace(strings.TrimSpace(answer)); r.repaired {
+		result.Repaired = r.steps
+	}
+}
+
+// plainAnswer tells what a procedure with no answer of its own has read and saved.
+func (r *replay) plainAnswer() string {
+	var lines []string
+	for _, step := range r.steps {
+		if value := r.values[step.Subject]; step.Action == "table" {
+			lines = append(lines, value)
+		} else if step.Reads() {
+			lines = append(lines, step.Subject+": "+value)
+		}
+	}
+	for _, path := range r.result.Downloads {
+		lines = append(lines, "saved as "+path)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (r *replay) addEvidence(quote, context string) {
+	evidence := agent.Evidence{Quote: r.secrets.Replace(snapshot.Shorten(quote, 400)), URL: r.secrets.Replace(r.url)}
+	if context != quote {
+		evidence.Context = r.secrets.Replace(snapshot.Shorten(context, 400))
+	}
+	if quote != "" && !slices.Contains(r.result.Evidence, evidence) {
+		r.result.Evidence = append(r.result.Evidence, evidence)
+	}
+}
