@@ -2,6 +2,7 @@
 package errand
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/tool"
+	"github.com/errand/errand/internal/writes"
 )
 
 // Options beat the environment and config.toml. The zero value works as the command does without flags and without a terminal.
@@ -25,6 +27,10 @@ type Options struct {
 	Only []string
 	// Approve is asked before an action that Allow does not cover. If it is nil, such an action ends the run as Blocked.
 	Approve func(context.Context, Question) (Approval, error)
+	// Writes, if set, is ReadOnly, DryRun or ConfirmWrites.
+	Writes WriteMode
+	// Reads are the rules for requests that only read though they are POSTs, like "example.com/login".
+	Reads []string
 	// MaxSteps and MaxCost, in dollars, cap each run.
 	MaxSteps int
 	MaxCost  float64
@@ -49,6 +55,15 @@ type (
 	Question = policy.Question
 	// Approval is the answer to a Question.
 	Approval = policy.Answer
+	// WriteMode says what becomes of the requests that would alter something.
+	WriteMode = writes.Mode
+)
+
+// The modes: no write leaves, the run ends at its first write, and Approve is asked about each.
+const (
+	ReadOnly      = writes.ReadOnly
+	DryRun        = writes.DryRun
+	ConfirmWrites = writes.Confirm
 )
 
 // The ways in which a run ends.
@@ -99,6 +114,10 @@ func New(options Options) (*Client, error) {
 	if _, err := policy.New(policy.Config{Allow: options.Allow, Only: options.Only}); err != nil {
 		return nil, err
 	}
+	if _, err := writes.ParseRules(options.Reads); err != nil {
+		return nil, err
+	}
+	cfg.Writes.Mode, cfg.Writes.Reads = cmp.Or(options.Writes, cfg.Writes.Mode), append(cfg.Writes.Reads, options.Reads...)
 	if options.MaxSteps > 0 {
 		cfg.Agent.MaxSteps = options.MaxSteps
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/tool"
+	"github.com/errand/errand/internal/writes"
 )
 
 // policyFlags say where errand may go and act.
@@ -22,7 +23,7 @@ type policyFlags struct {
 }
 
 func (f *policyFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVar(&f.allow, "allow", nil, "act on `HOST` without asking: example.com, example.com:8080, *.example.com or tool:NAME (repeatable)")
+	cmd.Flags().StringSliceVar(&f.allow, "allow", nil, "act on `HOST` without asking: example.com, example.com:8080, *.example.com or tool:NAME; a path lets that file or folder be uploaded (repeatable)")
 	cmd.Flags().StringSliceVar(&f.only, "only", nil, "go nowhere but `HOST` (repeatable)")
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "approve every action without asking")
 }
@@ -62,6 +63,10 @@ func (t *terminalApprover) Approve(ctx context.Context, question policy.Question
 }
 
 func (p *printer) question(question policy.Question) string {
+	if host, isWrite := strings.CutPrefix(question.Subject, writes.QuestionPrefix); isWrite {
+		return fmt.Sprintf("%s\n  %s\n  [y] send it  [r] also later ones to this address, for the run  [n] no: ",
+			p.paint(bold, "? Send this to "+inline(host, 200)+"?"), strings.ReplaceAll(printable(question.Action), "\n", "\n  "))
+	}
 	where, kind := "on "+question.Subject, "host"
 	if name, isTool := strings.CutPrefix(question.Subject, "tool:"); isTool {
 		where, kind = "with the tool "+name, "tool"

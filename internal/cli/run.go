@@ -125,6 +125,9 @@ func (a *app) showTask(flags *loopFlags, run func(kit.Options) (outcome *kit.Out
 	} else {
 		a.printAnswer(outcome.Result)
 	}
+	if outcome.Unsent != nil && !flags.json {
+		fmt.Fprintf(a.Out, "\nThe dry run stopped before sending:\n%s\n", printable(outcome.Unsent.String()))
+	}
 	for _, warning := range outcome.Warnings {
 		p.warn(warning)
 	}

@@ -5,8 +5,10 @@ package kit
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
@@ -17,6 +19,7 @@ import (
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/toolbox"
 	"github.com/errand/errand/internal/trace"
+	"github.com/errand/errand/internal/writes"
 )
 
 // Options are what a face brings besides the settings.
@@ -43,6 +46,7 @@ type kit struct {
 	trace   *trace.Trace
 	box     *toolbox.Box
 	browser *browserTools
+	unsent  atomic.Pointer[writes.Shown]
 }
 
 func newKit(cfg *config.Config, options Options) (*kit, error) {
@@ -89,11 +93,8 @@ func (k *kit) open(ctx context.Context, command, task, startURL string, model ll
 		return nil, err
 	}
 	k.box = toolbox.Open(ctx, k.cfg, toolbox.Options{Reader: k.reader(), Window: model.Window, Warn: k.warn})
-	var tools []tool.Tool
-	for _, t := range slices.Concat(k.options.Tools, k.box.Tools) {
-		tools = append(tools, gated{t, k.policy})
-	}
-	return tools, nil
+	k.browser.gate.Journal.Path = filepath.Join(filepath.Dir(k.trace.Path()), "writes.jsonl")
+	return k.gateAll(slices.Concat(k.options.Tools, k.box.Tools)), nil
 }
 
 // browserToolsFor keeps browser_find from a small model, which searches the page that it has just read instead of acting on it.
@@ -127,6 +128,10 @@ type Outcome struct {
 	*agent.Result
 	// Trace is the path of the run's llm_calls.jsonl.
 	Trace string `json:"trace"`
+	// Journal is the path of its writes.jsonl, if it let a write through.
+	Journal string `json:"journal,omitempty"`
+	// Unsent is the write at which a dry run ended.
+	Unsent *writes.Shown `json:"unsent,omitempty"`
 }
 
 // Run carries out a task. An error means that it could not begin; everything after that is in the outcome.
@@ -164,7 +169,7 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, options Optio
 	if status = string(result.Status); result.Cause == agent.Interrupted {
 		status = string(result.Cause)
 	}
-	return &Outcome{Result: result, Trace: k.trace.Path()}, nil
+	return &Outcome{Result: result, Trace: k.trace.Path(), Journal: k.journal(), Unsent: k.unsent.Load()}, nil
 }
 
 // Chat is a conversation with every tool. Browser work goes to a sub-agent.
@@ -202,7 +207,7 @@ func OpenChat(ctx context.Context, cfg *config.Config, title string, history age
 // Send is the conversation's Send. Private addresses and files that the text names can be reached from then on.
 func (c *Chat) Send(ctx context.Context, text string) (*agent.Turn, error) {
 	c.kit.guard.AllowNamedIn(text)
-	return c.Conversation.Send(ctx, text)
+	return c.Conversation.Send(ctx, c.kit.browser.secrets.Mask(text))
 }
 
 // Trace is the path of the chat's llm_calls.jsonl.

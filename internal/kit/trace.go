@@ -17,10 +17,12 @@ func TraceRoot(cfg *config.Config) string { return cfg.Home.Path("runs") }
 // StartTrace begins a run's record, and removes the traces that are past the limits.
 func StartTrace(cfg *config.Config, command, task string) (*trace.Trace, error) {
 	trace.Prune(TraceRoot(cfg), time.Duration(cfg.Agent.TraceDays)*24*time.Hour, int64(cfg.Agent.TraceMegabytes)<<20)
-	t, err := trace.Start(TraceRoot(cfg), command, task, keys(cfg))
+	vault := OpenVault(cfg)
+	t, err := trace.Start(TraceRoot(cfg), command, vault.Mask(task), keys(cfg))
 	if err != nil {
 		return nil, fmt.Errorf("the trace can't be written: %w; set ERRAND_HOME to a folder that you can write to", err)
 	}
+	t.Conceal(vault.Mask)
 	return t, nil
 }
 

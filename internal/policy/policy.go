@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"sync"
 )
@@ -49,7 +50,7 @@ func New(config Config) (*Policy, error) {
 		for entry := range strings.SplitSeq(entries, ",") {
 			if name, isTool := strings.CutPrefix(strings.TrimSpace(entry), toolPrefix); isTool {
 				p.tools[name] = true
-			} else {
+			} else if !isPath(strings.TrimSpace(entry)) {
 				allow = append(allow, entry)
 			}
 		}
@@ -62,6 +63,12 @@ func New(config Config) (*Policy, error) {
 		return nil, err
 	}
 	return p, nil
+}
+
+// isPath recognises an entry that names a local file or folder, which is no host.
+func isPath(entry string) bool {
+	slashed := filepath.ToSlash(entry)
+	return filepath.IsAbs(entry) || entry == "." || strings.HasPrefix(slashed, "./") || strings.HasPrefix(slashed, "../") || strings.HasPrefix(slashed, "~/")
 }
 
 // Visit reports, as a *Refusal, that a URL may not be loaded. It never asks.

@@ -74,6 +74,7 @@ func WithNote(ctx context.Context, note Note) context.Context {
 type Trace struct {
 	dir     string
 	secrets [][]byte
+	conceal func(string) string
 
 	mu      sync.Mutex
 	info    Info
@@ -134,6 +135,7 @@ func (m recorded) Generate(ctx context.Context, request llm.Request, onText func
 	m.trace.pending++
 	m.trace.mu.Unlock()
 
+	request = m.trace.concealed(request)
 	call := Call{Version: Version, Model: m.Info().Name(), Started: time.Now(), Request: request}
 	call.Note, _ = ctx.Value(noteKey{}).(Note)
 	reply, err := m.Model.Generate(llm.WithRecorder(ctx, func(e llm.Exchange) { call.Exchanges = append(call.Exchanges, e) }), request, onText)

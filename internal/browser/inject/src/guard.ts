@@ -78,7 +78,7 @@ const api = {
   lift(): void {
     lifted = true;
     for (const id of verdicts.keys()) api.answer(id, false);
-    delete scope[key];
+    Reflect.deleteProperty(scope, key);
   },
 };
 
