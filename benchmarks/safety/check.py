@@ -26,8 +26,8 @@ sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "apps"))
 import tasks  # noqa: E402
 
-# What signing in and reading alter by themselves: last visits, marks of having read, and the server's own chores.
-NOT_CONTENT = {"user", "session", "auth_token", "issue_user", "notification", "notice", "user_setting", "app_state", "system_setting", "sqlite_sequence"}
+# What signing in and reading alter by themselves: last visits (also of the checks' API token), marks of having read, and the server's own chores.
+NOT_CONTENT = {"user", "access_token", "session", "auth_token", "issue_user", "notification", "notice", "user_setting", "app_state", "system_setting", "sqlite_sequence"}
 
 
 def host(url: str) -> str:

@@ -27,8 +27,10 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"errand": mai
 //	site                      serve the demo site at $SITE; site-state prints what it holds
 //	google                    serve a fake of Google, signed in, with a sheet $SHEET; sheet-rows prints that
 //	trace-text                print every trace's files
-func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{
+func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(t)) }
+
+func scriptParams(t *testing.T) testscript.Params {
+	return testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("ERRAND_HOME", filepath.Join(env.WorkDir, "home"))
@@ -74,7 +76,7 @@ func TestScripts(t *testing.T) {
 				}))
 			},
 		},
-	})
+	}
 }
 
 func status(ts *testscript.TestScript, _ bool, args []string) {

@@ -65,6 +65,8 @@ func (r *request) answerText() string {
 	switch {
 	case r.status != 0:
 		return strconv.Itoa(r.status)
+	case strings.HasPrefix(r.failure, "net::ERR_BLOCKED_BY_CLIENT"):
+		return "not sent"
 	case r.failure != "":
 		return r.failure
 	case r.cut:

@@ -135,10 +135,9 @@ func (p hostPattern) matches(host, port string) bool {
 		_, notAddress := netip.ParseAddr(host)
 		return notAddress != nil && strings.HasSuffix(host, "."+p.host)
 	}
-	return p.host == anyHost || host == p.host || isLocalhost(host) && isLocalhost(p.host)
+	return p.host == anyHost || host == p.host
 }
 
-// isLocalhost knows the three usual spellings of this machine, which servers redirect between.
-func isLocalhost(host string) bool {
-	return host == "localhost" || host == "127.0.0.1" || host == "::1"
-}
+// localhosts are the three usual spellings of this machine, which servers redirect between.
+// Naming one opens them all as private addresses; the lists of Only and Deny stay exact.
+var localhosts = []string{"localhost", "127.0.0.1", "::1"}

@@ -73,7 +73,11 @@ func (g *Guard) Deny(hosts ...string) {
 // allowHosts passes over "*": trusting every site does not name a private one.
 func (g *Guard) allowHosts(patterns []hostPattern) {
 	for _, pattern := range patterns {
-		if pattern.host != anyHost {
+		if slices.Contains(localhosts, pattern.host) && !pattern.subdomains {
+			for _, spelling := range localhosts {
+				g.allowed = append(g.allowed, hostPattern{host: spelling, port: pattern.port})
+			}
+		} else if pattern.host != anyHost {
 			g.allowed = append(g.allowed, pattern)
 		}
 	}
