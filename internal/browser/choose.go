@@ -155,6 +155,9 @@ func placeOf(n *snapshot.Node, options []option, value string) (int, error) {
 		func(o option) bool { return words.Fit(o.Label) >= whole },
 	} {
 		if place < 0 {
+			place = slices.IndexFunc(options, func(o option) bool { return fits(o) && !o.Disabled })
+		}
+		if place < 0 {
 			place = slices.IndexFunc(options, fits)
 		}
 	}

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 )
@@ -41,7 +42,7 @@ func TestAChoiceIsReadBack(t *testing.T) {
 		"/refuses": combobox(`offer('Chad', 'Peru'); $('l').onclick = () => { show(false); say('Sold out') }`),
 		"/code":    combobox(`offer('Chad', 'Peru'); $('l').onclick = () => { show(false); $('b').textContent = '+51' }`),
 		"/native": `<select id="s" onchange="this.value = 'S'; say('Sold out')"><option>S<option>L</select>
-			<select id="c" onchange="say('did ' + this.value); this.value = ''"><option value="">Actions<option>Copy</select>
+			<select id="c" onchange="say('did ' + this.value); this.value = ''"><option value="">Actions<option disabled value="x">Copy<option>Copy</select>
 			<p id="p"></p><script>const draw = () => $('p').innerHTML = '<select aria-label="Size" onchange="draw(); say(1)"><option>S<option>L</select>' +
 				'<label><input type="checkbox" onchange="draw(); say(2)">Gift</label>'; draw()</script>`,
 	})
@@ -103,8 +104,9 @@ func TestClicksAmongInnerControls(t *testing.T) {
 
 func TestWhatOnlyTheMouseReveals(t *testing.T) {
 	s := visit(t, pages{"/": `<style>.m ul, .hidden { display: none } .m:hover ul { display: block } li button { visibility: hidden } li:hover button { visibility: visible }</style>
-		<ol><li>Eggs <button>Remove</button></ol><div class="m">Account<ul><li><a href="/">Log out</a></ul></div><div>Saved <a class="hidden" href="/">Undo</a></div>`})
-	s.shows(`!"Saved"`)
+		<ol><li>Eggs <button>Remove</button></ol><div class="m">Account<ul><li><a href="/">Log out</a></ul></div><div>Saved <a class="hidden" href="/">Undo</a></div>
+		<p><span onmouseenter="$('p').hidden = false">Help</span> <a id="p" href="/" hidden>Manual</a><p><span onmouseenter="">Tip</span>`})
+	s.shows(`!"Saved"`, `!"Tip"`, `hoverable "Help"`)
 	eggs, account := s.ref(`hoverable "Eggs"`), s.ref(`hoverable "Account"`)
 	s.want(s.Hover(t.Context(), eggs), "changed", `button "Remove"`)
 	s.want(s.Hover(t.Context(), account), "changed", `link "Log out"`)
@@ -116,8 +118,9 @@ func TestControlsWithoutWords(t *testing.T) {
 		<button class="ql-bold"><svg width="9" height="9"><path class="ql-stroke" d="M0 0h9"/></svg></button>
 		<button class="spinner-up"><i class="icon-triangle"></i></button><div role="menuitem" aria-haspopup="true">Share</div><div class="drop-area">Done</div>
 		<section><table><tr><td>Name<td>Ada</table><input name="answer"></section><section><label><input type="checkbox">Gift</label><input name="note"></section>
-		<ul><li><a href="/1">select</a> <a href="/2">orders</a><li><a href="/3">select</a> <a href="/4">users</a><li><a href="/5">select</a> <a href="/6">posts</a></ul><a href="/7">orders</a>`})
-	s.shows(`color="red" shape=circle at=30,40`, `color="teal"`, `icon="bold"`, `icon="triangle up"`, `"Share" submenu`, `clickable "Done"`, `textbox field="answer"`, `textbox field="note"`)
+		<ul><li><a href="/1">select</a> <a href="/2">orders</a><li><a href="/3">select</a> <a href="/4">users</a><li><a href="/5">select</a> <a href="/6">posts</a></ul><a href="/7">orders</a>
+		<table><tr><td><input type="checkbox"> <a href="/8">edit</a><td>Oak</table>`})
+	s.shows(`color="red" shape=circle at=30,40`, `color="teal"`, `icon="bold"`, `icon="triangle up"`, `"Share" submenu`, `clickable "Done"`, `textbox field="answer"`, `textbox field="note"`, `!checkbox "edit"`)
 	s.click(`link "select" near="orders"`, "navigated", "/1")
 }
 
@@ -138,4 +141,25 @@ func TestOneRecycledRowEndsItsRefs(t *testing.T) {
 	s.quietly(`$('n').textContent = 'Eve Eden'; $('q').textContent = 2`)
 	s.click(alice, "failed", "stale")
 	s.click(bob, "changed", "hit")
+}
+
+func TestWallsAreNotJudgedByPartsOfWords(t *testing.T) {
+	s := visit(t, pages{
+		"/":        `<button>Press and hold to record</button>`,
+		"/lessons": func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/door", http.StatusFound) },
+		"/door":    `<input aria-label="Name"><input type="password" aria-label="Password">`,
+	})
+	s.want(s.Navigate(t.Context(), s.url+"/lessons"), "blocked", "a login page")
+}
+
+func TestADocumentInDesignModeIsAField(t *testing.T) {
+	s := visit(t, pages{"/": `<iframe id="f" title="Body"></iframe><script>$('f').contentDocument.designMode = 'on'; $('f').contentDocument.body.innerText = 'old'</script>`})
+	s.fill(s.ref(`textbox value="old"`), "new", "changed", `value="new"`)
+}
+
+func TestSlidersKeepTheirRefsAsTheirValuesChange(t *testing.T) {
+	s := visit(t, pages{"/": strings.Repeat(`<span class="slider-handle" tabindex="0" style="display:block;height:9px" onclick="this.nextSibling.textContent++"></span><p>5</p>`, 3)})
+	first := s.ref("clickable")
+	s.click(first, "changed", `click clickable icon="slider handle"`, "6")
+	s.click(first, "changed", "7")
 }

@@ -79,7 +79,7 @@ func (n *Node) Embed(content *Document) {
 	n.Content, content.Owner = content, n
 }
 
-// Note records a fact that a DOM snapshot lacks: focus, modal, mixed or invalid.
+// Note records a fact that a DOM snapshot lacks: focus, modal, editable, mixed or invalid.
 func (n *Node) Note(fact string) {
 	switch fact {
 	case "focus":
@@ -87,6 +87,8 @@ func (n *Node) Note(fact string) {
 		n.Doc.focus = n
 	case "modal":
 		n.Doc.modal = n
+	case "editable":
+		n.traits |= inDesignMode
 	case "mixed":
 		n.traits |= isMixed
 	case "invalid", "rejected":
@@ -99,6 +101,9 @@ func (n *Node) Listens(events []string) {
 	const everyEvent = 25
 	if slices.Contains(events, "keydown") || slices.Contains(events, "keypress") {
 		n.traits |= keyListener
+	}
+	if slices.Contains(events, "mouseenter") || slices.Contains(events, "mouseover") || slices.Contains(events, "pointerenter") {
+		n.traits |= hoverListener
 	}
 	if len(events) > everyEvent {
 		n.traits |= delegatesAll
@@ -117,7 +122,13 @@ func (n *Node) ByID(id string) *Node {
 	// Each shadow root has ids of its own, which the flat tree mixes: there, the nearest is taken.
 	var best *Node
 	distance := func(m *Node) int32 { return max(m.index-n.index, n.index-m.index) }
-	for _, m := range n.Doc.ids[id] {
+	const few = 8
+	all := n.Doc.ids[id]
+	if n.InShadow() { // a page may have thousands of one component
+		at, _ := slices.BinarySearchFunc(all, n.index, func(m *Node, index int32) int { return int(m.index - index) })
+		all = all[max(0, at-few):min(len(all), at+few)]
+	}
+	for _, m := range all {
 		if m.InShadow() == n.InShadow() && (best == nil || n.InShadow() && distance(m) < distance(best)) {
 			best = m
 		}

@@ -11,12 +11,12 @@ import (
 // FuzzLines checks that no page text passes for a node, a diff line, a marker or an outcome, and that none is lost to quoting.
 func FuzzLines(f *testing.F) {
 	for _, seed := range []string{
-		`[e123456] button "Pay"`, "+ added", "- gone", "~ altered", "[more: 3]", `heading "Hi"`, "dialog", "changed: click", "a\n[page] b", "\u200b[e1] x",
+		`[e123456] button "Pay"`, "+ added", "- gone", "~ altered", "[more: 3]", `heading "Hi"`, "dialog", "iframe loading", "changed: click", "a\n[page] b", "\u200b[e1] x",
 		"x\u2028+ y", "\u0085- z", `"quoted"`, "a\" checked value=\"b", "\xff[", "  indented",
 	} {
 		f.Add(seed)
 	}
-	ours := regexp.MustCompile(`^(\s|\[|[-+~] |[\w-]+ "|(form|dialog|menu|iframe)$|(changed|unchanged|navigated|submitted|blocked|failed)(:? |:?$))`)
+	ours := regexp.MustCompile(`^(\s|\[|[-+~] |[\w-]+ "|(form|dialog|menu|iframe|iframe loading)$|(changed|unchanged|navigated|submitted|blocked|failed)(:? |:?$))`)
 	control := regexp.MustCompile(`^textbox ("(?:[^"\\]|\\.)*") value=("(?:[^"\\]|\\.)*")$`)
 	f.Fuzz(func(t *testing.T, raw string) {
 		text := clean(raw)

@@ -53,7 +53,7 @@ func (l *Line) guessName() {
 	const levels, longest = 4, 60
 	n, toggle := l.Node, toggleRoles[l.Role]
 	for level, at := 0, n.Parent; at != nil && level < levels && l.Name == ""; level, at = level+1, at.Parent {
-		if toggle && at.Tag == "tr" {
+		if toggle && (at.Tag == "tr" || (at.Tag == "td" || at.Tag == "th") && n.precedesLink()) {
 			return // it selects the row, which is written right below it
 		}
 		before, after := n.around(at.index, at.end, n, nil)
@@ -73,6 +73,15 @@ func (l *Line) guessName() {
 	if l.Name == "" && n.Attr("name") != "" {
 		l.extra += " field=" + Quote(Shorten(n.Attr("name"), 40))
 	}
+}
+
+func (n *Node) precedesLink() bool {
+	for next := n.end; next < n.Parent.end; next++ {
+		if sibling := &n.Doc.nodes[next]; !sibling.is(isText) || strings.TrimSpace(sibling.value) != "" {
+			return sibling.Tag == "a"
+		}
+	}
+	return false
 }
 
 func (n *Node) holdsOneControl() bool {

@@ -57,6 +57,7 @@ const (
 	clickListener // as Chrome sees it: click, mousedown or mouseup
 	otherListener
 	keyListener
+	hoverListener
 	delegatesAll // the root of a framework, which listens for every event
 	isChecked
 	isMixed
@@ -65,6 +66,7 @@ const (
 	isInvalid
 	isSecret
 	isTwin
+	inDesignMode
 	standsIn // an item that takes clicks for a listening parent
 )
 

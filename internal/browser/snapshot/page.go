@@ -119,6 +119,9 @@ func (p *Page) Prose(leaveOut func(*Line) bool) string {
 
 // Describe names any node for a message: by its line if it has one, else by its tag and text.
 func (n *Node) Describe() string {
+	if n.Line != nil && n.Line.Name == "" && n.Line.kind == controlLine {
+		return n.Line.Label() + n.Line.extra
+	}
 	if n.Line != nil && (n.Line.Name != "" || n.Line.Role != "") {
 		return n.Line.Label()
 	}

@@ -187,7 +187,7 @@ func (r *Refs) retireRecycled(twins []*Line) {
 			if near == "" { // it was alone, so nothing says which row it had
 				continue
 			}
-			if near != line.Near {
+			if near != line.Near && !line.isSlider() {
 				altered = append(altered, line)
 			}
 		}
@@ -208,6 +208,11 @@ func (r *Refs) retireRecycled(twins []*Line) {
 			r.retire(line.key)
 		}
 	}
+}
+
+// isSlider recognises a control whose nearby text is its own value.
+func (l *Line) isSlider() bool {
+	return l.Role == "slider" || l.Name == "" && slices.Contains(classWords(l.Node.Attr("class")), "slider")
 }
 
 // saysOtherwise reports whether a row's text begins differently and has kept at most half of its words.

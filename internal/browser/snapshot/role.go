@@ -87,7 +87,7 @@ func (n *Node) editable() bool {
 	if value, ok := n.Lookup("contenteditable"); ok {
 		return !strings.EqualFold(value, "false") && value != "inherit"
 	}
-	return false
+	return n.is(inDesignMode)
 }
 
 func (n *Node) inEditable() bool { return n.Closest((*Node).editable) != nil }
@@ -124,7 +124,7 @@ const (
 )
 
 var (
-	handlerAttributes = set("onclick onmousedown onmouseup ondblclick oncontextmenu onpointerdown onmouseenter ondragover ondrop ng-click data-action hx-get hx-post hx-put hx-delete")
+	handlerAttributes = set("onclick onmousedown onmouseup ondblclick oncontextmenu onpointerdown ondragover ondrop ng-click data-action hx-get hx-post hx-put hx-delete")
 	stateAttributes   = set("aria-expanded aria-pressed aria-checked aria-selected aria-haspopup")
 	controlClasses    = set("btn button clickable dropzone drop-zone drop-area drop-target droppable ui-sortable-handle ui-draggable ui-droppable ui-selectee")
 )

@@ -22,7 +22,7 @@ func (o *outliner) structure(n *Node, role string, s, inner scope) {
 		o.group(n, role, s, inner)
 	case role == "row":
 		o.row(n, inner)
-	case n.is(isBlock) && !s.inert && n.hidesControls():
+	case !s.inert && n.revealsOnHover():
 		o.hoverable(n, inner)
 	case role == "listitem" || role == "article":
 		o.flush()
@@ -48,25 +48,42 @@ func (o *outliner) structure(n *Node, role string, s, inner scope) {
 	}
 }
 
-// hidesControls reports whether a style sheet hides a child that is or holds a link or a button, as one does until the mouse comes.
-func (n *Node) hidesControls() bool {
-	const mostNodes = 20
+// revealsOnHover guesses that the mouse would bring out a link or a button: one that a style sheet hides in n, or a script in or after it.
+// A listener alone is not enough, since most of those only show a tooltip.
+func (n *Node) revealsOnHover() bool {
+	listens := n.is(hoverListener) && !n.is(delegatesAll)
+	if !listens && !n.is(isBlock) || n.Tag == "details" || n.Tag == "body" || n.Tag == "html" {
+		return false
+	}
 	for child := range n.children() {
-		if child.is(isText|isPseudo) || child.Rendered() && !child.is(invisible) || silentTags[child.Tag] || n.Tag == "details" {
-			continue
+		if child.hidesControl() && (listens || !child.isHiddenByScript()) {
+			return true
 		}
-		// What a script hides, it hides by an attribute or by a class for the purpose.
-		class := child.Attr("class")
-		if child.Has("hidden") || child.Has("style") || !strings.Contains(class, "hover") && slices.ContainsFunc(classWords(class), func(word string) bool { return hidingWords[word] }) {
-			continue
-		}
-		for i := child.index; i < min(child.end, child.index+mostNodes); i++ {
-			if tag := n.Doc.nodes[i].Tag; tag == "a" || tag == "button" {
-				return true
-			}
+	}
+	for next := n.end; listens && next < n.Parent.end; next++ {
+		if sibling := &n.Doc.nodes[next]; !sibling.is(isText) {
+			return sibling.hidesControl()
 		}
 	}
 	return false
+}
+
+func (n *Node) hidesControl() bool {
+	const mostNodes = 20
+	if n.is(isText|isPseudo) || n.Rendered() && !n.is(invisible) || silentTags[n.Tag] {
+		return false
+	}
+	for i := n.index; i < min(n.end, n.index+mostNodes); i++ {
+		if tag := n.Doc.nodes[i].Tag; tag == "a" || tag == "button" {
+			return true
+		}
+	}
+	return false
+}
+
+func (n *Node) isHiddenByScript() bool {
+	class := n.Attr("class")
+	return n.Has("hidden") || n.Has("style") || !strings.Contains(class, "hover") && slices.ContainsFunc(classWords(class), func(word string) bool { return hidingWords[word] })
 }
 
 var hidingWords = set("hide hidden none invisible collapse modal")

@@ -73,7 +73,7 @@ func plain(text string) string {
 	first, rest, _ := strings.Cut(text, " ")
 	switch {
 	case text == "", strings.ContainsRune(`[" `, rune(text[0])), first == "+", first == "-", first == "~",
-		strings.HasPrefix(rest, `"`), rest == "" && groupRoles[first], outcomeWords[strings.TrimSuffix(first, ":")]:
+		strings.HasPrefix(rest, `"`), (rest == "" || rest == "loading") && groupRoles[first], outcomeWords[strings.TrimSuffix(first, ":")]:
 		return Quote(text)
 	}
 	return text

@@ -31,10 +31,10 @@ var (
 	challengeText = []string{
 		"verify you are human", "verify that you are human", "verifying you are human", "confirm you are human", "prove you are human", "prove that you are human",
 		"verify you're human", "verify you are a human", "are you a robot", "are you a human", "not a robot", "not a bot", "checking your browser",
-		"checking if the site connection is secure", "unusual traffic", "enable javascript and cookies to continue", "press & hold", "press and hold",
+		"checking if the site connection is secure", "unusual traffic", "enable javascript and cookies to continue", "confirm you are a human",
 		"type the characters you see", "enter the characters you see", "complete the security check", "complete the captcha", "solve the captcha", "pardon our interruption",
 	}
-	loginWords = []string{"login", "log in", "log-in", "log_in", "logon", "signin", "sign in", "sign-in", "sign_in", "auth", "sso", "logout", "log out", "sign out", "signout"}
+	loginWords = []string{"login", "log in", "log-in", "log_in", "logon", "signin", "sign in", "sign-in", "sign_in", "logout", "log out", "sign out", "signout"}
 )
 
 func containsAny(text string, parts []string) bool {
@@ -102,11 +102,18 @@ func (p *Page) Wall(arrival Arrival) (wall Wall, whole bool) {
 func (p *Page) isUnexpected(arrival Arrival) bool {
 	asked, err := url.Parse(arrival.Asked)
 	landed, err2 := url.Parse(p.URL)
-	if arrival.Asked == "" || err != nil || err2 != nil || containsAny(asked.Host+asked.RequestURI()+" "+arrival.Clicked, loginWords) {
+	if arrival.Asked == "" || err != nil || err2 != nil || meansToSignIn(asked.Host+asked.RequestURI()+" "+arrival.Clicked) {
 		return false
 	}
 	elsewhere := asked.Host != landed.Host || strings.Trim(asked.Path, "/") != strings.Trim(landed.Path, "/")
 	return elsewhere || arrival.Status == http.StatusUnauthorized || arrival.Status == http.StatusForbidden
+}
+
+// meansToSignIn looks for the words of signing in, but not inside others, as in "authors" or "lessons".
+func meansToSignIn(text string) bool {
+	return containsAny(text, loginWords) || slices.ContainsFunc(classWords(text), func(word string) bool {
+		return word == "auth" || word == "oauth" || word == "sso" || strings.HasPrefix(word, "authent") || strings.HasPrefix(word, "authoriz") || strings.HasPrefix(word, "authoris")
+	})
 }
 
 var busyWords = set("loading saving searching sending submitting processing working fetching uploading checking updating")

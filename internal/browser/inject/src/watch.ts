@@ -68,6 +68,7 @@ const api = {
     return [
       [innerWidth, innerHeight, devicePixelRatio, document.readyState].join(' '),
       ...(active && active !== document.body ? ['focus', active, ''] : []),
+      ...(document.designMode === 'on' && document.body ? ['editable', document.body, ''] : []),
       ...matching('dialog:modal').flatMap((element) => ['modal', element, '']),
       ...matching('input[type=checkbox]:indeterminate').flatMap((element) => ['mixed', element, '']),
       ...matching(':user-invalid').flatMap((element) => ['invalid', element, message(element)]),
