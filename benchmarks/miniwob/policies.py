@@ -261,6 +261,9 @@ def table(p: Page) -> None:
     p.submit()
 
 
+RGB = {"red": "(230, 0, 0)", "orange": "(255, 153, 0)", "yellow": "(255, 255, 0)", "green": "(0, 138, 0)", "blue": "(0, 102, 204)", "purple": "(153, 51, 255)"}
+
+
 @plays("text-editor")
 def rich_text(p: Page) -> None:
     word, style = p.read(r"(?:give|make) (?:everything|the text (\S+)) the (?:style|color) (\w+)")
@@ -276,7 +279,7 @@ def rich_text(p: Page) -> None:
         p.click(p.one("button", icon=tool))
     else:
         p.click(p.one("clickable", icon="picker"))
-        p.click(p.one("clickable", color=style))
+        p.click(p.one("clickable", color=RGB[style]))
     p.submit()
 
 

@@ -82,7 +82,7 @@ func (a *action) ticking(own, late []snapshot.Change) bool {
 		_, _ = a.statusIf(true) // the text changed after the page was last asked; if it can't say by whom, it counts
 	}
 	effects := a.totalEffects()
-	if len(own) == 0 || effects.Own > 0 || effects.Foreign == 0 || a.effective || a.waiting {
+	if len(own) == 0 || effects.Own > 0 && (effects.Written > 0 || !onlyText) || effects.Foreign == 0 || a.effective || a.waiting {
 		return false
 	}
 	repeated := func(others []snapshot.Change) bool {

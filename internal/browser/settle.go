@@ -33,6 +33,7 @@ const (
 type pageStatus struct {
 	Dirty, Moving    bool
 	Own, Foreign     int // mutations by the action's work, and by the page's older timers
+	Written          int // those of its own that may have written text
 	Scrolls, Invalid int
 	Tried, Submitted bool
 	Pending          string
@@ -44,6 +45,7 @@ type pageStatus struct {
 func (s *pageStatus) add(more pageStatus) {
 	s.Dirty, s.Moving, s.Tried, s.Submitted = s.Dirty || more.Dirty, s.Moving || more.Moving, s.Tried || more.Tried, s.Submitted || more.Submitted
 	s.Own, s.Foreign, s.Scrolls, s.Invalid = s.Own+more.Own, s.Foreign+more.Foreign, s.Scrolls+more.Scrolls, s.Invalid+more.Invalid
+	s.Written += more.Written
 	if s.Pending == "" {
 		s.Pending, s.Wait = more.Pending, more.Wait
 	}

@@ -116,11 +116,11 @@ func TestControlsWithoutWords(t *testing.T) {
 	s := visit(t, pages{"/": `<body style="margin:0"><svg width="99" height="99" style="display:block"><circle cx="30" cy="40" r="9" fill="red" onclick=""/></svg>
 		<div onclick="" style="height:20px;background-color: teal"></div>
 		<button class="ql-bold"><svg width="9" height="9"><path class="ql-stroke" d="M0 0h9"/></svg></button>
-		<button class="spinner-up"><i class="icon-triangle"></i></button><div role="menuitem" aria-haspopup="true">Share</div><div class="drop-area">Done</div>
+		<button><svg width="9" height="9"><use href="/all.svg#icon-trash"/></svg></button><button class="spinner-up"><i class="icon-triangle"></i></button><div role="menuitem" aria-haspopup="true">Share</div><div class="drop-area">Done</div>
 		<section><table><tr><td>Name<td>Ada</table><input name="answer"></section><section><label><input type="checkbox">Gift</label><input name="note"></section>
 		<ul><li><a href="/1">select</a> <a href="/2">orders</a><li><a href="/3">select</a> <a href="/4">users</a><li><a href="/5">select</a> <a href="/6">posts</a></ul><a href="/7">orders</a>
 		<table><tr><td><input type="checkbox"> <a href="/8">edit</a><td>Oak</table>`})
-	s.shows(`color="red" shape=circle at=30,40`, `color="teal"`, `icon="bold"`, `icon="triangle up"`, `"Share" submenu`, `clickable "Done"`, `textbox field="answer"`, `textbox field="note"`, `!checkbox "edit"`)
+	s.shows(`color="red" shape=circle at=30,40`, `color="teal"`, `icon="bold"`, `icon="trash"`, `icon="triangle up"`, `"Share" submenu`, `clickable "Done"`, `textbox field="answer"`, `textbox field="note"`, `!checkbox "edit"`)
 	s.click(`link "select" near="orders"`, "navigated", "/1")
 }
 
@@ -162,4 +162,10 @@ func TestSlidersKeepTheirRefsAsTheirValuesChange(t *testing.T) {
 	first := s.ref("clickable")
 	s.click(first, "changed", `click clickable icon="slider handle"`, "6")
 	s.click(first, "changed", "7")
+}
+
+func TestAPressedLookBesideAClockIsNoEffect(t *testing.T) {
+	s := visit(t, pages{"/": `<button onclick="this.classList.add('ripple'); this.append(document.createElement('span'))">Dead</button><p id="c">0</p>
+		<script>setInterval(() => $('c').textContent++, 50)</script>`})
+	s.click("Dead", "unchanged")
 }

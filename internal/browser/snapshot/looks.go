@@ -56,13 +56,18 @@ func (n *Node) colour() string {
 // looks describes a control that has no words, by what its author called it or its picture.
 func (n *Node) looks() string {
 	const mostNodes, mostWords = 12, 4
-	for _, attr := range []string{"title", "data-tooltip-content", "data-tooltip", "alt", "src", "class", "name", "data-testid", "id"} {
+	for _, attr := range []string{"title", "data-tooltip-content", "data-tooltip", "alt", "src", "href", "xlink:href", "class", "name", "data-testid", "id"} {
 		// The innermost first: an icon's class says more than its button's. The strokes of an icon say nothing.
 		for i := min(n.end, n.index+mostNodes) - 1; i >= n.index; i-- {
 			at := &n.Doc.nodes[i]
 			value := at.Attr(attr)
 			if value == "" || at != n && shapeTags[at.Tag] && attr == "class" || attr == "src" && strings.HasPrefix(value, "data:") {
 				continue
+			}
+			if strings.HasSuffix(attr, "href") {
+				if _, value, _ = strings.Cut(value, "#"); at.Tag != "use" { // the name of a sprite
+					continue
+				}
 			}
 			if attr == "src" {
 				value = path.Base("/" + strings.SplitN(value, "?", 2)[0])

@@ -5,6 +5,8 @@ export interface Effects {
   /** Mutations since the action began, by its own work and by the page's older timers. */
   own: number;
   foreign: number;
+  /** Those of its own that may have written text, unlike the class or the empty ripple of a pressed button. */
+  written: number;
   scrolls: number;
   /** Whether a submit button was pressed, and whether a submit event followed. */
   tried: boolean;
@@ -12,7 +14,7 @@ export interface Effects {
   invalid: Element[];
 }
 
-const none = (): Effects => ({ own: 0, foreign: 0, scrolls: 0, tried: false, submitted: false, invalid: [] });
+const none = (): Effects => ({ own: 0, foreign: 0, written: 0, scrolls: 0, tried: false, submitted: false, invalid: [] });
 
 export let effects = none();
 /** Whether anything has altered since the page was last observed. */
@@ -24,9 +26,13 @@ const shadowOf = new WeakMap<Element, ShadowRoot>();
 const skipped = new Set<Element>();
 const watched = new WeakSet<Node>();
 
+const hasContent = (node: Node): boolean => node instanceof Text || node.hasChildNodes();
+const writes = (record: MutationRecord): boolean => record.type === 'characterData' || [...record.addedNodes].some(hasContent) || [...record.removedNodes].some(hasContent);
+
 const observer = new MutationObserver((records) => {
   dirty = true;
   effects[isForeign() ? 'foreign' : 'own']++;
+  if (!isForeign() && records.some(writes)) effects.written++;
   if (records.some((record) => record.attributeName === 'style')) restyledAt = native.now();
 });
 
