@@ -2,6 +2,7 @@ package kit
 
 import (
 	"encoding/json"
+	"fmt"
 	"testing"
 
 	"github.com/errand/errand/internal/agent"
@@ -11,6 +12,9 @@ import (
 
 // The first request's whole body is measured, as it goes on the wire with web search on. Four bytes make a token.
 func TestInstructionsAndToolsStayUnder1500Tokens(t *testing.T) {
+	for i := range 30 { // more names than there is room for
+		t.Setenv(fmt.Sprint("ERRAND_SECRET_SHOP_PASSWORD_", i), "not-shown")
+	}
 	fake := llmtest.Serve(t, llmtest.Chat, llmtest.Script(llmtest.Call("finish", `{"status":"failed"}`)))
 	env := map[string]string{"ERRAND_BASE_URL": fake.URL, "ERRAND_API_KEY": fake.Key, "ERRAND_MODEL": fake.Name, "BRAVE_API_KEY": "unused"}
 	cfg, err := config.Parse(config.Home(t.TempDir()), nil, func(name string) string { return env[name] })
