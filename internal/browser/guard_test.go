@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -69,7 +70,7 @@ func writingSite(t *testing.T) *site {
 			if err != nil {
 				return
 			}
-			defer conn.CloseNow()
+			defer func() { _ = conn.CloseNow() }()
 			for {
 				_, message, err := conn.Read(context.Background())
 				if err != nil {
@@ -112,7 +113,9 @@ func (s *site) writeFromEverywhere() {
 	s.Helper()
 	s.open("/")
 	for _, who := range writers {
-		s.Click(s.Context(), `button "`+who+`"`, Click{})
+		if r := s.Click(s.Context(), `button "`+who+`"`, Click{}); strings.Contains(r.Text(), "waiting for GET /shared.js") {
+			s.Error(r.Text())
+		}
 		s.eventually("GET /tried/" + who)
 	}
 }
@@ -318,6 +321,29 @@ func TestTabsAreGuardedWithoutTheBrowsersTarget(t *testing.T) {
 	s.writeFromEverywhere()
 	if leaked := s.written(); len(leaked) > 0 {
 		t.Errorf("the server had %q", leaked)
+	}
+}
+
+// BenchmarkClick sets the cost of the guard beside a click without it. Each click makes one request.
+func BenchmarkClick(b *testing.B) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `<!doctype html><button onclick="fetch('/').then((r) => r.text()).then(() => out.textContent++)">Go</button><p id="out">0</p>`)
+	}))
+	defer server.Close()
+	for _, c := range []struct {
+		name    string
+		options SessionOptions
+	}{{"unguarded", SessionOptions{}}, {"journal", under(&writes.Gate{})}, {"read-only", under(&writes.Gate{Mode: writes.ReadOnly})}} {
+		b.Run(c.name, func(b *testing.B) {
+			s := shared.NewSession(c.options)
+			defer s.Close()
+			s.Navigate(b.Context(), server.URL)
+			for b.Loop() {
+				if r := s.Click(b.Context(), "Go", Click{}); r.Outcome != Changed {
+					b.Fatal(r.Text())
+				}
+			}
+		})
 	}
 }
 

@@ -25,6 +25,7 @@ type link struct {
 	creating  int                   // tabs that are being asked for
 	parked    map[string]attachment // pages that came meanwhile, by target id
 	shield    shield
+	restored  *State // what the default context was last given
 }
 
 func newLink(transport cdp.Transport, process *chrome.Process) *link {

@@ -94,11 +94,24 @@ func (a *action) requests() []*request {
 		if r.source.parent != nil && !r.source.worker && r.frame != a.frame && r.kind != "Document" && !r.isWrite() {
 			return true // another site's frame, busy on its own account
 		}
+		if r.kind == "Script" && r.loader == "" && !r.source.worker && !r.over() && !a.tab.hasWorker(r.id) {
+			return true // a shared worker's script, whose end the page is never told of
+		}
 		// A long poll that was hanging before is the page's own, however often it is renewed.
 		return a.others[r.url] || r.method == http.MethodGet && r.kind != "Document" && slices.ContainsFunc(earlier, func(old *request) bool {
 			return old.givenUp && old.loader == r.loader && withoutQuery(old.url) == withoutQuery(r.url) && old.status == 0
 		})
 	})
+}
+
+// hasWorker reports whether a dedicated worker has the id, which the request for its script bears too.
+func (t *tab) hasWorker(id string) bool {
+	for _, target := range t.link.targets {
+		if target.id == id {
+			return true
+		}
+	}
+	return false
 }
 
 func (a *action) giveUpRequests() {

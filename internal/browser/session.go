@@ -51,7 +51,7 @@ type SessionOptions struct {
 
 	// Secrets fill in what is typed, and are masked in every result.
 	Secrets *secret.Vault
-	// State is put into the browser whenever the session starts afresh.
+	// State is put into the browser when that starts or, if the session is isolated, when the session does.
 	State *State
 	// Account is checked before the session's first call.
 	Account *Account
@@ -222,6 +222,11 @@ func (s *Session) join(ctx context.Context) error {
 	if l.shields(s) {
 		raising = l.fitShield()
 	}
+	// A second session on the same cookies must not put back those that the site has since renewed.
+	fresh := s.options.State != nil && (s.context != "" || l.restored != s.options.State)
+	if fresh && s.context == "" {
+		l.restored = s.options.State
+	}
 	l.mu.Unlock()
 	for _, call := range raising {
 		// A transport without a browser target of its own refuses, and must see to workers itself. The tabs' guards stand alone.
@@ -229,10 +234,13 @@ func (s *Session) join(ctx context.Context) error {
 			err = failure
 		}
 	}
-	if err == nil && s.options.State != nil {
+	if err == nil && fresh {
 		err = s.restore(ctx, s.options.State)
 	}
 	if err != nil {
+		l.mu.Lock()
+		l.restored = nil
+		l.mu.Unlock()
 		s.leaveLink()
 	}
 	return err

@@ -54,9 +54,20 @@ func (s *Session) Press(ctx context.Context, keys string) *Result {
 				return err
 			}
 		}
+		if a.before.Focused() != nil && movesCaret(keys) {
+			a.verify = append(a.verify, func() error {
+				a.advice = "The caret, the selection and the clipboard don't show in a snapshot."
+				return nil
+			})
+		}
 		a.verify = append(a.verify, a.noteFocus)
 		return a.input(events...)
 	})
+}
+
+func movesCaret(keys string) bool {
+	keys = strings.ToLower(keys)
+	return strings.Contains(keys, "arrow") || slices.ContainsFunc([]string{"+a", "+c", "home", "end"}, func(end string) bool { return strings.HasSuffix(keys, end) })
 }
 
 // noteFocus says where a key has taken the focus, and keeps what it typed out of the evidence.

@@ -90,7 +90,7 @@ func (k *kit) newBrowser(command, task, startURL string, model llm.Info) (*brows
 	session := b.NewSession(options)
 	tools, err := browsing.ForAgent(browsing.Config{
 		Session: session, Vision: model.Vision, Verify: k.cfg.Browser.Verify, StartURL: startURL, Output: options.Downloads, CanSignIn: command != "run" || mentionsAccount(task),
-		Observe: func(_ context.Context, r *browser.Result) { k.noteStopped(r.Stopped) },
+		Secrets: options.Secrets.Names(""), Observe: func(_ context.Context, r *browser.Result) { k.noteStopped(r.Stopped) },
 	}, k.cfg.Browser.Tools)
 	if err != nil {
 		return nil, k.cfg.Errorf("browser.tools", "%v", err)

@@ -207,6 +207,13 @@ func OpenChat(ctx context.Context, cfg *config.Config, title string, history age
 // Send is the conversation's Send. Private addresses and files that the text names can be reached from then on.
 func (c *Chat) Send(ctx context.Context, text string) (*agent.Turn, error) {
 	c.kit.guard.AllowNamedIn(text)
+	defer func() {
+		if unsent := c.kit.unsent.Swap(nil); unsent != nil {
+			for line := range strings.Lines("the dry run stopped before sending " + unsent.String()) {
+				c.kit.warn(strings.TrimSpace(line))
+			}
+		}
+	}()
 	return c.Conversation.Send(ctx, c.kit.browser.secrets.Mask(text))
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/browsing"
 )
@@ -74,7 +75,7 @@ func newServer(ctx context.Context, options Options) *server {
 	s.protocol = mcp.NewServer(&mcp.Implementation{Name: "errand", Version: options.Version}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
-	for _, t := range s.tools(browsing.Config{}) {
+	for _, t := range s.tools(browsing.Config{Secrets: secret.Open(options.Safety.Home, options.Safety.Secrets).Names("")}) {
 		spec := t.Spec()
 		s.protocol.AddTool(&mcp.Tool{Name: spec.Name, Description: spec.Description, InputSchema: spec.Schema, Annotations: annotate(spec)}, s.handle)
 	}

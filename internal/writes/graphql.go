@@ -100,9 +100,10 @@ func tokenLength(text string) int {
 		return 0
 	case text[0] == '"':
 		for at := 1; at < len(text) && text[at] != '\n' && text[at] != '\r'; at++ {
-			if text[at] == '\\' {
+			switch text[at] {
+			case '\\':
 				at++
-			} else if text[at] == '"' {
+			case '"':
 				return at + 1
 			}
 		}

@@ -29,6 +29,8 @@ type Config struct {
 	StartURL string
 	// CanSignIn says that the model was given an account, so a login page need not end its run.
 	CanSignIn bool
+	// Secrets are the names that the tool for typing offers.
+	Secrets []string
 	// Output is the folder for files that a call doesn't name.
 	Output string
 	// Place turns a file name that a call gave into the path to write, or refuses it. If nil, the file goes into Output.
@@ -118,8 +120,8 @@ func build(config Config, lean bool, wanted func(definition) bool) (tools []tool
 		if lean && d.brief != "" {
 			description = d.brief
 		}
-		if d.name == "browser_type" && config.Session != nil {
-			description += offerSecrets(config.Session.SecretNames(""))
+		if d.name == "browser_type" {
+			description += offerSecrets(config.Secrets)
 		}
 		spec := tool.Spec{ToolDef: llm.ToolDef{Name: d.name, Description: description, Schema: schemaOf(d.params, lean)}, Lane: "browser", ReadOnly: d.readOnly, Enters: d.enters}
 		tools = append(tools, lenient{d.bind(f, spec), d.params})
