@@ -181,7 +181,7 @@ def slide(p: Page, handle: Line, goal: int) -> None:
 
 @plays("use-slider", "use-slider-2")
 def sliders(p: Page) -> None:
-    for handle, goal in zip(p.all(icon="slider"), re.findall(r"-?\d+", p.lines[0].name)):
+    for handle, goal in zip(p.all(icon="slider"), re.findall(r"-?\d+", p.lines[0].name), strict=True):
         slide(p, handle, int(goal))
     p.submit()
 
@@ -200,7 +200,7 @@ def spinner(p: Page) -> None:
 
 @plays("enter-text", "enter-text-dynamic")
 def text(p: Page) -> None:
-    p.type(p.one("textbox"), *p.read(r'Enter "(.*?)"'))
+    p.type(p.one("textbox"), p.read(r'Enter "(.*?)"')[0])
     p.submit()
 
 
@@ -337,7 +337,7 @@ def login(p: Page) -> None:
 
 @plays("multi-layouts", "multi-orderings")
 def unlabelled_form(p: Page) -> None:
-    values = dict(zip(["genre", "director", "year"], p.read(r"for (.*?) movies directed by (.*?) from year (\d+)")))
+    values = dict(zip(["genre", "director", "year"], p.read(r"for (.*?) movies directed by (.*?) from year (\d+)"), strict=True))
     values["date"] = values["year"]
     p.fill(*((field, next(value for key, value in values.items() if key in field.name.lower())) for field in p.all("textbox")))
     p.click(p.all("button clickable")[-1])

@@ -77,7 +77,7 @@ def main() -> int:
             episodes = [play(server, f"http://127.0.0.1:{files.server_port}", task, seed) for seed in seeds]
             wins.append(sum(not problem for _, problem in episodes))
             print(f"{task:26} {wins[-1]}/{options.seeds}  {sum(page.actions for page, _ in episodes) / options.seeds:.1f} actions", flush=True)
-            for seed, (page, problem) in zip(seeds, episodes):
+            for seed, (page, problem) in zip(seeds, episodes, strict=True):
                 if problem:
                     print(f"  seed {seed}: {problem}", *(page.transcript if options.verbose else []), sep="\n", flush=True)
         server.close()

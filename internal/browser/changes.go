@@ -86,9 +86,11 @@ func (a *action) ticking(own, late []snapshot.Change) bool {
 		return false
 	}
 	repeated := func(others []snapshot.Change) bool {
-		return !slices.ContainsFunc(own, func(c snapshot.Change) bool {
-			return !slices.ContainsFunc(others, func(other snapshot.Change) bool { return other.Key() == c.Key() })
-		})
+		keys := map[snapshot.Key]bool{}
+		for _, other := range others {
+			keys[other.Key()] = true
+		}
+		return !slices.ContainsFunc(own, func(c snapshot.Change) bool { return !keys[c.Key()] })
 	}
 	if repeated(late) {
 		return true

@@ -84,7 +84,7 @@ func serve(t *testing.T, served pages) *site {
 func (s *site) in(b *Browser, options SessionOptions) *site {
 	options.Downloads = s.TempDir()
 	s.Session = b.NewSession(options)
-	s.Cleanup(s.Session.Close)
+	s.Cleanup(s.Close)
 	return s
 }
 

@@ -103,7 +103,7 @@ func TestLoading(t *testing.T) {
 
 func TestASlowFrameDoesNotHoldThePage(t *testing.T) {
 	var s *site
-	s = serve(t, pages{"/": `<button onclick="say('on')">Go</button><iframe src="{{other}}/late"></iframe>`, "/late": func(w http.ResponseWriter, r *http.Request) {
+	s = serve(t, pages{"/": `<button onclick="say('on')">Go</button><iframe src="{{other}}/late"></iframe>`, "/late": func(w http.ResponseWriter, _ *http.Request) {
 		if response, err := http.Get(s.url + "/gate"); err == nil {
 			response.Body.Close()
 		}

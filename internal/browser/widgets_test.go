@@ -119,8 +119,9 @@ func TestControlsWithoutWords(t *testing.T) {
 		<button><svg width="9" height="9"><use href="/all.svg#icon-trash"/></svg></button><button class="spinner-up"><i class="icon-triangle"></i></button><div role="menuitem" aria-haspopup="true">Share</div><div class="drop-area">Done</div>
 		<section><table><tr><td>Name<td>Ada</table><input name="answer"></section><section><label><input type="checkbox">Gift</label><input name="note"></section>
 		<ul><li><a href="/1">select</a> <a href="/2">orders</a><li><a href="/3">select</a> <a href="/4">users</a><li><a href="/5">select</a> <a href="/6">posts</a></ul><a href="/7">orders</a>
-		<table><tr><td><input type="checkbox"> <a href="/8">edit</a><td>Oak</table>`})
+		<table><tr><th><input type="checkbox"><th>Tree<tr><td><input type="checkbox"> <a href="/8">edit</a><td>Oak<tr><td><input type="checkbox"> <a href="/9">edit</a><td>Ash</table>`})
 	s.shows(`color="red" shape=circle at=30,40`, `color="teal"`, `icon="bold"`, `icon="trash"`, `icon="triangle up"`, `"Share" submenu`, `clickable "Done"`, `textbox field="answer"`, `textbox field="note"`, `!checkbox "edit"`)
+	s.click(`checkbox near="Ash"`, "changed", "checked")
 	s.click(`link "select" near="orders"`, "navigated", "/1")
 }
 

@@ -137,16 +137,18 @@ func movedTo(lines []*Line, i int) string {
 // Words such as "Loading" are left out: they say that work began, not that it had an effect.
 func Fleeting(before, between, after *Page) []string {
 	var texts []string
+	names, byKey := make(map[string]bool, len(after.Lines)), make(map[Key]*Line, len(after.Lines))
+	for _, later := range after.Lines {
+		names[later.Name], byKey[later.key] = true, later
+	}
 	for _, change := range Diff(before, between) {
 		line := change.Line
 		if change.Kind > Altered || change.Kind == Removed || line.kind != textLine || saysBusy(line.Name) {
 			continue
 		}
 		// A line that only counts on is no message.
-		lasts := func(later *Line) bool {
-			return later.Name == line.Name || later.key == line.key && letters(later.Name) == letters(line.Name)
-		}
-		if len(texts) < 20 && !slices.ContainsFunc(after.Lines, lasts) {
+		later := byKey[line.key]
+		if len(texts) < 20 && !names[line.Name] && (later == nil || letters(later.Name) != letters(line.Name)) {
 			texts = append(texts, line.Name)
 		}
 	}

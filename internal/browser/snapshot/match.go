@@ -219,9 +219,12 @@ func (p *Page) Find(words selector.Words, budget int) (text string, matches int)
 		shown++
 		from, to := max(0, i-context), min(len(p.Lines), i+context+1)
 		if item := line.Node.Closest(func(n *Node) bool { return n.Tag == "tr" || n.Tag == "li" }); item != nil {
-			for from = i; from > 0 && i-from < longestItem && item.Contains(p.Lines[from-1].Node); from-- {
+			from, to = i, i+1
+			for from > 0 && i-from < longestItem && item.Contains(p.Lines[from-1].Node) {
+				from--
 			}
-			for to = i + 1; to < len(p.Lines) && to-i <= longestItem && item.Contains(p.Lines[to].Node); to++ {
+			for to < len(p.Lines) && to-i <= longestItem && item.Contains(p.Lines[to].Node) {
+				to++
 			}
 		}
 		if last >= 0 && from > last {

@@ -148,6 +148,9 @@ func tellTwinsApart(lines []*Line) [][]*Line {
 // surroundings is the text of the nearest ancestor that has any, short of the twins on either side.
 func (n *Node) surroundings(from, to int32, sizes map[*Node]int) string {
 	for level, at := 0, n.Parent; at != nil && level < nearbyLevels; level, at = level+1, at.Parent {
+		if at.Tag == "td" || at.Tag == "th" {
+			sizes = nil // a row is known by its cells, not by the links that most rows have
+		}
 		before, after := n.around(max(from, at.index), min(to, at.end), nil, sizes)
 		if shared := from > at.index || to < at.end; shared && len(before) > 0 {
 			before, after = before[len(before)-1:], nil

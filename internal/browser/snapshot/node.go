@@ -170,7 +170,10 @@ func (n *Node) children() iter.Seq[*Node] {
 // Descendants yields the nodes inside n in its own document, in order.
 func (n *Node) Descendants() iter.Seq[*Node] {
 	return func(yield func(*Node) bool) {
-		for i := n.index + 1; i < n.end && yield(&n.Doc.nodes[i]); i++ {
+		for i := n.index + 1; i < n.end; i++ {
+			if !yield(&n.Doc.nodes[i]) {
+				return
+			}
 		}
 	}
 }

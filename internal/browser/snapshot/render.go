@@ -96,7 +96,10 @@ func fit(lines []*Line, budget int, write func(i int) string) (kept []string, cu
 			return kept, cut
 		}
 	}
-	for i := len(lines) - 1; i >= 0 && (kept[i] != "" || take(i)); i-- {
+	for i := len(lines) - 1; i >= 0; i-- {
+		if kept[i] == "" && !take(i) {
+			break
+		}
 	}
 	return kept, cut
 }
