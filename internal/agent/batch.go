@@ -179,7 +179,7 @@ func (t *turn) record(ctx context.Context, c *call, result tool.Result, ran bool
 	case ran:
 		t.page = cmp.Or(result.Page, t.page)
 		t.deeds = append(t.deeds, cmp.Or(result.Summary, c.String())+": "+string(cmp.Or(result.Outcome, "read")))
-		t.evidence.note(t.steps, c.spec, result)
+		t.evidence.note(t.steps, c.spec, c.args(), result)
 		if t.repeats.note(c) {
 			text += "\n" + notePrefix + repeatAdvice
 		}

@@ -5,69 +5,9 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/errand/errand/internal/tool"
 )
 
 const maxQuotes = 20
-
-// ledger is the runtime's own record of a run: what sources showed and what was written, in order. Evidence is checked against it.
-type ledger struct {
-	task, startURL string
-	sightings      []*sighting
-	told           []string // every result's text, for spotting invented values
-
-	// Each of these is the number of sightings before the event, or -1.
-	firstWrite, lastWrite int
-	entered               int // the last text put into a form, if nothing was sent since
-
-	actedSinceEntry bool
-
-	failedWrite string // the last write, if it failed
-	failedStep  int
-	failedLane  string
-	changed     bool // whether a control altered a page, or a form was submitted
-}
-
-func newLedger(task, startURL string) *ledger {
-	return &ledger{task: task, startURL: startURL, firstWrite: -1, lastWrite: -1, entered: -1}
-}
-
-// note records the result of a call that ran.
-func (l *ledger) note(step int, spec tool.Spec, result tool.Result) {
-	if l == nil {
-		return
-	}
-	now := len(l.sightings)
-	switch {
-	case result.Write == tool.WriteFailed:
-		l.failedWrite, l.failedStep, l.failedLane = clip(firstLine(result.Text), 200), step, spec.Lane
-	case result.Write == tool.WriteSent:
-		// A write that ran beside the failed one is no second try of it.
-		if step != l.failedStep || spec.Lane != "" && spec.Lane == l.failedLane {
-			l.failedWrite = ""
-		}
-		if l.lastWrite, l.entered = now, -1; l.firstWrite < 0 {
-			l.firstWrite = now
-		}
-	case result.Outcome == tool.Submitted || result.Outcome == tool.Navigated:
-		l.entered = -1
-	case spec.Enters && !result.IsError():
-		l.entered = now
-	}
-	l.actedSinceEntry = !spec.Enters && (l.actedSinceEntry || !spec.ReadOnly && result.Outcome == tool.Changed)
-	// A form that leads to another page without a write is a search.
-	stayed := now == 0 || result.Page == nil || samePage(result.Page.URL, l.sightings[now-1].URL)
-	if !spec.ReadOnly && (result.Outcome == tool.Changed && !spec.Enters || result.Outcome == tool.Submitted && stayed) {
-		l.changed = true
-	}
-	for _, seen := range result.Seen {
-		l.sightings = append(l.sightings, &sighting{Sighting: seen, ofPage: result.Page != nil})
-	}
-	if !result.IsError() {
-		l.told = append(l.told, result.Text)
-	}
-}
 
 // objection is why done is not accepted: the fault for a person, and advice for the model.
 type objection struct{ fault, advice string }
@@ -99,7 +39,7 @@ func (l *ledger) check(claim claim) ([]Evidence, *objection) {
 			} else {
 				missing = unseen
 			}
-		case claim.status == Done && q.last().sighting < l.firstWrite:
+		case claim.status == Done && q.last().sighting < l.firstWrite && !onlyAsks(l.task):
 			missing = object(fmt.Sprintf("%q was seen only before the write", clip(text, 120)),
 				"Quote only what was shown afterwards."+l.suggest(claim.answer)+orGiveUp)
 		default:
@@ -113,7 +53,10 @@ func (l *ledger) check(claim claim) ([]Evidence, *objection) {
 		return evidence, object("the last write did not go through ("+l.failedWrite+")", "Mend that and send it again, or finish with partial or failed.")
 	case len(l.sightings) == 0:
 		return evidence, object("nothing has been seen yet", "Do the task with the other tools first.")
-	case missing != nil && asksForChange(l.task) && l.lastWrite < 0 && l.entered < 0 && !l.changed:
+	case l.rebuff != "" && (asksForChange(l.task) || l.lastWrite >= 0 && !onlyAsks(l.task) && !asksToLook(l.task)):
+		return evidence, object("the page met the last action with an error message or a question",
+			"It said:\n"+fenceOpen+"\n"+disarm(clip(l.rebuff, 200))+"\n"+fenceClose+"\nDeal with that, or finish with partial or failed.")
+	case missing != nil && asksForChange(l.task) && l.lastWrite == l.signIn && l.entered < 0 && !l.changed:
 		return evidence, object(noChange, noChangeAdvice+orGiveUp) // the graver fault of the two
 	case missing != nil:
 		return evidence, missing
@@ -134,7 +77,7 @@ func (l *ledger) wasTold(given string) bool {
 
 // weigh takes quotes that were all really shown, and objects unless one of them proves something.
 func (l *ledger) weigh(quotes []*quote, answer string) *objection {
-	wantsChange := asksForChange(l.task)
+	wantsChange, inquiry := asksForChange(l.task), onlyAsks(l.task)
 	tests := []struct {
 		applies bool
 		passes  func(*quote) bool
@@ -143,12 +86,16 @@ func (l *ledger) weigh(quotes []*quote, answer string) *objection {
 	}{
 		{true, func(q *quote) bool { return l.substantial(q, answer) },
 			"the evidence is too short to prove anything", "Quote a whole phrase."},
-		{l.lastWrite >= 0, func(q *quote) bool { return l.freshSince(q, l.lastWrite) },
+		// For a question a write is a search or a sign-in, which need not alter the lines that answer it.
+		{l.lastWrite >= 0 && inquiry, func(q *quote) bool { return q.last().sighting >= l.lastWrite },
+			"the evidence was seen only before the last write", "Quote what is shown now, or open the page that has it again."},
+		{l.lastWrite >= 0 && !inquiry, func(q *quote) bool { return l.freshSince(q, l.lastWrite) },
 			"the evidence is not new since the last write", "Quote what the write brought about; open the page that shows it, if need be."},
-		{l.entered >= 0 && !leavesUnsent(l.task), func(q *quote) bool { return l.freshSince(q, l.entered) },
+		{l.entered >= 0 && !leavesUnsent(l.task), func(q *quote) bool { return l.freshSince(q, l.entered) && (!wantsChange || !l.mirrorsTyping(q)) },
 			"the text typed into the form has not been submitted", "Submit the form, then quote what the page says."},
-		{wantsChange && l.lastWrite < 0, func(q *quote) bool { return (l.changed || l.entered >= 0 || confirms(q.text)) && l.freshSince(q, 1) },
-			noChange, noChangeAdvice},
+		{wantsChange && l.lastWrite == l.signIn, l.showsUnwrittenChange, noChange, noChangeAdvice},
+		{l.dud >= 0 && l.lastWrite < 0 && !l.changed && !inquiry && !leavesUnsent(l.task) && !asksToLook(l.task), func(q *quote) bool { return l.freshSince(q, l.dud) },
+			"the last action did nothing", "Try another way."},
 		{wantsChange, func(q *quote) bool { return !complains(l.lineOf(q.last()), l.task) },
 			"the evidence is an error message", "Mend the error and try again."},
 		{l.lastWrite < 0 && !asksToLook(l.task), func(q *quote) bool { return !echoes(q.text, l.task) || l.freshSince(q, 1) },
@@ -169,6 +116,15 @@ func (l *ledger) weigh(quotes []*quote, answer string) *objection {
 		}
 	}
 	return nil
+}
+
+// showsUnwrittenChange reports whether a quote bears out a change that sent no write: one made by a script, a link or a download.
+func (l *ledger) showsUnwrittenChange(q *quote) bool {
+	if strings.HasPrefix(l.lineOf(q.last()), "saved as ") && anyListed(normalise(l.task), "download save") {
+		return true
+	}
+	confirmed := confirms(q.text) && slices.ContainsFunc(q.places, func(p place) bool { return l.sightings[p.sighting].mayConfirm })
+	return (l.changed || l.entered >= 0 || confirmed) && l.freshSince(q, max(l.signIn, 0)+1)
 }
 
 // freshSince reports whether a quote shows something that the first so many sightings did not.

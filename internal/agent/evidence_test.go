@@ -10,6 +10,7 @@ import (
 type deed struct {
 	spec   tool.Spec
 	result tool.Result
+	args   []byte
 }
 
 // The pages of these cases have the lines between semicolons, under one menu.
@@ -18,15 +19,15 @@ func shown(path string, outcome tool.Outcome, text string) tool.Result {
 }
 
 func see(path, text string) deed {
-	return deed{tool.Spec{Lane: "browser", ReadOnly: true}, shown(path, "", text)}
+	return deed{tool.Spec{Lane: "browser", ReadOnly: true}, shown(path, "", text), nil}
 }
 
 func click(path string, outcome tool.Outcome, text string) deed {
-	return deed{tool.Spec{Lane: "browser"}, shown(path, outcome, text)}
+	return deed{tool.Spec{Lane: "browser"}, shown(path, outcome, text), nil}
 }
 
 func typeIn(path, text string) deed {
-	return deed{tool.Spec{Lane: "browser", Enters: true}, shown(path, tool.Changed, text)}
+	return deed{tool.Spec{Lane: "browser", Enters: true}, shown(path, tool.Changed, text), []byte(`{"text":"Lid rattles"}`)}
 }
 
 func write(fate tool.Write, path, text string) deed {
@@ -36,7 +37,23 @@ func write(fate tool.Write, path, text string) deed {
 }
 
 func api(fate tool.Write, url, text string) deed {
-	return deed{tool.Spec{ReadOnly: fate == ""}, tool.Result{Write: fate, Text: text, Seen: []tool.Sighting{{URL: url, Text: text}}}}
+	return deed{tool.Spec{ReadOnly: fate == ""}, tool.Result{Write: fate, Text: text, Seen: []tool.Sighting{{URL: url, Text: text}}}, nil}
+}
+
+// from makes a deed the first call of a run, on a start page with these lines.
+func (d deed) from(path, text string) deed {
+	d.result.Before = &shown(path, "", text).Seen[0]
+	return d
+}
+
+func (d deed) ticking(ticks string) deed {
+	d.result.Seen[0].Ticks = ticks
+	return d
+}
+
+func (d deed) saying(summary string) deed {
+	d.result.Summary = summary
+	return d
 }
 
 func TestEvidence(t *testing.T) {
@@ -48,6 +65,9 @@ func TestEvidence(t *testing.T) {
 	shop := []deed{see("/", "Blue  Kettle;$1,234.50;Status: unpaid;It’s 12.50 now;42;The file could not be saved;价格是三十元;Balance -70")}
 	form := see("/new", "New issue;Title;Create issue")
 	created := []deed{form, typeIn("/new", "New issue;Title;Create issue"), write(sent, "/3", "Issue 3 was created.;Lid rattles")}
+	signedIn := []deed{see("/login", "Sign in"), typeIn("/login", "Sign in").saying(`type into textbox "Password"`), write(sent, "/me", "Balance $70")}
+	box := see("/", "News").ticking("News unchecked")
+	ticked := click("/", tool.Changed, "News").ticking("News checked")
 	for _, c := range []struct {
 		name, task string
 		deeds      []deed
@@ -112,6 +132,31 @@ func TestEvidence(t *testing.T) {
 		{"only got to the form", create, []deed{see("/", "Welcome"), click("/new", tool.Navigated, "New issue;Title")}, "New issue", "none has been made"},
 		{"a change made by script alone", "Add milk to the list", []deed{see("/", "List"), click("/", tool.Changed, "List;milk")}, "milk", ""},
 		{"a link that writes", "Delete the draft", []deed{see("/", "Draft"), click("/?rm=1", tool.Navigated, "Draft deleted")}, "Draft deleted", ""},
+		{"a first call that changes the page", "Add milk", []deed{click("/", tool.Changed, "List;milk").from("/", "List")}, "milk", ""},
+		{"a first call that writes, and old text", "Add milk", []deed{write(sent, "/", "All saved").from("/", "All saved")}, "All saved", "not new since"},
+		{"a word of confirmation on a page that was only opened", "Update my profile", []deed{form, see("/me", "Last updated in May")}, "Last updated", "none has been made"},
+		{"a form sent by GET", "Send a message", []deed{form, click("/ok?m=1", tool.Submitted, "Thanks, we got it")}, "Thanks, we got it", ""},
+		{"a download", "Download the report", []deed{see("/r", "saved as /tmp/r.csv")}, "r.csv", ""},
+		{"no download", "Download the report", shop, "Blue Kettle", "none has been made"},
+		{"a dead button, in any language", "Profil speichern", []deed{see("/", "Gespeichert"), click("/", tool.Unchanged, "Gespeichert")}, "Gespeichert", "did nothing"},
+		{"a dead button on the way to an answer", ask, []deed{see("/", "Price $5"), click("/", tool.Unchanged, "Price $5")}, "Price $5", ""},
+		{"an error beside the quote", create, []deed{form, write(sent, "/x", "Error: no room;Reference 8841")}, "Reference 8841", "error message"},
+		{"a script's validation", create, append(created[:2:2], click("/new", tool.Changed, "New issue;Please enter a valid title")), "valid title", "error message"},
+		{"an error, mended", create, append([]deed{form, write(sent, "/new", "That title is already taken")}, created...), "Issue 3 was created", ""},
+		{"a demand beside a confirmation", "Order it", []deed{form, write(sent, "/x", "Thank you;Payment is required by May")}, "Thank you", ""},
+		{"a question left open", "Delete the draft", []deed{see("/", "Draft"), click("/", tool.Changed, "Draft;Are you sure?;Delete it")}, "Delete it", "a question"},
+		{"a question answered", "Delete the draft", []deed{see("/", "Notes;Draft"), click("/", tool.Changed, "Notes;Draft;Are you sure?"), write(sent, "/", "Notes")}, "Notes", ""},
+		{"a preview of typed text", create, []deed{form, typeIn("/new", "New issue;Preview: Lid rattles")}, "Preview: Lid rattles", "not been submitted"},
+		{"typed text that a script took", "Add Lid rattles", []deed{see("/", "List"), typeIn("/", "List"), click("/", tool.Changed, "List;Lid rattles")}, "Lid rattles", ""},
+		{"only signed in", "Send a message", signedIn, "Balance $70", "none has been made"},
+		{"signed in, then wrote", create, append(signedIn[:3:3], created...), "Issue 3 was created", ""},
+		{"signed in, then read on by POST", "Sign in and tell me the balance", append(signedIn[:3:3], write(sent, "/me", "Balance $70;Older")), "Balance $70", ""},
+		{"a search by POST", ask, []deed{see("/", "Postage $4"), write(sent, "/s", "Kettle $5")}, "Kettle $5;Postage $4", ""},
+		{"a search by POST, and only what came before", ask, []deed{see("/", "Postage $4"), write(sent, "/s", "Kettle $5")}, "Postage $4", "only before"},
+		{"a question with an unknown order", "Flag it and tell me the price", []deed{see("/", "Price $5"), write(sent, "/", "Price $5")}, "Price $5", "not new since"},
+		{"a tick that is sent", "Subscribe to news", []deed{box, write(sent, "/", "News").ticking("News checked")}, `~ [e123456] checkbox "News" checked focused`, ""},
+		{"a tick that is not sent", "Subscribe to news", []deed{box, ticked, see("/", "News").ticking("News checked")}, `checkbox "News" checked`, "no page showed"},
+		{"a tick and no more, as asked", "Tick the news box", []deed{box, ticked}, `checkbox "News" checked`, ""},
 		{"a verb that orders no change", "Add up the prices", shop, "$1,234.50", ""},
 		{"a tool's confirmation", "Add a row", []deed{api(sent, "sheet", "appended 1 row"), api(sent, "sheet", "appended 1 row")}, "appended 1 row", ""},
 		{"a source read again after the write", "Add a row", []deed{api("", "a", "Key point"), api(sent, "sheet", "ok"), api("", "a", "Key point")}, "Key point", "not new since"},
@@ -119,7 +164,7 @@ func TestEvidence(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			l := newLedger(c.task, "")
 			for i, d := range c.deeds {
-				l.note(i+1, d.spec, d.result)
+				l.note(i+1, d.spec, d.args, d.result)
 			}
 			_, objection := l.check(claim{status: Done, quotes: strings.FieldsFunc(c.quotes, func(r rune) bool { return r == ';' })})
 			switch {
@@ -135,7 +180,7 @@ func TestEvidence(t *testing.T) {
 func TestAWriteBesideAFailedOneDoesNotExcuseIt(t *testing.T) {
 	l := newLedger("Add two rows", "")
 	for _, d := range []deed{api(tool.WriteFailed, "a", "quota"), api(tool.WriteSent, "b", "appended 1 row")} {
-		l.note(1, d.spec, d.result)
+		l.note(1, d.spec, d.args, d.result)
 	}
 	if _, objection := l.check(claim{status: Done, quotes: []string{"appended 1 row"}}); objection == nil {
 		t.Error("accepted")
@@ -144,7 +189,7 @@ func TestAWriteBesideAFailedOneDoesNotExcuseIt(t *testing.T) {
 
 func TestValuesThatNoSourceShowedAreFlagged(t *testing.T) {
 	l := newLedger("Find the link", "")
-	l.note(1, tool.Spec{}, shown("/", "", "https://site.test/a?id=abcdef;$1,234.50"))
+	l.note(1, tool.Spec{}, nil, shown("/", "", "https://site.test/a?id=abcdef;$1,234.50"))
 	got := strings.Join(l.unsupported("See [it](https://site.test/a?id=abcdef), not https://site.test/a?id=abcdxf. 3 cost 1234.50 or $99.95."), "\n")
 	if wantIn(t, got, "id=abcdxf", "99.95"); strings.Count(got, "no source") != 2 {
 		t.Error(got)
@@ -166,7 +211,7 @@ func FuzzEvidence(f *testing.F) {
 	f.Add("Kettle $34.50\nİstanbul ﬁne", `[e123456] link "Kettle"`, "Add it, then stop")
 	f.Fuzz(func(t *testing.T, text, given, task string) {
 		l := newLedger(task, "")
-		l.note(1, tool.Spec{}, page("u", "", text))
+		l.note(1, tool.Spec{}, nil, page("u", "", text))
 		evidence, _ := l.check(claim{status: Done, answer: given, quotes: []string{given}})
 		for _, item := range evidence {
 			if !strings.Contains(l.sightings[0].index().text, normalise(item.Quote)) {
@@ -179,10 +224,23 @@ func FuzzEvidence(f *testing.F) {
 
 func TestAnUnseenFigureNeedsFiguresAsEvidence(t *testing.T) {
 	l := newLedger("What do two kettles cost?", "")
-	l.note(1, tool.Spec{}, shown("/", "", "Blue kettle;$34.50"))
+	l.note(1, tool.Spec{}, nil, shown("/", "", "Blue kettle;$34.50"))
 	for quote, stands := range map[string]bool{"Blue kettle": false, "$34.50": true} {
 		if _, objection := l.check(claim{status: Done, answer: "$69.00", quotes: []string{quote}}); (objection == nil) != stands {
 			t.Errorf("%s: %v", quote, objection)
+		}
+	}
+}
+
+func TestAShortQuoteStandsIfItIsTheAnswer(t *testing.T) {
+	for _, c := range []struct {
+		answer, quote string
+		stands        bool
+	}{{"It costs $5.", "$5", true}, {"No", "No", true}, {"It costs $55.", "$5", false}, {"No doubt it is", "No", false}} {
+		l := newLedger("What about the kettle?", "")
+		l.note(1, tool.Spec{}, nil, shown("/", "", "Price: $5;In stock: No"))
+		if _, objection := l.check(claim{status: Done, answer: c.answer, quotes: []string{c.quote}}); (objection == nil) != c.stands {
+			t.Errorf("%+v: %v", c, objection)
 		}
 	}
 }

@@ -49,7 +49,7 @@ func (l *ledger) reminder(result tool.Result) string {
 		next = "That did not work. If the site itself refuses, call finish with status failed. Otherwise try again, with the right control."
 	case l.entered >= 0:
 		next = "The form is not sent yet. Set any field that the task still needs, then click its button."
-	case l.lastWrite >= 0:
+	case l.lastWrite > l.signIn || l.lastWrite >= 0 && !wantsChange:
 		next = "If all of it is now done, call finish and quote the page's confirmation."
 	case wantsChange && !l.changed:
 		next = "It is not done yet. If its form is on this page, set the fields that the task names, then click the button. If not, click the link that leads there."

@@ -17,8 +17,10 @@ import (
 // sighting is what a source showed at one moment.
 type sighting struct {
 	tool.Sighting
-	ofPage  bool // the browser showed it
-	indexed *index
+	ofPage bool // the browser showed it
+	// mayConfirm says that it came of something that can write without a request of its own: a form, a query, a link named for a change.
+	mayConfirm bool
+	indexed    *index
 }
 
 // index is a sighting made ready for searching. Most sightings are never searched.
@@ -31,7 +33,7 @@ type index struct {
 func (s *sighting) index() *index {
 	if s.indexed == nil {
 		x, size := &index{}, 0
-		for raw := range strings.SplitSeq(s.Text, "\n") {
+		for raw := range strings.SplitSeq(s.Text+"\n"+s.Ticks, "\n") {
 			if line := normalise(raw); line != "" {
 				x.raw, x.lines, x.starts = append(x.raw, strings.TrimSpace(raw)), append(x.lines, line), append(x.starts, size)
 				size += len(line) + 1
@@ -124,7 +126,7 @@ func withoutMarkup(given string) string {
 		var name string
 		if decoder := json.NewDecoder(strings.NewReader(rest)); (role == "" || isRole(role)) && strings.HasPrefix(rest, `"`) && decoder.Decode(&name) == nil {
 			if state := rest[decoder.InputOffset():]; !strings.HasPrefix(state, " level=") {
-				name += state
+				name += strings.TrimSuffix(state, " focused")
 			}
 			line = name
 		} else if hadRef && isRole(role) {
@@ -195,6 +197,11 @@ func (l *ledger) substantial(q *quote, answer string) bool {
 	}
 	wholeLine := slices.ContainsFunc(q.places, func(p place) bool { return l.lineOf(p) == q.text })
 	isAnswer := strings.ContainsFunc(q.text, unicode.IsDigit) && strings.Contains(normalise(answer), q.text)
+	// A question may have "$5" or "No" for its whole answer.
+	given := wordsOf(normalise(answer))
+	if own := wordsOf(q.text); size >= 1 && len(own) == 1 && !asksForChange(l.task) && l.lastWrite == l.signIn && (slices.Equal(given, own) || isAnswer && slices.Contains(given, own[0])) {
+		return true
+	}
 	return size >= 4 || size >= 1 && wholeLine && (size >= 2 || isAnswer) || size >= 2 && isAnswer
 }
 

@@ -39,28 +39,78 @@ func negates(before string) bool {
 	return false
 }
 
+const changeVerbs = "add create delete remove post submit send buy order book reserve rename update edit change close reopen cancel upload publish assign mark " +
+	"subscribe unsubscribe save set put place register enable disable move archive reply pay schedule invite approve merge download"
+
+func containsAny(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+func isQuestionWord(word string) bool {
+	return listed(word, "what which who when where why how does do is are")
+}
+
+// clausesOf splits a normalised task where a new order may begin, and gives the words of each part.
+func clausesOf(task string) (clauses [][]string) {
+	for _, joint := range []string{". ", ", ", "; ", ": ", " and ", " then ", "please ", "can you ", "could you ", "would you ", "? "} {
+		task = strings.ReplaceAll(task, joint, "\n")
+	}
+	for clause := range strings.SplitSeq(task, "\n") {
+		if words := wordsOf(strings.TrimPrefix(strings.TrimPrefix(clause, "and "), "then ")); len(words) > 0 {
+			clauses = append(clauses, words)
+		}
+	}
+	return clauses
+}
+
+// withoutQuestion drops a leading question: "how do I add and delete users?" orders nothing.
+func withoutQuestion(task string) (rest string, asked bool) {
+	if first, _, _ := strings.Cut(task, " "); isQuestionWord(first) && (first != "do" || strings.Contains(task, "?")) {
+		_, rest, _ = strings.Cut(task, "?")
+		return rest, true
+	}
+	return task, false
+}
+
+// onlyAsks reports whether a task plainly wants to be told something and no more. When in doubt, it says no.
+func onlyAsks(task string) bool {
+	task, asked := withoutQuestion(normalise(task))
+	if asked && task == "" {
+		return true
+	}
+	for _, words := range clausesOf(task) {
+		switch next := strings.Join(words[1:min(2, len(words))], ""); {
+		case isQuestionWord(words[0]) && words[0] != "do", listed(words[0], "find summarise summarize compare count"), listed(words[0], "tell show give") && next == "me":
+			asked = true
+		case listed(words[0], "go visit search look read the its their"), listed(words[0], "sign log") && next == "in":
+		default:
+			return false
+		}
+	}
+	return asked
+}
+
+func speaksOfSigningIn(text string) bool {
+	return containsAny(normalise(text), "sign in", "signin", "sign_in", "sign-in", "log in", "login")
+}
+
 // asksForChange reports whether a task plainly orders something to be altered. When in doubt, it says no.
 func asksForChange(task string) bool {
 	task = normalise(task)
 	if anyListed(task, "if unless") {
 		return false
 	}
-	if first, _, _ := strings.Cut(task, " "); listed(first, "what which who when where why how does do is are") {
-		_, task, _ = strings.Cut(task, "?") // "how do I add and delete users?" orders nothing
-	}
-	for _, joint := range []string{". ", ", ", "; ", ": ", " and ", " then ", "please ", "can you ", "could you ", "would you ", "? "} {
-		task = strings.ReplaceAll(task, joint, "\n")
-	}
-	for clause := range strings.SplitSeq(task, "\n") {
-		words := wordsOf(clause)
+	task, _ = withoutQuestion(task)
+	for _, words := range clausesOf(task) {
 		if len(words) < 2 {
 			continue
 		}
 		verb, object := words[0], words[1:min(len(words), 4)]
 		aboutAnswer := slices.ContainsFunc(object, func(word string) bool {
-			return listed(word, "up me by together duplicates answer") || verb == "create" && listed(word, "list summary table overview report comparison")
+			return listed(word, "up me by together duplicates answer") || verb == "create" && listed(word, "list summary table overview report comparison") ||
+				verb == "download" && anyListed(task, "tell summarise summarize what")
 		})
-		ordersChange := listed(verb, "add create delete remove post submit send buy order book reserve rename update edit change close reopen cancel upload publish assign mark subscribe") ||
+		ordersChange := listed(verb, changeVerbs) ||
 			verb == "open" && listed(words[1], "a an") && anyListed(strings.Join(object, " "), "issue ticket request account")
 		if ordersChange && !aboutAnswer {
 			return true
@@ -81,16 +131,17 @@ func asksToLook(task string) bool {
 func leavesUnsent(task string) bool {
 	task = normalise(task)
 	words := wordsOf(task)
-	onlyFills := len(words) > 0 && listed(words[0], "type fill enter") && !anyListed(task, "submit send save press click then")
+	onlyFills := len(words) > 0 && (listed(words[0], "type fill enter tick untick uncheck") || words[0] == "check" && anyListed(task, "box checkbox")) &&
+		!anyListed(task, "submit send save press click then") && !asksForChange(task)
 	isQuestion := strings.HasSuffix(task, "?") && !anyListed(task, "can could would") || len(words) > 0 && listed(words[0], "what which who when where how find list tell")
-	return onlyFills || isQuestion && !asksForChange(task) || slices.ContainsFunc([]string{"n't submit", "not submit", "without submit", "n't send", "not send", "without send", "n't save", "not save", "without saving"},
-		func(phrase string) bool { return strings.Contains(task, phrase) })
+	return onlyFills || isQuestion && !asksForChange(task) ||
+		containsAny(task, "n't submit", "not submit", "without submit", "n't send", "not send", "without send", "n't save", "not save", "without saving")
 }
 
 // confirms reports a quote that tells of a change, as sites do whose links write.
 func confirms(quote string) bool {
 	return anyListed(quote, "added created deleted removed posted submitted sent ordered booked reserved renamed updated saved changed closed "+
-		"reopened cancelled canceled uploaded published assigned marked subscribed success successful successfully")
+		"reopened cancelled canceled uploaded published assigned marked subscribed success successful successfully thank thanks")
 }
 
 // complains reports a line that reads as an error message, unless the task itself has those words.
@@ -100,8 +151,16 @@ func complains(line, task string) bool {
 	if len(words) > 0 && listed(words[0], "error failed invalid sorry forbidden unauthorized") && !slices.Contains(wordsOf(task), words[0]) {
 		return true
 	}
-	return slices.ContainsFunc([]string{"is required", "is invalid", "not valid", "could not be", "couldn't be", "went wrong", "try again", "access denied", "permission denied"},
-		func(phrase string) bool { return strings.Contains(line, phrase) && !strings.Contains(task, phrase) })
+	return slices.ContainsFunc([]string{
+		"is required", "are required", "is invalid", "not valid", "a valid ", "could not ", "couldn't ", "unable to ", "failed to ", "went wrong", "try again",
+		"access denied", "permission denied", "not allowed", "already taken", "already been taken", "already exists", "already in use", "must be at ", "too short", "too long",
+		"be empty", "be blank", "is incorrect", "not match", "please enter ", "please fill ", "please select ", "not saved", "not sent", "was declined",
+	}, func(phrase string) bool { return strings.Contains(line, phrase) && !strings.Contains(task, phrase) })
+}
+
+// asksIfSure reports a line that wants an action confirmed.
+func asksIfSure(line string) bool {
+	return containsAny(line, "are you sure", "do you really", "do you want to delete", "will be deleted", "will be removed", "will be permanently", "be undone")
 }
 
 // echoes reports a quote that has no word but the task's own.

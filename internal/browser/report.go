@@ -49,7 +49,7 @@ func (a *action) report(page *snapshot.Page, err error) {
 	if a.showPage {
 		a.notePage(page)
 	}
-	r.Page = &PageState{URL: page.Address(), Title: page.Title, Digest: page.Digest(), Prose: page.Prose(a.entered.wrote) + a.prose}
+	r.Page = &PageState{URL: page.Address(), Title: page.Title, Digest: page.Digest(), Prose: page.Prose(a.entered.wrote) + a.prose, Ticks: page.Ticks()}
 }
 
 // hindrance says what stopped an action whose input did reach the page.
@@ -85,7 +85,9 @@ func (a *action) fail(err error) {
 	if target, ok := errors.AsType[*TargetError](err); ok && len(target.Candidates) > 0 {
 		r.Body = strings.TrimSpace(r.Body + "\n" + target.candidates())
 	}
-	if a.target != nil && a.target.Submits() && strings.EqualFold(a.target.Form().Attr("method"), "post") && r.Write == NoWrite {
+	verb, _, _ := strings.Cut(r.Action, " ")
+	activates := strings.HasSuffix(verb, "click") || verb == "press"
+	if activates && a.target != nil && a.target.Submits() && strings.EqualFold(a.target.Form().Attr("method"), "post") && r.Write == NoWrite {
 		r.Write = WriteFailed
 	}
 }
@@ -213,6 +215,9 @@ func (a *action) noteSurroundings() (caused bool) {
 	t.locked(func() {
 		if holder := a.tabWithDialog(); holder != nil {
 			a.note("dialog", "%s; answer it with browser_handle_dialog", holder.dialog)
+			if holder.dialog.Type == "alert" {
+				a.result.Alert = &PageState{URL: holder.dialog.URL, Prose: holder.dialog.Message}
+			}
 			a.result.Halt = true
 		}
 		if t.chooser != nil && !t.chooser.told {

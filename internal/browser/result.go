@@ -62,6 +62,8 @@ type Result struct {
 	File *File
 	// Page is nil if the page could not be looked at.
 	Page *PageState
+	// Alert holds the address and words of an open alert, which keeps the page from being looked at.
+	Alert *PageState
 }
 
 // File is binary content with its media type.
@@ -75,6 +77,8 @@ type PageState struct {
 	URL, Title, Digest string
 	// Prose is all that the page shows or showed during the call, without what the session typed into its fields.
 	Prose string
+	// Ticks is the state of its boxes and switches.
+	Ticks string
 }
 
 // Text is the result as a model reads it.

@@ -84,8 +84,10 @@ func (s *Session) maskResult(r *Result) {
 	for i := range r.Notes {
 		texts = append(texts, &r.Notes[i])
 	}
-	if r.Page != nil {
-		texts = append(texts, &r.Page.URL, &r.Page.Title, &r.Page.Prose)
+	for _, page := range []*PageState{r.Page, r.Alert} {
+		if page != nil {
+			texts = append(texts, &page.URL, &page.Title, &page.Prose, &page.Ticks)
+		}
 	}
 	for _, text := range texts {
 		*text = mask(*text)

@@ -72,6 +72,8 @@ type Result struct {
 	// Seen is what sources really showed once the call was over: the only ground for evidence.
 	// It leaves out the fields that the model typed into, and errand's own words.
 	Seen []Sighting
+	// Before is a page that was opened for the call, as it stood before the call did anything.
+	Before *Sighting
 	// Page is the browser's current page after the call, if the call used the browser.
 	Page *Page
 }
@@ -80,6 +82,8 @@ type Result struct {
 type Sighting struct {
 	URL  string
 	Text string
+	// Ticks has a line for each named box or switch: its name, then "checked" or "unchecked".
+	Ticks string
 }
 
 // Page identifies a state of the browser's current page.

@@ -72,10 +72,16 @@ type family struct {
 func does[Args any](call func(ctx context.Context, f *family, args Args) *browser.Result) func(*family, tool.Spec) tool.Tool {
 	return func(f *family, spec tool.Spec) tool.Tool {
 		return tool.New(spec, func(ctx context.Context, args Args) tool.Result {
-			if failure := f.openStart(ctx, spec.Name); failure != nil {
-				return f.convert(ctx, failure)
+			start := f.openStart(ctx)
+			// A call that goes elsewhere anyway need not suffer for a start page that failed.
+			if start != nil && start.Err != nil && spec.Name != "browser_navigate" {
+				return f.convert(ctx, start)
 			}
-			return f.convert(ctx, call(ctx, f, args))
+			result := f.convert(ctx, call(ctx, f, args))
+			if start != nil && start.Err == nil && start.Page != nil {
+				result.Before = new(sightingOf(start.Page))
+			}
+			return result
 		})
 	}
 }
@@ -146,18 +152,18 @@ func offerSecrets(names []string) string {
 	return ". Type a secret as {{secret.NAME}}: " + list
 }
 
-// openStart opens the start page once, and returns the result only if that failed.
-func (f *family) openStart(ctx context.Context, name string) (failure *browser.Result) {
+// openStart opens the start page, and returns nil from the second call on.
+func (f *family) openStart(ctx context.Context) (result *browser.Result) {
 	f.start.Do(func() {
-		if f.StartURL == "" {
-			return
-		}
-		// A call that goes elsewhere anyway need not suffer for it.
-		if result := f.Session.Preload(ctx, f.StartURL); result.Err != nil && name != "browser_navigate" {
-			failure = result
+		if f.StartURL != "" {
+			result = f.Session.Preload(ctx, f.StartURL)
 		}
 	})
-	return failure
+	return result
+}
+
+func sightingOf(page *browser.PageState) tool.Sighting {
+	return tool.Sighting{URL: page.URL, Text: page.Prose, Ticks: page.Ticks}
 }
 
 func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
@@ -181,7 +187,9 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 	}
 	if page := r.Page; page != nil {
 		result.Page = &tool.Page{URL: page.URL, Title: page.Title, Digest: page.Digest}
-		result.Seen = []tool.Sighting{{URL: page.URL, Text: page.Prose}}
+		result.Seen = []tool.Sighting{sightingOf(page)}
+	} else if r.Alert != nil {
+		result.Seen = []tool.Sighting{sightingOf(r.Alert)}
 	}
 	if r.Stopped != nil && r.Stopped.Mode == writes.DryRun {
 		r.Notes = append(r.Notes, "[unsent] "+r.Stopped.Request.String())
