@@ -48,7 +48,7 @@ type Question struct {
 }
 
 // Answer is the loop's result, with what the runtime found of its claims.
-// Status is Done only if something in the source bears it out, and no quote or address failed its check.
+// Status is Done only if something in the source bears it out, and no quote, figure or address failed its check.
 type Answer struct {
 	agent.Result
 	Citations []Citation `json:"citations"`
@@ -99,6 +99,7 @@ func Ask(ctx context.Context, cfg *config.Config, q Question) (*Answer, error) {
 		loop.Model = textFirst{model}
 	}
 	loop.System = instructions(q.Document != nil, len(loop.Tools))
+	a.shown.note(loop.System) // it may give today's date
 
 	message := q.Text
 	if q.Document != nil {

@@ -92,7 +92,13 @@ func TestCitationsAreChecked(t *testing.T) {
 		{`Yes ["by bicycle [see map]. It takes", "within 14 days"].`, "Yes [1][2].", agent.Done, "1 2", ""},
 		{`Soon ["It takes 3 days. Refunds are paid"].`, "Soon [1].", agent.Done, "1", ""},
 		{`30 days ["paid within 30 days"].`, "30 days [unverified].", agent.Partial, "", "is not in the source"},
-		{`30 days ["Refunds are paid"].`, "30 days [1].", agent.Done, "2", "made up: 30"},
+		{`30 days ["Refunds are paid"].`, "30 days [1].", agent.Partial, "2", "quotes: 30"},
+		{`9 days ["paid within 14 days"].`, "9 days [1].", agent.Partial, "2", "quotes: 9"},
+		{`336 hours ["paid within 14 days"].`, "336 hours [1].", agent.Done, "2", "made up: 336"},
+		{`17 days ["It takes 3 days"] ["within 14 days"].`, "17 days [1] [2].", agent.Done, "1 2", "made up: 17"},
+		{`Refunds are paid within 14 days. It says "we always pay in cash".`, "", agent.Partial, "2", "is not in the source"},
+		{`Ask for Bob Smith ["The form is at"].`, "Ask for Bob Smith [1].", agent.Done, "2", "show: Bob Smith"},
+		{"A ` key [\"x\"].\nCash [\"paid in cash\"].", "A ` key [\"x\"].\nCash [unverified].", agent.Partial, "", "is not in the source"},
 		{`Never ["are"].`, "Never [unverified].", agent.Partial, "", "too short"},
 		{`Refunds are paid in 14 days [page 1].`, "Refunds are paid in 14 days [1].", agent.Done, "2", ""},
 		{`Refunds are paid in 3 weeks [2].`, "Refunds are paid in 3 weeks [unverified].", agent.Partial, "", "no quote"},
@@ -283,5 +289,19 @@ func TestResearchReadsPagesInParallel(t *testing.T) {
 	}
 	if _, err := Ask(t.Context(), settings(t, ""), q); !errors.Is(err, ErrBadQuestion) {
 		t.Errorf("with no search service: %v", err)
+	}
+}
+
+func TestTheOppositeIsNoSupport(t *testing.T) {
+	doc := paged("Dogs are not allowed inside the galleries.", "Tickets cost 12 euros and can't be returned.", "The roof garden is open on Mondays in summer.")
+	for reply, want := range map[string]agent.Status{
+		"Yes, dogs are allowed inside the galleries.":       agent.Partial,
+		"No, dogs aren't allowed inside the galleries.":     agent.Done,
+		"No, tickets cost 12 euros.":                        agent.Done,
+		"The roof garden is not open on Mondays in summer.": agent.Partial,
+	} {
+		if answer := put(t, settings(t, ""), Question{Text: "Well?", Document: doc}, llmtest.Script(llmtest.Say(reply))); answer.Status != want {
+			t.Errorf("%q is %s", reply, answer.Status)
+		}
 	}
 }

@@ -25,7 +25,8 @@ type checker struct {
 	pending   string
 	out       strings.Builder // all that was passed on
 	prose     strings.Builder // the same without citations and addresses
-	inCode    bool
+	ticks     int             // backticks in the line so far
+	inFence   bool
 	citations []Citation
 	faults    []string // the answer is not to be trusted
 	warnings  []string
@@ -54,7 +55,7 @@ func (c *checker) drain(final bool) string {
 			replacement = c.address(text[:size])
 		case canWait && (strings.HasPrefix("http://", text) || strings.HasPrefix("https://", text) || !utf8.FullRuneInString(text)):
 			return c.out.String()[from:]
-		case text[0] == '[' && !c.inCode:
+		case text[0] == '[' && !c.inFence && c.ticks%2 == 0:
 			var open bool
 			if size, open = citationLength(text); open && canWait {
 				return c.out.String()[from:]
@@ -66,13 +67,24 @@ func (c *checker) drain(final bool) string {
 		if size == 0 {
 			_, size = utf8.DecodeRuneInString(c.pending)
 			replacement = c.pending[:size]
-			c.inCode = c.inCode != (replacement == "`")
+			c.trackCode(replacement)
 			c.prose.WriteString(replacement)
 		}
 		c.out.WriteString(replacement)
 		c.pending = c.pending[size:]
 	}
 	return c.out.String()[from:]
+}
+
+// trackCode follows code, where brackets are no citations. A stray backtick holds only to the end of its line.
+func (c *checker) trackCode(character string) {
+	switch character {
+	case "`":
+		c.ticks++
+	case "\n":
+		c.inFence = c.inFence != (c.ticks == 3)
+		c.ticks = 0
+	}
 }
 
 // citationLength measures a quote in brackets, or a model's own [3] or [page 12], at the start of text.
@@ -202,6 +214,8 @@ func (c *checker) judge(answer *Answer) {
 		c.infer()
 	}
 	c.checkFigures()
+	c.checkQuotations()
+	c.checkNames()
 	answer.Citations = append(answer.Citations, c.citations...)
 	answer.Warnings = slices.Concat(answer.Warnings, c.faults, c.warnings)
 	for _, citation := range c.citations {
@@ -212,7 +226,7 @@ func (c *checker) judge(answer *Answer) {
 	case declines(answer.Answer):
 		reason = "the model found no answer in what it read"
 	case len(c.faults) > 0:
-		reason = "a citation or an address in the answer failed its check"
+		reason = "a quote, a figure or an address in the answer failed its check"
 	case len(c.citations) == 0:
 		reason = "nothing in the source was found to bear the answer out"
 	}
@@ -231,10 +245,9 @@ func (c *checker) infer() {
 		}
 		var citation Citation
 		found := false
-		pieces := strings.FieldsFunc(" "+sentence, func(r rune) bool { return strings.ContainsRune(quoteMarks, r) })
-		for i := 1; i < len(pieces) && !found; i += 2 {
-			if len(ground.Words(pieces[i])) >= 4 {
-				citation, found = c.shown.find(pieces[i], sentence)
+		for _, quote := range quotationsIn(sentence) {
+			if citation, found = c.shown.find(quote, sentence); found {
+				break
 			}
 		}
 		if !found {
@@ -248,24 +261,5 @@ func (c *checker) infer() {
 	}
 	if len(c.citations) > 0 && len(unsupported) > 0 {
 		c.warnings = append(c.warnings, fmt.Sprintf("no text was found that bears out %d of the answer's sentences, such as %.120q", len(unsupported), unsupported[0]))
-	}
-}
-
-// checkFigures only warns, since a figure may have been worked out from those in the source.
-func (c *checker) checkFigures() {
-	var unseen []string
-	for line := range strings.Lines(c.prose.String()) {
-		if number, rest, found := strings.Cut(strings.TrimSpace(line), ". "); found && len(number) <= 2 { // of a list item
-			line = rest
-		}
-		for _, word := range ground.Words(line) {
-			isPage := slices.ContainsFunc(c.citations, func(citation Citation) bool { return citation.Page > 0 && strconv.Itoa(citation.Page) == word })
-			if ground.Readings(word) != nil && !isPage && !c.shown.showsFigure(word) && !slices.Contains(unseen, word) {
-				unseen = append(unseen, word)
-			}
-		}
-	}
-	if len(unseen) > 0 {
-		c.warnings = append(c.warnings, "figures that the source doesn't show, so worked out or made up: "+strings.Join(unseen[:min(len(unseen), 10)], ", "))
 	}
 }

@@ -51,11 +51,11 @@ func (r *record) add(doc *read.Document, passages []passage.Passage) {
 	if source := (Source{nameOf(doc), doc.Title}); !slices.Contains(r.sources, source) {
 		r.sources = append(r.sources, source)
 	}
-	r.note(doc.Title + "\n" + doc.Next)
+	r.note(strings.Join(append([]string{doc.Title, doc.URL, doc.Next}, doc.Notes...), "\n"))
 	r.addresses.Add(doc.URL)
 	for i, p := range passages {
 		raw := passage.Plain(p.Text)
-		r.note(raw)
+		r.note(raw + "\n" + p.Heading)
 		for _, address := range passage.Addresses(p.Text) {
 			r.addresses.Add(address)
 		}
@@ -145,7 +145,7 @@ func (r *record) support(claim string) (Citation, bool) {
 				share, addedShare := shareIn(words, text), shareIn(added, text)
 				// The question's words pick the place for a bare answer, such as "42".
 				score := share + addedShare + shareIn(asked, text) - 0.15*float64(size)
-				if share >= enough && addedShare >= enough && shareIn(numbers, text) == 1 && score > bestScore {
+				if share >= enough && addedShare >= enough && shareIn(numbers, text) == 1 && score > bestScore && !contradicts(claim, text) {
 					best, bestScore = p.cite(strings.TrimSpace(text)), score
 				}
 			}
@@ -209,6 +209,16 @@ func (r *record) checkAddress(address string) (string, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.addresses.Check(address)
+}
+
+// showsWord reports whether the question, or anything that the model was shown, has a word.
+func (r *record) showsWord(word string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return mentions(r.question, word) || slices.ContainsFunc(slices.Concat(r.places, r.snippets), func(p place) bool {
+		_, found := p.text.Find(word)
+		return found
+	})
 }
 
 func (r *record) showsFigure(word string) bool {

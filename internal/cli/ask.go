@@ -23,6 +23,7 @@ type askFlags struct {
 	sourceFlags
 	model                   string
 	maxSteps                int
+	maxCost                 float64
 	passages, whole, asJSON bool
 }
 
@@ -51,6 +52,7 @@ func (a *app) askCommand() *cobra.Command {
 	flags.BoolVar(&f.whole, "whole", false, "read all of a long source, as for a summary")
 	flags.StringVar(&f.model, "model", "", "the model to use in place of fast and smart")
 	flags.IntVar(&f.maxSteps, "max-steps", ask.DefaultMaxSteps, "the most replies of a model that has tools")
+	flags.Float64Var(&f.maxCost, "max-cost", 0, "stop once the answer has cost this many dollars")
 	flags.BoolVar(&f.asJSON, "json", false, "print one JSON object at the end")
 	return cmd
 }
@@ -61,13 +63,14 @@ func looksLikeSource(arg string) bool {
 }
 
 func (a *app) ask(ctx context.Context, f *askFlags, args []string) error {
-	if f.maxSteps < 1 {
-		return errors.New("--max-steps must be 1 or more")
+	if f.maxSteps < 1 || f.maxCost < 0 {
+		return errors.New("--max-steps must be 1 or more, and --max-cost can't be negative")
 	}
 	cfg, err := a.config()
 	if err != nil {
 		return err
 	}
+	cfg.Agent.MaxCost = cmp.Or(f.maxCost, cfg.Agent.MaxCost)
 	defer f.close()
 	q := ask.Question{Text: args[len(args)-1], Whole: f.whole, MaxSteps: f.maxSteps}
 	if len(args) == 2 {
@@ -140,6 +143,9 @@ func (a *app) answer(ctx context.Context, cfg *config.Config, f *askFlags, q ask
 	}
 	for _, warning := range answer.Warnings {
 		p.warn(warning)
+	}
+	if answer.Status == agent.Partial && answer.Cause == "" && len(answer.Citations) == 0 {
+		f.wholePageHint(p, q.Document)
 	}
 	p.closing(&answer.Result, tr)
 	return cmp.Or(err, resultExit(&answer.Result))

@@ -134,6 +134,9 @@ func (a *app) extract(ctx context.Context, f *extractFlags, source, instruction 
 	} else {
 		err = write(result, a.Out)
 	}
+	if !result.Found {
+		f.wholePageHint(p, job.Document)
+	}
 	reportExtraction(p, result, tr.ID())
 	if err != nil || result.Status != agent.Done {
 		return &exitError{status: exitFailed, err: err}

@@ -18,15 +18,16 @@ import (
 
 func (a *app) gatewayKeysCommand() *cobra.Command {
 	var plan string
+	var asJSON bool
 	add := &cobra.Command{
 		Use: "add USER", Short: "Make a key, and its user if they are new", Args: cobra.ExactArgs(1),
 		RunE: a.withLedger(func(ctx context.Context, cfg *config.Config, book *ledger.Ledger, args []string) error {
-			return a.addGatewayKey(ctx, cfg, book, args[0], plan)
+			return a.addGatewayKey(ctx, cfg, book, args[0], plan, asJSON)
 		}),
 	}
 	add.Flags().StringVar(&plan, "plan", "", "the user's `plan`")
+	add.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 
-	var asJSON bool
 	list := &cobra.Command{
 		Use: "list", Short: "List the keys", Args: cobra.NoArgs,
 		RunE: a.withLedger(func(ctx context.Context, _ *config.Config, book *ledger.Ledger, _ []string) error {
@@ -52,7 +53,7 @@ func (a *app) gatewayKeysCommand() *cobra.Command {
 	return keys
 }
 
-func (a *app) addGatewayKey(ctx context.Context, cfg *config.Config, book *ledger.Ledger, name, plan string) error {
+func (a *app) addGatewayKey(ctx context.Context, cfg *config.Config, book *ledger.Ledger, name, plan string, asJSON bool) error {
 	user, err := ledger.UserName(name)
 	if err != nil {
 		return err
@@ -72,6 +73,9 @@ func (a *app) addGatewayKey(ctx context.Context, cfg *config.Config, book *ledge
 	key, err := book.AddKey(ctx, user, plan)
 	if err != nil {
 		return err
+	}
+	if asJSON {
+		return a.printJSON(map[string]string{"user": user, "plan": plan, "key": key})
 	}
 	fmt.Fprintf(a.Err, "A key for %s, on the plan %s. It is shown only this once:\n", user, plan)
 	_, err = fmt.Fprintln(a.Out, key)

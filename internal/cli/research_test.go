@@ -115,3 +115,11 @@ func TestToolsCommands(t *testing.T) {
 	d.run(2, "", "the names are: google", "tools", "login", "notion")
 	d.run(2, "", "no search service", "search", "tides")
 }
+
+func TestReadingCommandsTakeTheUsualFlags(t *testing.T) {
+	d := newDesk(t, map[string]string{"shop.html": "<main><p>We sell lamps.</main><footer>Call 555 0199</footer>"}, llmtest.Say("Not in the source."), llmtest.Say("[]"))
+	d.run(0, "We sell lamps.", "", "fetch", "shop.html", "--yes")
+	d.run(1, "Not in the source.", "--whole-page", "ask", "shop.html", "Phone?", "--yes", "--max-cost", "1")
+	d.run(0, "[]", "--whole-page", "extract", "shop.html", "--schema", `{"type":"array"}`, "--yes")
+	d.run(0, `"key":"errand-`, "", "gateway", "keys", "add", "ada", "--json")
+}

@@ -38,6 +38,9 @@ func (f *sourceFlags) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.allow, "allow", nil, "let a private `HOST` or a local file be read too (repeatable)")
 	flags.StringSliceVar(&f.only, "only", nil, "go nowhere but `HOST` (repeatable)")
 	flags.BoolVar(&f.render, "render", false, "open web pages in the browser even if they seem whole without it")
+	// Scripts give --yes to every command. Reading asks for no approval, and it opens no private address.
+	flags.Bool("yes", false, "")
+	_ = flags.MarkHidden("yes")
 	f.browser.register(cmd)
 }
 
@@ -97,4 +100,11 @@ func (a *app) readSource(ctx context.Context, cfg *config.Config, f *sourceFlags
 		return nil, nil, readExit(err)
 	}
 	return doc, guarded, nil
+}
+
+// wholePageHint is for when a model found nothing in what may have been only a part of the page.
+func (f *sourceFlags) wholePageHint(p *printer, doc *read.Document) {
+	if doc != nil && doc.Kind == "html" && !f.options.WholePage {
+		p.warn("only the main content was read; --whole-page adds menus, sidebars, footers and comments")
+	}
 }

@@ -38,6 +38,9 @@ func (e *evidence) check(value any) (any, bool) {
 	switch value := value.(type) {
 	case json.Number:
 		number, err := value.Float64()
+		if digits := strings.TrimPrefix(value.String(), "-"); len(digits) > exactDigits && strings.Trim(digits, "0123456789") == "" {
+			return value, strings.Contains(strings.Map(withoutSeparators, e.markdown), digits)
+		}
 		return value, err == nil && e.figures[number]
 	case string:
 		if ground.IsAddress(value) && !strings.ContainsAny(value, " \n") {
@@ -49,6 +52,21 @@ func (e *evidence) check(value any) (any, bool) {
 		return value, e.showsText(value)
 	}
 	return value, true
+}
+
+func (e *evidence) shows(value any) bool {
+	_, ok := e.check(value)
+	return ok
+}
+
+// exactDigits is how many digits a float64 tells apart. Longer numbers are compared as text.
+const exactDigits = 15
+
+func withoutSeparators(r rune) rune {
+	if strings.ContainsRune(",.' \u00a0\u202f", r) {
+		return -1
+	}
+	return r
 }
 
 func (e *evidence) showsText(text string) bool {

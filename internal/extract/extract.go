@@ -83,7 +83,10 @@ type Problem string
 const (
 	NotInSource Problem = "not in the source"
 	Mended      Problem = "miscopied by the model, and replaced by the page's own address"
+	Misplaced   Problem = "in the source, but not beside the rest of its record"
 )
+
+func (p Problem) inDoubt() bool { return p == NotInSource || p == Misplaced }
 
 type run struct {
 	Job
@@ -245,7 +248,7 @@ func (r *run) conclude() {
 		if !isMarked {
 			return leaf
 		}
-		if result.Flags = append(result.Flags, Flag{path, mark.value, mark.problem, mark.url}); mark.problem == NotInSource {
+		if result.Flags = append(result.Flags, Flag{path, mark.value, mark.problem, mark.url}); mark.problem.inDoubt() {
 			result.Status = agent.Partial
 		}
 		return mark.value

@@ -253,3 +253,50 @@ func FuzzRun(f *testing.F) {
 		_, _, _ = result.WriteJSON(io.Discard), result.WriteLines(io.Discard), result.WriteCSV(io.Discard)
 	})
 }
+
+func TestValuesStayWithTheirRecord(t *testing.T) {
+	const (
+		cards   = `<h3>Lamp</h3><p>$10</p><h3>Lamp XL</h3><p>$20</p><h3>Chair</h3><p>$35</p>`
+		leading = `<p>$10</p><h3>Lamp</h3><p>$20</p><h3>Lamp XL</h3><p>$35</p><h3>Chair</h3>`
+		table   = `<table><tr><th>Item<th>Price<tr><td>Lamp<td>10<tr><td>Lamp XL<td>20<tr><td>Chair<td>35</table>`
+	)
+	for name, c := range map[string]struct {
+		html   string
+		prices [3]int
+		flags  string
+	}{
+		"cards":                 {cards, [3]int{10, 20, 35}, ""},
+		"price before the name": {leading, [3]int{10, 20, 35}, ""},
+		"rows":                  {table, [3]int{10, 20, 35}, ""},
+		"columns":               {`<table><tr><th>Lamp<th>Lamp XL<th>Chair<tr><td>10<td>20<td>35</table>`, [3]int{10, 20, 35}, ""},
+		"one sentence":          {`<p>The Lamp, Lamp XL and Chair cost 10, 20 and 35.</p>`, [3]int{10, 20, 35}, ""},
+		"said once for all":     {`<p>All at $10:</p><ul><li>Lamp<li>Lamp XL<li>Chair</ul>`, [3]int{10, 10, 10}, ""},
+		"under headings":        {`<h2>At $10</h2><ul><li>Lamp</ul><h2>At $20</h2><ul><li>Lamp XL<li>Chair</ul>`, [3]int{10, 20, 20}, ""},
+		"one speaks of another": {strings.Replace(cards, "<p>$10", "<p>Suits the Chair</p><p>$10", 1), [3]int{10, 20, 35}, ""},
+		"contents first":        {`<ul><li>Lamp<li>Lamp XL<li>Chair</ul>` + table, [3]int{10, 20, 35}, ""},
+		"swapped cards":         {cards, [3]int{20, 10, 35}, "/0/price /1/price"},
+		"swapped rows":          {table, [3]int{35, 20, 10}, "/0/price /2/price"},
+		"a neighbour's price":   {strings.Replace(cards, "$20", "Sold out", 1), [3]int{10, 10, 35}, "/1/price"},
+	} {
+		reply := fmt.Sprintf(`[{"name":"Lamp","price":%d},{"name":"Lamp XL","price":%d},{"name":"Chair","price":%d}]`, c.prices[0], c.prices[1], c.prices[2])
+		result := extract(t, Job{Document: page(t, "<main>"+c.html), Model: says(reply)}, products)
+		var flags []string
+		for _, flag := range result.Flags {
+			if flag.Problem == Misplaced {
+				flags = append(flags, flag.Path)
+			}
+		}
+		if got := strings.Join(flags, " "); got != c.flags || (result.Status == agent.Done) != (c.flags == "") {
+			t.Errorf("%s: %s with the flags %v", name, result.Status, result.Flags)
+		}
+	}
+}
+
+func TestEveryDigitAndSignCounts(t *testing.T) {
+	shown := newEvidence("Order 12345678901234567, balance -50.00, fee -$8, now -20%", "")
+	for number, want := range map[json.Number]bool{"12345678901234567": true, "12345678901234568": false, "-50": true, "50": false, "-8": true, "20": true} {
+		if shown.shows(number) != want {
+			t.Errorf("%s shown = %v", number, !want)
+		}
+	}
+}

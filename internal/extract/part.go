@@ -79,16 +79,16 @@ func (r *run) correct(ctx context.Context, p part) (finding, error) {
 			last, fault = value, r.checkShape(value, p.alone)
 		}
 		if fault == nil {
-			doubts, sound := r.doubts(value, shown)
+			doubts, sound := r.doubts(value, p, shown)
 			if hasValid && sound < validSound { // the correction lost what was right
 				break
 			}
 			// A value that is in doubt gets one correction: it may be right, only put in other words.
 			if len(doubts) == 0 || hasValid {
-				return r.keep(value, nil, shown), nil
+				return r.keep(value, nil, p, shown), nil
 			}
 			valid, hasValid, validSound = value, true, sound
-			fault = fmt.Errorf("these values are not in the source: %s", strings.Join(doubts[:min(len(doubts), 10)], "; "))
+			fault = fmt.Errorf("these values are in doubt: %s", strings.Join(doubts[:min(len(doubts), 10)], "; "))
 		}
 		if attempt < maxAttempts {
 			r.notice("correcting: " + fault.Error())
@@ -100,10 +100,10 @@ func (r *run) correct(ctx context.Context, p part) (finding, error) {
 			Text: "That is not right: " + fault.Error() + ". Send the whole JSON again. Copy exactly, and use null rather than guess."})
 	}
 	if hasValid {
-		return r.keep(valid, nil, shown), nil
+		return r.keep(valid, nil, p, shown), nil
 	}
 	if dropped := r.dropInvalid(&last); last != nil && validate(r.Schema.part, last) == nil {
-		return r.keep(last, dropped, shown), nil
+		return r.keep(last, dropped, p, shown), nil
 	}
 	return finding{}, fmt.Errorf("after %d attempts the model's reply still doesn't fit the schema: %w", maxAttempts, fault)
 }
@@ -186,11 +186,12 @@ func (r *run) dropInvalid(value *any) (dropped []string) {
 	return dropped
 }
 
-// doubts names the values that the source doesn't show, and counts those that it does.
-func (r *run) doubts(value any, shown *evidence) (doubts []string, sound int) {
+// doubts names the values that the source doesn't bear out, and counts those that it does.
+func (r *run) doubts(value any, p part, shown *evidence) (doubts []string, sound int) {
+	strays := misplaced(value, p)
 	walk(value, "", func(path string, leaf any) any {
-		if _, ok := r.verdict(leaf, shown); !ok {
-			doubts = append(doubts, fmt.Sprintf("%s = %.200s", path, encode(leaf)))
+		if _, problem := r.verdict(leaf, shown, strays[path]); problem.inDoubt() {
+			doubts = append(doubts, fmt.Sprintf("%s = %.200s is %s", path, encode(leaf), problem))
 		} else if isScalar(leaf) {
 			sound++
 		}
@@ -207,9 +208,20 @@ func isScalar(value any) bool {
 	return true
 }
 
-func (r *run) verdict(leaf any, shown *evidence) (any, bool) {
-	checked, ok := shown.check(leaf)
-	return checked, ok || r.Schema.fixed[string(encode(leaf))]
+// verdict returns the value to keep, and what is wrong with it, if anything.
+func (r *run) verdict(leaf any, shown *evidence, isStray bool) (any, Problem) {
+	if !isScalar(leaf) || r.Schema.fixed[string(encode(leaf))] {
+		return leaf, ""
+	}
+	switch checked, ok := shown.check(leaf); {
+	case !ok:
+		return leaf, NotInSource
+	case isStray:
+		return checked, Misplaced
+	case checked != leaf:
+		return checked, Mended
+	}
+	return leaf, ""
 }
 
 // marked is a value that gets a Flag. The mark stays with it while parts are merged, and is taken off at the end.
@@ -219,18 +231,14 @@ type marked struct {
 	url     string
 }
 
-func (r *run) keep(value any, dropped []string, shown *evidence) finding {
+func (r *run) keep(value any, dropped []string, p part, shown *evidence) finding {
 	if isEmpty(value) {
 		return finding{dropped: dropped}
 	}
-	return finding{dropped: dropped, value: walk(value, "", func(_ string, leaf any) any {
-		checked, ok := r.verdict(leaf, shown)
-		text, isText := leaf.(string)
-		switch {
-		case !ok:
-			return marked{leaf, NotInSource, shown.url}
-		case isText && checked != text:
-			return marked{checked, Mended, shown.url}
+	strays := misplaced(value, p)
+	return finding{dropped: dropped, value: walk(value, "", func(path string, leaf any) any {
+		if checked, problem := r.verdict(leaf, shown, strays[path]); problem != "" {
+			return marked{checked, problem, shown.url}
 		}
 		return leaf
 	})}

@@ -136,7 +136,7 @@ func walk(value any, path string, visit func(path string, value any) any) any {
 	switch value := value.(type) {
 	case *object:
 		for _, key := range value.keys {
-			value.values[key] = walk(value.values[key], path+"/"+strings.NewReplacer("~", "~0", "/", "~1").Replace(key), visit)
+			value.values[key] = walk(value.values[key], pointer(path, key), visit)
 		}
 	case []any:
 		for i, item := range value {
@@ -144,6 +144,10 @@ func walk(value any, path string, visit func(path string, value any) any) any {
 		}
 	}
 	return visit(path, value)
+}
+
+func pointer(path, key string) string {
+	return path + "/" + strings.ReplaceAll(strings.ReplaceAll(key, "~", "~0"), "/", "~1")
 }
 
 // isEmpty reports whether a value holds nothing but nulls, empty text and empty lists.

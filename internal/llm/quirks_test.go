@@ -260,3 +260,50 @@ func FuzzReplies(f *testing.F) {
 		}
 	})
 }
+
+func TestThinkingInTheContentIsNotTheAnswer(t *testing.T) {
+	for content, want := range map[string]string{
+		"\n<think>Is {it} so?</think>\n\nYes.\n": "Yes.\n",
+		"<think>Never closed":                    "",
+		" <thin> ice":                            " <thin> ice",
+		"<th":                                    "<th",
+		"Write <think>a</think>":                 "Write <think>a</think>",
+	} {
+		var chunks []string
+		for _, r := range content {
+			chunks = append(chunks, fmt.Sprintf(`{"choices":[{"delta":{"content":%q}}]}`, string(r)))
+		}
+		var sent atomic.Value
+		model := openai.NewChat(serve(t, func(_, body string) string {
+			sent.Store(body)
+			return sse(append(chunks, "[DONE]")...)
+		}), openai.Habits{})
+		request, streamed := llm.Request{Messages: []llm.Message{{Role: llm.User, Text: "Hi"}}}, ""
+		reply, err := model.Generate(t.Context(), request, func(piece string) { streamed += piece })
+		if got := outcome(reply, err); got != want || streamed != want {
+			t.Fatalf("%q gave %q, and streamed %q", content, got, streamed)
+		}
+		request.Messages = append(request.Messages, reply.Message, request.Messages[0])
+		if _, err := model.Generate(t.Context(), request, nil); err != nil || want == "Yes.\n" && !strings.Contains(sent.Load().(string), "so?</think>") {
+			t.Errorf("the block did not go back: %v, %s", err, sent.Load())
+		}
+	}
+}
+
+func TestEndpointsWithoutStreamsOrSystemMessages(t *testing.T) {
+	model := openai.NewChat(serve(t, func(_, body string) string {
+		switch {
+		case strings.Contains(body, `"stream`):
+			return `400 {"error":{"message":"Unsupported value: 'stream' does not support true with this model."}}`
+		case strings.Contains(body, `"system"`):
+			return `400 {"error":{"message":"System role not supported"}}`
+		case !strings.Contains(body, `Be brief.\n\nHi`):
+			return `400 {"error":{"message":"the instructions were lost"}}`
+		}
+		return fine
+	}), openai.Habits{})
+	reply, err := model.Generate(t.Context(), llm.Request{System: "Be brief.", Messages: []llm.Message{{Role: llm.User, Text: "Hi"}}}, nil)
+	if outcome(reply, err) != "Fine." {
+		t.Error(reply, err)
+	}
+}

@@ -148,15 +148,19 @@ func (r *Reader) parseHTML(ctx context.Context, text, address, rung string, opts
 		return nil, fmt.Errorf("cannot read %s: %w", address, ErrWall)
 	}
 	doc := page.Document(opts.WholePage)
-	if rung == RungBrowser || !page.NeedsScripts() {
+	if rung == RungBrowser {
+		return doc, nil
+	}
+	isShell := page.NeedsScripts()
+	if !isShell && !page.AwaitsScripts() {
 		return doc, nil
 	}
 	if rung != RungHTTP {
-		doc.Notes = append(doc.Notes, "its content seems to come from scripts, which are not run for a local page; fetch its web address instead")
+		doc.Notes = append(doc.Notes, "some or all of its content seems to come from scripts, which are not run for a local page; fetch its web address instead")
 		return doc, nil
 	}
 	rendered, err := r.render(ctx, address, opts)
-	if errors.Is(err, errNoRendering) && page.SaysSomething() {
+	if errors.Is(err, errNoRendering) && page.SaysSomething() || err != nil && !isShell && ctx.Err() == nil {
 		doc.Notes = append(doc.Notes, "some content may be missing, since "+err.Error())
 		return doc, nil
 	}

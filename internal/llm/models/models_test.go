@@ -68,7 +68,7 @@ func TestWhichModelANameStandsFor(t *testing.T) {
 		{"GROQ_API_KEY=k ERRAND_MODEL=groq/env", routes, "groq/flag", "groq/flag"},
 		{"GROQ_API_KEY=k", "routes.smart.models = ['groq/a']", "", "groq/a"},
 		{"", "routes.a.models = ['b']\nroutes.b.models = ['a']", "a", "config.toml:1: routes.a.models: the route contains itself: a > b > a"},
-		{"", "routes.a.models = ['opnai/x']", "a", `there is no provider "opnai"`},
+		{"", "routes.a.models = ['opnai/x']", "a", `config.toml:1: routes.a.models: there is no provider "opnai"`},
 		{"K=k", "providers.mine = {base_url = 'http://HERE/v1/', key_env = 'K'}", "mine/a/b", "mine/a/b chat http://HERE/v1 32768 false <nil>"},
 		{"", "providers.mine = {base_url = 'http://HERE/v1', key_env = 'K'}", "mine/a", "there is no key for mine; set K"},
 		{"", "providers.mine = {key = 'k'}", "mine/a", "config.toml:1: providers.mine.base_url"},

@@ -3,7 +3,6 @@ package models
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -59,7 +58,7 @@ func resolve(ctx context.Context, cfg *config.Config, name string, path []string
 	case isTier && name != Smart && !slices.Contains(path, Smart) && len(cfg.Routes[Smart].Models) > 0:
 		return resolve(ctx, cfg, Smart, path)
 	}
-	found, err := locate(cfg, name, len(path) > 0)
+	found, err := locate(cfg, name, path)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +73,8 @@ func resolve(ctx context.Context, cfg *config.Config, name string, path []string
 }
 
 // locate finds the provider of a name: "provider/model", "provider", or a model alone.
-func locate(cfg *config.Config, name string, inRoute bool) (target, error) {
+func locate(cfg *config.Config, name string, routes []string) (target, error) {
+	inRoute := len(routes) > 0
 	names := providerNames(cfg)
 	prefix, model, hasSlash := strings.Cut(name, "/")
 	_, configured := cfg.Providers[prefix]
@@ -87,7 +87,7 @@ func locate(cfg *config.Config, name string, inRoute bool) (target, error) {
 	case slices.Contains(names, strings.ReplaceAll(strings.ToLower(prefix), ".", "")): // OpenAI, llama.cpp
 		prefix = strings.ReplaceAll(strings.ToLower(prefix), ".", "")
 	case hasSlash && inRoute:
-		return target{}, noModel(fmt.Sprintf("a route lists %q, but there is no provider %q", name, prefix), "the providers are "+strings.Join(names, ", "))
+		return target{}, cfg.Errorf("routes."+routes[len(routes)-1]+".models", "there is no provider %q; the providers are %s", prefix, strings.Join(names, ", "))
 	default:
 		var err error
 		if prefix, err = defaultProvider(cfg, name); err != nil {

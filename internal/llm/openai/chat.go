@@ -54,6 +54,10 @@ func (c *Chat) Generate(ctx context.Context, req llm.Request, onText func(string
 func (c *Chat) body(req llm.Request, terms *wire.Terms) wire.Object {
 	body := wire.Object{"model": c.client.Model, "stream": true}
 	terms.Set(body, "stream_options", wire.Object{"include_usage": true}, "include_usage")
+	if !terms.Allows("'stream'", `"stream"`, "streaming", "stream is", "stream mode") {
+		delete(body, "stream")
+		delete(body, "stream_options")
+	}
 	if c.habits.AskForCache {
 		terms.Set(body, "cache_control", wire.Object{"type": "ephemeral"})
 	}
@@ -119,10 +123,14 @@ func setToolChoice(body wire.Object, terms *wire.Terms, options llm.Options, nam
 
 func (c *Chat) messages(req llm.Request, terms *wire.Terms) []wire.Object {
 	out := make([]wire.Object, 0, len(req.Messages)+1)
-	if req.System != "" {
-		out = append(out, wire.Object{"role": "system", "content": req.System})
-	}
 	history := c.client.History(req.Messages, terms)
+	switch {
+	case req.System == "":
+	case len(history) == 0 || terms.Allows("system role", "role 'system'", "support 'system'", "system message", "developer instruction"):
+		out = append(out, wire.Object{"role": "system", "content": req.System})
+	default:
+		history[0].Text = req.System + "\n\n" + history[0].Text
+	}
 	var pictures []llm.Image // a tool message holds only text, so its images follow the last result
 	for i, message := range history {
 		switch message.Role {
@@ -158,8 +166,9 @@ func userMessage(text string, images []llm.Image) wire.Object {
 
 // chatKept are the fields of a reply that we don't know, and so send back.
 type chatKept struct {
-	Message map[string]json.RawMessage            `json:"message,omitempty"`
-	Calls   map[string]map[string]json.RawMessage `json:"calls,omitempty"` // by id
+	Message  map[string]json.RawMessage            `json:"message,omitempty"`
+	Calls    map[string]map[string]json.RawMessage `json:"calls,omitempty"`    // by id
+	Thinking string                                `json:"thinking,omitempty"` // that began the content
 }
 
 func (c *Chat) assistantMessage(message llm.Message, terms *wire.Terms) wire.Object {
@@ -174,6 +183,9 @@ func (c *Chat) assistantMessage(message llm.Message, terms *wire.Terms) wire.Obj
 		if lower := strings.ToLower(name); terms.Try("'"+lower+"'", `"`+lower+`"`, "."+lower) {
 			out[name] = kept.Message[name]
 		}
+	}
+	if kept.Thinking != "" {
+		message.Text = kept.Thinking + "\n\n" + message.Text
 	}
 	out["role"], out["content"] = "assistant", message.Text
 	if len(message.Calls) == 0 {

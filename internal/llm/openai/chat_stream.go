@@ -51,6 +51,7 @@ type chatTimings struct {
 type chatStream struct {
 	client      *wire.Client
 	text        wire.Text
+	thinking    thinking
 	calls       []*partialCall
 	extras      extras
 	usage       chatUsage
@@ -118,7 +119,7 @@ func (s *chatStream) take(event wire.Event) error {
 }
 
 func (s *chatStream) takeDelta(delta fields) error {
-	s.text.Add(contentText(delta["content"]))
+	s.text.Add(s.thinking.answerIn(contentText(delta["content"])))
 	if refusal := stringOf(delta["refusal"]); refusal != "" {
 		s.refused = true
 		s.text.Add(refusal)
@@ -192,6 +193,7 @@ func (s *chatStream) continued(index *int, id, name, args string) *partialCall {
 }
 
 func (s *chatStream) reply(history []llm.Message) (*llm.Reply, error) {
+	s.text.Add(s.thinking.rest())
 	reply := &llm.Reply{Message: llm.Message{Text: s.text.String()}, Usage: s.counts()}
 	switch finish := strings.ToLower(s.finish); {
 	case finish == "" && !s.closed:
@@ -212,13 +214,13 @@ func (s *chatStream) reply(history []llm.Message) (*llm.Reply, error) {
 	}
 	s.client.Seal(reply, history)
 
-	kept := chatKept{Message: s.extras.fields(), Calls: map[string]fields{}}
+	kept := chatKept{Message: s.extras.fields(), Calls: map[string]fields{}, Thinking: s.thinking.block()}
 	for i, call := range s.calls {
 		if unknown := call.extras.fields(); len(unknown) > 0 {
 			kept.Calls[reply.Message.Calls[i].ID] = unknown
 		}
 	}
-	if len(kept.Message)+len(kept.Calls) > 0 {
+	if len(kept.Message)+len(kept.Calls)+len(kept.Thinking) > 0 {
 		reply.Message.Opaque.Data = wire.Encode(kept)
 	}
 	return reply, nil

@@ -55,6 +55,11 @@ func (t *Terms) Set(body Object, name string, value any, clues ...string) {
 	}
 }
 
+// Allows reports whether to use a feature, which is so until the endpoint has once called it unsupported by one of these names.
+func (t *Terms) Allows(clues ...string) bool {
+	return t.offer(term{key: clues[0], clues: clues, lasting: true})
+}
+
 // Try reports whether to use a feature that may be refused for this request's content, and so is tried afresh each time.
 func (t *Terms) Try(clues ...string) bool {
 	return t.offer(term{key: clues[0], clues: clues, blatant: true})
@@ -103,7 +108,7 @@ func (t *Terms) concede(err error) bool {
 	}
 	text := strings.ToLower(failure.Message)
 	unsupported := containsAny(text, "support", "unknown", "unrecognized", "unexpected", "not permitted", "not allowed",
-		"deprecated", "cannot both", "extra input", "not compatible", "may not be")
+		"deprecated", "cannot both", "extra input", "not compatible", "may not be", "not enabled")
 	for _, offer := range t.offered {
 		if (unsupported || offer.blatant) && containsAny(text, offer.clues...) {
 			t.refused = append(t.refused, offer)

@@ -5,38 +5,82 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
-var spelledOut = []string{"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"}
+var spelledOut = []string{"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
+	"thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"}
+
+var tens = []string{"twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"}
+
+// spelled reads the English number that words begin with: seven, twenty-five, two hundred and ten, a million.
+func spelled(words []string) (total float64, found bool) {
+	group := 0.0
+	for _, word := range words[:min(len(words), 12)] {
+		switch small, ten, below100 := slices.Index(spelledOut, word), slices.Index(tens, word), math.Mod(group, 100); {
+		case small >= 0 && (below100 == 0 || small < 10 && below100 >= 20 && math.Mod(group, 10) == 0):
+			group += float64(small)
+		case ten >= 0 && below100 == 0:
+			group += float64(20 + 10*ten)
+		case word == "hundred":
+			group = max(group, 1) * 100
+		case word == "thousand" || word == "million" || word == "billion":
+			total, group = total+max(group, 1)*scaleOf(word), 0
+		case word == "and" && total+group >= 100:
+		default:
+			return total + group, found
+		}
+		found = true
+	}
+	return total + group, found
+}
 
 // Figures are the numbers that a text shows.
 type Figures map[float64]bool
 
 // Add notes the numbers of text. One that can be read in two ways, like 1.234, counts as both.
 func (f Figures) Add(text string) {
-	words := Words(text)
+	var words []string
+	var starts []int
+	eachToken(text, func(word string, start, _ int) { words, starts = append(words, word), append(starts, start) })
 	for i, word := range words {
 		values := Readings(word)
 		// 1 234 567,89 and 1'234 have been cut into several words.
-		for next, joined := i+1, word; values != nil && next < min(len(words), i+5) && isGroup(words[next]); next++ {
-			joined += words[next]
+		for j, joined := i+1, word; values != nil && j < min(len(words), i+5) && isGroup(words[j]); j++ {
+			joined += words[j]
 			values = append(values, Readings(joined)...)
 		}
-		scale := 0.0
+		next := ""
 		if i+1 < len(words) {
-			scale = scaleOf(words[i+1])
+			next = words[i+1]
 		}
+		scale := scaleOf(next)
 		for _, value := range values {
-			// A dash before a number may be a bullet as well as a minus.
-			f[value], f[math.Abs(value)] = true, true
+			if f[value] = true; next == "%" { // -20% is a discount of 20
+				f[math.Abs(value)] = true
+			}
+			if isOwed(text[:starts[i]]) {
+				f[-value] = true
+			}
 			if scale != 0 {
 				f[math.Round(value*scale)] = true
 			}
 		}
-		if value := slices.Index(spelledOut, word); value >= 0 {
-			f[float64(value)] = true
+		if value, found := spelled(words[i:]); found {
+			alone, _ := spelled(words[i : i+1])
+			f[value], f[alone] = true, true
 		}
 	}
+}
+
+// isOwed reports whether the text before a number ends like "-$".
+func isOwed(before string) bool {
+	rest := strings.TrimRight(before, "$€£¥")
+	if len(rest) == len(before) || !strings.HasSuffix(rest, "-") && !strings.HasSuffix(rest, "−") {
+		return false
+	}
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(rest, "-−"))
+	return !inWord(last) // as in $10-$20
 }
 
 // Shows reports whether word, one of Words, is a number that was noted.

@@ -38,9 +38,9 @@ func FuzzFind(f *testing.F) {
 
 func TestFigures(t *testing.T) {
 	figures := Figures{}
-	figures.Add("£1,299.00, 1.234,5 kg, 2 345 678,90 Kč, 19,99 €, 1.2k stars, Three rooms, −7 °C, 10-15 days, 0.125")
+	figures.Add("£1,299.00, 1.234,5 kg, 2 345 678,90 Kč, 19,99 €, 1.2k stars, Three rooms, −7 °C, 10-15 days, 0.125, twenty-five cats, two hundred and forty dogs")
 	for value, want := range map[float64]bool{
-		1299: true, 1234.5: true, 2345678.9: true, 19.99: true, 1200: true, 3: true, -7: true, 15: true, 0.125: true,
+		1299: true, 1234.5: true, 2345678.9: true, 19.99: true, 1200: true, 3: true, -7: true, 15: true, 0.125: true, 25: true, 240: true,
 		1999: false, 299: false, 19: false, -15: false, 125: false,
 	} {
 		if figures[value] != want {

@@ -12,7 +12,7 @@ type Form int
 
 // The forms of a passage.
 const (
-	// Prose keeps headings, tables and code, and leaves out addresses and emphasis.
+	// Prose keeps headings, tables, code and what is struck out, and leaves out addresses and emphasis.
 	Prose Form = iota
 	// Markdown keeps everything.
 	Markdown
@@ -49,6 +49,8 @@ func inForm(block document.Block, form Form) string {
 	switch {
 	case form == Markdown || block.Kind == document.Code:
 		return block.Markdown
+	case strings.Contains(block.Markdown, "~~"): // a price that is struck out must not pass for the price
+		return strings.NewReplacer(`\[`, "[", "![", "", "[", "").Replace(withoutAddresses(block.Markdown))
 	case block.Kind == document.Heading:
 		return strings.Repeat("#", max(block.Level, 1)) + " " + block.Text
 	case block.Kind == document.ListItem:

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 	"unicode/utf8"
+
+	"github.com/errand/errand/internal/read/document"
 )
 
 func TestSplitFollowsStructure(t *testing.T) {
@@ -186,5 +188,12 @@ func TestDeadEmbedderLeavesBM25(t *testing.T) {
 	best := finder.Best(t.Context(), apart("Cats purr.", "Dogs bark."), "who barks", Top)
 	if len(best) != 1 || best[0].Index != 1 || warned == nil {
 		t.Errorf("best = %+v, warning = %v", best, warned)
+	}
+}
+
+func TestProseShowsWhatIsStruckOut(t *testing.T) {
+	doc := &document.Document{Blocks: []document.Block{{Kind: document.Paragraph, Text: "$59 $39", Markdown: "~~$59~~ [$39](https://example.com/buy)"}}}
+	if got := Join(Of(doc, Prose)); !strings.Contains(got, "~~$59~~") || strings.Contains(got, "https:") {
+		t.Errorf("got %q", got)
 	}
 }

@@ -45,8 +45,10 @@ type cutter struct {
 	inHeading bool
 	inCell    bool
 	nest      *nesting
-	number    *int // of the next item, in a numbered list
+	numbers   *numbering // nil outside a numbered list
 }
+
+type numbering struct{ next, step int }
 
 func cut(p *Page, root *html.Node) {
 	c := &cutter{page: p, at: p.addElement(root, nil)}
@@ -247,27 +249,36 @@ func (c *cutter) math(n *html.Node) {
 }
 
 func (c *cutter) list(n *html.Node) {
-	outer := c.number
-	c.number = nil
+	outer := c.numbers
+	c.numbers = nil
 	if n.DataAtom == atom.Ol {
-		c.number = new(1)
+		c.numbers = &numbering{next: 1, step: 1}
+		if hasAttr(n, "reversed") {
+			c.numbers = &numbering{step: -1}
+			for item := range n.ChildNodes() {
+				if item.DataAtom == atom.Li {
+					c.numbers.next++
+				}
+			}
+		}
 		if start, err := strconv.Atoi(attr(n, "start")); err == nil && start >= 0 {
-			c.number = &start
+			c.numbers.next = start
 		}
 	}
 	c.children(n)
-	c.number = outer
+	c.numbers = outer
 }
 
 func (c *cutter) itemMarker(n *html.Node) string {
-	if c.number == nil {
+	if c.numbers == nil {
 		return "- "
 	}
+	number := max(c.numbers.next, 0)
 	if value, err := strconv.Atoi(attr(n, "value")); err == nil && value >= 0 {
-		*c.number = value
+		number = value
 	}
-	*c.number++
-	return strconv.Itoa(*c.number-1) + ". "
+	c.numbers.next = number + c.numbers.step
+	return strconv.Itoa(number) + ". "
 }
 
 func (c *cutter) nested(n *html.Node, marker string) {

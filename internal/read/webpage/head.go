@@ -21,6 +21,7 @@ type head struct {
 	meta    map[string]string // by lower-case name; the first wins
 	jsonLD  []json.RawMessage
 	things  []map[string]any // the top-level objects of jsonLD
+	frames  []string         // the addresses of those that show
 	scripts []string         // the source of each that could run; empty if it is loaded from elsewhere
 }
 
@@ -48,6 +49,10 @@ func readHead(root *html.Node) head {
 			h.meta[name] = cmp.Or(h.meta[name], document.Printable(attr(n, "content")))
 		case atom.Link:
 			h.readLink(n)
+		case atom.Frame, atom.Iframe:
+			if source := attr(n, "src"); source != "" && !isHidden(n) && n.Parent.DataAtom != atom.Noscript {
+				h.frames = append(h.frames, source)
+			}
 		case atom.Script:
 			h.readScript(n)
 		}

@@ -28,6 +28,9 @@ var conversions = []struct{ name, html, want string }{
 	{"picture", `<p>See <img alt="a chart" src="data:," data-src="c.png"> <img src="spacer.gif">here`, "See ![a chart](https://example.com/docs/c.png) here"},
 	{"heading", `<h2><div>Two</div><div>parts</div><a href="#x">¶</a></h2>`, "## Two parts"},
 	{"lists", `<ol start=9><li>a<ul><li>b<li>c</ul><li><p>d<p>e</ol>`, "9. a\n   - b\n   - c\n10. d\n\n    e"},
+	{"countdown", `<ol reversed><li>b<li>a</ol>`, "2. b\n1. a"},
+	{"icons in cells", `<table><tr><th>a<th>b<th>c<th>d<tr><td><svg><title>Yes</title></svg><td><span aria-label="No"></span><td><i class="fa fa-check"></i><td><button title=Edit></button></table>`,
+		"| a | b | c | d |\n| --- | --- | --- | --- |\n| Yes | No | ✓ |  |"},
 	{"quotation", `<blockquote>a<br>b</blockquote>c<br><br>d`, "> a  \n> b\n\nc\n\nd"},
 	{"inline code", "<p><code>a*b</code> <code>`</code>", "`a*b` `` ` ``"},
 	{"code", "<pre><code class=language-go>if a &lt; b {\n\t```\n}\n</code><button>Copy</button></pre>", "````go\nif a < b {\n\t```\n}\n````"},
@@ -156,4 +159,32 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAPlaceholderInALongArticle(t *testing.T) {
+	article := "<script src=app.js></script><article>" + strings.Repeat("<p>"+strings.Repeat("Real words stand here. ", 20)+"</p>", 3)
+	for rest, want := range map[string]bool{
+		`<p>Price: <span>Loading…</span></p></article>`:  true,
+		`<p>Loading comments…</p></article>`:             false,
+		`<h2>Loading an image</h2><pre>Loading...</pre>`: false,
+		`</article><footer>Loading…</footer>`:            false,
+	} {
+		page := parse(t, article+rest)
+		if page.Document(true); page.AwaitsScripts() != want {
+			t.Errorf("%s: got %v", rest, !want)
+		}
+	}
+}
+
+func TestFramesAreNamed(t *testing.T) {
+	for source, want := range map[string]bool{
+		`<frameset><frame src=body></frameset>`:                    true,
+		`<h1>Report</h1><iframe src=body></iframe>`:                true,
+		`<h1>Report</h1><iframe hidden src=body></iframe>`:         false,
+		strings.Repeat("word ", 99) + `<iframe src=body></iframe>`: false,
+	} {
+		if notes := strings.Join(parse(t, source).Document(false).Notes, ""); strings.Contains(notes, "https://example.com/docs/body") != want {
+			t.Errorf("%.60s: %q", source, notes)
+		}
+	}
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html/atom"
+
+	"github.com/errand/errand/internal/read/document"
 )
 
 // NeedsScripts reports whether the page is a shell whose content scripts have yet to bring.
@@ -22,6 +24,30 @@ func (p *Page) NeedsScripts() bool {
 		return words < 150
 	}
 	return words < 80 && p.hasEmptyMount() || words < 25 && slices.ContainsFunc(p.head.scripts, writesPage)
+}
+
+// AwaitsScripts reports whether the content that Document chose, however long, still has a placeholder in it.
+func (p *Page) AwaitsScripts() bool {
+	return len(p.head.scripts) > 0 && slices.ContainsFunc(p.blocks, func(b *block) bool {
+		text := strings.ToLower(b.text)
+		return b.keep && (b.kind == document.Paragraph || b.kind == document.ListItem) && isPlaceholder(b) &&
+			(strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…")) && !strings.Contains(text, "comment") &&
+			!b.owner.in(frameRegions|inHeader|inHidden|inButton) && !b.owner.hinted(frameHints|clutterHints|hintComment)
+	})
+}
+
+// framesNote names the frames of a page that says little by itself, since its content is then likely to be in them.
+func (p *Page) framesNote() []string {
+	var addresses []string
+	for _, source := range p.head.frames {
+		if address := p.linkTarget(source); address != "" && !strings.HasPrefix(address, "about:") && len(addresses) < 5 {
+			addresses = append(addresses, address)
+		}
+	}
+	if words, _, _ := p.tally(); words >= 80 || len(addresses) == 0 {
+		return nil
+	}
+	return []string{"it shows other pages in frames, which must be fetched by themselves: " + strings.Join(addresses, " ")}
 }
 
 // SaysSomething reports whether a shell is worth reading as it is, when its scripts cannot be run.

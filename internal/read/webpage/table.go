@@ -1,6 +1,7 @@
 package webpage
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,10 +81,43 @@ func (c *cutter) cell(n *html.Node, table *block) document.Cell {
 		markdowns = append(markdowns, c.page.inline(b))
 	}
 	c.page.blocks = c.page.blocks[:first]
+	if len(markdowns) == 0 {
+		if name := iconName(n); name != "" {
+			return document.Cell{Text: name, Markdown: document.NewParagraph(name).Markdown}
+		}
+	}
 	return document.Cell{
 		Text:     strings.ReplaceAll(strings.Join(texts, " "), "\n", " "),
 		Markdown: strings.ReplaceAll(strings.Join(markdowns, "\n"), "\n", "<br>"),
 	}
+}
+
+// iconName is what the icon in a cell with no text stands for, such as the tick or the cross in a comparison.
+func iconName(cell *html.Node) string {
+	drawn := ""
+	for n := range cell.Descendants() {
+		if n.Type != html.ElementNode {
+			continue
+		}
+		if isHidden(n) || n.DataAtom == atom.A || n.DataAtom == atom.Button || n.DataAtom == atom.Input || n.DataAtom == atom.Select {
+			return ""
+		}
+		name := cmp.Or(attr(n, "aria-label"), attr(n, "title"))
+		if n.Data == "title" {
+			name = textOf(n)
+		}
+		if name = document.Squeeze(document.Printable(name)); name != "" {
+			return name
+		}
+		switch parts := strings.NewReplacer("-", " ", "_", " ").Replace(attr(n, "class")); {
+		case n.DataAtom != atom.I && n.DataAtom != atom.Svg && !hasWord(parts, "icon", "glyphicon", "fa"):
+		case hasWord(parts, "check", "checkmark", "tick"):
+			drawn = "✓"
+		case hasWord(parts, "xmark", "times", "cross"):
+			drawn = "✗"
+		}
+	}
+	return drawn
 }
 
 func rowsOf(table *html.Node) []tableRow {

@@ -55,6 +55,7 @@ func (p *Page) Document(whole bool) *document.Document {
 	}
 	doc := &document.Document{Kind: "html", Blocks: p.render(), Links: p.links(), Next: p.nextPage(), JSONLD: p.head.jsonLD}
 	p.describe(doc)
+	doc.Notes = append(doc.Notes, p.framesNote()...)
 	return doc
 }
 
