@@ -72,7 +72,7 @@ func (c *cutter) element(n *html.Node) {
 		return
 	}
 	hidden := isHidden(n)
-	breaks := breaksLine(n.DataAtom) || headingLevel(n) > 0 || n.DataAtom == atom.Button && c.line.empty()
+	breaks := breaksLine(n.DataAtom) || headingLevel(n) > 0 || isDrawnAsBlock(n) || n.DataAtom == atom.Button && c.line.empty()
 	if hidden && (c.inCell || c.inHeading) || !breaks && (hidden || isDecoration(n)) && !holdsBlocks(n) {
 		return
 	}
@@ -80,7 +80,7 @@ func (c *cutter) element(n *html.Node) {
 	if breaks {
 		c.boundary()
 	} else if prev := n.PrevSibling; prev != nil && prev.Type == html.ElementNode && standsApart(prev) && standsApart(n) {
-		c.line.seam(n.DataAtom == atom.A && prev.DataAtom == atom.A)
+		c.line.joint = jointBetween(prev, n)
 	}
 	c.at = c.page.addElement(n, c.at)
 	if hidden {
@@ -127,7 +127,7 @@ func (c *cutter) content(n *html.Node) {
 	case atom.Pre, atom.Listing, atom.Plaintext, atom.Xmp:
 		c.preformatted(n)
 	case atom.Table:
-		c.table(n)
+		c.table(n, rowsOf(n))
 	case atom.Ul, atom.Ol, atom.Menu:
 		c.list(n)
 	case atom.Li:
@@ -140,7 +140,14 @@ func (c *cutter) content(n *html.Node) {
 		c.at.own.controls++
 		c.children(n)
 	default:
-		c.children(n)
+		if rows := rowsByRole(n); rows != nil {
+			c.flush()
+			c.table(n, rows)
+		} else if strings.Contains(inlineStyle(n), "line-through") {
+			c.marked(n, mark{style: struck})
+		} else {
+			c.children(n)
+		}
 	}
 }
 
@@ -319,6 +326,20 @@ func holdsProse(n *html.Node) bool {
 		}
 	}
 	return blocks > 1
+}
+
+// jointBetween judges two elements that touch. Style sheets usually part them, but some pages wrap each letter or digit.
+func jointBetween(a, b *html.Node) joint {
+	isOneByte := func(n *html.Node) bool {
+		return n.FirstChild != nil && n.FirstChild == n.LastChild && len(n.FirstChild.Data) == 1
+	}
+	switch {
+	case a.DataAtom == atom.A && b.DataAtom == atom.A:
+		return betweenLinks
+	case isOneByte(a) && isOneByte(b) && attr(a, "class") == attr(b, "class"):
+		return betweenCharacters
+	}
+	return betweenBoxes
 }
 
 // standsApart is true of inline elements that style sheets often lay out as boxes of their own.

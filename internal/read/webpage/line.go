@@ -48,6 +48,7 @@ type joint uint8
 
 const (
 	noJoint joint = iota
+	betweenCharacters
 	betweenBoxes
 	betweenLinks
 )
@@ -98,20 +99,14 @@ func (l *line) begin(next rune) {
 	}
 }
 
-// seam notes that two elements touch. Style sheets usually part them, but some pages wrap each letter.
-func (l *line) seam(links bool) {
-	l.joint = betweenBoxes
-	if links {
-		l.joint = betweenLinks
-	}
-}
-
 func partsWords(last, next rune, j joint) bool {
 	lastCased, nextCased := unicode.IsLower(last) || unicode.IsUpper(last), unicode.IsLower(next) || unicode.IsUpper(next)
 	lastDigit, nextDigit := unicode.IsDigit(last), unicode.IsDigit(next)
 	switch {
 	case unicode.Is(unicode.Sc, next):
 		return lastDigit || unicode.IsLower(last)
+	case lastDigit && nextDigit: // two numbers must not run into one
+		return j != betweenCharacters
 	case j == betweenLinks:
 		return (lastCased || lastDigit) && (nextCased || nextDigit)
 	}

@@ -25,8 +25,7 @@ type tableRow struct {
 	header bool
 }
 
-func (c *cutter) table(n *html.Node) {
-	rows := rowsOf(n)
+func (c *cutter) table(n *html.Node, rows []tableRow) {
 	if c.inCell || c.inHeading || !holdsData(n, rows) {
 		c.children(n)
 		return
@@ -61,6 +60,7 @@ func (c *cutter) cell(n *html.Node, table *block) document.Cell {
 	first, outer := len(c.page.blocks), c.nest
 	c.inCell, c.nest = true, nil
 	c.element(n)
+	c.flush() // a cell by role may be an inline element
 	c.inCell, c.nest = false, outer
 	var texts, markdowns []string
 	for _, b := range c.page.blocks[first:] {

@@ -116,7 +116,7 @@ func isHidden(n *html.Node) bool {
 				return true
 			}
 		case "style":
-			style := strings.ToLower(strings.ReplaceAll(a.Val, " ", ""))
+			style := inlineStyle(n)
 			if strings.Contains(style, "display:none") || strings.Contains(style, "visibility:hidden") {
 				return n.DataAtom != atom.Body && n.DataAtom != atom.Html // hidden only until scripts have run
 			}
