@@ -157,12 +157,18 @@ func (c *calendar) get(ctx context.Context, calendar, id string) (event, error) 
 	return e, err
 }
 
-func (c *calendar) update(ctx context.Context, args eventArgs) (tool.Result, error) {
+// existing is the event that a call names, and the zone to read and show its times in.
+func (c *calendar) existing(ctx context.Context, args eventArgs) (event, *time.Location, error) {
 	zone, err := c.location(ctx, args.Zone)
 	if err != nil {
-		return tool.Result{}, err
+		return event{}, nil, err
 	}
 	old, err := c.get(ctx, args.Calendar, args.ID)
+	return old, zone, err
+}
+
+func (c *calendar) update(ctx context.Context, args eventArgs) (tool.Result, error) {
+	old, zone, err := c.existing(ctx, args)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -180,11 +186,7 @@ func (c *calendar) update(ctx context.Context, args eventArgs) (tool.Result, err
 
 // delete takes the title too, so that the person who approves it reads more than an id.
 func (c *calendar) delete(ctx context.Context, args eventArgs) (tool.Result, error) {
-	zone, err := c.location(ctx, args.Zone)
-	if err != nil {
-		return tool.Result{}, err
-	}
-	old, err := c.get(ctx, args.Calendar, args.ID)
+	old, zone, err := c.existing(ctx, args)
 	if err != nil {
 		return tool.Result{}, err
 	}
