@@ -283,19 +283,12 @@ def rich_text(p: Page) -> None:
     p.submit()
 
 
-def command(p: Page, line: str) -> None:
-    """The terminal's field keeps no text that browser_type could read back, so the keys go one by one."""
-    p.click(p.one("textbox"))
-    for key in [*line, "Enter"]:
-        p.press(key)
-
-
 @plays("terminal")
 def terminal(p: Page) -> None:
     (extension,) = p.read(r"file (?:ending with the extension (\.\w+)|that has no)")
-    command(p, "ls")
+    p.type(p.one("textbox"), "ls", submit=True)
     files = p.read(r"\bls (.*?) user\$")[0].split()
-    command(p, "rm " + next(name for name in files if (name.endswith(extension) if extension else "." not in name)))
+    p.type(p.one("textbox"), "rm " + next(name for name in files if (name.endswith(extension) if extension else "." not in name)), submit=True)
 
 
 # Dragging

@@ -48,3 +48,16 @@ func misread(n *snapshot.Node, got, text string) error {
 	}
 	return fmt.Errorf("%s now holds %s, not the text that was typed", n.Describe(), snapshot.Quote(snapshot.Shorten(got, 200)))
 }
+
+// echoed reads back from the page what an unseen field has passed on, as a terminal's does: the text beside it has gained just that.
+func (a *action) echoed(field *snapshot.Node, text string) (bool, error) {
+	if err := a.nextStep(); err != nil {
+		return false, err
+	}
+	now := a.tab.page.Node(field.Key())
+	if now == nil {
+		return false, nil
+	}
+	bare := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	return bare(now.Parent.Text()) == bare(field.Parent.Text()+text), nil
+}

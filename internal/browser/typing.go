@@ -174,6 +174,11 @@ func (a *action) enter(e *element, text string, how Typing) (check func() error,
 	if err != nil {
 		return nil, err
 	}
+	if !conveys(got, text) && slowly && !isSecret && e.node.Transparent() {
+		if echoed, err := a.echoed(e.node, text); err != nil || echoed {
+			return func() error { return nil }, err
+		}
+	}
 	return func() error {
 		var later string
 		if now := a.tab.page.Node(e.node.Key()); now == nil || !now.Rendered() {

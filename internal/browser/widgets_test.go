@@ -170,3 +170,9 @@ func TestAPressedLookBesideAClockIsNoEffect(t *testing.T) {
 		<script>setInterval(() => $('c').textContent++, 50)</script>`})
 	s.click("Dead", "unchanged")
 }
+
+func TestTypingIntoATerminal(t *testing.T) {
+	s := visit(t, pages{"/": `<p>$ <span id="o"></span><input id="i" style="opacity:0" onkeydown="/^[a-z ]$/.test(event.key) && $('o').append(event.key); return false">`})
+	s.fill("#i", "ls a", "changed", "$ ls a")
+	s.fill("#i", "b7", "failed")
+}

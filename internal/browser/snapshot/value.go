@@ -116,6 +116,9 @@ func (n *Node) Chosen() bool {
 // Mixed reports whether a checkbox is neither ticked nor clear.
 func (n *Node) Mixed() bool { return n.is(isMixed) || n.Attr("aria-checked") == "mixed" }
 
+// Transparent reports whether the node is there but not drawn.
+func (n *Node) Transparent() bool { return n.is(transparent) }
+
 // Floats reports whether the node is in something that lies over the page.
 func (n *Node) Floats() bool {
 	return n.Closest(func(at *Node) bool { return at.is(absolute | fixed) }) != nil
