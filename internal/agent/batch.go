@@ -180,6 +180,7 @@ func (t *turn) record(ctx context.Context, c *call, result tool.Result, ran bool
 		t.page = cmp.Or(result.Page, t.page)
 		t.deeds = append(t.deeds, cmp.Or(result.Summary, c.String())+": "+string(cmp.Or(result.Outcome, "read")))
 		t.evidence.note(t.steps, c.spec, c.args(), result)
+		t.noteUndone(c)
 		if t.repeats.note(c) {
 			text += "\n" + notePrefix + repeatAdvice
 		}
@@ -197,6 +198,17 @@ func (t *turn) record(ctx context.Context, c *call, result tool.Result, ran bool
 	}
 	t.emit(ctx, Event{Kind: EventResult, Step: t.steps, Call: &c.ToolCall, Output: &result, Millis: time.Since(c.started).Milliseconds()})
 	return nil
+}
+
+// noteUndone remembers a failed write until a later reply writes, or uses the same tool with success.
+func (t *turn) noteUndone(c *call) {
+	switch {
+	case c.result.Write == tool.WriteFailed:
+		t.undone = c
+	case t.undone == nil || slices.Contains(t.batch, t.undone) || c.result.IsError():
+	case c.result.Write == tool.WriteSent || c.Name == t.undone.Name:
+		t.undone = nil
+	}
 }
 
 func (t *turn) digest() string {

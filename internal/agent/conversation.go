@@ -51,7 +51,9 @@ func (c *Conversation) Send(ctx context.Context, text string) (*Turn, error) {
 	go func() {
 		defer close(turn.done)
 		defer cancel()
-		turn.result = c.session.newTurn(newScope(c.session.OnEvent)).run(ctx)
+		t := c.session.newTurn(newScope(c.session.OnEvent))
+		t.message = text
+		turn.result = t.run(ctx)
 	}()
 	return turn, nil
 }

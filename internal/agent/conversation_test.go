@@ -203,3 +203,13 @@ func TestNoToolRunsOnACallThatCouldNotBeStored(t *testing.T) {
 	turn, _ := NewConversation(Config{Model: model, Tools: []tool.Tool{send}}, History{}, journal).Send(t.Context(), "send it")
 	wantEnd(t, turn.Wait(), Failed, StoreError, 1)
 }
+
+func TestAStoppedRequestDoesNotPassForPartOfTheNext(t *testing.T) {
+	model := llmtest.Script(llmtest.Say("Noon."))
+	turn, err := NewConversation(Config{Model: model}, History{Messages: []llm.Message{{Role: llm.User, Text: "delete all"}}}, nil).Send(t.Context(), "the time?")
+	if err != nil {
+		t.Fatal(err)
+	}
+	turn.Wait()
+	wantIn(t, lastText(model.Requests()[0]), "delete all\n\n"+notePrefix+brokenOffAdvice+"\n\nthe time?")
+}

@@ -123,7 +123,10 @@ func (l *ledger) showsUnwrittenChange(q *quote) bool {
 	if strings.HasPrefix(l.lineOf(q.last()), "saved as ") && anyListed(normalise(l.task), "download save") {
 		return true
 	}
-	confirmed := confirms(q.text) && slices.ContainsFunc(q.places, func(p place) bool { return l.sightings[p.sighting].mayConfirm })
+	ownWords := slices.ContainsFunc(l.supplied, func(text string) bool {
+		return confirms(text) && (strings.Contains(text, q.text) || strings.Contains(q.text, text))
+	})
+	confirmed := confirms(q.text) && !ownWords && slices.ContainsFunc(q.places, func(p place) bool { return l.sightings[p.sighting].mayConfirm })
 	return (l.changed || l.entered >= 0 || confirmed) && l.freshSince(q, max(l.signIn, 0)+1)
 }
 

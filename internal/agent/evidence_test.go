@@ -66,6 +66,10 @@ func TestEvidence(t *testing.T) {
 	form := see("/new", "New issue;Title;Create issue")
 	created := []deed{form, typeIn("/new", "New issue;Title;Create issue"), write(sent, "/3", "Issue 3 was created.;Lid rattles")}
 	signedIn := []deed{see("/login", "Sign in"), typeIn("/login", "Sign in").saying(`type into textbox "Password"`), write(sent, "/me", "Balance $70")}
+	invalid := write(tool.WriteFailed, "/new", "New issue")
+	invalid.result.Outcome, invalid.result.Text = tool.Failed, "failed: the form was not sent: a field is invalid"
+	echoed := see("/?q=Issue+created", "No results for Issue created")
+	echoed.args = []byte(`{"url":"http://site.test/?q=Issue+created"}`)
 	box := see("/", "News").ticking("News unchecked")
 	ticked := click("/", tool.Changed, "News").ticking("News checked")
 	for _, c := range []struct {
@@ -149,6 +153,11 @@ func TestEvidence(t *testing.T) {
 		{"a preview of typed text", create, []deed{form, typeIn("/new", "New issue;Preview: Lid rattles")}, "Preview: Lid rattles", "not been submitted"},
 		{"typed text that a script took", "Add Lid rattles", []deed{see("/", "List"), typeIn("/", "List"), click("/", tool.Changed, "List;Lid rattles")}, "Lid rattles", ""},
 		{"only signed in", "Send a message", signedIn, "Balance $70", "none has been made"},
+		{"signed in, then changed the password", "Log in and change the password", append(signedIn[:3:3],
+			typeIn("/me", "Account").saying(`type into textbox "New password"`), write(sent, "/me", "Password changed")), "Password changed", ""},
+		{"stopped by validation, then sent by GET", "Send a message", []deed{form, invalid, click("/ok?m=1", tool.Submitted, "Message sent")}, "Message sent", ""},
+		{"stopped by validation, then something else", "Send a message", []deed{form, invalid, click("/new", tool.Changed, "Help")}, "Help", "did not go through"},
+		{"the model's words, repeated by a search", create, []deed{form, echoed}, "Issue created", "none has been made"},
 		{"signed in, then wrote", create, append(signedIn[:3:3], created...), "Issue 3 was created", ""},
 		{"signed in, then read on by POST", "Sign in and tell me the balance", append(signedIn[:3:3], write(sent, "/me", "Balance $70;Older")), "Balance $70", ""},
 		{"a search by POST", ask, []deed{see("/", "Postage $4"), write(sent, "/s", "Kettle $5")}, "Kettle $5;Postage $4", ""},

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"encoding/json"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ type ledger struct {
 	task, startURL string
 	sightings      []*sighting
 	told           []string // every result's text, for spotting invented values
+	supplied       []string // the text and addresses that the model gave, which a page may repeat
 
 	// Each of these is the number of sightings before the event, or -1.
 	firstWrite, lastWrite int
@@ -30,6 +32,7 @@ type ledger struct {
 	failedWrite string // the last write, if it failed
 	failedStep  int
 	failedLane  string
+	neverLeft   bool   // the browser's own validation stopped it
 	rebuff      string // the error or question with which the page met the last action
 	changed     bool   // whether a control altered a page, or a form was submitted
 }
@@ -80,16 +83,20 @@ func (l *ledger) note(step int, spec tool.Spec, args json.RawMessage, result too
 // noteEntry keeps track of what lies in fields, and reports whether the call did no more than put it there.
 func (l *ledger) noteEntry(spec tool.Spec, args json.RawMessage, result tool.Result) bool {
 	var entry struct {
-		Text   string
-		Submit bool
-		Fields []struct{ Value string }
+		Text, URL string
+		Submit    bool
+		Fields    []struct{ Value string }
+	}
+	_ = json.Unmarshal(args, &entry) // what has another type is no typed text
+	if address, err := url.QueryUnescape(entry.URL); err == nil {
+		l.supplied = append(l.supplied, normalise(address))
 	}
 	if spec.Enters {
-		_ = json.Unmarshal(args, &entry) // what has another type is no typed text
 		l.typed = append(l.typed, normalise(entry.Text))
 		for _, field := range entry.Fields {
 			l.typed = append(l.typed, normalise(field.Value))
 		}
+		l.supplied = append(l.supplied, l.typed...)
 		l.gavePassword = l.gavePassword || strings.Contains(result.Text, " type=password") || strings.Contains(normalise(result.Summary), "password")
 	}
 	onlyEnters := spec.Enters && !entry.Submit
@@ -103,15 +110,20 @@ func (l *ledger) noteEntry(spec tool.Spec, args json.RawMessage, result tool.Res
 
 func (l *ledger) noteWrite(step int, spec tool.Spec, result tool.Result) {
 	now := len(l.sightings)
+	if l.neverLeft && (result.Outcome == tool.Submitted || strings.Contains(result.Text, "\n[form] the page's script took the form")) {
+		l.failedWrite, l.neverLeft = "", false // a form may go through without any write
+	}
 	switch {
 	case result.Write == tool.WriteFailed:
 		l.failedWrite, l.failedStep, l.failedLane = failureOf(result), step, spec.Lane
+		l.neverLeft = result.IsError() && strings.Contains(l.failedWrite, "the form was not sent")
 	case result.Write == tool.WriteSent:
 		// A write that ran beside the failed one is no second try of it.
 		if step != l.failedStep || spec.Lane != "" && spec.Lane == l.failedLane {
 			l.failedWrite = ""
 		}
-		if l.lastWrite == l.signIn && l.gavePassword && now > 0 && speaksOfSigningIn(l.task+" "+result.Summary+" "+l.sightings[now-1].URL) {
+		if l.lastWrite == l.signIn && l.gavePassword && now > 0 &&
+			(speaksOfSigningIn(result.Summary+" "+l.sightings[now-1].URL) || l.signIn < 0 && asksToSignIn(l.task)) {
 			l.signIn, l.changed = now, false
 		}
 		if l.lastWrite, l.entered, l.gavePassword = now, -1, false; l.firstWrite < 0 {

@@ -25,6 +25,7 @@ type turn struct {
 	*session
 	scope
 	evidence *ledger // nil in a conversation, whose turns end with plain text
+	message  string  // what a conversation's turn answers
 	repeats  repeats
 	started  time.Time
 
@@ -34,6 +35,7 @@ type turn struct {
 	deeds                       []string
 	remark                      string // the model's last words
 	inProse                     bool   // the last reply had no tool call
+	undone                      *call  // in a conversation, a write that failed and was not made good
 	result                      *Result
 }
 
@@ -75,7 +77,11 @@ func (t *turn) report(result *Result) *Result {
 
 // prepare applies the caps and makes the context fit.
 func (t *turn) prepare(ctx context.Context) state {
-	if cost := t.spend(llm.Usage{}).Cost; t.maxCost > 0 && cost >= t.maxCost {
+	cost := t.spend(llm.Usage{}).Cost
+	if t.maxCost > 0 && cost == 0 && t.steps == 1 && t.parent == "" {
+		t.notice(ctx, "the model is free or its price is not known, so the cost cap can't stop it; a price can be set in the configuration")
+	}
+	if t.maxCost > 0 && cost >= t.maxCost {
 		return t.stop(Partial, CostCap, fmt.Sprintf("reached the cost cap of $%g; raise it with --max-cost", t.maxCost))
 	}
 	if t.steps >= t.MaxSteps {
@@ -149,6 +155,8 @@ func (t *turn) interpret(ctx context.Context) state {
 		return t.correct(ctx, "a reply without a tool call", missingFinishAdvice)
 	case t.reply.Stop == llm.StopLength:
 		return t.end(&Result{Status: Partial, Answer: text, Reason: "the answer was cut off at the model's length limit"})
+	case t.undone != nil && asksForChange(t.message): // whatever the prose says
+		return t.end(&Result{Status: Partial, Answer: text, Reason: "a change did not go through: " + failureOf(t.undone.result)})
 	}
 	return t.end(&Result{Status: Done, Answer: text})
 }

@@ -87,6 +87,7 @@ func TestRepeats(t *testing.T) {
 		{"the same call", "a a a a a", "r w x x x"},
 		{"A-B-A-B", "a b a b a b a", "r r w w x x x"},
 		{"opening and closing", "open shut open shut open open open", "r r w w x x x"},
+		{"between two new pages", "left right left right left right left", "r r r w x x x"},
 		{"a toggle", "flip flip flip flip flip flip flip", "r r w w x x x"},
 		{"a read without a page", "get get get get get", "r w x x x"},
 		{"paging on", "next next next next next", "r r r r r"},
@@ -97,6 +98,7 @@ func TestRepeats(t *testing.T) {
 			state := 0
 			tools := []tool.Tool{newTool("get", "", true, func(context.Context, anyArgs) tool.Result { return tool.Result{Text: "same"} })}
 			for name, move := range map[string]func(){
+				"left": func() { state = 5 }, "right": func() { state = 6 },
 				"a": func() {}, "b": func() {}, "next": func() { state++ }, "open": func() { state = 1 }, "shut": func() { state = 0 }, "flip": func() { state ^= 1 },
 			} {
 				tools = append(tools, newTool(name, "browser", false, func(context.Context, anyArgs) tool.Result {
@@ -269,4 +271,29 @@ func TestASmallModelIsRemindedOfItsTask(t *testing.T) {
 			t.Errorf("coach %v: %q, %+v", coach, lastText(request), request.Options)
 		}
 	}
+}
+
+func TestAnAnswerAfterAFailedWriteIsNotDone(t *testing.T) {
+	save := newTool("save", "", false, func(_ context.Context, args anyArgs) tool.Result {
+		if args["well"] == nil {
+			return tool.Result{Outcome: tool.Failed, Write: tool.WriteFailed, Text: "failed: no room"}
+		}
+		return tool.Confirmed(tool.Result{Text: "saved"})
+	})
+	boast := llmtest.Answer(llm.Message{Text: "Saved!"})
+	result := Answer(t.Context(), Config{Model: llmtest.Script(calls("save {}"), boast), Tools: []tool.Tool{save}}, "Save it")
+	wantEnd(t, result, Partial, "", 2)
+	wantIn(t, result.Reason, "no room")
+	result = Answer(t.Context(), Config{Model: llmtest.Script(calls("save {}"), calls(`save {"well":1}`), boast), Tools: []tool.Tool{save}}, "Save it")
+	wantEnd(t, result, Done, "", 3)
+}
+
+func TestACostCapThatCannotHoldIsToldOf(t *testing.T) {
+	var notices string
+	Run(t.Context(), Config{Model: llmtest.Script(calls("look {}"), finish("partial", "")), Tools: []tool.Tool{looker("x")}, MaxCost: 1, OnEvent: func(e Event) {
+		if e.Kind == EventNotice {
+			notices += e.Text
+		}
+	}}, priceTask)
+	wantIn(t, notices, "price is not known")
 }

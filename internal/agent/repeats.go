@@ -12,6 +12,7 @@ type repeats struct {
 	known    map[string]bool      // every state that the turn has been in
 	leadsTo  map[[2]string]string // call and state before: the state after
 	arrivals map[[2]string]int    // call and state after: how often, since the last new state
+	trail    [][2]string          // the last four calls, each with the state after
 	refusals int
 }
 
@@ -31,6 +32,7 @@ func (r *repeats) note(c *call) bool {
 	}
 	r.leadsTo[[2]string{key, c.before}] = after
 	r.arrivals[[2]string{key, after}]++
+	r.trail = append(r.trail[max(0, len(r.trail)-3):], [2]string{key, after})
 	return r.arrivals[[2]string{key, after}] > 1
 }
 
@@ -38,11 +40,17 @@ func (r *repeats) note(c *call) bool {
 func (r *repeats) refuses(c *call) bool {
 	key := callKey(c)
 	after, tried := r.leadsTo[[2]string{key, c.before}]
-	if !tried || r.arrivals[[2]string{key, after}] < 2 {
+	if (!tried || r.arrivals[[2]string{key, after}] < 2) && !r.goesOnAlternating(key) {
 		return false
 	}
 	r.refusals++
 	return true
+}
+
+// goesOnAlternating reports a call that would follow A-B-A-B with one of the two. The counts miss it if the first B showed something new.
+func (r *repeats) goesOnAlternating(key string) bool {
+	t := r.trail
+	return len(t) == 4 && t[0] == t[2] && t[1] == t[3] && (key == t[0][0] || key == t[1][0])
 }
 
 // callKey is the same for calls that differ only in spacing, the order of arguments, or how they describe their target.

@@ -44,6 +44,11 @@ func handBack(task string, result *Result) tool.Result {
 	if result.Status != Done {
 		out.Outcome, head = tool.Failed, "the task is not done ("+string(result.Status)+")"
 	}
+	if asksForChange(task) && result.Status == Done {
+		out.Write = tool.WriteSent
+	} else if asksForChange(task) || result.Cause == BadEvidence {
+		out.Write = tool.WriteFailed
+	}
 	if result.Status == Blocked {
 		out.Outcome = tool.Blocked
 	}

@@ -34,6 +34,9 @@ func (t *transcript) viewOf(context Context) []llm.Message {
 		switch last := len(view) - 1; {
 		case message.Role == llm.User && last >= 0 && view[last].Role == llm.User:
 			// Some chat templates insist that roles alternate.
+			if at > context.Offset && FromPerson(t.Messages[at-1]) && FromPerson(message) {
+				view[last].Text += "\n\n" + notePrefix + brokenOffAdvice
+			}
 			view[last].Text += "\n\n" + t.userText(at)
 		case message.Role == llm.User:
 			message.Text = t.userText(at)

@@ -90,6 +90,12 @@ func onlyAsks(task string) bool {
 	return asked
 }
 
+func asksToSignIn(task string) bool {
+	return slices.ContainsFunc(clausesOf(normalise(task)), func(words []string) bool {
+		return speaksOfSigningIn(strings.Join(words[:min(2, len(words))], " ")) && listed(words[0], "sign log login")
+	})
+}
+
 func speaksOfSigningIn(text string) bool {
 	return containsAny(normalise(text), "sign in", "signin", "sign_in", "sign-in", "log in", "login")
 }

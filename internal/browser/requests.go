@@ -15,7 +15,9 @@ import (
 func (a *action) noteRequests() {
 	const most = 4
 	var lines, reads []string
-	for _, r := range a.requests() {
+	requests := a.requests()
+	formPosted := slices.ContainsFunc(requests, func(r *request) bool { return r.kind == "Document" && r.frame == a.tab.main.id && r.isWrite() })
+	for _, r := range requests {
 		if r.kind == "Document" && r.frame == a.tab.main.id && r.failure != "" && r.failure != aborted {
 			a.tab.activity.loadFailure = loadFailure(r.url, r.failure)
 		}
@@ -23,6 +25,7 @@ func (a *action) noteRequests() {
 		onArrival := r.kind != "Document" && !a.tab.activity.committed.IsZero() && r.began.After(a.tab.activity.committed)
 		switch {
 		case !r.isData() || r.isAnalytics() || !ownFrame || onArrival:
+		case r.kind != "Document" && r.failure == aborted && formPosted: // such as a draft, which the form's own request cut short
 		case r.isWrite():
 			a.result.Write = worse(a.result.Write, r.fate())
 			lines = append(lines, a.describeRequest(r))
