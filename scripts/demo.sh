@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs an errand on the built-in demo site, with a small local model if none is configured.
+# Runs an errand on the built-in demo site, with a small local model if none is configured, and then replays it.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -11,7 +11,11 @@ if bin/errand doctor --json | grep -q '"kind":"no_model"'; then
 		trap 'scripts/local-model/serve.sh stop' EXIT
 		trap 'exit 130' INT TERM
 	fi
-	variables=$(scripts/local-model/serve.sh)
-	eval "$variables"
+	if variables=$(scripts/local-model/serve.sh); then
+		eval "$variables"
+	else
+		echo "No model could be had (this machine may be offline), so the demo shows only a replay, which needs none." >&2
+		set -- --replay "$@"
+	fi
 fi
 bin/errand demo "$@"

@@ -142,7 +142,9 @@ func (r *replay) account(step Step, result *browser.Result) {
 	})
 	// With no page to look at, nobody knows what the input did. A declared write may also have gone unseen.
 	unknown := result.Page == nil && !r.last.Asks && actions[step.Action].sends || len(step.Writes) > 0 && result.Err == nil
-	r.result.Wrote = r.result.Wrote || left || unknown
+	// What a page asks to have confirmed alters something, even if it is then sent as a plain link.
+	confirmed := step.Action == "dialog" && step.Subject == "accept" && result.Stopped == nil
+	r.result.Wrote = r.result.Wrote || left || unknown || confirmed
 }
 
 // fillIn gives the step with values in place of its names, but for its targets.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -59,7 +60,7 @@ func Uses(template string) (names []string) {
 	return names
 }
 
-var filters = []string{"cents", "lower", "upper"}
+var filters = []string{"cents", "lower", "upper", "filename"}
 
 // Cents turns an amount such as "€1,072.50" into 107250. It refuses one that can be read in two ways.
 func Cents(amount string) (string, error) {
@@ -92,6 +93,8 @@ func (v values) expand(template string, escape func(value, before string) string
 			value = strings.ToLower(value)
 		case "upper":
 			value = strings.ToUpper(value)
+		case "filename":
+			value = filepath.Base(value)
 		}
 		if escape != nil {
 			value = escape(value, before)

@@ -72,6 +72,9 @@ func (e Expect) node() *yaml.Node {
 }
 
 func (s Step) node() *yaml.Node {
+	if (s.Action == "back" || s.Action == "reload") && s.Expect.IsZero() && !s.SignIn && s.Timeout == 0 {
+		return plain(s.Action)
+	}
 	m := newMapping(0)
 	if s.Action == "assert" {
 		m.node("assert", s.Expect.node())

@@ -89,13 +89,17 @@ func Class(n *snapshot.Node) string {
 
 func (p *Page) locatorFor(n *snapshot.Node, named func(string) string) Locator {
 	base := Locator{Role: RoleOf(n), Name: Pattern(Bare(NameOf(n)))}
+	if counted := (Locator{Role: base.Role, Name: withAnyCount(n)}); counted.Name != "" && p.Means(counted, n) {
+		base = counted
+	}
 	if base.Name == "" && n.Attr("name") != "" {
 		base = base.With("field", Literal(n.Attr("name")))
 	}
 	isField, item := isControl(n) && n.Line.IsField(), Item(n)
 	alone := p.Means(base, n)
 	// Today's only row need not be tomorrow's.
-	if !alone || item != nil && !isField && len(Words(base.Name)) <= 2 && (n.Line == nil || !n.Line.IsFurniture()) {
+	inHead := item != nil && isRow(item) && p.Place(n).Row < 0
+	if !alone || item != nil && !inHead && !isField && len(Words(base.Name)) <= 2 && (n.Line == nil || !n.Line.IsFurniture()) {
 		if anchored := p.Anchors(base, n, named); len(anchored) > 0 {
 			return anchored[0]
 		}
@@ -153,4 +157,20 @@ func (p *Page) Nameless(n *snapshot.Node) (ways []Locator) {
 		ways = append(ways, base.With("class", class))
 	}
 	return append(ways, base)
+}
+
+// withAnyCount is a pattern for a name that ends in a badge or a count in brackets, as "Inbox 12" may, and else nothing.
+func withAnyCount(n *snapshot.Node) string {
+	name := NameOf(n)
+	if short := withoutCount(name); short != name && !HasDigit(short) {
+		return Literal(short) + "(*)"
+	}
+	last := ""
+	for _, last = range n.Pieces() {
+	}
+	short, badged := strings.CutSuffix(name, " "+last)
+	if badged && strings.Trim(last, "0123456789") == "" && !HasDigit(short) && Destination(n) != "" && !HasDigit(signOf(n, "href")) {
+		return Literal(short) + " *"
+	}
+	return ""
 }

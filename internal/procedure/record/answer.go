@@ -28,8 +28,14 @@ func (d *distiller) asks() bool {
 func (d *distiller) assertEvidence(evidence []agent.Evidence) {
 	for _, quoted := range evidence {
 		quote := strings.Join(strings.Fields(quoted.Quote), " ")
-		pattern := d.pattern(quote)
-		for _, e := range slices.Backward(d.events) {
+		for at, e := range slices.Backward(d.events) {
+			// The step expects the download itself, whose name may get a number next time.
+			if slices.ContainsFunc(e.Result.Downloads, func(path string) bool { return strings.Contains("saved as "+path, quote) }) {
+				break
+			}
+			restore := d.upTo(at)
+			pattern := d.pattern(quote)
+			restore()
 			if _, _, found := procedure.FindText(locator.Literal(quote), e.prose); found && d.shows(e, pattern) {
 				if !slices.Contains(e.asserts, pattern) {
 					e.asserts = append(e.asserts, pattern)
@@ -236,6 +242,7 @@ func (d *distiller) listPlans(s sighting) (plans []plan) {
 		}
 		match = patterns[0]
 	}
+	defer d.upTo(s.event)()
 	for _, l := range s.page.Nameless(s.holder) {
 		ways := []locator.Locator{l}
 		for _, label := range locator.Labels(locator.Item(s.holder)) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ type distiller struct {
 	varying map[string]bool
 	// judged is a target that the model picked by comparing it with others.
 	judged string
+	// horizon is the number of events whose reads may be used.
+	horizon int
 
 	pages  map[*snapshot.Page]*locator.Page
 	labels map[string]bool
@@ -73,7 +76,7 @@ func (r *Recorder) Procedure(name, task string, result *agent.Result) (_ *proced
 func distill(task string, events []*event, result *agent.Result) *distiller {
 	d := &distiller{
 		task: task, bareTask: regexp.MustCompile(`"[^"]*"|“[^”]*”|\S+://\S+`).ReplaceAllString(task, ""),
-		result: &procedure.Procedure{Task: task}, varying: map[string]bool{}, pages: map[*snapshot.Page]*locator.Page{},
+		result: &procedure.Procedure{Task: task}, horizon: len(events), varying: map[string]bool{}, pages: map[*snapshot.Page]*locator.Page{},
 	}
 	for _, e := range events {
 		fresh := *e
@@ -129,6 +132,7 @@ func (d *distiller) step(at int) {
 	case "upload":
 		for i, path := range step.Values {
 			step.Values[i] = d.variable(path, "file")
+			d.bindings = append(d.bindings, binding{name: strings.Trim(step.Values[i], "{}") + " | filename", value: filepath.Base(path)})
 		}
 	case "assert":
 		for _, texts := range [][]string{step.Expect.Text, step.Expect.NoText} {
@@ -148,6 +152,8 @@ func isConsent(n *snapshot.Node) bool {
 // scrub takes typed passwords out of wherever else they got to: the task, an address, a default, a quote.
 func (d *distiller) scrub(passwords []string) {
 	p := d.result
+	// One that the task gives need not have been typed.
+	p.Task = regexp.MustCompile(`(?i)(pass(?:word|phrase)(?: is|:|=)? *)("[^"]+"|'[^']+'|[^\s{]*[\d_!@#$%&*+-]\S*)`).ReplaceAllString(p.Task, "$1"+snapshot.Masked)
 	slices.SortFunc(passwords, func(a, b string) int { return len(b) - len(a) })
 	for _, password := range passwords {
 		placeholder := "*"

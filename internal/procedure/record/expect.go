@@ -60,7 +60,9 @@ func (d *distiller) urlPattern(e *event) string {
 	}
 	if was, err := url.Parse(e.before.URL); err == nil && was.Path == u.Path {
 		query := u.Query()
-		for _, key := range slices.Sorted(maps.Keys(query)) {
+		keys := slices.Sorted(maps.Keys(query))
+		typed := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return d.bound(query.Get(key)) == nil })
+		for _, key := range append(typed, keys...) {
 			if value := query.Get(key); value != "" && value != was.Query().Get(key) && strings.Trim(key, "abcdefghijklmnopqrstuvwxyz_") == "" {
 				return pattern + "?" + key + "=" + map[bool]string{true: "*", false: url.QueryEscape(value)}[d.varies(value)]
 			}
@@ -71,11 +73,12 @@ func (d *distiller) urlPattern(e *event) string {
 
 // expect writes down what an event led to, so that a replay which leads elsewhere stops.
 func (d *distiller) expect(at int) {
+	defer d.upTo(at - 1)()
 	e := d.events[at]
 	step, expect := &e.step, &e.step.Expect
 	acts := strings.HasSuffix(step.Action, "click") || step.Submit || slices.Contains([]string{"press", "dialog", "drag"}, step.Action)
 	switch outcome := e.Result.Outcome; {
-	case step.Action == "assert" || step.Optional:
+	case step.Action == "assert" || step.Action == "back" || step.Optional:
 		return
 	case e.Result.Write == browser.WriteFailed || e.Status >= 400 && e.arrived() || outcome == browser.Unchanged && acts && len(e.Writes) == 0:
 		expect.Outcome = "any"
@@ -134,7 +137,7 @@ func (d *distiller) confirmation(e *event, signIn bool) []string {
 			}
 		}
 	}
-	for _, b := range slices.Backward(d.bindings) {
+	for _, b := range slices.Backward(d.known()) {
 		if pattern := "{{" + b.name + "}}"; !signIn && !b.isSite && !b.wholeOnly && len(b.value) > 3 && len(b.value) < 100 && fresh(pattern) {
 			return []string{pattern}
 		}

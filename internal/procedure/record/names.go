@@ -18,6 +18,20 @@ type binding struct {
 	// wholeOnly keeps it out of longer texts: an account's name in an address may well be another's.
 	wholeOnly bool
 	isSite    bool
+	// since counts the events up to its reading, and is 0 for a variable.
+	since int
+}
+
+// known lists the bindings that the step being written may use.
+func (d *distiller) known() []binding {
+	return slices.DeleteFunc(slices.Clone(d.bindings), func(b binding) bool { return b.since > d.horizon })
+}
+
+// upTo hides what is read later than right after an event, until the function that it gives is called.
+func (d *distiller) upTo(at int) func() {
+	was := d.horizon
+	d.horizon = at + 1
+	return func() { d.horizon = was }
 }
 
 // indexWhole finds words in a text, or gives -1.
@@ -50,8 +64,10 @@ var fillers = strings.Fields("a an the is are was were be been it its this that 
 func isFiller(word string) bool { return slices.Contains(fillers, strings.ToLower(word)) }
 
 func (d *distiller) bound(value string) *binding {
-	if at := slices.IndexFunc(d.bindings, func(b binding) bool { return strings.EqualFold(b.value, value) }); at >= 0 {
-		return &d.bindings[at]
+	for _, b := range d.known() {
+		if strings.EqualFold(b.value, value) {
+			return &b
+		}
 	}
 	return nil
 }
@@ -61,7 +77,7 @@ func (d *distiller) nameFor(labels ...string) string {
 	base := "value"
 	for _, label := range labels {
 		words := slices.DeleteFunc(locator.Words(label), func(word string) bool {
-			return isFiller(word) || strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII }) || unicode.IsDigit(rune(word[0])) || len(word) > 20
+			return isFiller(word) || len(word) < 2 || strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII }) || unicode.IsDigit(rune(word[0])) || len(word) > 20
 		})
 		if len(words) > 0 {
 			base = strings.Join(words[:min(len(words), 2)], "_")
@@ -108,9 +124,13 @@ func (d *distiller) template(text string, shortest int, literal func(string) str
 	if b := d.bound(text); b != nil && text != "" {
 		return "{{" + b.name + "}}"
 	}
-	longestFirst := slices.SortedStableFunc(slices.Values(d.bindings), func(a, b binding) int { return cmp.Compare(len(b.value), len(a.value)) })
+	longestFirst := slices.SortedStableFunc(slices.Values(d.known()), func(a, b binding) int { return cmp.Compare(len(b.value), len(a.value)) })
 	for _, b := range longestFirst {
-		if at := indexWhole(text, b.value); at >= 0 && len(b.value) >= shortest && (!b.wholeOnly || shortest <= 1) {
+		at := indexWhole(text, b.value)
+		if at < 0 && shortest <= 1 && len(b.value) > 3 && locator.HasDigit(b.value) {
+			at = strings.Index(text, b.value) // as in 10:00-16:00
+		}
+		if at >= 0 && len(b.value) >= shortest && (!b.wholeOnly || shortest <= 1) {
 			return d.template(text[:at], shortest, literal) + "{{" + b.name + "}}" + d.template(text[at+len(b.value):], shortest, literal)
 		}
 	}

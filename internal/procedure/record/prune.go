@@ -1,6 +1,7 @@
 package record
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -65,16 +66,18 @@ func dropOverwritten(events []*event) (kept []*event) {
 	return kept
 }
 
-// state is all that a page shows and holds, wherever it is scrolled to.
-func state(page *snapshot.Page) string {
-	var out strings.Builder
-	out.WriteString(page.URL + page.Prose(func(*snapshot.Line) bool { return false }))
+// state is all that a page shows and holds, wherever it is scrolled to. The links named visited, which a trail of
+// breadcrumbs gains and reorders, don't count.
+func state(page *snapshot.Page, visited ...string) string {
+	lines := []string{page.URL}
 	for _, line := range page.Lines {
-		if checked, _ := line.Node.Checked(); checked || line.Ref != "" && line.Node.Chosen() {
-			out.WriteString("\n✓" + line.Name)
+		checked, _ := line.Node.Checked()
+		if line.Role != "link" || !slices.Contains(visited, line.Name) {
+			lines = append(lines, fmt.Sprint(line.Name, line.Value(), checked || line.Ref != "" && line.Node.Chosen()))
 		}
 	}
-	return out.String()
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
 }
 
 // onlyMoves reports whether an event did no more than fetch a page. An address with a query may do more, as /cart?add=7 does.
@@ -138,17 +141,27 @@ func loopStart(kept []*event, e *event) int {
 	if e.page() == nil || !browses(&bare) || !e.arrived() && e.step.Action != "click" {
 		return -1
 	}
-	now := state(e.page())
+	var visited []string
 	for i, earlier := range slices.Backward(kept) {
-		if page := earlier.page(); page != nil && page.URL == e.page().URL && state(page) == now && (i < len(kept)-1 || e.arrived()) {
+		if page := earlier.page(); page != nil && page.URL == e.page().URL && state(page, visited...) == state(e.page(), visited...) && (i < len(kept)-1 || e.arrived()) && !sorts(kept[i+1:], e) {
 			return i
 		}
 		if !browses(earlier) {
 			break
 		}
+		visited = append(visited, earlier.targetName())
 	}
 	return -1
 }
+
+// sorts reports whether a way has a click on a column's head, which changes only the order of a page's lines.
+func sorts(way []*event, last *event) bool {
+	return slices.ContainsFunc(append(slices.Clone(way), last), func(e *event) bool {
+		return e.node() != nil && (e.node().Closest(isHead) != nil || contains(e.targetName(), "sort"))
+	})
+}
+
+func isHead(n *snapshot.Node) bool { return n.Role() == "columnheader" }
 
 // markSignIn marks the steps from the way to a login form up to its sending.
 func markSignIn(events []*event) {

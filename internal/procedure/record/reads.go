@@ -135,6 +135,7 @@ func (d *distiller) contexts(text, value string) (patterns, labels []string) {
 
 // planRead finds a way to read a value again that doesn't depend on the value, nor on the model's judgement of which row it is in.
 func (d *distiller) planRead(s sighting) (plan, bool) {
+	defer d.upTo(s.event)()
 	page, place := s.page, s.page.Place(s.holder)
 	var holders []*snapshot.Node
 	if place.Row >= 0 {
@@ -231,12 +232,13 @@ func (d *distiller) literalStep(p plan) procedure.Step {
 
 // commit puts a planned read into the procedure, and gives the placeholder of its value.
 func (d *distiller) commit(p plan) string {
+	defer d.upTo(p.event)()
 	step := d.literalStep(p)
 	if p.from != nil {
 		step.From = d.templateOf(*p.from, p.page, p.holder, p.event).String()
 	}
 	step.Subject = d.nameFor(p.label)
-	d.bindings = append(d.bindings, binding{name: step.Subject, value: p.value})
+	d.bindings = append(d.bindings, binding{name: step.Subject, value: p.value, since: p.event + 1})
 	d.events[p.event].reads = append(d.events[p.event].reads, step)
 	if p.from != nil && p.from.Has("row", "nth") {
 		d.note("%s is read from the first row, whichever that is then", step.Subject)
@@ -275,7 +277,7 @@ func (d *distiller) isOrdered(at int) bool {
 		return false
 	}
 	_, query, _ := strings.Cut(e.page().URL, "?")
-	byHead := e.node() != nil && e.node().Closest(func(n *snapshot.Node) bool { return n.Role() == "columnheader" }) != nil
+	byHead := e.node() != nil && e.node().Closest(isHead) != nil
 	return byHead || contains(e.targetName(), "sort") || regexp.MustCompile(`(?i)(^|&)(sort|order)[^=&]*=`).MatchString(query) ||
 		d.taskHas([]string{"first", "top", "latest", "newest", "recent"})
 }

@@ -36,13 +36,17 @@ func (d *distiller) target(a aim, at int) (target string, also []string) {
 func (d *distiller) byPlace(page *locator.Page, n *snapshot.Node, described locator.Locator, at int) (locator.Locator, bool) {
 	name := locator.NameOf(n)
 	given := func(text string) bool { _, carried := d.carriedLabel(text, at); return carried || d.named(text) != "" }
-	if at == 0 || locator.Item(n) == nil || n.Line != nil && (n.Line.IsFurniture() || n.Line.IsField()) || n.Closest(func(up *snapshot.Node) bool { return up.Role() == "columnheader" }) != nil {
+	if at == 0 || locator.Item(n) == nil || n.Line != nil && (n.Line.IsFurniture() || n.Line.IsField()) || n.Closest(isHead) != nil {
 		return described, false
 	}
 	near := slices.IndexFunc(described.Signs, func(sign locator.Sign) bool { return sign.Key == "near" })
 	l, key := page.Nameless(n)[0], "nth"
 	if l.Has("column") {
 		l.Role, key = locator.RoleOf(n), "row"
+	}
+	if first := l.With(key, "1"); key == "row" && locator.HasDigit(name) && !given(name) && d.isOrdered(at-1) && page.Means(first, n) {
+		d.note("%s is taken from the first row, whichever that is then", first)
+		return first, true
 	}
 	if near >= 0 && given(described.Signs[near].Value) {
 		// The link of a named row whose text is a figure of that row.
@@ -100,13 +104,13 @@ func (d *distiller) templateOf(l locator.Locator, page *locator.Page, n *snapsho
 // isEntry reports whether a control is one of several like choices, rather than a fixed part of its page.
 func isEntry(page *locator.Page, n *snapshot.Node, l locator.Locator) bool {
 	role := locator.RoleOf(n)
-	if l.Has("near") || n.Line == nil || n.Line.IsField() || n.Line.IsFurniture() && !n.Floats() || role == "button" || role == "tab" || role == "menuitem" {
+	if l.Has("near") || n.Line == nil || n.Line.IsField() || n.Closest(isFurniture) != nil || role == "button" || role == "tab" || role == "menuitem" {
 		return false
 	}
-	if n.Closest(func(up *snapshot.Node) bool { return up.Role() == "columnheader" }) != nil {
+	if n.Closest(isHead) != nil {
 		return false
 	}
-	return role == "option" || role == "radio" || n.Floats() && !n.Line.IsFurniture() || page.Place(n).Row >= 0 || locator.Item(n) != nil
+	return role == "option" || role == "radio" || n.Floats() || page.Place(n).Row >= 0 || locator.Item(n) != nil
 }
 
 // isLabelCell recognises the "Total" of a table of labels and values.
