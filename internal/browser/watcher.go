@@ -48,6 +48,8 @@ type Aftermath struct {
 type SentWrite struct {
 	Method, URL string
 	Fate        Write
+	// Status is 0 if no answer came.
+	Status int
 }
 
 type watcherKey struct{}
@@ -161,7 +163,7 @@ func (a *action) sentWrites() (writes []SentWrite) {
 	committed := a.tab.activity.committed
 	for _, r := range a.requests() {
 		onArrival := r.kind != "Document" && !committed.IsZero() && r.began.After(committed)
-		if write := (SentWrite{r.method, r.url, r.fate()}); r.isWrite() && r.isData() && !r.isAnalytics() && !onArrival && !slices.Contains(writes, write) {
+		if write := (SentWrite{r.method, r.url, r.fate(), r.status}); r.isWrite() && r.isData() && !r.isAnalytics() && !onArrival && !slices.Contains(writes, write) {
 			writes = append(writes, write)
 		}
 	}

@@ -33,7 +33,7 @@ func (r *replay) judge(step Step, result *browser.Result) error {
 		return maskedError{result.Detail, result.Err}
 	case r.last.Asks && next.Action != "dialog":
 		return fmt.Errorf("a dialog opened that the procedure has no answer to: %s", snapshot.Quote(snapshot.Shorten(r.last.Dialog, 200)))
-	case result.Write == browser.WriteFailed && !lenient:
+	case result.Write == browser.WriteFailed && !lenient && !r.onlyCutShort(step):
 		return fmt.Errorf("a write failed or has no answer yet: %s", notesOf(result, "[request] ", "[late] "))
 	case r.last.Status >= 400 && !lenient && (result.Outcome == browser.Navigated || result.Outcome == browser.Submitted):
 		return fmt.Errorf("the server answered with HTTP %d", r.last.Status)
@@ -95,19 +95,26 @@ func outcomeFits(step Step, got browser.Outcome, wrote bool) bool {
 	return got != browser.Unchanged || wrote || !strings.HasSuffix(step.Action, "click") || !step.Expect.IsZero()
 }
 
+// onlyCutShort reports whether the writes that failed are side requests which the page dropped as it left, such as a draft's.
+func (r *replay) onlyCutShort(step Step) bool {
+	left := r.last.Result.Outcome == browser.Submitted || r.last.Result.Outcome == browser.Navigated
+	return left && len(step.Writes) > 0 && !slices.ContainsFunc(r.last.Writes, func(write browser.SentWrite) bool { return write.Status >= 400 })
+}
+
+// checkWrites wants the first declared write to have gone through. The others may come or not.
 func (r *replay) checkWrites(step Step) error {
 	declared := map[browser.SentWrite]bool{}
-	for _, write := range step.Writes {
+	for i, write := range step.Writes {
 		method, address, _ := strings.Cut(write, " ")
 		pattern, _ := r.values.expand(address, asAddressPattern)
 		seen := false
 		for _, sent := range r.last.Writes {
 			if sent.Method == method && AddressFits(pattern, sent.URL) {
-				seen, declared[sent] = true, true
+				seen, declared[sent] = seen || sent.Fate == browser.WriteSent, true
 			}
 		}
-		if !seen {
-			return fmt.Errorf("expected it to send %s %s, but it did not", method, pattern)
+		if !seen && i == 0 {
+			return fmt.Errorf("expected it to send %s %s, but no such request went through", method, pattern)
 		}
 	}
 	for _, sent := range r.last.Writes {

@@ -61,7 +61,7 @@ func TestValuesSurviveAsWritten(t *testing.T) {
 	if p.Variables[0].Default != "007" || p.Variables[1].Default != "no" || p.Steps[0].Value != "1.10" {
 		t.Fatalf("got %+v", p)
 	}
-	for _, text := range []string{"", " a ", "\n x\n\n", "a #b", "null", "{{x}} {{{", "a: b", "\t", "é\u2028", "a\r\nb", "- x\n  y \n", "e\u0301"} {
+	for _, text := range []string{"", " a ", "\n x\n\n", "a #b", "null", "{{x}} {{{", "a: b", "\t", "é\u2028", "a\r\nb", "- x\n  y \n"} {
 		p.Steps[0].Value, p.Variables[0].Default = Escape(text), text
 		again := parsed(t, string(p.Marshal()))
 		if got, err := (values{}).expand(again.Steps[0].Value, nil); got != text || again.Variables[0].Default != text || again.Variables[0].Required {

@@ -80,7 +80,7 @@ func (d *distiller) expect(at int) {
 	switch outcome := e.Result.Outcome; {
 	case step.Action == "assert" || step.Action == "back" || step.Optional:
 		return
-	case e.Result.Write == browser.WriteFailed || e.Status >= 400 && e.arrived() || outcome == browser.Unchanged && acts && len(e.Writes) == 0:
+	case slices.ContainsFunc(e.Writes, func(write browser.SentWrite) bool { return write.Status >= 400 }) || e.Status >= 400 && e.arrived() || outcome == browser.Unchanged && acts && len(e.Writes) == 0:
 		expect.Outcome = "any"
 	case acts && outcome != browser.Unchanged && e.Result.Err == nil && !e.Asks:
 		expect.Outcome = string(outcome)
@@ -100,7 +100,7 @@ func (d *distiller) expect(at int) {
 		return // an editor saves drafts when it likes
 	}
 	for _, write := range e.Writes {
-		if u, err := url.Parse(write.URL); err == nil && write.Fate == browser.WriteSent {
+		if u, err := url.Parse(write.URL); err == nil && (write.Fate == browser.WriteSent || len(step.Writes) > 0) {
 			site := procedure.Escape(u.Scheme + "://" + u.Host)
 			if b := d.bound(site); b != nil {
 				site = "{{" + b.name + "}}"
