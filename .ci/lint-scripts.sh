@@ -1,18 +1,18 @@
 #!/bin/sh
-# Lints and type-checks the TypeScript, JavaScript and Python, and checks that the committed page scripts are fresh.
+# Lints and type-checks the TypeScript, JavaScript and Python, and checks that the committed bundles are fresh.
 set -eu
 cd "$(dirname "$0")/.."
-inject=internal/browser/inject
 
 if ! command -v npm >/dev/null; then
 	apt-get -qq update && apt-get -qq install --no-install-recommends nodejs npm >/dev/null
 fi
-[ -d $inject/node_modules/eslint ] || npm ci --silent --prefix $inject
-$inject/node_modules/.bin/tsc -p $inject
-git ls-files '*.ts' '*.js' '*.mjs' ':!:*/generated/*' | xargs $inject/node_modules/.bin/eslint -c $inject/eslint.config.js
-before=$(cat $inject/generated/* | cksum)
-npm run --silent --prefix $inject build
-[ "$before" = "$(cat $inject/generated/* | cksum)" ] || { echo "$inject/generated was stale, and has been built again: commit it" >&2; exit 1; }
+[ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --silent
+node_modules/.bin/tsc
+git ls-files '*.ts' '*.tsx' '*.js' '*.mjs' ':!:*/generated/*' | xargs node_modules/.bin/eslint
+generated() { git ls-files --cached --others --exclude-standard '*/generated/*' | sort | xargs cksum; }
+before=$(generated)
+npm run --silent build
+[ "$before" = "$(generated)" ] || { echo "A generated folder was stale, and has been built again: commit it" >&2; exit 1; }
 
 python=.ci/tools/python
 [ -x $python/bin/mypy ] || { python3 -m venv $python && $python/bin/pip -q --disable-pip-version-check install ruff mypy; }

@@ -54,8 +54,8 @@ function install(): void {
   wrap(WebSocket.prototype, 'close', (call, args, self) => (lines.has(self as WebSocket) ? enqueue(self as WebSocket, () => call(...args)) : call(...args)));
   if (typeof RTCDataChannel !== 'undefined') wrap(RTCDataChannel.prototype, 'send', () => undefined);
   // Pages fall back on what can be guarded.
-  delete scope.WebSocketStream;
-  delete scope.WebTransport;
+  Reflect.deleteProperty(scope, 'WebSocketStream');
+  Reflect.deleteProperty(scope, 'WebTransport');
   if (scope.FetchEvent) {
     wrap(scope.FetchEvent.prototype, 'respondWith', (call, args, self) => {
       const { method, url } = (self as { request: Request }).request;

@@ -5,7 +5,8 @@ import typescript from 'typescript-eslint';
 const node = 'AbortController Buffer URL __dirname clearTimeout console fetch module performance process require setTimeout'.split(' ');
 
 export default [
+  { ignores: ['**/generated/'] },
   js.configs.recommended,
-  ...typescript.configs.strict.map((config) => ({ ...config, files: ['**/*.ts'] })),
+  ...typescript.configs.strict.map((config) => ({ ...config, files: ['**/*.ts', '**/*.tsx'] })),
   { files: ['**/*.js', '**/*.mjs'], languageOptions: { globals: Object.fromEntries(node.map((name) => [name, 'readonly'])) } },
 ];
