@@ -50,7 +50,7 @@ func (a *app) mcpCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			token, err := mcpserver.Token(cfg)
+			token, err := cfg.Token("mcp")
 			if err == nil {
 				fmt.Fprintln(a.Out, token)
 			}
@@ -61,7 +61,7 @@ func (a *app) mcpCommand() *cobra.Command {
 }
 
 func (a *app) serveMCPOverHTTP(ctx context.Context, cfg *config.Config, flags *mcpFlags, options mcpserver.Options) error {
-	token, err := mcpserver.Token(cfg)
+	token, err := cfg.Token("mcp")
 	if err != nil {
 		return err
 	}

@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/daemon"
+	"github.com/errand/errand/internal/server"
 )
 
 const (
@@ -21,34 +23,80 @@ const (
 
 func (a *app) serveCommand() *cobra.Command {
 	var onDemand bool
+	var options server.Options
 	cmd := &cobra.Command{
-		Use: "serve", Short: "Run the daemon, which keeps browsers warm", Args: cobra.NoArgs,
-		Long: "Run the daemon until it is stopped. `errand browser` needs no such step: it starts one that exits when idle.",
+		Use: "serve", Short: "Run the daemon: the console, the HTTP API and warm browsers", Args: cobra.NoArgs,
+		Long: "Run the daemon until it is stopped, and print the address of its console.\n" +
+			"`errand browser` and the extension need no such step: they start one that exits when idle.",
+		Example: "  errand serve\n  ERRAND_TOKEN=… errand serve --listen 0.0.0.0:8080 --allowed-hosts errand.example.com",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cfg, err := a.config()
 			if err != nil {
 				return err
 			}
-			options := daemon.Options{Home: cfg.Home, Build: daemon.ThisBuild(version())}
+			var web *server.Server
+			life := daemon.Options{Home: cfg.Home, Build: daemon.ThisBuild(version())}
 			var idle time.Duration
 			if onDemand {
 				if idle, err = idleTime(); err != nil {
 					return err
 				}
-				options.Linger = min(idle, daemonLinger)
+				life.Linger, options.Listen = min(idle, daemonLinger), "127.0.0.1:0"
 			} else {
-				options.Ready = func(status daemon.Status) {
-					fmt.Fprintf(a.Err, "errand: the daemon is listening on %s\n", status.Socket)
-				}
+				life.Ready = func(daemon.Status) { a.announce(cfg, web.Endpoint()) }
 			}
-			server := daemon.NewServer(options)
-			daemon.ServeBrowsers(server, idle)
-			return server.Run(cmd.Context())
+			d := daemon.NewServer(life)
+			options.Config, options.Version, options.Hold = cfg, version(), d.Hold
+			if web, err = server.New(options); err != nil {
+				return err
+			}
+			d.OnStart(web.Start)
+			d.OnStop(web.Close)
+			daemon.ServeBrowsers(d, idle)
+			return d.Run(cmd.Context())
 		},
 	}
+	cmd.Flags().StringVar(&options.Listen, "listen", "", "the `address` of the console and the API (default "+server.DefaultAddress+", or a free port if that is taken)")
+	cmd.Flags().StringSliceVar(&options.Hosts, "allowed-hosts", nil, "`names` besides localhost under which the server is reached")
 	cmd.Flags().BoolVar(&onDemand, "on-demand", false, "exit when idle, and make way for a newer errand")
 	_ = cmd.Flags().MarkHidden("on-demand")
-	cmd.AddCommand(a.serveStatusCommand(), a.serveStopCommand())
+	cmd.AddCommand(a.serveStatusCommand(), a.serveStopCommand(), a.serveLinkCommand())
+	return cmd
+}
+
+// announce keeps the token out of logs: only a terminal is shown the link that holds it.
+func (a *app) announce(cfg *config.Config, endpoint config.Endpoint) {
+	how := "`errand serve link` prints a link that opens the console"
+	if file, ok := a.Err.(*os.File); ok && term.IsTerminal(int(file.Fd())) && cfg.Getenv("ERRAND_TOKEN") == "" {
+		how = "open the console at " + endpoint.Link()
+	}
+	fmt.Fprintf(a.Err, "errand: listening on %s; %s\n", endpoint.URL, how)
+}
+
+func (a *app) serveLinkCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "link", Short: "Print the link that opens the running daemon's console, token included", Args: cobra.NoArgs,
+		Example: "  errand serve link\n  errand serve link --json | jq -r .token",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			client, err := dialDaemon(cmd)
+			if err != nil {
+				return &exitError{status: exitFailed, err: fmt.Errorf("%w: start one with `errand serve`", err)}
+			}
+			defer client.Close()
+			home, _ := config.FindHome(os.Getenv) // it has just been found
+			endpoint, err := home.Endpoint()
+			if err != nil {
+				return &exitError{status: exitFailed, err: err}
+			}
+			if asJSON {
+				return a.printJSON(map[string]string{"url": endpoint.URL, "token": endpoint.Token, "link": endpoint.Link()})
+			}
+			fmt.Fprintln(a.Out, endpoint.Link())
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the address and the token as JSON")
 	return cmd
 }
 

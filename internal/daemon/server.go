@@ -40,6 +40,7 @@ type Server struct {
 	options  Options
 	status   Status
 	methods  map[string]func(context.Context, json.RawMessage) (any, error)
+	starters []func() error
 	closers  []func()
 	stop     chan stopParams
 	requests sync.WaitGroup
@@ -77,7 +78,10 @@ func Handle[Params, Result any](s *Server, method string, handler func(context.C
 	}
 }
 
-// OnStop adds work to do after the last request, and before the next daemon may start.
+// OnStart adds work to do once this is the home's only daemon, and before a client can find it. An error ends Run.
+func (s *Server) OnStart(starter func() error) { s.starters = append(s.starters, starter) }
+
+// OnStop adds work to do after the last request, and before the next daemon may start. It also runs after a failed start.
 func (s *Server) OnStop(closer func()) { s.closers = append(s.closers, closer) }
 
 // Hold keeps a daemon on demand from going idle until release is called.
@@ -100,8 +104,9 @@ func (s *Server) Run(ctx context.Context) error {
 		return err
 	}
 	defer lock.Close()
-	listener, socket, err := listen(s.options.Home)
+	listener, socket, err := s.start()
 	if err != nil {
+		s.close()
 		return err
 	}
 	s.status = Status{Protocol: Protocol, Build: s.options.Build, PID: os.Getpid(), Socket: socket, Started: time.Now(), OnDemand: s.options.Linger > 0}
@@ -149,12 +154,25 @@ func (s *Server) Run(ctx context.Context) error {
 	s.requests.Wait()
 	overdue.Stop()
 	cancelWork()
-	for _, closer := range s.closers {
-		closer()
-	}
+	s.close()
 	hangUp()
 	connections.Wait()
 	return nil
+}
+
+func (s *Server) start() (listener net.Listener, socket string, err error) {
+	for _, starter := range s.starters {
+		if err := starter(); err != nil {
+			return nil, "", err
+		}
+	}
+	return listen(s.options.Home)
+}
+
+func (s *Server) close() {
+	for _, closer := range s.closers {
+		closer()
+	}
 }
 
 // claim takes the home's lock, from a daemon on demand if this one is started by hand.

@@ -7,13 +7,12 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/errand/errand/internal/netguard"
 )
 
 // Path is where the server answers over HTTP.
@@ -56,9 +55,9 @@ func (a Access) guard(next http.Handler) http.Handler {
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		given := sha256.Sum256([]byte(strings.TrimSpace(token)))
 		switch {
-		case !a.knowsHost(r):
+		case !netguard.KnownHost(r, a.Hosts):
 			http.Error(w, "this server doesn't go by that Host; name it with --allowed-hosts", http.StatusForbidden)
-		case !isSameOrigin(r):
+		case !netguard.SameOrigin(r):
 			http.Error(w, "web pages of another Origin may not use this server", http.StatusForbidden)
 		case r.URL.Path != Path && r.URL.Path != Path+"/" && r.URL.Path != "/":
 			http.Error(w, "use streamable HTTP at "+Path, http.StatusNotFound)
@@ -69,25 +68,4 @@ func (a Access) guard(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 		}
 	})
-}
-
-// knowsHost stops a page whose own name has been pointed at this machine.
-func (a Access) knowsHost(r *http.Request) bool {
-	name := (&url.URL{Host: r.Host}).Hostname()
-	if address, err := netip.ParseAddr(name); err == nil {
-		// An address can't be pointed elsewhere, but over loopback no other should turn up.
-		local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
-		if address.IsLoopback() || address.IsUnspecified() || local != nil && !local.IP.IsLoopback() {
-			return true
-		}
-	}
-	return strings.EqualFold(name, "localhost") || slices.ContainsFunc(a.Hosts, func(host string) bool {
-		return host == "*" || strings.EqualFold(host, name) || strings.EqualFold(host, r.Host)
-	})
-}
-
-// isSameOrigin holds for every method: a GET opens a stream.
-func isSameOrigin(r *http.Request) bool {
-	origin := r.Header.Get("Origin")
-	return origin == "" || strings.EqualFold(origin, "http://"+r.Host) || strings.EqualFold(origin, "https://"+r.Host)
 }

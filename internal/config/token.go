@@ -1,4 +1,4 @@
-package mcpserver
+package config
 
 import (
 	"crypto/rand"
@@ -10,42 +10,38 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
-
-	"github.com/errand/errand/internal/config"
 )
 
-const (
-	tokenFile    = "mcp/token.json"
-	tokenVersion = 1
-)
+const tokenVersion = 1
 
 type storedToken struct {
 	Version int    `json:"version"`
 	Token   string `json:"token"`
 }
 
-// Token is ERRAND_TOKEN or else the home's own, which is made once, so that a host's settings outlast a restart.
-func Token(cfg *config.Config) (string, error) {
-	if token := strings.TrimSpace(cfg.Getenv("ERRAND_TOKEN")); token != "" {
+// Token is ERRAND_TOKEN or else the one in a service's folder, which is made once, so that its clients outlast a restart.
+func (c *Config) Token(folder string) (string, error) {
+	if token := strings.TrimSpace(c.Getenv("ERRAND_TOKEN")); token != "" {
 		return token, nil
 	}
-	if _, err := cfg.Home.Dir("mcp"); err != nil {
+	if _, err := c.Home.Dir(folder); err != nil {
 		return "", err
 	}
-	lock := flock.New(cfg.Home.Path("mcp", "token.lock"))
+	lock := flock.New(c.Home.Path(folder, "token.lock"))
 	if err := lock.Lock(); err != nil {
 		return "", err
 	}
 	defer lock.Close()
 
-	path := cfg.Home.Path(tokenFile)
+	tokenFile := folder + "/token.json"
+	path := c.Home.Path(tokenFile)
 	var stored storedToken
 	data, err := os.ReadFile(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		stored = storedToken{Version: tokenVersion, Token: rand.Text()}
 		if data, err = json.Marshal(stored); err == nil {
-			err = cfg.Home.WriteFile(tokenFile, data)
+			err = c.Home.WriteFile(tokenFile, data)
 		}
 	case err != nil:
 	case json.Unmarshal(data, &stored) == nil && stored.Version > tokenVersion:
