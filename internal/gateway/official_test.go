@@ -15,7 +15,7 @@ import (
 
 func TestOpenAIsOwnClient(t *testing.T) {
 	if _, err := os.Stat("testdata/node_modules/openai"); err != nil {
-		t.Fatal("the client is not installed: run .ci/setup.d/openai-client.sh")
+		t.Fatal("the client is not installed: run `make setup`")
 	}
 	provider := llmtest.Serve(t, llmtest.Anthropic, llmtest.Script().Then(func(ctx context.Context, req llm.Request) (*llm.Reply, error) {
 		last := req.Messages[len(req.Messages)-1].Text

@@ -105,7 +105,7 @@ func call(t *testing.T, server *Server, name, args, want string) tool.Result {
 func everything(t *testing.T) string {
 	script, _ := filepath.Abs("testdata/node_modules/@modelcontextprotocol/server-everything/dist/index.js")
 	if _, err := os.Stat(script); err != nil {
-		t.Skip("the reference server is not installed: run make setup")
+		t.Fatal("the reference server is not installed: run `make setup`")
 	}
 	return script
 }
