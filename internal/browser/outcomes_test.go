@@ -54,7 +54,8 @@ func TestTabs(t *testing.T) {
 	s.click("Allow", "changed", "[tab] now on 0")
 	s.wait("granted")
 	s.want(s.Click(ctx, "Plain", Click{Modifiers: []string{"ControlOrMeta"}}), "changed", "[tab] opened as 1")
-	s.want(s.NewTab(ctx, s.url+"/terms"), "navigated", "[tab] now on 2")
+	s.want(s.NewTab(ctx, s.url+"/terms"), "navigated", "[tab] now on 2", "!about:blank")
+	s.want(s.Navigate(ctx, s.url), "navigated: opened\n")
 	s.want(s.SelectTab(ctx, 7), "failed", "numbered 0 to 2")
 }
 

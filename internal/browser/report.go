@@ -95,7 +95,7 @@ func (a *action) fail(err error) {
 // judge picks the outcome of an action that went through.
 func (a *action) judge(page *snapshot.Page, facts activity) {
 	r, effects := a.result, a.totalEffects()
-	if r.Detail = r.Action; page != nil && a.showPage && r.Action == "open "+showURL(page.URL) {
+	if r.Detail = r.Action; page != nil && a.showPage && strings.TrimSuffix(r.Action, "/") == "open "+strings.TrimSuffix(showURL(page.URL), "/") {
 		r.Detail = "opened" // the next line has the address
 	}
 	switch {
@@ -143,7 +143,11 @@ func (a *action) wentElsewhere(page *snapshot.Page) bool {
 
 // notePage names the page that a snapshot shows, with its HTTP status if that is not a success.
 func (a *action) notePage(page *snapshot.Page) {
-	line := "[page] " + showURL(page.Address())
+	address := page.Address()
+	if strings.HasPrefix(address, "chrome-error:") {
+		address = a.tab.url() // the one that failed to load
+	}
+	line := "[page] " + showURL(address)
 	if page.Title != "" {
 		line += " " + snapshot.Quote(snapshot.Shorten(page.Title, 120))
 	}

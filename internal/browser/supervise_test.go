@@ -165,5 +165,5 @@ func TestStartErrorsNameTheFix(t *testing.T) {
 		}
 	}
 	site.in(shared, SessionOptions{})
-	site.want(site.Navigate(t.Context(), "http://"+conn.LocalAddr().String()), "failed", "the connection was refused")
+	site.want(site.Navigate(t.Context(), "http://"+conn.LocalAddr().String()), "failed", "the connection was refused", "!chrome-error")
 }

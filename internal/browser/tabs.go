@@ -69,10 +69,13 @@ func (s *Session) Tabs(ctx context.Context) *Result {
 	})
 }
 
+// switchTo names the tab by its number alone, since its page follows.
 func (a *action) switchTo(t *tab) {
 	a.current, a.tab, a.before, a.showPage, a.result.Halt = t, t, nil, true, true
 	t.root.send("Page.bringToFront", nil)
-	a.note("tab", "now on %s", a.describeTab(t))
+	var index int
+	t.locked(func() { index = slices.Index(a.tabs, t) })
+	a.note("tab", "now on %d", index)
 }
 
 // NewTab opens a tab, at an address if one is given, and makes it the current one.
