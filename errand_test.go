@@ -3,8 +3,6 @@ package errand_test
 import (
 	"context"
 	"errors"
-	"fmt"
-	"log"
 	"strings"
 	"testing"
 
@@ -12,18 +10,6 @@ import (
 	"github.com/errand/errand/internal/demo"
 	"github.com/errand/errand/internal/llm/llmtest"
 )
-
-func ExampleClient_Run() {
-	client, err := errand.New(errand.Options{Allow: []string{"shop.example.com"}})
-	if err != nil {
-		log.Fatal(err)
-	}
-	result, err := client.Run(context.Background(), errand.Task{Text: "Put a blue kettle in the basket", URL: "https://shop.example.com"})
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(result.Status, result.Answer, result.Evidence)
-}
 
 func useModel(t *testing.T, model *llmtest.Model) {
 	fake := llmtest.Serve(t, llmtest.Chat, model)
@@ -83,22 +69,6 @@ func TestBadOptionsAreRefusedAtOnce(t *testing.T) {
 			t.Errorf("%+v was accepted", options)
 		}
 	}
-}
-
-func ExampleExtract() {
-	type product struct {
-		Name  string  `json:"name"`
-		Price float64 `json:"price"`
-	}
-	client, err := errand.New(errand.Options{})
-	if err != nil {
-		log.Fatal(err)
-	}
-	products, extraction, err := errand.Extract[[]product](context.Background(), client, "https://shop.example.com", "only kettles")
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(products, extraction.Flags)
 }
 
 func TestReading(t *testing.T) {
