@@ -1,9 +1,7 @@
 package config
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
 	"net/url"
 	"os"
 )
@@ -27,23 +25,16 @@ func (e Endpoint) Link() string { return e.URL + "/#token=" + url.QueryEscape(e.
 
 // Endpoint reads what the daemon has published. One that was killed leaves its file behind, so dial it first.
 func (h Home) Endpoint() (e Endpoint, err error) {
-	data, err := os.ReadFile(h.Path(endpointFile))
-	if err != nil || json.Unmarshal(data, &e) != nil {
-		return e, errors.New("no daemon serves HTTP: start one with `errand serve`")
+	if err = h.ReadJSON(endpointFile, endpointVersion, &e); err != nil && !errors.Is(err, ErrNewer) {
+		err = errors.New("no daemon serves HTTP: start one with `errand serve`")
 	}
-	if e.Version > endpointVersion {
-		return Endpoint{}, fmt.Errorf("%s is from a newer errand: use that one, or update this one", h.Path(endpointFile))
-	}
-	return e, nil
+	return e, err
 }
 
 // Publish writes the endpoint. The function returned removes it, unless another daemon has written its own since.
 func (h Home) Publish(e Endpoint) (withdraw func(), err error) {
 	e.Version = endpointVersion
-	data, err := json.Marshal(e)
-	if err == nil {
-		err = h.WriteFile(endpointFile, data)
-	}
+	err = h.WriteJSON(endpointFile, e)
 	return func() {
 		if now, _ := h.Endpoint(); now.Instance == e.Instance {
 			_ = os.Remove(h.Path(endpointFile))

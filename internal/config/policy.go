@@ -1,14 +1,10 @@
 package config
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
-
-	"github.com/gofrs/flock"
 
 	"github.com/errand/errand/internal/policy"
 )
@@ -48,46 +44,28 @@ type approvals struct {
 
 // Approvals lists the hosts and tools that the person has approved for good.
 func (h Home) Approvals() ([]string, error) {
-	path := h.Path(approvalsFile)
-	data, err := readLimited(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
 	var saved approvals
-	if err == nil {
-		err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &saved)
+	if err := h.ReadJSON(approvalsFile, approvalsVersion, &saved); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
 	}
-	if saved.Version > approvalsVersion {
-		return nil, fmt.Errorf("%s was written by a newer errand: upgrade", path)
-	}
-	if err == nil {
-		_, err = policy.New(policy.Config{Allow: saved.Allow})
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w; mend or delete the file", path, err)
+	if _, err := policy.New(policy.Config{Allow: saved.Allow}); err != nil {
+		return nil, fmt.Errorf("%s: %w; mend or delete the file", h.Path(approvalsFile), err)
 	}
 	return saved.Allow, nil
 }
 
 // Approve adds a host or a tool to the Approvals.
 func (h Home) Approve(entry string) error {
-	if _, err := h.Dir(); err != nil {
+	unlock, err := h.Lock(approvalsFile)
+	if err != nil {
 		return err
 	}
-	lock := flock.New(h.Path(approvalsFile + ".lock"))
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
+	defer unlock()
 	allow, err := h.Approvals()
 	if err != nil || slices.Contains(allow, entry) {
 		return err
 	}
-	data, err := json.MarshalIndent(approvals{Version: approvalsVersion, Allow: append(allow, entry)}, "", "  ")
-	if err != nil {
-		return err
-	}
-	return h.WriteFile(approvalsFile, append(data, '\n'))
+	return h.WriteJSON(approvalsFile, approvals{Version: approvalsVersion, Allow: append(allow, entry)})
 }
 
 // Rules joins the [policy] section, the saved approvals and a command's own lists. Its list of only hosts replaces the section's.

@@ -2,14 +2,10 @@ package config
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"strings"
-
-	"github.com/gofrs/flock"
 )
 
 const tokenVersion = 1
@@ -24,30 +20,19 @@ func (c *Config) Token(folder string) (string, error) {
 	if token := strings.TrimSpace(c.Getenv("ERRAND_TOKEN")); token != "" {
 		return token, nil
 	}
-	if _, err := c.Home.Dir(folder); err != nil {
+	file := folder + "/token.json"
+	unlock, err := c.Home.Lock(file)
+	if err != nil {
 		return "", err
 	}
-	lock := flock.New(c.Home.Path(folder, "token.lock"))
-	if err := lock.Lock(); err != nil {
-		return "", err
-	}
-	defer lock.Close()
-
-	tokenFile := folder + "/token.json"
-	path := c.Home.Path(tokenFile)
+	defer unlock()
 	var stored storedToken
-	data, err := os.ReadFile(path)
-	switch {
+	switch err = c.Home.ReadJSON(file, tokenVersion, &stored); {
 	case errors.Is(err, fs.ErrNotExist):
 		stored = storedToken{Version: tokenVersion, Token: rand.Text()}
-		if data, err = json.Marshal(stored); err == nil {
-			err = c.Home.WriteFile(tokenFile, data)
-		}
-	case err != nil:
-	case json.Unmarshal(data, &stored) == nil && stored.Version > tokenVersion:
-		err = fmt.Errorf("%s is from a newer errand: use that one, or set ERRAND_TOKEN", path)
-	case stored.Token == "":
-		err = fmt.Errorf("%s holds no token: delete it to get a new one", path)
+		err = c.Home.WriteJSON(file, stored)
+	case errors.Is(err, ErrDamaged), err == nil && stored.Token == "":
+		err = fmt.Errorf("%s holds no token: delete it to get a new one", c.Home.Path(file))
 	}
 	return stored.Token, err
 }

@@ -1,10 +1,7 @@
 package config
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -52,29 +49,17 @@ func loginFile(profile string) string {
 
 // Login reads a profile's record, which need not exist.
 func (h Home) Login(profile string) (login Login, err error) {
-	path := h.Path(loginFile(profile))
-	data, err := readLimited(path)
-	if profile == "" || errors.Is(err, fs.ErrNotExist) {
+	if profile == "" {
 		return login, nil
 	}
-	if err == nil {
-		err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &login)
+	if err = h.ReadJSON(loginFile(profile), loginVersion, &login); errors.Is(err, fs.ErrNotExist) {
+		return login, nil
 	}
-	if login.Version > loginVersion {
-		return login, fmt.Errorf("%s was written by a newer errand: upgrade", path)
-	}
-	if err != nil {
-		return login, fmt.Errorf("%s: %w; mend or delete the file", path, err)
-	}
-	return login, nil
+	return login, err
 }
 
 // SaveLogin replaces a profile's record.
 func (h Home) SaveLogin(profile string, login Login) error {
 	login.Version, login.Origins = loginVersion, slices.Compact(slices.Sorted(slices.Values(login.Origins)))
-	data, err := json.MarshalIndent(login, "", "  ")
-	if err != nil {
-		return err
-	}
-	return h.WriteFile(loginFile(profile), append(data, '\n'))
+	return h.WriteJSON(loginFile(profile), login)
 }

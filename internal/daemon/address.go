@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -32,17 +31,14 @@ type address struct {
 }
 
 func readAddress(home config.Home) (socket string, err error) {
-	path := home.Path(addressFile)
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("%w: set ERRAND_HOME to a folder of your own", err)
-	}
 	var found address
-	if json.Unmarshal(data, &found) != nil {
+	switch err := home.ReadJSON(addressFile, addressVersion, &found); {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, config.ErrDamaged):
 		return "", ErrNotRunning
-	}
-	if found.Version > addressVersion {
-		return "", fmt.Errorf("%s is from a newer errand: use that one, or update this one", path)
+	case errors.Is(err, config.ErrNewer):
+		return "", err
+	case err != nil:
+		return "", fmt.Errorf("%w: set ERRAND_HOME to a folder of your own", err)
 	}
 	// A temporary folder that has gone may have been made again by somebody else.
 	if !isPrivate(filepath.Dir(found.Socket)) {
@@ -88,12 +84,7 @@ func listen(home config.Home) (listener net.Listener, socket string, err error) 
 		}
 	}
 	_ = os.Chmod(socket, 0o600) // the folder guards it in any case
-	data, err := json.Marshal(address{Version: addressVersion, Socket: socket})
-	if err == nil {
-		// A reader that finds half of it takes the daemon for not yet started.
-		err = os.WriteFile(home.Path(addressFile), data, 0o600)
-	}
-	if err != nil {
+	if err := home.WriteJSON(addressFile, address{Version: addressVersion, Socket: socket}); err != nil {
 		err = errors.Join(err, listener.Close())
 		removeSocket(socket)
 		return nil, "", err

@@ -2,8 +2,6 @@
 package secret
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,7 +13,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/gofrs/flock"
 	"github.com/zalando/go-keyring"
 
 	"github.com/errand/errand/internal/config"
@@ -124,20 +121,9 @@ type stored struct {
 
 // List gives the stored secrets, without the values that are in the keyring.
 func (s Store) List() ([]Secret, error) {
-	path := s.Home.Path(storeFile)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
 	var file stored
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &file)
-	switch {
-	case file.Version > storeVersion:
-		return nil, fmt.Errorf("%s was written by a newer errand: upgrade", path)
-	case err != nil: // its words could quote a value
-		return nil, fmt.Errorf("%s is not valid: mend or delete the file", path)
+	if err := s.Home.ReadJSON(storeFile, storeVersion, &file); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
 	}
 	return file.Secrets, nil
 }
@@ -187,14 +173,11 @@ func (s Store) forget(old *Secret) error {
 }
 
 func (s Store) change(name string, replace func(old *Secret) (*Secret, error)) error {
-	if _, err := s.Home.Dir(); err != nil {
+	unlock, err := s.Home.Lock(storeFile)
+	if err != nil {
 		return err
 	}
-	lock := flock.New(s.Home.Path(storeFile + ".lock"))
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
+	defer unlock()
 	all, err := s.List()
 	if err != nil {
 		return err
@@ -211,11 +194,7 @@ func (s Store) change(name string, replace func(old *Secret) (*Secret, error)) e
 		all = append(all, *next)
 	}
 	slices.SortFunc(all, byName)
-	data, err := json.MarshalIndent(stored{storeVersion, all}, "", "  ")
-	if err != nil {
-		return err
-	}
-	return s.Home.WriteFile(storeFile, append(data, '\n'))
+	return s.Home.WriteJSON(storeFile, stored{storeVersion, all})
 }
 
 // service keeps the secrets of two homes apart in one keyring.

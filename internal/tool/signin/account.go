@@ -2,7 +2,6 @@ package signin
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -59,21 +58,14 @@ func (a Account) file() string { return path.Join(folder, a.Kind, url.QueryEscap
 
 // Load reads the grant. With none, the error is a *Needed.
 func (a Account) Load() (*Grant, error) {
-	file := a.Home.Path(a.file())
-	data, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, &Needed{a.Name, "not signed in"}
-	}
-	if err != nil {
-		return nil, err
-	}
 	var grant Grant
-	err = json.Unmarshal(data, &grant)
-	switch {
-	case grant.Version > version:
-		return nil, fmt.Errorf("%s has format %d, and this errand reads up to %d: upgrade errand", file, grant.Version, version)
-	case err != nil || grant.Token == nil:
-		return nil, &Needed{a.Name, file + " is damaged"}
+	switch err := a.Home.ReadJSON(a.file(), version, &grant); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, &Needed{a.Name, "not signed in"}
+	case errors.Is(err, config.ErrDamaged), err == nil && grant.Token == nil:
+		return nil, &Needed{a.Name, a.Home.Path(a.file()) + " is damaged"}
+	case err != nil:
+		return nil, err
 	case grant.Resource != a.Resource:
 		return nil, &Needed{a.Name, "the stored sign-in is for another address"}
 	}
@@ -85,16 +77,8 @@ func (a Account) Save(client *oauth2.Config, token *oauth2.Token, scopes []strin
 	if _, err := a.Load(); err != nil && !errors.As(err, new(*Needed)) {
 		return err
 	}
-	return a.write(&Grant{Version: version, Resource: a.Resource, ClientID: client.ClientID, ClientSecret: client.ClientSecret,
+	return a.Home.WriteJSON(a.file(), Grant{Version: version, Resource: a.Resource, ClientID: client.ClientID, ClientSecret: client.ClientSecret,
 		TokenURL: client.Endpoint.TokenURL, AuthStyle: client.Endpoint.AuthStyle, Scopes: scopes, Token: token})
-}
-
-func (a Account) write(grant *Grant) error {
-	data, err := json.MarshalIndent(grant, "", "  ")
-	if err != nil {
-		return err
-	}
-	return a.Home.WriteFile(a.file(), data)
 }
 
 // Forget removes the sign-in, and reports whether there was one.
@@ -150,5 +134,5 @@ func (a Account) refresh(ctx context.Context, grant *Grant) error {
 		return fmt.Errorf("the sign-in to %s could not be refreshed: %.300w", a.Name, err)
 	}
 	grant.Token = token
-	return a.write(grant)
+	return a.Home.WriteJSON(a.file(), grant)
 }
