@@ -25,10 +25,16 @@ import (
 //go:embed SKILL.md
 var skill string
 
+const browserExample = `  errand browser open example.com/login
+  errand browser click 'link "Settings"'`
+
 const browserHelp = `Drive a browser that stays open between commands.
 
 Usage:
   errand browser VERB [ARGUMENTS] [flags]
+
+Examples:
+` + browserExample + `
 
 A TARGET is a ref (e123456), a role and name ('button "Save"'), a name (Save), or a CSS, XPath or Playwright selector.
 Every action waits for what it starts and prints what changed, so a snapshot is rarely needed after one.
@@ -52,17 +58,18 @@ func (a *app) browserCommand() *cobra.Command {
 	var flags driveFlags
 	cmd := &cobra.Command{
 		Use: "browser VERB", Short: "Drive a warm browser by hand or from a script",
+		Example:            browserExample,
 		DisableFlagParsing: true, // a verb's text may begin with a dash
 		RunE: func(cmd *cobra.Command, args []string) error {
-			words, err := takeFlags(cmd.PersistentFlags(), args)
+			words, err := takeFlags(flags.set, args)
 			if err != nil {
 				return fmt.Errorf("%w; see `errand browser --help`", err)
 			}
 			return a.drive(cmd.Context(), &flags, words)
 		},
 	}
-	flags.register(cmd)
-	set := cmd.PersistentFlags()
+	set := cmd.PersistentFlags() // apart from cobra's own --help, which may be meant for a verb
+	flags.register(set)
 	set.StringVar(&flags.session, "session", "", "use the tabs and cookies of the session `NAME` (or $ERRAND_SESSION)")
 	set.StringSliceVar(&flags.only, "only", nil, "keep the session to `HOST` (repeatable)")
 	set.BoolVar(&flags.json, "json", false, "print JSON")
@@ -116,7 +123,7 @@ func (a *app) drive(ctx context.Context, flags *driveFlags, words []string) erro
 		fmt.Fprint(a.Out, verb.Help(words[1]))
 		return nil
 	case len(words) == 0 || words[0] == "help" || isHelp(words[0]) || len(words) == 2 && isHelp(words[1]):
-		a.printBrowserHelp(flags.cmd.PersistentFlags())
+		a.printBrowserHelp(flags.set)
 		return nil
 	case words[0] == "skill" || words[0] == "skills":
 		fmt.Fprint(a.Out, skill)
@@ -168,7 +175,7 @@ func (f *driveFlags) resolve(cfg *config.Config) (daemon.Settings, error) {
 	if name := settings.Executable; name != "" && filepath.Base(name) != name {
 		settings.Executable, err = filepath.Abs(name)
 	}
-	f.cmd.PersistentFlags().Visit(func(flag *pflag.Flag) {
+	f.set.Visit(func(flag *pflag.Flag) {
 		settings.Given = append(settings.Given, strings.Replace(flag.Name, "headed", "headless", 1))
 	})
 	return settings, err

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/kit"
@@ -16,16 +16,15 @@ import (
 
 // browserFlags are those of every command that may start a browser.
 type browserFlags struct {
-	cmd      *cobra.Command
+	set      *pflag.FlagSet
 	settings config.Browser
 	modes    map[writes.Mode]*bool
 	reads    []string
 	state    string
 }
 
-func (f *browserFlags) register(cmd *cobra.Command) {
-	f.cmd = cmd
-	flags := cmd.PersistentFlags()
+func (f *browserFlags) register(flags *pflag.FlagSet) {
+	f.set = flags
 	flags.BoolVar(&f.settings.Headless, "headless", false, "show no browser window")
 	flags.StringVar(&f.settings.Profile, "profile", "", "keep cookies and logins in the profile `NAME`")
 	flags.StringVar(&f.settings.CDP, "cdp", "", "use the browser that is already running at `URL`")
@@ -41,7 +40,7 @@ func (f *browserFlags) register(cmd *cobra.Command) {
 
 // apply lets the flags that were given beat the configuration.
 func (f *browserFlags) apply(cfg *config.Config) error {
-	given := f.cmd.PersistentFlags().Changed
+	given := f.set.Changed
 	if given("profile") && given("cdp") {
 		return errors.New("--profile and --cdp don't go together: a running browser has its own profile")
 	}
@@ -68,7 +67,7 @@ func (f *browserFlags) applySafety(cfg *config.Config) error {
 			return fmt.Errorf("--%s and --%s don't go together: choose one", chosen, mode)
 		case on:
 			chosen = mode
-		case cfg.Writes.Mode == mode && f.cmd.PersistentFlags().Changed(string(mode)):
+		case cfg.Writes.Mode == mode && f.set.Changed(string(mode)):
 			cfg.Writes.Mode = writes.Free
 		}
 	}

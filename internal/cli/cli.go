@@ -9,7 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"slices"
+	"strings"
 	"sync/atomic"
 	"syscall"
 
@@ -35,19 +35,10 @@ func Run(ctx context.Context, args []string, stdio Stdio) int {
 	ctx, stop := a.watchSignals(ctx)
 	defer stop()
 
-	root := &cobra.Command{
-		Use:           "errand",
-		Short:         "errand does errands on the web, and shows the evidence",
-		Version:       version(),
-		Example:       rootExample,
-		SilenceUsage:  true,
-		SilenceErrors: true,
+	root := a.rootCommand()
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		a.addCompletion(root)
 	}
-	root.AddCommand(slices.Concat(a.agentCommands(), a.readingCommands(), a.browserCommands(), a.modelCommands(), a.toolCommands())...)
-	root.SetVersionTemplate("errand {{.Version}}\n")
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
-	})
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
 	root.SetIn(stdio.In)
 	root.SetOut(stdio.Out)
@@ -67,11 +58,6 @@ func Run(ctx context.Context, args []string, stdio Stdio) int {
 	}
 	return exit.status
 }
-
-const rootExample = `  errand run "what does the blue kettle cost?" --url https://shop.example.com
-  errand chat
-  errand fetch https://example.com/article
-  errand doctor`
 
 // watchSignals gives a context that ends on the first signal to stop. A second one finds the default handler, and kills.
 func (a *app) watchSignals(ctx context.Context) (context.Context, context.CancelFunc) {

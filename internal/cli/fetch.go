@@ -44,9 +44,10 @@ func (a *app) fetchCommand() *cobra.Command {
 		source sourceFlags
 	)
 	cmd := &cobra.Command{
-		Use:   "fetch SOURCE",
-		Short: "Print the main content of a URL, a file or standard input (-)",
-		Args:  cobra.ExactArgs(1),
+		Use:     "fetch SOURCE",
+		Short:   "Print the main content of a URL, a file or standard input (-)",
+		Example: "  errand fetch example.com/pricing\n  errand fetch report.pdf --format text",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if format = strings.ToLower(format); asJSON {
 				format = "json"

@@ -21,6 +21,7 @@ func (a *app) gatewayKeysCommand() *cobra.Command {
 	var asJSON bool
 	add := &cobra.Command{
 		Use: "add USER", Short: "Make a key, and its user if they are new", Args: cobra.ExactArgs(1),
+		Example: "  errand gateway keys add ada --plan team",
 		RunE: a.withLedger(func(ctx context.Context, cfg *config.Config, book *ledger.Ledger, args []string) error {
 			return a.addGatewayKey(ctx, cfg, book, args[0], plan, asJSON)
 		}),
@@ -30,6 +31,7 @@ func (a *app) gatewayKeysCommand() *cobra.Command {
 
 	list := &cobra.Command{
 		Use: "list", Short: "List the keys", Args: cobra.NoArgs,
+		Example: "  errand gateway keys list",
 		RunE: a.withLedger(func(ctx context.Context, _ *config.Config, book *ledger.Ledger, _ []string) error {
 			return a.listGatewayKeys(ctx, book, asJSON)
 		}),
@@ -38,6 +40,7 @@ func (a *app) gatewayKeysCommand() *cobra.Command {
 
 	revoke := &cobra.Command{
 		Use: "revoke ID|KEY|USER", Short: "End a key, or all of a user's", Args: cobra.ExactArgs(1),
+		Example: "  errand gateway keys revoke ada",
 		RunE: a.withLedger(func(ctx context.Context, _ *config.Config, book *ledger.Ledger, args []string) error {
 			revoked, err := book.Revoke(ctx, args[0])
 			if err == nil && revoked == 0 {
@@ -48,7 +51,7 @@ func (a *app) gatewayKeysCommand() *cobra.Command {
 			return err
 		}),
 	}
-	keys := &cobra.Command{Use: "keys", Short: "Add, list and revoke users' keys", Args: cobra.NoArgs, RunE: list.RunE}
+	keys := &cobra.Command{Use: "keys", Short: "Add, list and revoke users' keys", Example: add.Example, Args: cobra.NoArgs, RunE: list.RunE}
 	keys.AddCommand(add, list, revoke)
 	return keys
 }
@@ -112,6 +115,7 @@ func (a *app) listGatewayKeys(ctx context.Context, book *ledger.Ledger, asJSON b
 func (a *app) gatewayPlanCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "plan USER PLAN", Short: "Move a user to another plan", Args: cobra.ExactArgs(2),
+		Example: "  errand gateway plan ada team",
 		RunE: a.withLedger(func(ctx context.Context, cfg *config.Config, book *ledger.Ledger, args []string) error {
 			if err := checkPlan(cfg, args[1]); err != nil {
 				return err
@@ -130,6 +134,7 @@ func (a *app) gatewayUsageCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "usage", Short: "Report requests, tokens and cost by user and model", Args: cobra.NoArgs,
+		Example: "  errand gateway usage --since 2027-01-01 --user ada",
 		RunE: a.withLedger(func(ctx context.Context, _ *config.Config, book *ledger.Ledger, _ []string) error {
 			from, to, err := reportDays(since, until)
 			if err != nil {

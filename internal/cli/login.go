@@ -57,6 +57,7 @@ func (a *app) loginCommand() *cobra.Command {
 	cmd.PersistentFlags().StringVar(&flags.within, "within", "", "look for it only in the element that `SELECTOR` finds")
 	cmd.AddCommand(a.loginImportCommand(&flags), a.loginExportCommand(&flags), &cobra.Command{
 		Use: "check", Short: "Check that a profile's account is the one signed in", Args: cobra.NoArgs,
+		Example: "  errand login check --profile shop",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.withProfile(cmd, &flags, profileUse{}, func(ctx context.Context, p *kit.Profile) error {
 				if p.Login.Account == "" && !cmd.Flags().Changed("account") {
@@ -153,6 +154,7 @@ func (a *app) confirmAccount(ctx context.Context, p *kit.Profile) error {
 func (a *app) loginImportCommand(flags *loginFlags) *cobra.Command {
 	return &cobra.Command{
 		Use: "import FILE", Short: "Add the cookies and local storage of a Playwright storage-state file to a profile", Args: cobra.ExactArgs(1),
+		Example: "  errand login import state.json --profile shop",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			state, err := browser.ReadState(args[0])
 			if err != nil {
@@ -182,6 +184,7 @@ func (a *app) loginExportCommand(flags *loginFlags) *cobra.Command {
 	var origins []string
 	cmd := &cobra.Command{
 		Use: "export FILE", Short: "Write a profile's cookies and local storage as a Playwright storage-state file; - is standard output", Args: cobra.ExactArgs(1),
+		Example: "  errand login export state.json --profile shop",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for i, origin := range origins {
 				parsed, err := url.Parse(origin)

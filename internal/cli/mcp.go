@@ -45,6 +45,7 @@ func (a *app) mcpCommand() *cobra.Command {
 	flags.register(cmd)
 	cmd.AddCommand(&cobra.Command{
 		Use: "token", Short: "Print the token that clients send over HTTP", Args: cobra.NoArgs,
+		Example: "  errand mcp token",
 		RunE: func(*cobra.Command, []string) error {
 			cfg, err := a.config()
 			if err != nil {

@@ -58,7 +58,7 @@ var foreignFlags = []foreignFlag{
 }
 
 func (f *mcpFlags) register(cmd *cobra.Command) {
-	f.browserFlags.register(cmd)
+	f.browserFlags.register(cmd.Flags())
 	set := cmd.Flags()
 	set.StringSliceVar(&f.only, "only", nil, "go nowhere but `HOST` (repeatable)")
 	set.StringArrayVar(&f.allowedOrigins, "allowed-origins", nil, "request nothing but these `ORIGINS`, parted by semicolons")
@@ -104,11 +104,11 @@ func (f *mcpFlags) register(cmd *cobra.Command) {
 	}
 }
 
-func (f *mcpFlags) given(name string) bool { return f.cmd.Flags().Changed(name) }
+func (f *mcpFlags) given(name string) bool { return f.set.Changed(name) }
 
 // readRest takes what a Playwright MCP set-up says other than by flags: its variables, and lists parted by spaces.
 func (f *mcpFlags) readRest(getenv func(string) string, args []string) (err error) {
-	set := f.cmd.Flags()
+	set := f.set
 	listed := f.given("init-script") != f.given("allowed-hosts")
 	set.VisitAll(func(flag *pflag.Flag) {
 		variable := "PLAYWRIGHT_MCP_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
@@ -135,7 +135,7 @@ func (f *mcpFlags) readRest(getenv func(string) string, args []string) (err erro
 
 func (f *mcpFlags) judgeForeign() error {
 	for _, foreign := range foreignFlags {
-		flag := f.cmd.Flags().Lookup(strings.TrimSuffix(foreign.name, "="))
+		flag := f.set.Lookup(strings.TrimSuffix(foreign.name, "="))
 		switch value := flag.Value.String(); {
 		case value == flag.DefValue || value == foreign.harmless:
 		case foreign.refusal != "":

@@ -14,16 +14,19 @@ import (
 func (a *app) procedureCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "procedure", Aliases: []string{"procedures"}, Short: "List, show and check procedures", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return a.listProcedures(false) },
+		Example: "  errand procedure list\n  errand procedure show new-issue",
+		RunE:    func(*cobra.Command, []string) error { return a.listProcedures(false) },
 	}
 	var asJSON bool
 	list := &cobra.Command{
 		Use: "list", Short: "List the saved procedures", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return a.listProcedures(asJSON) },
+		Example: "  errand procedure list --json",
+		RunE:    func(*cobra.Command, []string) error { return a.listProcedures(asJSON) },
 	}
 	list.Flags().BoolVar(&asJSON, "json", false, "print them as JSON")
 	cmd.AddCommand(list, &cobra.Command{
 		Use: "show NAME|FILE", Short: "Check a procedure, and print it as errand reads it",
+		Example: "  errand procedure show new-issue",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("name one procedure or file; `errand procedure list` shows the saved ones")
@@ -40,6 +43,7 @@ func (a *app) procedureCommand() *cobra.Command {
 		},
 	}, &cobra.Command{
 		Use: "schema", Short: "Print the JSON Schema of a procedure", Args: cobra.NoArgs,
+		Example: "  errand procedure schema > procedure.schema.json",
 		RunE: func(*cobra.Command, []string) error {
 			_, err := fmt.Fprint(a.Out, procedure.Schema)
 			return err

@@ -53,7 +53,7 @@ Exit status: 0 done, 1 stopped or partial, 2 wrong usage or a broken procedure, 
 		},
 	}
 	flags.policyFlags.register(cmd)
-	flags.browser.register(cmd)
+	flags.browser.register(cmd.Flags())
 	flags.rows.register(cmd)
 	cmd.Flags().StringArrayVar(&flags.vars, "var", nil, "give a variable its value, as `NAME=VALUE` (repeatable)")
 	cmd.Flags().StringVar(&flags.url, "url", "", "begin at `URL` in place of the recorded site")

@@ -27,7 +27,7 @@ type loopFlags struct {
 
 func (f *loopFlags) register(cmd *cobra.Command) {
 	f.policyFlags.register(cmd)
-	f.browser.register(cmd)
+	f.browser.register(cmd.Flags())
 	cmd.Flags().StringVarP(&f.model, "model", "m", "", "use `MODEL`: provider/model, or a route such as fast")
 	cmd.Flags().IntVar(&f.maxSteps, "max-steps", agent.DefaultMaxSteps, "stop after `N` replies of the model")
 	cmd.Flags().Float64Var(&f.maxCost, "max-cost", 0, "stop once `DOLLARS` are spent")

@@ -17,9 +17,10 @@ func (a *app) searchCommand() *cobra.Command {
 		asJSON bool
 	)
 	cmd := &cobra.Command{
-		Use:   "search QUERY",
-		Short: "Search the web through Serper, Exa, Brave or SearXNG",
-		Args:  cobra.MinimumNArgs(1),
+		Use:     "search QUERY",
+		Short:   "Search the web through Serper, Exa, Brave or SearXNG",
+		Example: `  errand search "skye ferry winter timetable" --count 5`,
+		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if count < 1 || count > 20 {
 				return errors.New("--count must be from 1 to 20")

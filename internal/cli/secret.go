@@ -27,6 +27,7 @@ ERRAND_SECRET_NAME with ERRAND_SECRET_NAME_HOST gives one without storing it.`,
 	}
 	cmd.AddCommand(a.secretSetCommand(), a.secretListCommand(), &cobra.Command{
 		Use: "remove NAME", Aliases: []string{"rm", "delete"}, Short: "Delete a secret", Args: cobra.ExactArgs(1),
+		Example: "  errand secret remove SHOP_PASSWORD",
 		RunE: func(_ *cobra.Command, args []string) error {
 			cfg, err := a.config()
 			if err != nil {
@@ -43,6 +44,7 @@ func (a *app) secretSetCommand() *cobra.Command {
 	var place string
 	cmd := &cobra.Command{
 		Use: "set NAME --host HOST", Short: "Store a secret, typed at a prompt or read from standard input",
+		Example: "  errand secret set SHOP_PASSWORD --host shop.example.com",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("give the name alone: the value is asked for, or read from standard input, which keeps it out of your shell's history")
@@ -109,6 +111,7 @@ func (a *app) secretListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "list", Short: "List the secrets and their hosts, without their values", Args: cobra.NoArgs,
+		Example: "  errand secret list",
 		RunE: func(*cobra.Command, []string) error {
 			cfg, err := a.config()
 			if err != nil {

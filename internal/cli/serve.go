@@ -124,7 +124,7 @@ func dialDaemon(cmd *cobra.Command) (*daemon.Client, error) {
 func (a *app) serveStatusCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "status", Short: "Say whether a daemon runs (exit status 1 if not), and list its sessions", Args: cobra.NoArgs,
+		Use: "status", Short: "Say whether a daemon runs (exit status 1 if not), and list its sessions", Example: "  errand serve status --json", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			client, err := dialDaemon(cmd)
 			if errors.Is(err, daemon.ErrNotRunning) && asJSON {
@@ -160,7 +160,7 @@ func (a *app) serveStatusCommand() *cobra.Command {
 
 func (a *app) serveStopCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "stop", Short: "Stop the daemon and its browsers", Args: cobra.NoArgs,
+		Use: "stop", Short: "Stop the daemon and its browsers", Example: "  errand serve stop", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			client, err := dialDaemon(cmd)
 			if errors.Is(err, daemon.ErrNotRunning) {

@@ -41,7 +41,7 @@ func (f *sourceFlags) register(cmd *cobra.Command) {
 	// Scripts give --yes to every command. Reading asks for no approval, and it opens no private address.
 	flags.Bool("yes", false, "")
 	_ = flags.MarkHidden("yes")
-	f.browser.register(cmd)
+	f.browser.register(cmd.Flags())
 }
 
 // close ends the browser, if a page needed one.
@@ -64,7 +64,7 @@ func (a *app) readers(cfg *config.Config, f *sourceFlags) (own, guarded *read.Re
 	if base, err := url.Parse(f.options.BaseURL); f.options.BaseURL != "" && (err != nil || base.Host == "") {
 		return nil, nil, fmt.Errorf("--base-url is %q; it must be a whole URL, such as https://example.com/page", f.options.BaseURL)
 	}
-	if f.browser.cmd != nil {
+	if f.browser.set != nil {
 		if err := f.browser.apply(cfg); err != nil {
 			return nil, nil, err
 		}

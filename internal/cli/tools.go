@@ -23,16 +23,19 @@ import (
 
 func (a *app) toolsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "tools", Short: "List, try and sign in to the tools of run and chat", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.listTools(cmd.Context(), false) }}
+		Example: "  errand tools list\n  errand tools login google",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.listTools(cmd.Context(), false) }}
 	var asJSON bool
 	list := &cobra.Command{Use: "list", Short: "List the tools that need no browser, and say why any is left out", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.listTools(cmd.Context(), asJSON) }}
+		Example: "  errand tools list --json",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.listTools(cmd.Context(), asJSON) }}
 	list.Flags().BoolVar(&asJSON, "json", false, "print each tool with its schema")
 	call := &cobra.Command{Use: "call NAME [JSON]", Short: "Call a tool once, and print what a model would get", Args: cobra.RangeArgs(1, 2),
 		Example: `  errand tools call calendar_list '{"from":"2027-03-01"}'`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.callTool(cmd.Context(), args[0], strings.Join(args[1:], ""))
+			return a.callTool(cmd.Context(), args[0], strings.Join(args[1:], ""), asJSON)
 		}}
+	call.Flags().BoolVar(&asJSON, "json", false, "print its text and images as JSON")
 	cmd.AddCommand(list, call, a.toolsLoginCommand(), a.toolsLogoutCommand())
 	return cmd
 }
@@ -88,7 +91,7 @@ func (a *app) listTools(ctx context.Context, asJSON bool) error {
 }
 
 // callTool asks for no approval, since the person has typed the call.
-func (a *app) callTool(ctx context.Context, name, args string) error {
+func (a *app) callTool(ctx context.Context, name, args string, asJSON bool) error {
 	var named struct{ URL string }
 	if args != "" && !json.Valid([]byte(args)) {
 		return errors.New(`the arguments must be JSON in quotes, like '{"query":"tides"}'`)
@@ -116,6 +119,11 @@ func (a *app) callTool(ctx context.Context, name, args string) error {
 		return &exitError{status: exitBlocked, err: failure}
 	case result.IsError():
 		return &exitError{status: exitFailed, err: failure}
+	case asJSON:
+		return a.printJSON(struct {
+			Text   string      `json:"text"`
+			Images []llm.Image `json:"images,omitempty"`
+		}{result.Text, result.Images})
 	}
 	fmt.Fprintln(a.Out, printable(result.Text))
 	for _, image := range result.Images {
@@ -127,6 +135,7 @@ func (a *app) callTool(ctx context.Context, name, args string) error {
 func (a *app) toolsLoginCommand() *cobra.Command {
 	var readOnly, noBrowser bool
 	cmd := &cobra.Command{Use: "login google|SERVER", Short: "Sign in to Google, or to a remote MCP server", Args: cobra.ExactArgs(1),
+		Example: "  errand tools login google",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, entry, err := a.signInTarget(args[0])
 			if err != nil {
@@ -162,6 +171,7 @@ func (a *app) toolsLoginCommand() *cobra.Command {
 
 func (a *app) toolsLogoutCommand() *cobra.Command {
 	return &cobra.Command{Use: "logout google|SERVER", Short: "Forget a sign-in", Args: cobra.ExactArgs(1),
+		Example: "  errand tools logout google",
 		RunE: func(_ *cobra.Command, args []string) error {
 			cfg, err := a.config()
 			if err != nil {

@@ -198,6 +198,14 @@ func numbers(words []string) ([]float64, error) {
 	return values, nil
 }
 
+// Names gives each verb's usual name and its help, parted by a tab, as shells' completion takes them.
+func Names() (names []string) {
+	for _, v := range table() {
+		names = append(names, v.name()+"\t"+v.help)
+	}
+	return names
+}
+
 // Help lists every verb or, given the name of one, describes that.
 func Help(name string) string {
 	if v, err := lookUp(name); err == nil {

@@ -12,10 +12,6 @@ import (
 	"github.com/errand/errand/internal/llm/models"
 )
 
-func (a *app) modelCommands() []*cobra.Command {
-	return []*cobra.Command{a.modelsCommand(), a.gatewayCommand()}
-}
-
 // modelRow is one model behind a name.
 type modelRow struct {
 	Name        string   `json:"name"`
