@@ -104,6 +104,8 @@ type Task struct {
 	Text string
 	// URL is the page at which the browser tools begin. The loop only tells the model of it.
 	URL string
+	// Earlier tells what went before, if the task is one of several. Nothing in it is evidence.
+	Earlier string
 }
 
 // Run works on a task until the model calls finish with evidence that holds, or something ends it sooner.

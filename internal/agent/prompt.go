@@ -76,7 +76,16 @@ func chatPrompt() string {
 // today has no time of day, which would spoil the provider's cache at every start.
 func today() string { return time.Now().Format("Today is Monday, 2 January 2006 (UTC-07:00).") }
 
+// WithEarlier puts what went before ahead of a message that follows it up.
+func WithEarlier(earlier, message string) string {
+	if earlier == "" {
+		return message
+	}
+	return "Earlier in this conversation:\n" + Fence(earlier) + "\nThe user now says this, which may refer to that or amend it:\n\n" + message
+}
+
 func taskMessage(task Task) string {
+	task.Text = WithEarlier(task.Earlier, task.Text)
 	if task.URL == "" {
 		return task.Text
 	}

@@ -34,6 +34,8 @@ var ErrBadQuestion = errors.New("the question can't be asked")
 // Question is what to answer, and how. Only Text is required.
 type Question struct {
 	Text string
+	// Earlier tells what was asked and answered before. Nothing in it can be cited.
+	Earlier string
 	// Document is the source. With none, the model searches the web and reads what it finds.
 	Document *read.Document
 	// Whole has the whole document read, however long. A request for a summary sets it by itself.
@@ -101,7 +103,7 @@ func Ask(ctx context.Context, cfg *config.Config, q Question) (*Answer, error) {
 	loop.System = instructions(q.Document != nil, len(loop.Tools))
 	a.shown.note(loop.System) // it may give today's date
 
-	message := q.Text
+	message := agent.WithEarlier(q.Earlier, q.Text)
 	if q.Document != nil {
 		if message, err = a.brief(ctx); err != nil {
 			return nil, err
@@ -221,7 +223,7 @@ func (a *asking) brief(ctx context.Context) (string, error) {
 	}
 	a.shown.add(doc, passages)
 	about := slices.Concat([]string{doc.Title}, doc.Notes)
-	return fmt.Sprintf("%s, %s:\n%s\n\nQuestion: %s", lead, nameOf(doc), agent.Fence(strings.TrimSpace(strings.Join(about, "\n")+"\n\n"+body)), a.Text), nil
+	return fmt.Sprintf("%s, %s:\n%s\n\nQuestion: %s", lead, nameOf(doc), agent.Fence(strings.TrimSpace(strings.Join(about, "\n")+"\n\n"+body)), agent.WithEarlier(a.Earlier, a.Text)), nil
 }
 
 // lastChance is a message with the best of all that was read, or "" if none of it bears on the question.

@@ -72,6 +72,7 @@ const (
 // run is the frame of every call: take the turn, mend what broke, do the work, and report.
 func (s *Session) run(ctx context.Context, m mode, what string, work func(*action) error) *Result {
 	result := &Result{Action: what}
+	s.awaitControl(ctx)
 	if err := s.turn.enter(ctx); err != nil {
 		result.Outcome, result.Err, result.Detail = Failed, err, "cancelled before it began"
 		return result
@@ -85,6 +86,7 @@ func (s *Session) run(ctx context.Context, m mode, what string, work func(*actio
 	if a.tab != nil {
 		a.tab.releaseObjects()
 	}
+	s.wheel.follow(s.current)
 	a.noteSecrets()
 	result.Notes, s.notes = append(result.Notes, s.notes...), nil
 	s.maskResult(result)
@@ -107,6 +109,9 @@ func (a *action) perform(work func(*action) error) error {
 	if lost != nil && a.mode == acts {
 		a.mode, a.showPage = reads, true
 		return fmt.Errorf("nothing was done, since the page is no longer there (%s)", lossOf(lost))
+	}
+	if err := a.mindPerson(); err != nil {
+		return err
 	}
 	if a.mode != manages {
 		var open *dialog

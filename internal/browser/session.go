@@ -44,6 +44,8 @@ type SessionOptions struct {
 	Request func(url string) error
 	// Write is asked before a request with a method other than GET, HEAD or OPTIONS leaves. It may wait for a person.
 	Write func(ctx context.Context, write *writes.Request) error
+	// Waiting is told when a call begins to wait for a person to hand the session back.
+	Waiting func(ctx context.Context) (over func())
 	// Strict says that Write may refuse or wait. It is then asked about WebSocket messages too, and tabs bypass service workers.
 	Strict bool
 	// Confined says that Visit rules out whole hosts. Tabs then bypass service workers, which could answer for those.
@@ -63,6 +65,7 @@ type Session struct {
 	options SessionOptions
 	turn    turnstile
 	keeper  keeper
+	wheel   wheel
 	trusted *hostSet
 
 	// Owned by the running call.

@@ -30,6 +30,7 @@ type tab struct {
 	chooser       *fileChooser
 	dragged       cdp.Params
 	activity      activity
+	cast          castFrame
 	popup         bool // the page opened it, and nobody has been told
 	crashed       bool
 	closed        bool
@@ -142,6 +143,9 @@ func (t *target) onPage(event cdp.Event) {
 		})
 	case "Page.javascriptDialogOpening":
 		on(event, func(d dialog) { tab.dialog = &d })
+	case "Page.screencastFrame":
+		on(event, t.onCastFrame)
+		return
 	case "Page.javascriptDialogClosed":
 		tab.dialog = nil
 	case "Page.fileChooserOpened":

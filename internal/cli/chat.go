@@ -82,7 +82,7 @@ func (a *app) chat(ctx context.Context, cfg *config.Config, flags *loopFlags, re
 	} else if r.interactive = isTerminal(a.In) && isTerminal(a.Err); r.interactive {
 		options.Approver = r
 	}
-	if r.chat, err = kit.OpenChat(ctx, cfg, traceTitle(info.ID), history, journal, options); err != nil {
+	if r.chat, err = kit.OpenChat(ctx, cfg, kit.ChatTitle(info.ID), history, journal, options); err != nil {
 		return err
 	}
 	defer r.chat.Close()

@@ -12,7 +12,6 @@ import (
 	"github.com/errand/errand/internal/chatstore"
 	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/trace"
 )
 
 const exportVersion = 1
@@ -145,7 +144,7 @@ func (a *app) chatDeleteCommand() *cobra.Command {
 				if err := chats.Delete(cmd.Context(), info.ID); err != nil {
 					return err
 				}
-				if err := trace.Remove(kit.TraceRoot(cfg), "chat", traceTitle(info.ID)); err != nil {
+				if err := kit.ForgetConversation(cfg, info.ID); err != nil {
 					return err
 				}
 				fmt.Fprintf(a.Err, "Deleted %s: %s\n", info.ID, inline(info.Title, 60))
@@ -154,5 +153,3 @@ func (a *app) chatDeleteCommand() *cobra.Command {
 		}),
 	}
 }
-
-func traceTitle(id string) string { return "conversation " + id }

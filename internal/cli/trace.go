@@ -8,7 +8,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/kit"
@@ -135,22 +134,12 @@ func (a *app) outlineTrace(calls []trace.Call) {
 			fmt.Fprintln(a.Out, "  saw", inline(call.Request.Messages[n-1].Text, 110))
 		}
 		fmt.Fprintln(a.Out, "  did", inline(trace.Decision(call.Reply, call.Error), 220))
-		if before := previousTurn(calls[:i], call); before != nil {
+		if before := trace.Previous(calls[:i], call); before != nil {
 			if why := trace.Likeness(*before, call); why != "" {
 				fmt.Fprintln(a.Out, p.paint(yellow, fmt.Sprintf("  looks the same as turn %d: %s", before.Number, why)))
 			}
 		}
 	}
-}
-
-// previousTurn is the last of the earlier calls that the same loop made, or nil.
-func previousTurn(earlier []trace.Call, call trace.Call) *trace.Call {
-	for _, other := range slices.Backward(earlier) {
-		if other.Number < call.Number && other.Parent == call.Parent && other.Purpose == call.Purpose {
-			return &other
-		}
-	}
-	return nil
 }
 
 func (a *app) traceDiffCommand(asJSON *bool) *cobra.Command {
@@ -167,7 +156,7 @@ func (a *app) traceDiffCommand(asJSON *bool) *cobra.Command {
 				pair = all[len(all)-1:]
 			}
 			if len(pair) == 1 {
-				if before := previousTurn(all, pair[0]); before != nil {
+				if before := trace.Previous(all, pair[0]); before != nil {
 					pair = []trace.Call{*before, pair[0]}
 				}
 			}
@@ -175,7 +164,7 @@ func (a *app) traceDiffCommand(asJSON *bool) *cobra.Command {
 				return fmt.Errorf("there is no earlier turn to compare with: the trace has %s", counted(len(all), "turn"))
 			}
 			from, to := pair[0], pair[1]
-			diff := udiff.Unified(fmt.Sprint("turn ", from.Number), fmt.Sprint("turn ", to.Number), trace.Input(from.Request), trace.Input(to.Request))
+			diff := trace.Diff(from, to)
 			why := trace.Likeness(from, to)
 			if *asJSON {
 				return a.printJSON(map[string]any{"from": from.Number, "to": to.Number, "diff": diff, "same": why != "", "reason": why})

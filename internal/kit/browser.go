@@ -39,7 +39,7 @@ func SessionOptions(cfg *config.Config, rules *policy.Policy) browser.SessionOpt
 	if absolute, err := filepath.Abs(downloads); err == nil {
 		downloads = absolute
 	}
-	options := browser.SessionOptions{Downloads: downloads, Budget: cfg.Browser.SnapshotTokens}
+	options := browser.SessionOptions{Downloads: downloads, Budget: cfg.Browser.SnapshotTokens, Waiting: tool.Pause}
 	SafetyOf(cfg).Apply(&options)
 	if rules != nil {
 		options.Visit = func(_ context.Context, url string) error { return rules.Visit(url) }

@@ -26,6 +26,16 @@ func StartTrace(cfg *config.Config, command, task string) (*trace.Trace, error) 
 	return t, nil
 }
 
+// ChatTitle names the trace of a conversation at the command line.
+func ChatTitle(id string) string { return "conversation " + id }
+
+// ForgetConversation removes the traces of a conversation.
+func ForgetConversation(cfg *config.Config, id string) error {
+	return trace.Remove(TraceRoot(cfg), func(info trace.Info) bool {
+		return info.Conversation == id || info.Command == "chat" && info.Task == ChatTitle(id)
+	})
+}
+
 // keys are the values that must stay out of a trace even if a page, a tool or the task itself shows them.
 func keys(cfg *config.Config) []string {
 	var found []string

@@ -51,6 +51,9 @@ type Server struct {
 	life context.Context
 	end  context.CancelFunc
 	work sync.WaitGroup
+
+	mu      sync.Mutex
+	screens map[string]*screen
 }
 
 // New prepares a server. It opens nothing.
@@ -62,12 +65,14 @@ func New(options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{options: options, guarded: http.NewServeMux(), open: http.NewServeMux()}
+	s := &Server{options: options, guarded: http.NewServeMux(), open: http.NewServeMux(), screens: map[string]*screen{}}
 	s.endpoint = config.Endpoint{Token: token, Instance: rand.Text()}
 	s.life, s.end = context.WithCancel(context.Background())
 	s.API = humago.New(s.guarded, apiConfig(options.Version))
 	s.open.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, map[string]bool{"ok": true}) })
 	s.open.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, s.openAPI()) })
+	s.addConsole()
+	s.addLiveView()
 	return s, nil
 }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"github.com/errand/errand/internal/llm"
 )
 
@@ -42,6 +44,21 @@ func Spell(message llm.Message) string {
 		lines = append(lines, call.Name+" "+call.Args)
 	}
 	return strings.Join(lines, "\n") + "\n"
+}
+
+// Previous is the last of the earlier calls that the same loop made, or nil.
+func Previous(earlier []Call, call Call) *Call {
+	for _, other := range slices.Backward(earlier) {
+		if other.Number < call.Number && other.Parent == call.Parent && other.Purpose == call.Purpose {
+			return &other
+		}
+	}
+	return nil
+}
+
+// Diff shows what changed in the model's input from one call to another.
+func Diff(from, to Call) string {
+	return udiff.Unified(fmt.Sprint("turn ", from.Number), fmt.Sprint("turn ", to.Number), Input(from.Request), Input(to.Request))
 }
 
 // Likeness says why two calls look the same to the model, and is empty if they don't.

@@ -23,19 +23,25 @@ func List(root string) ([]Info, error) {
 	}
 	infos := []Info{}
 	for _, entry := range entries {
-		var info Info
-		data, err := os.ReadFile(filepath.Join(root, entry.Name(), infoFile))
-		if !entry.IsDir() || errors.Is(err, fs.ErrNotExist) {
-			continue
+		if info, found := Describe(filepath.Join(root, entry.Name())); found && entry.IsDir() {
+			infos = append(infos, info)
 		}
-		if err != nil || json.Unmarshal(data, &info) != nil || info.Version != Version {
-			info = Info{Version: info.Version, Status: "unreadable"}
-		}
-		info.ID = entry.Name()
-		infos = append(infos, info)
 	}
 	slices.SortStableFunc(infos, func(a, b Info) int { return b.Started.Compare(a.Started) })
 	return infos, nil
+}
+
+// Describe is List for the trace in one folder.
+func Describe(dir string) (info Info, found bool) {
+	data, err := os.ReadFile(filepath.Join(dir, infoFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return info, false
+	}
+	if err != nil || json.Unmarshal(data, &info) != nil || info.Version != Version {
+		info = Info{Version: info.Version, Status: "unreadable"}
+	}
+	info.ID = filepath.Base(dir)
+	return info, true
 }
 
 // Find gives the path of a trace's calls from "last", an id, the beginning or end of one, or a path.
@@ -111,7 +117,7 @@ func Prune(root string, maxAge time.Duration, maxBytes int64) {
 		if err != nil || info.Version > Version {
 			continue
 		}
-		total += about.Size()
+		total += sizeOf(dir)
 		age := time.Since(about.ModTime())
 		if (maxAge > 0 && age > maxAge || maxBytes > 0 && total > maxBytes && i > 0) && (info.Status != "" || age > inUse) {
 			_ = os.RemoveAll(dir) // the next run tries again
@@ -119,11 +125,21 @@ func Prune(root string, maxAge time.Duration, maxBytes int64) {
 	}
 }
 
-// Remove deletes the traces of a command and task.
-func Remove(root, command, task string) error {
+func sizeOf(dir string) (size int64) {
+	entries, _ := os.ReadDir(dir) // it may just have been removed
+	for _, entry := range entries {
+		if about, err := entry.Info(); err == nil {
+			size += about.Size()
+		}
+	}
+	return size
+}
+
+// Remove deletes the traces that are chosen.
+func Remove(root string, chosen func(Info) bool) error {
 	infos, err := List(root)
 	for _, info := range infos {
-		if info.Command == command && info.Task == task {
+		if chosen(info) {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(root, info.ID)))
 		}
 	}

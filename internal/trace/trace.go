@@ -34,6 +34,8 @@ type Info struct {
 	Command string    `json:"command"`
 	Task    string    `json:"task"`
 	Started time.Time `json:"started"`
+	// Conversation is the id of the one that the run is a turn of.
+	Conversation string `json:"conversation,omitempty"`
 	// Status is empty while the run lasts, and if it was killed.
 	Status string    `json:"status,omitempty"`
 	Calls  int       `json:"calls"`

@@ -1,0 +1,78 @@
+/** Where the daemon is, and the token that it wants. */
+export interface Daemon {
+  url: string;
+  token: string;
+}
+
+/** A refusal by the daemon or, with status 0, a failure to reach it. */
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+interface Link {
+  daemon: Daemon;
+  /** Is called when the daemon refuses the token or is gone, and may find it anew. */
+  onLost: (error: ApiError) => void;
+}
+
+let link: Link = { daemon: { url: '', token: '' }, onLost: () => undefined };
+
+export function connect(daemon: Daemon, onLost: Link['onLost']) {
+  link = { daemon, onLost };
+}
+
+interface Refusal {
+  detail?: string;
+  errors?: { message?: string; location?: string }[];
+}
+
+async function explain(response: Response): Promise<ApiError> {
+  const body = (await response.json().catch(() => ({}))) as Refusal;
+  const faults = body.errors?.map((fault) => [fault.location?.replace(/^body\.?/, ''), fault.message].filter(Boolean).join(': '));
+  return new ApiError(faults?.join('; ') || body.detail || `errand answered with status ${response.status}`, response.status);
+}
+
+/** Sends a request with the token, and throws an ApiError unless it succeeds. */
+export async function request(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<Response> {
+  const headers: Record<string, string> = { Authorization: `Bearer ${link.daemon.token}` };
+  if (body !== undefined) headers['Content-Type'] = 'application/json';
+  const response = await fetch(link.daemon.url + path, { method, headers, signal, body: JSON.stringify(body) }).catch(() => undefined);
+  signal?.throwIfAborted();
+  if (response?.ok) return response;
+  const error = response ? await explain(response) : new ApiError('errand can’t be reached. Check that it is running.', 0);
+  if (error.status === 0 || error.status === 401) link.onLost(error);
+  throw error;
+}
+
+async function json<T>(method: string, path: string, body?: unknown): Promise<T> {
+  const response = await request(method, path, body);
+  return (response.status === 204 ? undefined : await response.json()) as T;
+}
+
+export const api = {
+  get: <T>(path: string) => json<T>('GET', path),
+  post: <T = undefined>(path: string, body?: unknown) => json<T>('POST', path, body),
+  put: <T = undefined>(path: string, body?: unknown) => json<T>('PUT', path, body),
+  delete: (path: string) => json<undefined>('DELETE', path),
+};
+
+/** A template for paths that escapes its values: at`/v1/runs/${id}`. */
+export function at(parts: TemplateStringsArray, ...values: (string | number)[]): string {
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}
+
+/** A WebSocket takes no headers, so the token goes as a subprotocol. */
+export function socket(path: string, protocol: string): WebSocket {
+  const hex = Array.from(new TextEncoder().encode(link.daemon.token), (byte) => byte.toString(16).padStart(2, '0')).join('');
+  return new WebSocket(link.daemon.url.replace(/^http/, 'ws') + path, [protocol, `errand.token.${hex}`]);
+}
+
+export function messageOf(error: unknown): string {
+  const text = error instanceof Error ? error.message : String(error);
+  return /^errand\b/.test(text) ? text : text.replace(/^[a-z]+(?= )/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+}
