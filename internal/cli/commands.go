@@ -35,6 +35,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.replayCommand(),
 		a.procedureCommand(),
 		a.demoCommand(),
+		a.benchCommand(),
 	)
 	group("Read:",
 		a.fetchCommand(),

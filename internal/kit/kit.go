@@ -32,6 +32,10 @@ type Options struct {
 	// Tools are offered besides errand's own.
 	Tools   []tool.Tool
 	OnEvent func(agent.Event)
+	// WebOnly leaves out the tools of the settings, so that a run is the same on every machine.
+	WebOnly bool
+	// WrapModel, if set, stands between the trace and the model.
+	WrapModel func(llm.Model) llm.Model
 	// adapt, if set, chooses and wraps the tools of a run.
 	adapt func([]tool.Tool) []tool.Tool
 }
@@ -74,6 +78,9 @@ func (k *kit) loop(ctx context.Context, tier string) (agent.Config, error) {
 	if err != nil {
 		return agent.Config{}, err
 	}
+	if k.options.WrapModel != nil {
+		model = k.options.WrapModel(model)
+	}
 	described, _ := models.Describe(ctx, k.cfg, name) // the name has just been found good
 	settings := k.cfg.Agent
 	return agent.Config{
@@ -92,7 +99,7 @@ func (k *kit) open(ctx context.Context, command, task, startURL string, model ll
 		k.browser.close()
 		return nil, err
 	}
-	k.box = toolbox.Open(ctx, k.cfg, toolbox.Options{Reader: k.reader(), Window: model.Window, Warn: k.warn})
+	k.box = toolbox.Open(ctx, k.cfg, toolbox.Options{Reader: k.reader(), Window: model.Window, Warn: k.warn, WebOnly: k.options.WebOnly})
 	k.browser.gate.Journal.Path = filepath.Join(filepath.Dir(k.trace.Path()), "writes.jsonl")
 	return k.gateAll(slices.Concat(k.options.Tools, k.box.Tools)), nil
 }

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/errand/errand/internal/sheet"
 )
 
 // The limits of a procedure.
@@ -46,7 +48,7 @@ func Parse(file string, data []byte) (*Procedure, error) {
 	if len(data) > maxBytes {
 		return nil, &Error{File: file, Message: "a procedure may have up to 1 MB"}
 	}
-	data = []byte(decodeText(data))
+	data = []byte(sheet.DecodeText(data))
 	root, err := parseYAML(file, data)
 	if err != nil {
 		return nil, err

@@ -116,14 +116,19 @@ func (f Facts) Override(user config.ModelFacts) Facts {
 	return f
 }
 
-// Cost is the price of one request, in dollars. It is 0 for a model without prices.
-func (f Facts) Cost(usage llm.Usage) float64 {
-	var price Tier
+// Price is the tier of a request with so many input tokens.
+func (f Facts) Price(prompt int) (price Tier) {
 	for _, tier := range f.Tiers {
-		if tier.Above == 0 || usage.Prompt() > tier.Above {
+		if tier.Above == 0 || prompt > tier.Above {
 			price = tier
 		}
 	}
+	return price
+}
+
+// Cost is the price of one request, in dollars. It is 0 for a model without prices.
+func (f Facts) Cost(usage llm.Usage) float64 {
+	price := f.Price(usage.Prompt())
 	return (float64(usage.Input)*price.Input + float64(usage.Output)*price.Output +
 		float64(usage.Cached)*price.Cached + float64(usage.CacheWrite)*price.CacheWrite) / 1e6
 }

@@ -57,6 +57,23 @@ func (t target) listModels(ctx context.Context) (names []string, err error) {
 	return names, err
 }
 
+// Digest names the weights behind one of Ollama's names, which a pull can change. It is empty for any other model.
+func Digest(ctx context.Context, cfg *config.Config, name string) string {
+	targets, err := resolve(ctx, cfg, name, nil)
+	var tags struct {
+		Models []struct{ Name, Digest string }
+	}
+	if err != nil || targets[0].api != "ollama" || probe(ctx, targets[0].prober(), wire.Call{Path: "/api/tags"}, &tags) != nil {
+		return ""
+	}
+	for _, model := range tags.Models {
+		if model.Name == targets[0].model || model.Name == targets[0].model+":latest" {
+			return model.Digest
+		}
+	}
+	return ""
+}
+
 // facts is the catalogue's word on a model, then its local server's, then the user's.
 // A server that doesn't answer changes nothing here: the first request will report it.
 func (t target) facts(ctx context.Context, cfg *config.Config) catalogue.Facts {

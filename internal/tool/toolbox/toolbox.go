@@ -28,6 +28,8 @@ type Options struct {
 	Window int
 	// Warn hears of each tool that is left out, and why. It may be nil.
 	Warn func(line string)
+	// WebOnly gives web_fetch alone, without embeddings.
+	WebOnly bool
 }
 
 // Box holds tools, and the servers behind them.
@@ -41,6 +43,10 @@ type Box struct {
 func Open(ctx context.Context, cfg *config.Config, opts Options) *Box {
 	if opts.Warn == nil {
 		opts.Warn = func(string) {}
+	}
+	fetcher := &web.Fetcher{Reader: Guarded(opts.Reader), Budget: web.BudgetFor(opts.Window)}
+	if opts.WebOnly {
+		return &Box{Tools: []tool.Tool{fetcher.Tool()}}
 	}
 	box := &Box{}
 	leaveOut := func(err error) { opts.Warn("left out: " + err.Error()) }
@@ -76,7 +82,7 @@ func Open(ctx context.Context, cfg *config.Config, opts Options) *Box {
 		add(server.Tools...)
 	}
 
-	fetcher := &web.Fetcher{Reader: Guarded(opts.Reader), Finder: Finder(cfg, opts.Warn), Budget: web.BudgetFor(opts.Window)}
+	fetcher.Finder = Finder(cfg, opts.Warn)
 	add(fetcher.Tool())
 	if service := Searcher(cfg); service != nil {
 		add(web.SearchTool(service))
