@@ -19,6 +19,7 @@ const maxFileSize = 1 << 20
 type Config struct {
 	Version int `toml:"version"`
 	Models
+	Operator
 	Agent   Agent   `toml:"agent"`
 	Policy  Policy  `toml:"policy"`
 	Writes  Writes  `toml:"writes"`
@@ -46,7 +47,7 @@ type section interface {
 }
 
 func (c *Config) sections() []section {
-	return []section{&c.Models, &c.Agent, &c.Policy, &c.Writes, &c.Browser, &c.Reading, &c.Tools, &c.Gateway}
+	return []section{&c.Models, &c.Operator, &c.Agent, &c.Policy, &c.Writes, &c.Browser, &c.Reading, &c.Tools, &c.Gateway}
 }
 
 // Load reads the home's config.toml, which need not exist, and the environment.

@@ -1,0 +1,165 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Operator is how the fleet meets the people who run it: where tasks come from, who is told, and what is aimed at.
+type Operator struct {
+	Backlogs map[string]Backlog `toml:"backlogs"`
+	Notify   map[string]Notify  `toml:"notify"`
+	Reports  Reports            `toml:"reports"`
+}
+
+// Backlog is a repository whose labelled issues become tasks.
+type Backlog struct {
+	Service string `toml:"service"`
+	// URL is Gitea's own address, or that of GitHub's API.
+	URL      string `toml:"url"`
+	Repo     string `toml:"repo"`
+	Label    string `toml:"label"`
+	Token    string `toml:"token"`
+	TokenEnv string `toml:"token_env"`
+	// Authors, if set, are the only people whose issues are taken.
+	Authors []string `toml:"authors"`
+	Every   Duration `toml:"every"`
+}
+
+// Notify is a chat channel or a webhook. Its address is a secret.
+type Notify struct {
+	Service string   `toml:"service"`
+	URL     string   `toml:"url"`
+	URLEnv  string   `toml:"url_env"`
+	Send    []string `toml:"send"`
+}
+
+// Reports is the [reports] section: the fleet's targets, and the times of the operator's day.
+type Reports struct {
+	Success         float64  `toml:"success"`
+	P95             Duration `toml:"p95"`
+	EscalationsADay float64  `toml:"escalations_a_day"`
+	// Unacknowledged is how long a failure waits for a person before it is escalated.
+	Unacknowledged Duration `toml:"unacknowledged"`
+	SummaryAt      string   `toml:"summary_at"`
+	TimeZone       string   `toml:"time_zone"`
+	// ConsoleURL, if set, is linked to from messages.
+	ConsoleURL string `toml:"console_url"`
+
+	Location *time.Location `toml:"-"`
+}
+
+// The services of backlogs and of notices.
+const (
+	GitHub  = "github"
+	Gitea   = "gitea"
+	Slack   = "slack"
+	Discord = "discord"
+	Webhook = "webhook"
+)
+
+// What a channel can be sent.
+const (
+	SendResults     = "results"
+	SendEscalations = "escalations"
+	SendSummary     = "summary"
+)
+
+func (s *Operator) setDefaults() {
+	s.Reports = Reports{Success: 0.93, P95: Duration{45 * time.Second}, EscalationsADay: 3, Unacknowledged: Duration{4 * time.Hour}, SummaryAt: "09:00"}
+}
+
+// finish lets a token or an address be missing, since only the daemon needs it.
+func (s *Operator) finish(c *Config) error {
+	for _, name := range slices.Sorted(maps.Keys(s.Backlogs)) {
+		backlog := s.Backlogs[name]
+		if err := backlog.finish(c, "backlogs."+name); err != nil {
+			return err
+		}
+		s.Backlogs[name] = backlog
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Notify)) {
+		notify := s.Notify[name]
+		if err := notify.finish(c, "notify."+name); err != nil {
+			return err
+		}
+		s.Notify[name] = notify
+	}
+	return s.Reports.finish(c)
+}
+
+func (b *Backlog) finish(c *Config, key string) error {
+	b.Service = cmp.Or(b.Service, GitHub)
+	if err := c.oneOf(key+".service", &b.Service, GitHub, Gitea); err != nil {
+		return err
+	}
+	if b.Service == GitHub {
+		b.URL = cmp.Or(b.URL, "https://api.github.com")
+	}
+	b.URL = strings.TrimSuffix(strings.TrimRight(b.URL, "/"), "/api/v1")
+	b.Label, b.Every.Duration = cmp.Or(strings.TrimSpace(b.Label), "errand"), cmp.Or(b.Every.Duration, time.Minute)
+	b.TokenEnv = cmp.Or(b.TokenEnv, strings.ToUpper(b.Service)+"_TOKEN")
+	b.Token = strings.TrimSpace(cmp.Or(b.Token, c.Getenv(b.TokenEnv)))
+	switch {
+	case !IsHTTPURL(b.URL):
+		return c.Errorf(key+".url", `must be the server's address, like "https://git.example.com"`)
+	case !regexp.MustCompile(`^\w[\w.-]*/\.?[\w-][\w.-]*$`).MatchString(b.Repo):
+		return c.Errorf(key+".repo", `must be an owner and a name, like "acme/errands"`)
+	case strings.Contains(b.Label, ","):
+		return c.Errorf(key+".label", "must be one label, without a comma")
+	case b.Every.Duration < time.Second:
+		return c.Errorf(key+".every", "must be a second or more")
+	}
+	return nil
+}
+
+func (n *Notify) finish(c *Config, key string) error {
+	if n.Service == "" {
+		return c.Errorf(key+".service", "name the service: slack, discord or webhook")
+	}
+	if err := c.oneOf(key+".service", &n.Service, Slack, Discord, Webhook); err != nil {
+		return err
+	}
+	if (n.URL == "") == (n.URLEnv == "") {
+		return c.Errorf(key, "give either url, or url_env to name the variable that holds it")
+	}
+	if n.URL = strings.TrimSpace(cmp.Or(n.URL, c.Getenv(n.URLEnv))); n.URL != "" && !IsHTTPURL(n.URL) {
+		return c.Errorf(key, "the webhook's address must begin with https:// or http://")
+	}
+	if n.Send == nil {
+		n.Send = []string{SendResults, SendEscalations, SendSummary}
+	}
+	for i := range n.Send {
+		if err := c.oneOf(key+".send", &n.Send[i], SendResults, SendEscalations, SendSummary); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reports) finish(c *Config) (err error) {
+	if r.Location, err = time.LoadLocation(cmp.Or(r.TimeZone, "Local")); err != nil {
+		return c.Errorf("reports.time_zone", `%q is not a time zone: write it like "Europe/Berlin"`, r.TimeZone)
+	}
+	_, err = time.Parse("15:04", r.SummaryAt)
+	r.ConsoleURL = strings.TrimRight(r.ConsoleURL, "/")
+	switch {
+	case err != nil:
+		return c.Errorf("reports.summary_at", `must be a time of day, like "09:00"`)
+	case !(r.Success >= 0 && r.Success <= 1):
+		return c.Errorf("reports.success", "must be from 0 to 1, like 0.93")
+	case !(r.EscalationsADay >= 0 && r.EscalationsADay <= 1e6):
+		return c.Errorf("reports.escalations_a_day", "must be from 0 to a million")
+	case r.P95.Duration == 0:
+		return c.Errorf("reports.p95", "must be more than 0")
+	case r.Unacknowledged.Duration == 0:
+		return c.Errorf("reports.unacknowledged", "must be more than 0")
+	case r.ConsoleURL != "" && (!IsHTTPURL(r.ConsoleURL) || strings.ContainsAny(r.ConsoleURL, "#?<>| ")):
+		return c.Errorf("reports.console_url", `must be the console's address without a token, like "https://errand.example.com"`)
+	}
+	return nil
+}
