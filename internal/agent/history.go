@@ -22,6 +22,16 @@ func FromPerson(message llm.Message) bool {
 	return message.Role == llm.User && !strings.HasPrefix(message.Text, notePrefix)
 }
 
+// Extend adds a message to a history that no loop is working on.
+func (h *History) Extend(journal Journal, message llm.Message) error {
+	t := newTranscript(*h, journal, 0)
+	defer func() { *h = t.History }()
+	if err := t.closeCalls(); err != nil {
+		return err
+	}
+	return t.add(message)
+}
+
 // Context cuts a history down to what fits a model. Its positions are indexes of Messages.
 type Context struct {
 	// Summary stands in for the messages before Offset.

@@ -78,6 +78,14 @@ func (s *Session) shown() (shown *tab, tabs []*tab) {
 	return tabs[len(tabs)-1], tabs
 }
 
+// Address is that of the page which the session is at, or empty. It takes no turn.
+func (s *Session) Address() (address string) {
+	if t, _ := s.shown(); t != nil {
+		t.locked(func() { address = t.main.url })
+	}
+	return s.options.Secrets.Mask(address)
+}
+
 // Cast calls show, some fifteen times a second until ctx ends, with the scene and with a JPEG if the picture has changed.
 // It takes no turn, so no call waits for it. Secrets are not covered. A session has one Cast at a time.
 func (s *Session) Cast(ctx context.Context, show func(scene Scene, picture []byte)) {

@@ -166,8 +166,7 @@ func (j *Journal) Append(position int, message llm.Message) error {
 	now := time.Now().UnixMilli()
 	title := ""
 	if position == 0 {
-		runes := []rune(strings.Join(strings.Fields(message.Text), " "))
-		title = string(runes[:min(len(runes), titleLength)])
+		title = titleOf(message.Text)
 	}
 	return j.db.Tx(context.Background(), func(tx *sql.Tx) error {
 		_, err := tx.Exec(`INSERT INTO conversations (id, title, created_ms, updated_ms) VALUES ($1, $2, $3, $3)

@@ -88,6 +88,12 @@ func (k *kit) newBrowser(command, task, startURL string, model llm.Info) (*brows
 	launch.Headless = launch.Headless || command == "fetch"
 	b := browser.New(launch)
 	session := b.NewSession(options)
+	if k.options.Desk != nil {
+		b, session = k.options.Desk.lend(launch, options, k.guard)
+	}
+	if k.options.Opened {
+		startURL = ""
+	}
 	tools, err := browsing.ForAgent(browsing.Config{
 		Session: session, Vision: model.Vision, Verify: k.cfg.Browser.Verify, StartURL: startURL, Output: options.Downloads, CanSignIn: command != "run" || mentionsAccount(task),
 		Secrets: options.Secrets.Names(""), Observe: func(_ context.Context, r *browser.Result) { k.noteStopped(r.Stopped) },
@@ -96,6 +102,9 @@ func (k *kit) newBrowser(command, task, startURL string, model llm.Info) (*brows
 		return nil, k.cfg.Errorf("browser.tools", "%v", err)
 	}
 	return &browserTools{tools: tools, gate: gate, secrets: options.Secrets, renderer: &renderer{browser: b, options: options}, close: func() {
+		if k.options.Desk != nil {
+			return
+		}
 		if launch.CDP != "" {
 			session.Close() // a launched browser takes its tabs with it
 		}

@@ -36,6 +36,13 @@ type Options struct {
 	WebOnly bool
 	// WrapModel, if set, stands between the trace and the model.
 	WrapModel func(llm.Model) llm.Model
+	// Desk, if set, lends its tabs, which stay open afterwards. Opened says that the task's URL is the page that they are at.
+	Desk   *Desk
+	Opened bool
+	// Named is what the person said earlier. The private addresses and files in it can be reached.
+	Named []string
+	// OnStart is called once the trace has begun and the desk has its session, before anything is done.
+	OnStart func(*trace.Trace)
 	// adapt, if set, chooses and wraps the tools of a run.
 	adapt func([]tool.Tool) []tool.Tool
 }
@@ -64,6 +71,7 @@ func newKit(cfg *config.Config, options Options) (*kit, error) {
 		return nil, err
 	}
 	k.guard.Allow(slices.DeleteFunc(rules.Allow, func(entry string) bool { return strings.HasPrefix(entry, "tool:") })...)
+	k.guard.AllowNamedIn(strings.Join(options.Named, "\n"))
 	k.guard.Deny(rules.Deny...)
 	if len(rules.Only) > 0 {
 		k.guard.Only(rules.Only...)
@@ -95,8 +103,7 @@ func (k *kit) open(ctx context.Context, command, task, startURL string, model ll
 	if k.browser, err = k.newBrowser(command, task, startURL, model); err != nil {
 		return nil, err
 	}
-	if k.trace, err = StartTrace(k.cfg, command, task); err != nil {
-		k.browser.close()
+	if err = k.startTrace(command, task); err != nil {
 		return nil, err
 	}
 	k.box = toolbox.Open(ctx, k.cfg, toolbox.Options{Reader: k.reader(), Window: model.Window, Warn: k.warn, WebOnly: k.options.WebOnly})

@@ -112,8 +112,7 @@ func NewReplayer(cfg *config.Config, p *procedure.Procedure, options ReplayOptio
 	if k.browser, err = k.newBrowser("replay", "", "", llm.Info{}); err != nil {
 		return nil, err
 	}
-	if k.trace, err = StartTrace(cfg, "replay", p.Name); err != nil {
-		k.browser.close()
+	if err = k.startTrace("replay", p.Name); err != nil {
 		return nil, err
 	}
 	return &Replayer{kit: k, options: options, procedure: p, status: agent.Done}, nil
@@ -155,7 +154,9 @@ func (r *Replayer) pass(ctx context.Context, values map[string]string, mayWrite 
 	// Without a profile, no row finds what another left behind, such as a login or a full basket.
 	session := k.browser.newSession(!lasting && r.passes > 0)
 	r.passes++
-	if lasting || mayWrite != nil {
+	if desk := k.options.Desk; desk != nil {
+		session, lasting = desk.Session(), true
+	} else if lasting || mayWrite != nil {
 		defer session.Close()
 	}
 	options := procedure.Options{

@@ -26,6 +26,15 @@ func StartTrace(cfg *config.Config, command, task string) (*trace.Trace, error) 
 	return t, nil
 }
 
+func (k *kit) startTrace(command, task string) (err error) {
+	if k.trace, err = StartTrace(k.cfg, command, task); err != nil {
+		k.browser.close()
+	} else if k.options.OnStart != nil {
+		k.options.OnStart(k.trace)
+	}
+	return err
+}
+
 // ChatTitle names the trace of a conversation at the command line.
 func ChatTitle(id string) string { return "conversation " + id }
 

@@ -106,6 +106,15 @@ func (r *Reader) Read(ctx context.Context, source string, opts Options) (*Docume
 	return doc, nil
 }
 
+// Parse reads what a browser already holds, such as the page that a person is signed in to.
+func (r *Reader) Parse(ctx context.Context, response Response) (*Document, error) {
+	doc, err := r.parse(ctx, response, RungBrowser, Options{})
+	if err == nil {
+		doc.SetPaths()
+	}
+	return doc, err
+}
+
 func (r *Reader) read(ctx context.Context, source string, opts Options) (*Document, error) {
 	if source == "-" {
 		return r.readStdin(ctx, opts)

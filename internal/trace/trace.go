@@ -17,7 +17,7 @@ import (
 	"github.com/errand/errand/internal/tool"
 )
 
-// Version is the format of both files of a trace.
+// Version is the format of the files of a trace.
 const Version = 1
 
 const (
@@ -38,6 +38,7 @@ type Info struct {
 	Conversation string `json:"conversation,omitempty"`
 	// Status is empty while the run lasts, and if it was killed.
 	Status string    `json:"status,omitempty"`
+	Millis int64     `json:"duration_ms,omitempty"`
 	Calls  int       `json:"calls"`
 	Usage  llm.Usage `json:"usage"`
 }
@@ -83,7 +84,9 @@ type Trace struct {
 	file    *os.File
 	err     error // the first failure to write
 	pending int
-	idle    chan struct{} // gets a signal whenever pending falls to zero
+	steps   int
+	askedIn map[string]int // the turn of each tool call, by its id
+	idle    chan struct{}  // gets a signal whenever pending falls to zero
 }
 
 // Start makes a trace in a new folder under root. The secrets are masked wherever they turn up.
@@ -92,7 +95,7 @@ func Start(root, command, task string, secrets []string) (*Trace, error) {
 	_, _ = rand.Read(suffix) // it never fails
 	now := time.Now()
 	id := now.UTC().Format("20060102-150405-") + hex.EncodeToString(suffix)
-	t := &Trace{dir: filepath.Join(root, id), idle: make(chan struct{}, 1), info: Info{Version: Version, ID: id, Command: command, Task: task, Started: now}}
+	t := &Trace{dir: filepath.Join(root, id), idle: make(chan struct{}, 1), askedIn: map[string]int{}, info: Info{Version: Version, ID: id, Command: command, Task: task, Started: now}}
 	for _, secret := range secrets {
 		// A string may be encoded with or without escapes for HTML, and twice over within a call's arguments or a stream.
 		for _, once := range spellings(secret) {
@@ -165,6 +168,9 @@ func (t *Trace) add(call Call) {
 	call.Number = t.info.Calls
 	if call.Reply != nil {
 		t.info.Usage.Add(call.Reply.Usage)
+		for _, asked := range call.Reply.Message.Calls {
+			t.askedIn[asked.ID] = call.Number
+		}
 	}
 	line, err := encode(call)
 	if err == nil {
@@ -173,9 +179,7 @@ func (t *Trace) add(call Call) {
 	if err == nil {
 		err = t.writeInfo()
 	}
-	if t.err == nil {
-		t.err = err
-	}
+	t.note(err)
 }
 
 // Close notes how the run ended. It returns the first error met in writing, since a full disk must not end a run halfway.
@@ -194,12 +198,9 @@ func (t *Trace) Close(status string) error {
 	if t.file == nil {
 		return t.err
 	}
-	t.info.Status = status
-	for _, err := range []error{t.writeInfo(), t.file.Close()} {
-		if t.err == nil {
-			t.err = err
-		}
-	}
+	t.info.Status, t.info.Millis = status, time.Since(t.info.Started).Milliseconds()
+	t.note(t.writeInfo())
+	t.note(t.file.Close())
 	t.file = nil
 	return t.err
 }

@@ -23,6 +23,8 @@ import (
 type Recorder struct {
 	// StartURL is the page that the tools open before their first call.
 	StartURL string
+	// Opened says that they find it open already.
+	Opened bool
 
 	mu      sync.Mutex
 	started bool
@@ -108,6 +110,9 @@ func (w watchedTool) Run(ctx context.Context, raw json.RawMessage) tool.Result {
 func (r *Recorder) note(name string, args arguments, aims []aim, calls []browser.Aftermath) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if len(calls) > 0 && !r.started && r.Opened {
+		r.arrive(name, aims, calls[0])
+	}
 	if len(calls) > 0 && !r.started && r.StartURL != "" && strings.HasPrefix(calls[0].Result.Action, "open ") && (name != "navigate" || len(calls) > 1) {
 		if r.started = true; worked(calls[0]) {
 			r.add(procedure.Step{Action: "open", Subject: r.StartURL}, nil, calls[0])
@@ -127,6 +132,19 @@ func (r *Recorder) note(name string, args arguments, aims []aim, calls []browser
 	}
 	for _, call := range calls {
 		r.look(call)
+	}
+}
+
+// arrive stands in for the opening of a page that was open before the first call.
+func (r *Recorder) arrive(name string, aims []aim, first browser.Aftermath) {
+	arrival := browser.Aftermath{Result: &browser.Result{Outcome: browser.Navigated, Page: &browser.PageState{}}, Page: first.Page, Status: first.Status}
+	if len(aims) > 0 {
+		arrival.Page = aims[0].page
+	} else if first.Result.Page != nil {
+		arrival.Result.Page = first.Result.Page
+	}
+	if r.started = name == "navigate" || arrival.Page != nil; r.started && name != "navigate" {
+		r.add(procedure.Step{Action: "open", Subject: r.StartURL}, nil, arrival)
 	}
 }
 
