@@ -27,6 +27,7 @@ type Config struct {
 	Reading Reading `toml:"reading"`
 	Tools   Tools   `toml:"tools"`
 	Gateway Gateway `toml:"gateway"`
+	Fleet   Fleet   `toml:"fleet"`
 
 	// StorageState is the file of --storage-state.
 	StorageState string `toml:"-"`
@@ -47,7 +48,7 @@ type section interface {
 }
 
 func (c *Config) sections() []section {
-	return []section{&c.Models, &c.Operator, &c.Agent, &c.Policy, &c.Writes, &c.Browser, &c.Reading, &c.Tools, &c.Gateway}
+	return []section{&c.Models, &c.Operator, &c.Agent, &c.Policy, &c.Writes, &c.Browser, &c.Reading, &c.Tools, &c.Gateway, &c.Fleet}
 }
 
 // Load reads the home's config.toml, which need not exist, and the environment.

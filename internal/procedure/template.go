@@ -103,6 +103,16 @@ func (v values) expand(template string, escape func(value, before string) string
 	})
 }
 
+// FillText fills a template in.
+func FillText(template string, bound map[string]string) (string, error) {
+	return values(bound).expand(template, nil)
+}
+
+// FillAddress fills a template in as an open step does.
+func FillAddress(template string, bound map[string]string) (string, error) {
+	return values(bound).expand(template, asAddress)
+}
+
 func asPattern(value, _ string) string { return locator.Literal(value) }
 func asRegexp(value, _ string) string  { return regexp.QuoteMeta(value) }
 

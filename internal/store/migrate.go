@@ -25,6 +25,10 @@ type Schema struct {
 	// Migrations holds goose files, such as 001_start.sql: at its root, or in a folder named migrations,
 	// or where the two dialects differ in folders named sqlite and postgres within either.
 	Migrations fs.FS
+	// Durable has SQLite put every commit on the disk, so that none is lost when the power fails.
+	Durable bool
+	// After, if set, migrates the tables of a library, under the same lock.
+	After func(context.Context, *DB) error
 }
 
 func (s Schema) table() string { return s.Owner + "_schema_version" }
@@ -80,6 +84,9 @@ func (db *DB) migrate(ctx context.Context, schemas []Schema) error {
 		provider, err := db.provider(schema)
 		if err == nil {
 			_, err = provider.Up(ctx)
+		}
+		if err == nil && schema.After != nil {
+			err = schema.After(ctx, db)
 		}
 		if err != nil {
 			return fmt.Errorf("migrating the %s tables: %w", schema.Owner, err)

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -64,9 +65,13 @@ func openSQLite(ctx context.Context, path string, schemas []Schema) (*DB, error)
 	} else if !errors.Is(err, os.ErrExist) {
 		return nil, err
 	}
+	synchronous := "normal"
+	if slices.ContainsFunc(schemas, func(s Schema) bool { return s.Durable }) {
+		synchronous = "full"
+	}
 	address := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=foreign_keys(1)&_pragma=synchronous(normal)",
+		RawQuery: "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=foreign_keys(1)&_pragma=synchronous(" + synchronous + ")",
 	}
 	pool, err := sql.Open("sqlite", address.String())
 	if err != nil {

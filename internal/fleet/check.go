@@ -1,0 +1,302 @@
+package fleet
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/fleet/registry"
+	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/procedure"
+)
+
+// The limits of a task.
+const (
+	mostTargets    = 1000
+	longestTarget  = 4000
+	longestKey     = 200
+	largestText    = 100_000 // of the instruction and the variables together
+	usualSeconds   = 120
+	mostSeconds    = 3600
+	usualPriority  = 2
+	lowestPriority = 4 // River has no more
+)
+
+// draft is a Spec that has been found good, with the text of its schema, template or procedure as it then was.
+type draft struct {
+	Spec   Spec     `json:"spec"`
+	Origin string   `json:"origin"`
+	Allow  []string `json:"allow"`
+	Source string   `json:"source"`
+	// Logins has that of each target.
+	Logins []string `json:"logins"`
+}
+
+func (d *draft) targets() []string {
+	if len(d.Spec.Targets) > 0 {
+		return d.Spec.Targets
+	}
+	return []string{d.Spec.Target}
+}
+
+func (d *draft) pin() string {
+	if d.Source == "" {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(d.Source)))
+}
+
+// checker holds specs against the settings and the registry, as they were when it was made.
+type checker struct {
+	cfg        *config.Config
+	registry   *registry.Registry
+	visits     *policy.Policy
+	allowed    []string
+	procedures map[string]*procedure.Procedure
+}
+
+// Allowed lists the hosts that every task may write to.
+func Allowed(cfg *config.Config) ([]string, error) {
+	rules, err := cfg.Rules(cfg.Fleet.Allow, nil)
+	return slices.DeleteFunc(rules.Allow, func(entry string) bool { _, err := policy.ParseHosts("", entry); return err != nil }), err
+}
+
+func (q *Queue) newChecker() (k *checker, err error) {
+	k = &checker{cfg: q.Config, procedures: map[string]*procedure.Procedure{}}
+	if k.registry, err = registry.Load(q.Config.Fleet.Registry); err != nil {
+		return nil, fmt.Errorf("the registry must be mended first: %w", err)
+	}
+	if k.allowed, err = Allowed(q.Config); err != nil {
+		return nil, err
+	}
+	k.visits, err = policy.New(policy.Config{Only: q.Config.Policy.Only, Deny: q.Config.Policy.Deny})
+	return k, err
+}
+
+// check gives a *Refusal for a spec that could not be carried out.
+func (k *checker) check(spec Spec) (*draft, error) {
+	d := &draft{Spec: spec, Origin: cmp.Or(plain(spec.Origin), "api"), Allow: slices.Clone(spec.Allow)}
+	for _, step := range []func(*draft) error{k.checkFields, k.checkTargets, k.checkWork, k.checkLogins} {
+		if err := step(d); err != nil {
+			return nil, &Refusal{err.Error()}
+		}
+	}
+	return d, nil
+}
+
+func isText(text string) bool { return utf8.ValidString(text) && !strings.Contains(text, "\x00") }
+
+func (k *checker) checkFields(d *draft) error {
+	s := &d.Spec
+	for _, name := range []*string{(*string)(&s.Type), &s.Schema, &s.Template, &s.Pool, &s.Login} {
+		*name = strings.ToLower(strings.TrimSpace(*name))
+	}
+	s.Key, s.Procedure, s.Instruction = strings.TrimSpace(s.Key), strings.TrimSpace(s.Procedure), strings.TrimSpace(s.Instruction)
+	s.MaxSeconds, s.Priority, s.Pool = cmp.Or(s.MaxSeconds, usualSeconds), cmp.Or(s.Priority, usualPriority), cmp.Or(s.Pool, config.DefaultPool)
+	text := s.Instruction + strings.Join(slices.Concat(slices.Collect(maps.Keys(s.Vars)), slices.Collect(maps.Values(s.Vars))), " ")
+	_, isPool := k.cfg.Fleet.Pools[s.Pool]
+	switch {
+	case s.Type == "":
+		return errors.New("the type is missing: write extract, audit, script or act")
+	case !slices.Contains([]Type{Extract, Audit, Script, Act}, s.Type):
+		return fmt.Errorf("%.30q is not a type: write extract, audit, script or act", s.Type)
+	case len(s.Key) > longestKey || !isText(s.Key) || strings.ContainsFunc(s.Key, unicode.IsControl):
+		return fmt.Errorf("a key is one line of up to %d bytes", longestKey)
+	case len(text) > largestText || !isText(text):
+		return fmt.Errorf("the instruction and the variables must be text, of up to %d bytes together", largestText)
+	case s.MaxSeconds < 1 || s.MaxSeconds > mostSeconds:
+		return fmt.Errorf("max seconds must be from 1 to %d", mostSeconds)
+	case s.Priority < 1 || s.Priority > lowestPriority:
+		return fmt.Errorf("the priority must be from 1, the most urgent, to %d", lowestPriority)
+	case !isPool:
+		return fmt.Errorf("%.40q is not a pool: there are %s", s.Pool, strings.Join(slices.Sorted(maps.Keys(k.cfg.Fleet.Pools)), ", "))
+	}
+	for _, field := range []struct {
+		name      string
+		given     bool
+		needed    Type
+		optionals []Type
+	}{
+		{"schema", s.Schema != "", Extract, nil},
+		{"template", s.Template != "", Audit, nil},
+		{"procedure", s.Procedure != "", Script, nil},
+		{"instruction", s.Instruction != "", Act, []Type{Extract}},
+		{"variables", len(s.Vars) > 0, "", []Type{Audit, Script}},
+		{"dry run", s.DryRun, "", []Type{Script, Act}},
+	} {
+		if !field.given && s.Type == field.needed {
+			return fmt.Errorf("a task of the type %s needs its %s", s.Type, field.name)
+		} else if field.given && s.Type != field.needed && !slices.Contains(field.optionals, s.Type) {
+			return fmt.Errorf("a task of the type %s takes no %s", s.Type, field.name)
+		}
+	}
+	_, err := policy.ParseHosts("allow", d.Allow...)
+	return err
+}
+
+func (k *checker) checkTargets(d *draft) error {
+	if len(d.Spec.Targets) > mostTargets {
+		return fmt.Errorf("a task has up to %d targets", mostTargets)
+	}
+	var targets []string
+	for _, target := range append([]string{d.Spec.Target}, d.Spec.Targets...) {
+		if target = strings.TrimSpace(target); target == "" || slices.Contains(targets, target) {
+			continue
+		}
+		address, err := url.Parse(target)
+		switch {
+		case len(target) > longestTarget:
+			return fmt.Errorf("a target has up to %d bytes", longestTarget)
+		case err != nil || !isText(target) || address.Scheme != "http" && address.Scheme != "https" || policy.HostOf(target) == "":
+			return fmt.Errorf("the target %.100q is not a web address: write it like https://example.com/page", target)
+		case address.User != nil:
+			return fmt.Errorf("the target on %s holds a name and password, which would be stored and shown: sign the slots in instead", address.Host)
+		}
+		if err := k.visits.Visit(target); err != nil {
+			return err
+		}
+		targets = append(targets, target)
+	}
+	if len(targets) == 0 {
+		return errors.New("the target is missing: give a web address")
+	}
+	if d.Spec.Target, d.Spec.Targets = "", targets; len(targets) == 1 {
+		d.Spec.Target, d.Spec.Targets = targets[0], nil
+	}
+	return nil
+}
+
+func (k *checker) checkWork(d *draft) error {
+	switch s := &d.Spec; s.Type {
+	case Extract:
+		entry, err := k.registry.Find(registry.Schemas, strings.TrimSuffix(s.Schema, ".json"))
+		d.Source, s.Schema = string(entry.Source), entry.Name
+		return err
+	case Audit:
+		entry, err := k.registry.Find(registry.Audits, strings.TrimSuffix(s.Template, ".yaml"))
+		if err != nil {
+			return err
+		}
+		d.Source, s.Template = string(entry.Source), entry.Name
+		audit, err := registry.ParseAudit(entry.Source)
+		if err == nil {
+			_, err = audit.Fill(d.targets()[0], s.Vars)
+		}
+		if err != nil {
+			return fmt.Errorf("the template %s: %w", entry.Name, err)
+		}
+		return nil
+	case Script:
+		return k.checkScript(d)
+	}
+	return k.checkAllowed(d)
+}
+
+func (k *checker) checkAllowed(d *draft) error {
+	hosts, _ := policy.ParseHosts("", slices.Concat(k.allowed, d.Allow)...) // both have been checked
+	for _, target := range d.targets() {
+		if !hosts.Match(target) {
+			return fmt.Errorf("the task writes, and %s is not an allowed target: add it to allow under [fleet] in config.toml", policy.HostOf(target))
+		}
+	}
+	return nil
+}
+
+func (k *checker) checkScript(d *draft) error {
+	s := &d.Spec
+	p, err := k.procedure(s.Procedure, s.Local)
+	if err != nil {
+		return err
+	}
+	d.Source, s.Procedure = string(p.Source), fmt.Sprintf("%s@%d", p.Name, p.Revision)
+	for _, target := range d.targets() {
+		_, values, err := BindScript(p, target, s.Vars, nil)
+		if err != nil {
+			return err
+		}
+		for _, v := range p.Variables {
+			if value := values[v.Name]; v.Secret && value != v.Default && !strings.HasPrefix(value, "{{secret.") {
+				return fmt.Errorf("%s is a secret, which would be stored and shown: give it as {{secret.NAME}}, or set ERRAND_VAR_%s for the daemon", v.Name, strings.ToUpper(v.Name))
+			}
+		}
+		// Until there is a list, the owner of the machine allows a target by naming it together with a procedure.
+		if s.Local && len(k.cfg.Fleet.Allow) == 0 && !slices.Contains(d.Allow, policy.HostOf(target)) {
+			d.Allow = append(d.Allow, policy.HostOf(target))
+		}
+	}
+	if len(p.Writes()) == 0 {
+		return nil
+	}
+	return k.checkAllowed(d)
+}
+
+// procedure finds one in the registry, or else among the saved ones.
+func (k *checker) procedure(reference string, local bool) (p *procedure.Procedure, err error) {
+	name, revision, pinned := strings.Cut(reference, "@")
+	if !local && (procedure.CheckName(name) != nil || strings.Trim(revision, "0123456789") != "") {
+		return nil, fmt.Errorf("%.80q is not the name of a procedure: write NAME or NAME@REVISION", reference)
+	}
+	if p = k.procedures[reference]; p != nil {
+		return p, nil
+	}
+	saved := procedure.Store{Home: k.cfg.Home}
+	if entry, missing := k.registry.Find(registry.Procedures, name); missing == nil {
+		if p, err = procedure.Parse(entry.Path, entry.Source); err == nil && pinned && revision != fmt.Sprint(p.Revision) {
+			err = fmt.Errorf("the registry has %s@%d, not revision %.20s", entry.Name, p.Revision, revision)
+		} else if err == nil {
+			p.Name = entry.Name
+		}
+	} else if !local && !slices.Contains(saved.Names(), strings.ToLower(name)) {
+		err = fmt.Errorf("there is no procedure %s, in the registry or among the saved ones", name)
+	} else {
+		p, err = saved.Load(reference)
+	}
+	if err == nil {
+		k.procedures[reference] = p
+	}
+	return p, err
+}
+
+// BindScript gives a procedure that starts at the target, and its values. Only secret variables come from the environment;
+// with no getenv, those that are not given get a placeholder.
+func BindScript(p *procedure.Procedure, target string, vars map[string]string, getenv func(string) string) (*procedure.Procedure, map[string]string, error) {
+	moved, given := *p, map[string]string{}
+	maps.Copy(given, vars)
+	if err := moved.StartAt(target, given); err != nil {
+		return nil, nil, err
+	}
+	secrets := map[string]string{}
+	for _, v := range p.Variables {
+		if name := "ERRAND_VAR_" + strings.ToUpper(v.Name); v.Secret && getenv != nil {
+			secrets[name] = getenv(name)
+		} else if v.Secret {
+			secrets[name] = "{{secret.later}}"
+		}
+	}
+	values, err := moved.Bind(given, func(name string) string { return secrets[name] })
+	return &moved, values, err
+}
+
+func (k *checker) checkLogins(d *draft) error {
+	if name := d.Spec.NeedsLogin(); name != "" {
+		if _, err := k.registry.Find(registry.Canaries, name); err != nil {
+			return err
+		}
+	}
+	for _, target := range d.targets() {
+		logins := append(k.registry.LoginsOf(policy.HostOf(target)), "")
+		if d.Spec.Login == "" && len(logins) > 2 {
+			return fmt.Errorf("%s has several logins, so name one: %snone", policy.HostOf(target), strings.Join(logins, ", "))
+		}
+		d.Logins = append(d.Logins, cmp.Or(d.Spec.Login, logins[0]))
+	}
+	return nil
+}
