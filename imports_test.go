@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"internal/fleet", "internal/bench", "internal/procedure", "internal/gateway", "internal/kit", "internal/chatstore", "internal/ask", "internal/extract"},
 	{"internal/agent", "internal/trace", "internal/tool"},
 	{"internal/browser", "internal/read", "internal/llm"},
-	{"internal/config", "internal/policy", "internal/secret", "internal/writes", "internal/netguard", "internal/store", "internal/sheet", "internal/demo"},
+	{"internal/config", "internal/policy", "internal/secret", "internal/writes", "internal/netguard", "internal/store", "internal/sheet", "internal/demo", "extension"},
 }
 
 // bans hold for what a package imports by way of others, too.
@@ -32,6 +32,7 @@ var bans = []struct{ from, to, why string }{
 	{"internal/browser/snapshot", "internal/browser/cdp", "snapshots are pure functions of their input"},
 	{"internal/tool", "internal/agent", "tools serve every face, and not only the loop"},
 	{"cmd/errand", "internal/llm/llmtest", "fakes stay out of the binary"},
+	{"cmd/errand", "internal/browser/relay/relaytest", "fakes stay out of the binary"},
 	{"cmd/errand", "testing", "test code stays out of the binary"},
 	{"cmd/errand", "github.com/charmbracelet/glamour", "it adds 29 ms to every start"},
 }

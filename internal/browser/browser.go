@@ -22,6 +22,9 @@ const startTime = 40 * time.Second
 type Options struct {
 	// CDP is the address of a running browser to attach to. If it is set, nothing is launched.
 	CDP string
+	// Extension, if set, connects to the person's own browser, and nothing is launched. Notify is told when that takes a while.
+	Extension func(context.Context) (cdp.Transport, error)
+	Notify    func(line string)
 	// Executable is a path, a command or a brand; empty takes the first that is installed.
 	Executable string
 	// Profile is the folder of a lasting profile; empty makes a throwaway one.
@@ -33,6 +36,9 @@ type Options struct {
 	// Args are further flags for the browser.
 	Args []string
 }
+
+// Attached reports whether the browser is somebody else's, and so outlasts errand.
+func (o Options) Attached() bool { return o.CDP != "" || o.Extension != nil }
 
 // StartError means that no browser could be had, which no action can mend.
 type StartError struct{ Err error }
@@ -121,7 +127,9 @@ func (b *Browser) connect(ctx context.Context) (*link, error) {
 	starting, cancel := context.WithTimeoutCause(ctx, startTime, fmt.Errorf("no answer in %v", startTime))
 	defer cancel()
 	start := b.launch
-	if b.options.CDP != "" {
+	if b.options.Extension != nil {
+		start = b.relay
+	} else if b.options.CDP != "" {
 		start = b.attach
 	}
 	l, err := start(starting)
@@ -143,7 +151,7 @@ func (b *Browser) launch(ctx context.Context) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := newLink(process.Transport, process)
+	l := newLink(process.Transport, process, nil)
 	if err := l.start(ctx); err != nil {
 		defer l.close()
 		if errors.Is(err, cdp.ErrClosed) {
@@ -157,7 +165,7 @@ func (b *Browser) launch(ctx context.Context) (*link, error) {
 func (b *Browser) attach(ctx context.Context) (*link, error) {
 	transport, err := cdp.Dial(ctx, b.options.CDP)
 	if err == nil {
-		l := newLink(transport, nil)
+		l := newLink(transport, nil, nil)
 		if err = l.start(ctx); err == nil {
 			return l, nil
 		}

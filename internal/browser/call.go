@@ -29,14 +29,24 @@ func (t *tab) obstacle() error {
 	switch {
 	case t.link.dead():
 		return cdp.ErrClosed
+	case t.session.isStopped():
+		return &refusal{err: ErrStopped}
 	case t.crashed:
 		return errCrashed
 	case t.closed:
-		return errTabClosed
+		return t.loss()
 	case t.dialog != nil:
 		return errDialog
 	}
 	return nil
+}
+
+// loss says how a tab that is closed to the session came to be. The caller holds the lock.
+func (t *tab) loss() error {
+	if t.fate == "" {
+		return errTabClosed
+	}
+	return fmt.Errorf("%w %s", errTabLeft, t.fate)
 }
 
 // wait waits for a reply, racing it against everything that would keep it from coming.

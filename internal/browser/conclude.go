@@ -36,7 +36,7 @@ func (a *action) conclude(err error) {
 }
 
 func isInterruption(err error) bool {
-	for _, kind := range []error{errDialog, errCrashed, errTabClosed, errHung, errSlowLoad, cdp.ErrClosed} {
+	for _, kind := range []error{errDialog, errCrashed, errTabClosed, errHung, errTabLeft, errSlowLoad, cdp.ErrClosed, cdp.ErrLost, ErrStopped} {
 		if errors.Is(err, kind) {
 			return true
 		}
@@ -126,6 +126,10 @@ func (a *action) recover(cause error) (*snapshot.Page, error) {
 	case errors.Is(cause, errSlowLoad):
 		a.tab.root.send("Page.stopLoading", nil)
 		a.tab.locked(a.tab.main.arrived)
+	case errors.Is(cause, ErrStopped):
+		return nil, a.stopped()
+	case errors.Is(cause, cdp.ErrLost):
+		return a.afterLostReply()
 	case errors.Is(cause, errHung):
 		cause = a.tab.revive(a.ctx)
 	}

@@ -82,7 +82,7 @@ func (l *link) keep(d *download, from string) {
 	if from == "" && l.process != nil {
 		from = filepath.Join(l.process.Scratch, "downloads", d.id)
 	}
-	path, err := moveInto(d.session.options.Downloads, d.name, from)
+	path, err := moveInto(d.session.options.Downloads, cmp.Or(d.name, from), from)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if d.state, d.detail = "saved", path; err != nil {

@@ -38,7 +38,7 @@ func (t *target) emulate() {
 	if device.IgnoreHTTPSErrors {
 		t.send("Security.setIgnoreCertificateErrors", cdp.Params{"ignore": true})
 	}
-	if device.Width > 0 || device.Scale > 0 || s.browser.options.Headless && s.browser.options.CDP == "" {
+	if device.Width > 0 || device.Scale > 0 || s.browser.options.Headless && !s.browser.options.Attached() {
 		t.send("Emulation.setDeviceMetricsOverride", cdp.Params{
 			"width": cmp.Or(device.Width, defaultWidth), "height": cmp.Or(device.Height, defaultHeight), "deviceScaleFactor": device.Scale, "mobile": false,
 		})

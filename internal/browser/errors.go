@@ -13,6 +13,7 @@ var (
 	errDialog    = errors.New("a dialog opened")
 	errCrashed   = errors.New("the tab crashed")
 	errTabClosed = errors.New("the tab closed")
+	errTabLeft   = errors.New("the tab") // its fate follows
 	errHung      = errors.New("the page stopped answering")
 	errSlowLoad  = fmt.Errorf("the server gave no answer in %v, so loading was stopped", loadTime)
 	errPageLeft  = errors.New("the page was replaced meanwhile")

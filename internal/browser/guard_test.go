@@ -313,7 +313,7 @@ func TestTabsAreGuardedWithoutTheBrowsersTarget(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	b.link = newLink(pageOnly{transport}, nil)
+	b.link = newLink(pageOnly{transport}, nil, nil)
 	if err := b.link.start(t.Context()); err != nil {
 		t.Fatal(err)
 	}

@@ -1,8 +1,11 @@
 package browser
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -11,15 +14,33 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/errand/errand/internal/browser/relay/relaytest"
 )
 
 // shared is the real browser that most tests have a session in.
 var shared *Browser
 
+// overExtension has those sessions go through the extension, in the browser of sharedPerson.
+var (
+	overExtension = os.Getenv("ERRAND_TEST_TRANSPORT") == "extension"
+	sharedPerson  *relaytest.Browser
+)
+
 func TestMain(m *testing.M) {
+	relaytest.BeHost()
 	shared = New(Options{Headless: true, Executable: os.Getenv("ERRAND_BROWSER")})
+	if overExtension {
+		person, err := relaytest.Launch(context.Background(), relaytest.Options{})
+		if err != nil {
+			log.Fatal(err)
+		}
+		shared, sharedPerson = New(Options{Extension: person.Dial}), person
+	}
 	status := m.Run()
-	shared.Close()
+	if shared.Close(); overExtension {
+		sharedPerson.Close()
+	}
 	os.Exit(status)
 }
 
@@ -83,6 +104,9 @@ func serve(t *testing.T, served pages) *site {
 
 func (s *site) in(b *Browser, options SessionOptions) *site {
 	options.Downloads = s.TempDir()
+	if b.options.Extension != nil {
+		options.Isolated, options.Width, options.Height = false, cmp.Or(options.Width, defaultWidth), cmp.Or(options.Height, defaultHeight)
+	}
 	s.Session = b.NewSession(options)
 	s.Cleanup(s.Close)
 	return s

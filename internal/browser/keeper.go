@@ -101,10 +101,12 @@ func (k *keeper) idle() bool {
 	return len(k.open) == 0
 }
 
-// since is time.Since without the time for which writes were held, as they are while a person decides.
+// since is time.Since without the time for which writes were held, as they are while a person decides,
+// and without the time up to the extension's latest return.
 func (s *Session) since(from time.Time) time.Duration {
 	now := time.Now()
-	passed := now.Sub(from)
+	passed := min(now.Sub(from), s.link.uptime())
+	from = now.Add(-passed)
 	if !s.options.Strict {
 		return passed
 	}

@@ -13,6 +13,7 @@ import (
 type link struct {
 	conn    *cdp.Conn
 	process *chrome.Process // nil when attached
+	relay   *relayed        // nil unless through the extension
 	// life ends with the link, and helpers are the goroutines that events have started.
 	life    context.Context
 	end     context.CancelFunc
@@ -28,9 +29,9 @@ type link struct {
 	restored  *State // what the default context was last given
 }
 
-func newLink(transport cdp.Transport, process *chrome.Process) *link {
+func newLink(transport cdp.Transport, process *chrome.Process, relay *relayed) *link {
 	l := &link{
-		process: process, targets: map[string]*target{}, sessions: map[*Session]bool{},
+		process: process, relay: relay, targets: map[string]*target{}, sessions: map[*Session]bool{},
 		downloads: map[string]*download{}, parked: map[string]attachment{},
 	}
 	l.life, l.end = context.WithCancel(context.Background())
@@ -94,6 +95,8 @@ func (l *link) handle(event cdp.Event) {
 	switch {
 	case domain == "Target":
 		l.onTarget(source, event)
+	case domain == "Relay" && l.relay != nil:
+		l.onRelay(event)
 	case domain == "Browser":
 		l.onDownload(event)
 	case domain == "Fetch":

@@ -51,6 +51,9 @@ type SessionOptions struct {
 	// Confined says that Visit rules out whole hosts. Tabs then bypass service workers, which could answer for those.
 	Confined bool
 
+	// Offered, if set, has the session take the tabs that the person offers from the extension's menu. It is told their addresses.
+	Offered func(url string)
+
 	// Secrets fill in what is typed, and are masked in every result.
 	Secrets *secret.Vault
 	// State is put into the browser when that starts or, if the session is isolated, when the session does.
@@ -65,6 +68,7 @@ type Session struct {
 	options SessionOptions
 	turn    turnstile
 	keeper  keeper
+	loan    loan
 	wheel   wheel
 	trusted *hostSet
 
@@ -139,6 +143,9 @@ func (s *Session) Close() {
 }
 
 func (t *tab) close() *cdp.Call {
+	if t.theirs {
+		return t.link.conn.Send("", "Target.detachFromTarget", cdp.Params{"sessionId": t.root.session})
+	}
 	return t.link.conn.Send("", "Target.closeTarget", cdp.Params{"targetId": t.root.id})
 }
 
@@ -195,6 +202,9 @@ func (s *Session) adopt(a attachment) *tab {
 		return t
 	}
 	s.tabs = append(s.tabs, t)
+	if t.unvetted = s.link.relay != nil && a.Info.Opener != ""; t.unvetted {
+		t.root.learnFrames(t.vetPopup)
+	}
 	s.notify()
 	return t
 }
@@ -225,6 +235,9 @@ func (s *Session) join(ctx context.Context) error {
 	if l.shields(s) {
 		raising = l.fitShield()
 	}
+	if l.relay != nil && (s.options.Strict || s.options.Confined) {
+		raising = append(raising, s.raiseFence())
+	}
 	// A second session on the same cookies must not put back those that the site has since renewed.
 	fresh := s.options.State != nil && (s.context != "" || l.restored != s.options.State)
 	if fresh && s.context == "" {
@@ -252,7 +265,9 @@ func (s *Session) join(ctx context.Context) error {
 // ready gives the current tab, mending what has broken since the last call. lost says that the caller's page went.
 func (s *Session) ready(ctx context.Context) (t *tab, lost, err error) {
 	if s.link != nil && s.link.dead() {
-		if lost = cdp.ErrClosed; s.current != nil {
+		if lost = cdp.ErrClosed; s.current != nil && s.link.relay != nil {
+			s.note("browser", "the link to it ended, and its tabs were let go; the page was %s", showURL(s.current.url()))
+		} else if s.current != nil {
 			s.note("browser", "it ended and was started again, so its tabs are gone; the page was %s", showURL(s.current.url()))
 		}
 		s.leaveLink()
@@ -265,6 +280,11 @@ func (s *Session) ready(ctx context.Context) (t *tab, lost, err error) {
 	was := s.current
 	if gone := s.sweepTabs(); gone != nil {
 		lost = gone
+	}
+	if s.link.relay != nil {
+		if err := s.mindLoan(ctx); err != nil {
+			return nil, lost, err
+		}
 	}
 	if s.current == nil {
 		if s.current, err = s.openTab(ctx); err != nil {
@@ -297,9 +317,11 @@ func (s *Session) sweepTabs() (lost error) {
 			return false
 		}
 		t.refs.Release()
-		fate, why := "closed", errTabClosed
+		fate, why := cmp.Or(t.fate, "closed"), t.loss()
 		if t.crashed {
-			fate, why = "crashed or hung, and was closed", errCrashed
+			if fate, why = "crashed or hung, and was closed", errCrashed; t.theirs {
+				fate = "crashed or hung, and was handed back"
+			}
 			t.close()
 		}
 		if t == s.current {

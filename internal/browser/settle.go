@@ -221,7 +221,7 @@ func (a *action) pendingOutside() string {
 		}
 		opened++
 		blank := other.activity.committed.IsZero() && time.Since(other.activity.began) < requestedFor && len(other.network.requests) == 0
-		if !other.closed && other.dialog == nil && (blank || other.main.navigating()) {
+		if !other.closed && other.dialog == nil && (blank || other.unvetted || other.main.navigating()) {
 			return "a new tab"
 		}
 	}

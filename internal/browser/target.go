@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -26,7 +27,9 @@ type target struct {
 
 type attachment struct {
 	Session string `json:"sessionId"`
-	Info    struct {
+	// Fate is the extension's word on why it has lost a tab that is still open.
+	Fate string `json:"fate"`
+	Info struct {
 		ID      string `json:"targetId"`
 		Type    string `json:"type"`
 		URL     string `json:"url"`
@@ -59,6 +62,7 @@ func (l *link) onTarget(source *target, event cdp.Event) {
 			l.conn.Abandon(a.Session)
 			delete(l.shield.workers, a.Session)
 			if gone := l.targets[a.Session]; gone != nil {
+				gone.tab.fate = cmp.Or(gone.tab.fate, a.Fate)
 				gone.forget()
 			}
 		})
@@ -86,6 +90,15 @@ func (l *link) openTab(ctx context.Context, s *Session) (*tab, error) {
 	if s.context != "" {
 		params["browserContextId"] = s.context
 	}
+	t, err := l.obtainTab(ctx, s, "Target.createTarget", params)
+	if t == nil && err == nil {
+		err = errors.New("the browser made a tab but did not attach to it")
+	}
+	return t, err
+}
+
+// obtainTab makes a call that answers with a page, and gives that to a session.
+func (l *link) obtainTab(ctx context.Context, s *Session, method string, params cdp.Params) (*tab, error) {
 	l.mu.Lock()
 	l.creating++
 	l.mu.Unlock()
@@ -93,7 +106,7 @@ func (l *link) openTab(ctx context.Context, s *Session) (*tab, error) {
 		ID string `json:"targetId"`
 	}
 	// The page is announced before the reply that says it is ours.
-	err := l.conn.Send("", "Target.createTarget", params).Wait(ctx, &created)
+	err := l.conn.Send("", method, params).Wait(ctx, &created)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -101,8 +114,8 @@ func (l *link) openTab(ctx context.Context, s *Session) (*tab, error) {
 	if a, announced := l.parked[created.ID]; announced {
 		delete(l.parked, created.ID)
 		t = s.adopt(a)
-	} else if err == nil {
-		err = errors.New("the browser made a tab but did not attach to it")
+	} else if at := slices.IndexFunc(s.tabs, func(t *tab) bool { return t.root.id == created.ID && !t.closed }); at >= 0 {
+		t = s.tabs[at]
 	}
 	if l.creating--; l.creating == 0 {
 		for id, a := range l.parked {

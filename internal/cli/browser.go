@@ -170,7 +170,8 @@ func (f *driveFlags) resolve(cfg *config.Config) (daemon.Settings, error) {
 	launch, session := kit.BrowserOptions(cfg, "browser"), kit.SessionOptions(cfg, nil)
 	settings := daemon.Settings{
 		Executable: launch.Executable, Args: launch.Args, Headless: launch.Headless && !f.headed || !chrome.HasDisplay(), Profile: launch.Profile, CDP: launch.CDP,
-		Budget: session.Budget, Downloads: session.Downloads, Safety: kit.SafetyOf(cfg),
+		Extension: cfg.Browser.Extension,
+		Budget:    session.Budget, Downloads: session.Downloads, Safety: kit.SafetyOf(cfg),
 	}
 	if name := settings.Executable; name != "" && filepath.Base(name) != name {
 		settings.Executable, err = filepath.Abs(name)

@@ -28,6 +28,7 @@ func (f *browserFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.settings.Headless, "headless", false, "show no browser window")
 	flags.StringVar(&f.settings.Profile, "profile", "", "keep cookies and logins in the profile `NAME`")
 	flags.StringVar(&f.settings.CDP, "cdp", "", "use the browser that is already running at `URL`")
+	flags.BoolVar(&f.settings.Extension, "extension", false, "work in your own browser, through the errand extension")
 	flags.StringVar(&f.settings.Downloads, "downloads", "", "save downloads in `DIR`")
 	flags.StringVar(&f.state, "storage-state", "", "begin with the cookies and local storage in `FILE`, as Playwright writes it")
 	f.modes = map[writes.Mode]*bool{
@@ -38,11 +39,22 @@ func (f *browserFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.reads, "allow-read", nil, "take the requests of `RULE` for reads: example.com/login, or 'graphql example.com/api' (repeatable)")
 }
 
+// ownBrowserFlags choose or set up a browser, in one command or another.
+var ownBrowserFlags = []string{"profile", "cdp", "storage-state", "cdp-endpoint", "user-data-dir", "isolated", "proxy-server", "ignore-https-errors"}
+
 // apply lets the flags that were given beat the configuration.
 func (f *browserFlags) apply(cfg *config.Config) error {
 	given := f.set.Changed
 	if given("profile") && given("cdp") {
 		return errors.New("--profile and --cdp don't go together: a running browser has its own profile")
+	}
+	if f.settings.Extension {
+		for _, name := range ownBrowserFlags {
+			if given(name) {
+				return fmt.Errorf("--extension and --%s don't go together: your own browser is used as it is", name)
+			}
+		}
+		cfg.Browser.Extension, cfg.Browser.Profile, cfg.Browser.CDP = true, "", ""
 	}
 	if given("headless") {
 		cfg.Browser.Headless = f.settings.Headless

@@ -53,6 +53,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.doctorCommand(),
 		a.modelsCommand(),
 		a.toolsCommand(),
+		a.extensionCommand(),
 		a.loginCommand(),
 		a.secretCommand(),
 		a.traceCommand(),

@@ -45,7 +45,6 @@ var foreignFlags = []foreignFlag{
 	{name: "config=", refusal: "pass its settings as flags, or put them under [browser] in config.toml"},
 	{name: "device=", refusal: "use --viewport-size and --user-agent"},
 	{name: "mobile", refusal: "use --viewport-size and --user-agent"},
-	{name: "extension", refusal: "use --cdp-endpoint to reach a running browser, or --profile to keep logins"},
 	{name: "profile-dir-name=", refusal: "use --profile or --user-data-dir"},
 	{name: "endpoint=", refusal: "use --cdp-endpoint"},
 	{name: "cdp-header=", refusal: "put the credentials in the address of --cdp-endpoint"},

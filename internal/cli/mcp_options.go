@@ -41,10 +41,13 @@ func (f *mcpFlags) options(cfg *config.Config, args []string) (o mcpserver.Optio
 	if o.Browser, err = f.launch(cfg); err != nil {
 		return o, err
 	}
-	throwaway := o.Browser.CDP == "" && o.Browser.Profile == ""
+	if cfg.Browser.Extension {
+		o.Session.Offered = func(string) {}
+	}
+	throwaway := !o.Browser.Attached() && o.Browser.Profile == ""
 	// One client in a throwaway profile is alone anyway, and a context of its own would only slow the start.
 	o.Session.Isolated = f.isolated && o.Browser.CDP != "" || throwaway && f.given("port") && !f.shared
-	if o.Idle = time.Duration(f.idle) * time.Millisecond; !f.given("idle-timeout") && (f.given("port") || o.Browser.Headless || !chrome.HasDisplay()) {
+	if o.Idle = time.Duration(f.idle) * time.Millisecond; !f.given("idle-timeout") && (f.given("port") || !cfg.Browser.Extension && (o.Browser.Headless || !chrome.HasDisplay())) {
 		o.Idle = time.Hour
 	}
 	err = cmp.Or(f.setPages(&o.Session), f.setRules(cfg, &o.Session), f.setTools(&o))
@@ -76,7 +79,7 @@ func (f *mcpFlags) launch(cfg *config.Config) (o browser.Options, err error) {
 	if name := strings.ToLower(f.browser); name == "firefox" || name == "webkit" || name == "moz-firefox" {
 		return o, fmt.Errorf("--browser %s is not supported: errand drives chrome, chromium, msedge and brave", name)
 	}
-	if wanted := cmp.Or(f.executable, f.browser); wanted != "" && o.CDP == "" {
+	if wanted := cmp.Or(f.executable, f.browser); wanted != "" && !o.Attached() {
 		if o.Executable, err = chrome.Find(wanted); err != nil {
 			return o, fmt.Errorf("the browser %.200q is not there or can't be run: correct --browser or --executable-path, or leave it out to let errand look", wanted)
 		}

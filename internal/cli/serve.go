@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/errand/errand/internal/browser/relay"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/daemon"
 	"github.com/errand/errand/internal/server"
@@ -47,10 +48,12 @@ func (a *app) serveCommand() *cobra.Command {
 			}
 			d := daemon.NewServer(life)
 			options.Config, options.Version, options.Hold = cfg, version(), d.Hold
+			options.Origins, cfg.StartDaemon = relay.Origins(cfg.Home), nil
 			if web, err = server.New(options); err != nil {
 				return err
 			}
 			d.OnStart(web.Start)
+			serveBridge(d, web, cfg.Home)
 			d.OnStop(web.Close)
 			daemon.ServeBrowsers(d, idle)
 			return d.Run(cmd.Context())

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/errand/errand/internal/config"
@@ -16,6 +17,8 @@ func (a *app) config() (*config.Config, error) {
 	if err != nil {
 		return nil, &exitError{status: exitUsage, err: err}
 	}
+	cfg.StartDaemon = func(ctx context.Context) error { return startDaemon(ctx, cfg.Home) }
+	cfg.Notify = func(line string) { fmt.Fprintln(a.Err, "errand:", line) }
 	return cfg, nil
 }
 

@@ -72,7 +72,7 @@ func (a *app) readers(cfg *config.Config, f *sourceFlags) (own, guarded *read.Re
 	own, guarded = a.newReader(), a.newReader()
 	f.closeBrowser = kit.AddBrowserRung(cfg, own, guarded)
 	// Only the flags ask to read logged in: a profile in config.toml should not make every fetch start a browser.
-	always := f.render || f.browser.settings.Profile != "" || f.browser.settings.CDP != ""
+	always := f.render || f.browser.settings.Profile != "" || f.browser.settings.CDP != "" || f.browser.settings.Extension
 	own.AlwaysBrowser, guarded.AlwaysBrowser = always, always
 	own.MaxBytes, guarded.MaxBytes = f.maxBytes, f.maxBytes
 	own.Timeout, guarded.Timeout = f.timeout, f.timeout

@@ -15,6 +15,8 @@ type Browser struct {
 	Profile    string   `toml:"profile"`
 	CDP        string   `toml:"cdp"`
 	Downloads  string   `toml:"downloads"`
+	// Extension, which --extension sets, has the person's own browser used.
+	Extension bool `toml:"-"`
 	// Tools are the rarer browser tools that the agent gets besides its usual ones.
 	Tools []string `toml:"tools"`
 	// Verify gives a model with vision a screenshot after every action.

@@ -2,6 +2,7 @@
 package config
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -31,6 +32,10 @@ type Config struct {
 
 	// StorageState is the file of --storage-state.
 	StorageState string `toml:"-"`
+
+	// StartDaemon and Notify, if set, let the way to the extension start a daemon, and tell the person of a wait.
+	StartDaemon func(context.Context) error `toml:"-"`
+	Notify      func(line string)           `toml:"-"`
 
 	Home Home `toml:"-"`
 	// Getenv is the environment that the settings were read in.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/kit"
 )
 
 const mostSessions = 100
@@ -86,7 +87,9 @@ func (b *browsers) open(name string, settings Settings) (*session, error) {
 		return nil, fmt.Errorf("%d sessions are open, which is the most: close some", mostSessions)
 	}
 	options := browser.Options{CDP: settings.CDP}
-	if settings.CDP == "" {
+	if settings.Extension {
+		options = kit.ExtensionOptions(&config.Config{Home: b.server.options.Home})
+	} else if settings.CDP == "" {
 		options = browser.Options{Executable: settings.Executable, Args: settings.Args, Headless: settings.Headless, Profile: settings.Profile, Owner: "errand browser"}
 	}
 	key := fmt.Sprintf("%#v", options)
@@ -149,7 +152,7 @@ func (b *browsers) endIf(s *session, due func() bool) {
 	b.closeUnused(func(e *engine) bool { return e == s.engine && !e.throwaway() })
 }
 
-func (e *engine) throwaway() bool { return e.options.Profile == "" && e.options.CDP == "" }
+func (e *engine) throwaway() bool { return e.options.Profile == "" && !e.options.Attached() }
 
 func (b *browsers) closeUnused(chosen func(*engine) bool) {
 	var closing sync.WaitGroup

@@ -22,6 +22,7 @@ type Settings struct {
 	Headless   bool       `json:"headless,omitempty"`
 	Profile    string     `json:"profile,omitempty"`
 	CDP        string     `json:"cdp,omitempty"`
+	Extension  bool       `json:"extension,omitempty"`
 	Budget     int        `json:"snapshot_tokens,omitempty"`
 	Downloads  string     `json:"downloads,omitempty"`
 	Safety     kit.Safety `json:"safety"`

@@ -45,6 +45,9 @@ func newSession(name string, e *engine, settings Settings) (*session, error) {
 		Isolated: e.throwaway(), Downloads: settings.Downloads, Budget: settings.Budget,
 		Visit: func(_ context.Context, url string) error { return hosts.Visit(url) },
 	}
+	if settings.Extension {
+		options.Offered = func(string) {}
+	}
 	settings.Safety.Apply(&options)
 	s := &session{name: name, engine: e, settings: settings, tabs: e.NewSession(options)}
 	s.life, s.cancel = context.WithCancel(context.Background())
@@ -89,8 +92,9 @@ func placeAsNamed(_ context.Context, path string) (string, error) {
 func (s *session) admits(asked Settings) error {
 	own := s.settings
 	for name, differs := range map[string]bool{
-		"profile": asked.Profile != own.Profile, "cdp": asked.CDP != own.CDP, "headless": asked.Headless != own.Headless && own.CDP == "",
-		"only": !slices.Equal(asked.Safety.Only, own.Safety.Only),
+		"profile": asked.Profile != own.Profile, "cdp": asked.CDP != own.CDP, "headless": asked.Headless != own.Headless && own.CDP == "" && !own.Extension,
+		"extension": asked.Extension != own.Extension,
+		"only":      !slices.Equal(asked.Safety.Only, own.Safety.Only),
 	} {
 		// A list of hosts that has come into config.toml since counts as asked for.
 		if differs && (slices.Contains(asked.Given, name) || name == "only" && len(own.Safety.Only) == 0) {
@@ -129,7 +133,7 @@ func (s *session) close() {
 }
 
 func (s *session) info() SessionInfo {
-	info := SessionInfo{Name: s.name, Attached: s.settings.CDP != "", LastUsed: s.lastUsed}
+	info := SessionInfo{Name: s.name, Attached: s.settings.CDP != "" || s.settings.Extension, LastUsed: s.lastUsed}
 	if s.settings.Profile != "" {
 		info.Profile = filepath.Base(s.settings.Profile)
 	}

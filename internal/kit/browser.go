@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/relay"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/netguard"
@@ -26,11 +28,19 @@ import (
 // BrowserOptions says which browser the settings mean. Others who want its profile are told that command holds it.
 func BrowserOptions(cfg *config.Config, command string) browser.Options {
 	settings := cfg.Browser
+	if settings.Extension {
+		return ExtensionOptions(cfg)
+	}
 	options := browser.Options{CDP: settings.CDP, Executable: settings.Executable, Headless: settings.Headless, Args: settings.Args, Owner: "errand " + command}
 	if settings.Profile != "" {
 		options.Profile = cfg.Home.Path("profiles", strings.ToLower(settings.Profile))
 	}
 	return options
+}
+
+// ExtensionOptions mean the person's own browser.
+func ExtensionOptions(cfg *config.Config) browser.Options {
+	return browser.Options{Notify: cfg.Notify, Extension: func(ctx context.Context) (cdp.Transport, error) { return relay.Dial(ctx, cfg.Home, cfg.StartDaemon) }}
 }
 
 // SessionOptions puts a browser session under the settings and a policy.
@@ -52,6 +62,7 @@ func SessionOptions(cfg *config.Config, rules *policy.Policy) browser.SessionOpt
 }
 
 type browserTools struct {
+	session  *browser.Session
 	tools    []tool.Tool
 	renderer read.Renderer
 	close    func()
@@ -87,7 +98,9 @@ func (k *kit) newBrowser(command, task, startURL string, model llm.Info) (*brows
 	launch := BrowserOptions(k.cfg, command)
 	launch.Headless = launch.Headless || command == "fetch"
 	b := browser.New(launch)
-	session := b.NewSession(options)
+	own := options
+	own.Offered = func(url string) { k.guard.Allow(url) }
+	session := b.NewSession(own)
 	if k.options.Desk != nil {
 		b, session = k.options.Desk.lend(launch, options, k.guard)
 	}
@@ -101,11 +114,11 @@ func (k *kit) newBrowser(command, task, startURL string, model llm.Info) (*brows
 	if err != nil {
 		return nil, k.cfg.Errorf("browser.tools", "%v", err)
 	}
-	return &browserTools{tools: tools, gate: gate, secrets: options.Secrets, renderer: &renderer{browser: b, options: options}, close: func() {
+	return &browserTools{session: session, tools: tools, gate: gate, secrets: options.Secrets, renderer: &renderer{browser: b, options: options}, close: func() {
 		if k.options.Desk != nil {
 			return
 		}
-		if launch.CDP != "" {
+		if launch.Attached() {
 			session.Close() // a launched browser takes its tabs with it
 		}
 		b.Close()

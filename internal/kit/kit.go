@@ -5,12 +5,14 @@ package kit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
@@ -179,7 +181,13 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, options Optio
 	if options.adapt != nil {
 		loop.Tools = options.adapt(loop.Tools)
 	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	k.browser.session.OnStop(func() { stop(browser.ErrStopped) })
 	result := agent.Run(ctx, loop, task)
+	if result.Cause == agent.Interrupted && errors.Is(context.Cause(ctx), browser.ErrStopped) {
+		result.Status, result.Cause, result.Reason = agent.Blocked, agent.NeedsPerson, browser.ErrStopped.Error()
+	}
 	if status = string(result.Status); result.Cause == agent.Interrupted {
 		status = string(result.Cause)
 	}
@@ -215,7 +223,12 @@ func OpenChat(ctx context.Context, cfg *config.Config, title string, history age
 	}
 	browse.Model, browse.Tools, browse.MaxSteps = k.trace.Wrap(browse.Model), k.browserToolsFor(browse), cfg.Agent.BrowserSteps
 	loop.Model, loop.Tools = k.trace.Wrap(loop.Model), append(tools, agent.Browse(browse))
-	return &Chat{Conversation: agent.NewConversation(loop, history, journal), Model: loop.Model.Info(), kit: k}, nil
+	conversation := agent.NewConversation(loop, history, journal)
+	k.browser.session.OnStop(func() {
+		k.warn(browser.ErrStopped.Error())
+		conversation.Interrupt()
+	})
+	return &Chat{Conversation: conversation, Model: loop.Model.Info(), kit: k}, nil
 }
 
 // Send is the conversation's Send. Private addresses and files that the text names can be reached from then on.

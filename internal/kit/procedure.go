@@ -150,7 +150,7 @@ func (r *Replayer) Replay(ctx context.Context, values map[string]string) (*Repla
 
 func (r *Replayer) pass(ctx context.Context, values map[string]string, mayWrite func(bool) error) *Replayed {
 	k := r.kit
-	lasting := k.cfg.Browser.Profile != "" || k.cfg.Browser.CDP != ""
+	lasting := k.cfg.Browser.Profile != "" || k.cfg.Browser.CDP != "" || k.cfg.Browser.Extension
 	// Without a profile, no row finds what another left behind, such as a login or a full basket.
 	session := k.browser.newSession(!lasting && r.passes > 0)
 	r.passes++

@@ -51,7 +51,7 @@ func loadSafety(cfg *config.Config) (s Safety, err error) {
 	}
 	_, unlisted := secret.Store{Home: cfg.Home}.List() // its values would go unmasked
 	login, unknown := cfg.Home.Login(cfg.Browser.Profile)
-	if login.Account != "" && cfg.Browser.CDP == "" {
+	if login.Account != "" && cfg.Browser.CDP == "" && !cfg.Browser.Extension {
 		s.Account = &browser.Account{Name: login.Account, URL: login.CheckURL, Within: login.Within}
 	}
 	if cfg.StorageState != "" {

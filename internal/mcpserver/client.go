@@ -179,7 +179,7 @@ func (c *client) leave() {
 		c.timer.Stop()
 	}
 	// A browser of our own that is about to end takes its tabs with it.
-	if c.server.life.Err() == nil || c.server.options.Browser.CDP != "" {
+	if c.server.life.Err() == nil || c.server.options.Browser.Attached() {
 		c.closeTabs()
 	}
 }

@@ -20,6 +20,12 @@ var (
 	ErrDetached = errors.New("the page is gone")
 )
 
+// Lost is the message with which a transport fails a call that may have run, but whose reply went missing.
+const Lost = "the reply was lost"
+
+// ErrLost is what such a call gives.
+var ErrLost = errors.New("the link to the browser broke for a moment")
+
 // Error is the browser's refusal of a call.
 type Error struct {
 	Method  string `json:"-"`
@@ -239,10 +245,13 @@ func (c *Conn) receive(data []byte) {
 		return
 	}
 	delete(c.pending, message.ID)
-	if message.Error != nil {
+	switch {
+	case message.Error == nil:
+		call.finish(message.Result, nil)
+	case message.Error.Message == Lost:
+		call.finish(nil, ErrLost)
+	default:
 		message.Error.Method = call.method
 		call.finish(nil, message.Error)
-		return
 	}
-	call.finish(message.Result, nil)
 }

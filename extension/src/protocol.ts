@@ -1,0 +1,95 @@
+// Makes chrome.debugger look like a browser's own debugging port. A tab's session is named by its id, and one within it "id:session".
+
+import * as downloads from './downloads';
+import * as fence from './fence';
+import { type Call, type Command, emit } from './link';
+import { messageOf, save, state, tabsOf } from './state';
+import * as tabs from './tabs';
+
+type Params = Record<string, unknown>;
+
+function tabOf(client: string, params: Params): number {
+  const tabId = tabsOf(client).find((id) => state.held[id]?.target === params['targetId'] || String(id) === params['sessionId']);
+  if (tabId === undefined) throw new Error('No target with given id found');
+  return tabId;
+}
+
+/** The commands for the browser itself, which chrome.debugger doesn't offer. */
+const browser: Record<string, (client: string, params: Params) => unknown> = {
+  'Browser.getVersion': () => ({ product: /\w*Chrome\/[\d.]+/.exec(navigator.userAgent)?.[0] }),
+  'Browser.setDownloadBehavior': () => ({}),
+  'Target.setAutoAttach': () => ({}),
+  'Target.createTarget': async (client) => ({ targetId: await tabs.open(client) }),
+  'Target.closeTarget': (client, params) => tabs.close(tabOf(client, params)),
+  'Target.detachFromTarget': (client, params) => tabs.release(tabOf(client, params)),
+  'Target.getTargetInfo': async (client, params) => {
+    if (!params['targetId']) return {};
+    const { title, url } = await chrome.tabs.get(tabOf(client, params));
+    return { targetInfo: { title, url } };
+  },
+  'Relay.take': async (client, params) => ({ targetId: await tabs.take(client, params['tabId'] as number | undefined) }),
+  'Relay.guard': (client, params) => {
+    const guard = (state.guards[client] ??= { writes: false, pages: false, hosts: [] });
+    guard.writes ||= params['writes'] === true;
+    guard.pages ||= params['pages'] === true;
+    return save();
+  },
+};
+
+/** The addresses of documents that wait for a verdict. The fence must know a host before its page runs. */
+const documents = new Map<string, string>();
+
+async function perform(client: string, { sessionId, method, params = {} }: Call): Promise<unknown> {
+  if (!sessionId) {
+    const command = browser[method];
+    if (!command) throw new Error("the extension can't do that in a person's own browser");
+    return command(client, params);
+  }
+  const [tab, inner] = sessionId.split(':');
+  const tabId = Number(tab);
+  const held = state.held[tabId];
+  if (held?.client !== client) throw new Error('Session with given id not found.');
+  if (method.startsWith('Fetch.') && fence.isGuarded(client)) {
+    const request = String(params['requestId']);
+    const url = documents.get(request);
+    if (documents.delete(request) && method === 'Fetch.continueRequest') await fence.cover(client, url);
+    tabs.paused.get(tabId)?.delete(request);
+  }
+  const reply = chrome.debugger.sendCommand({ tabId, sessionId: inner }, method, params);
+  if (held.fresh && method === 'Runtime.runIfWaitingForDebugger') {
+    held.fresh = false;
+    await Promise.all([reply, save(), fence.admit(tabId)]);
+  }
+  return reply;
+}
+
+/** Chrome hands the protocol's errors over as JSON. */
+function refusal(error: unknown): { message: string } {
+  const message = messageOf(error);
+  if (message.startsWith('{')) return JSON.parse(message) as { message: string };
+  // The event that says why follows.
+  return { message: /Detached while|not attached/.test(message) ? 'Inspected target navigated or closed' : message };
+}
+
+export function run({ n, client, call }: Command): void {
+  perform(client, call).then(
+    (result) => emit(client, { id: call.id, result: result ?? {} }, n),
+    (error: unknown) => emit(client, { id: call.id, error: refusal(error) }, n),
+  );
+}
+
+export function onEvent({ tabId = -1, sessionId }: chrome.debugger.DebuggerSession, method: string, given: object = {}): void {
+  const held = state.held[tabId];
+  if (!held) return;
+  const params = given as Params;
+  if (method === 'Target.attachedToTarget' || method === 'Target.detachedFromTarget') {
+    params['sessionId'] = `${tabId}:${String(params['sessionId'])}`;
+  } else if (method === 'Page.downloadWillBegin') {
+    downloads.expect(held, String(params['url']), String(params['frameId']), String(params['suggestedFilename']));
+  } else if (method === 'Fetch.requestPaused' && fence.isGuarded(held.client)) {
+    const request = String(params['requestId']);
+    tabs.paused.set(tabId, (tabs.paused.get(tabId) ?? new Map<string, string | undefined>()).set(request, sessionId));
+    if (params['resourceType'] === 'Document') documents.set(request, (params['request'] as { url: string }).url);
+  }
+  emit(held.client, { sessionId: sessionId ? `${tabId}:${sessionId}` : String(tabId), method, params });
+}

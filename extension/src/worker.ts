@@ -1,0 +1,97 @@
+// The service worker relays between the daemon and the tabs that the agent has. It decides nothing about pages.
+
+import * as downloads from './downloads';
+import * as fence from './fence';
+import * as link from './link';
+import type { Request } from './messages';
+import * as protocol from './protocol';
+import { ignore, loaded, save, state } from './state';
+import * as tabs from './tabs';
+
+/** How long after its opening a tab counts as new to the fence. */
+const NEW_TAB_TIME = 3000;
+
+let clients: string[] = [];
+const newTabs = new Set<number>();
+
+const ready = loaded.then(() => {
+  link.start({
+    run: protocol.run,
+    keepOnly(left) {
+      clients = left;
+      void tabs.keepOnly(left);
+    },
+  });
+  link.connect();
+  void fence.mend();
+});
+
+/** Listeners must be added at once, but can act only when the state is loaded. They keep their order. */
+function whenReady<A extends unknown[]>(listener: (...args: A) => unknown): (...args: A) => undefined {
+  return (...args) => void ready.then(() => listener(...args));
+}
+
+async function answer(request: Request): Promise<unknown> {
+  await ready;
+  if (request.type === 'daemon') return link.findDaemon();
+  if (!state.given.includes(request.tabId)) state.given.push(request.tabId);
+  await save();
+  link.connect(true);
+  return { given: true };
+}
+
+chrome.runtime.onMessage.addListener((request: Request, sender, reply) => {
+  // Scripts that the panel puts into pages have this extension's id too, but not its origin.
+  if (sender.origin !== location.origin || !['daemon', 'give'].includes(request.type)) return false;
+  void answer(request).then(reply);
+  return true;
+});
+
+function setUp(): void {
+  void chrome.alarms.create('pending', { periodInMinutes: 0.5 });
+  void chrome.sidePanel.setPanelBehavior({ openPanelOnActionClick: true });
+  chrome.contextMenus.removeAll(() => chrome.contextMenus.create({ id: 'give', title: 'Give this tab to errand', contexts: ['page', 'action'] }));
+}
+
+chrome.runtime.onInstalled.addListener(setUp);
+chrome.runtime.onStartup.addListener(setUp);
+chrome.alarms.onAlarm.addListener(whenReady(() => link.connect()));
+// Somebody who has typed a command and turns to the browser needn't wait for the alarm.
+chrome.windows.onFocusChanged.addListener(whenReady((windowId) => windowId >= 0 && link.connect()));
+chrome.contextMenus.onClicked.addListener(
+  whenReady((_, tab) => {
+    link.connect(true);
+    return tab?.id !== undefined && tab.id >= 0 && tabs.offer(tab, tab.id, clients);
+  }),
+);
+
+chrome.debugger.onEvent.addListener(whenReady(protocol.onEvent));
+chrome.debugger.onDetach.addListener(whenReady(({ tabId = -1 }, reason) => tabs.onDetach(tabId, reason)));
+chrome.downloads.onCreated.addListener(whenReady(downloads.onCreated));
+chrome.downloads.onChanged.addListener(whenReady(({ id }) => downloads.onChanged(id)));
+
+chrome.webNavigation.onCreatedNavigationTarget.addListener(
+  whenReady(({ sourceTabId, tabId, url }) => {
+    const opener = state.held[sourceTabId];
+    if (!opener) return;
+    downloads.expect(opener, url);
+    void tabs.adopt(tabId, opener);
+  }),
+);
+chrome.webNavigation.onErrorOccurred.addListener(
+  whenReady(({ tabId, frameId, error }) => frameId === 0 && error === 'net::ERR_BLOCKED_BY_CLIENT' && fence.onStopped(tabId, newTabs.delete(tabId))),
+);
+chrome.tabs.onCreated.addListener(
+  whenReady(({ id = -1 }) => {
+    newTabs.add(id);
+    setTimeout(() => newTabs.delete(id), NEW_TAB_TIME);
+    return fence.welcome(id).catch(ignore);
+  }),
+);
+chrome.tabs.onUpdated.addListener(
+  whenReady((tabId, change) => {
+    if (change.groupId !== undefined) void tabs.onRegrouped(tabId);
+    if (change.url) void fence.mend();
+  }),
+);
+chrome.tabs.onRemoved.addListener(whenReady(tabs.onRemoved));

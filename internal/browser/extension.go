@@ -1,0 +1,323 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/policy"
+)
+
+// quietWait is how long the extension may be away before the person is told.
+const quietWait = 1500 * time.Millisecond
+
+// ErrStopped is the answer to every call once the person has cancelled the browser's debugging bar, until they give a tab again.
+var ErrStopped error = &policy.Refusal{NeedsPerson: true, Reason: "the debugging bar in the browser was cancelled, which stops errand until it is given a tab again"}
+
+// relayed is the state of a link that goes through the extension.
+type relayed struct {
+	notify func(string)
+	// away is set while no host is connected, and back is when one last was again. No time limit counts what lies before.
+	away atomic.Bool
+	back atomic.Pointer[time.Time]
+
+	// Guarded by the link's lock.
+	telling *time.Timer
+	offered bool   // the person may have offered a tab that nobody has taken
+	ended   string // why the bridge hung up
+}
+
+// loan is what the person has said about a session's use of their browser. Its lock is taken last.
+type loan struct {
+	mu      sync.Mutex
+	tab     int // given, and not taken yet
+	stopped bool
+	onStop  func()
+}
+
+func (b *Browser) relay(ctx context.Context) (*link, error) {
+	transport, err := b.options.Extension(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l := newLink(transport, nil, &relayed{notify: b.options.Notify, offered: true})
+	if err = l.start(ctx); err == nil {
+		return l, nil
+	}
+	if l.close(); l.relay.ended != "" {
+		return nil, errors.New(l.relay.ended)
+	}
+	return nil, fmt.Errorf("can't reach the extension (%w): see `errand extension status`", err)
+}
+
+func (l *link) onRelay(event cdp.Event) {
+	r := l.relay
+	if r.telling != nil {
+		r.telling.Stop()
+	}
+	switch event.Method {
+	case "Relay.waiting":
+		if r.away.Store(true); r.notify != nil {
+			r.telling = time.AfterFunc(quietWait, func() {
+				if !l.dead() {
+					r.notify("waiting for the extension, which looks for work every 30 s; a click in the browser's window wakes it sooner")
+				}
+			})
+		}
+	case "Relay.resumed":
+		r.back.Store(new(time.Now()))
+		r.away.Store(false)
+		on(event, func(e struct{ Gap bool }) {
+			for _, target := range l.targets {
+				target.tab.behind = target.tab.behind || e.Gap
+			}
+		})
+	case "Relay.offered":
+		r.offered = true
+	case "Relay.ended":
+		on(event, func(e struct{ Reason string }) { r.ended = e.Reason })
+	case "Relay.stopped":
+		for s := range l.sessions {
+			if len(s.tabs) > 0 {
+				s.stop()
+			}
+		}
+	}
+}
+
+// uptime is how long the extension has been there without a break. Other links have none.
+func (l *link) uptime() time.Duration {
+	if l != nil && l.relay != nil {
+		if l.relay.away.Load() {
+			return 0
+		}
+		if back := l.relay.back.Load(); back != nil {
+			return time.Since(*back)
+		}
+	}
+	return 1<<63 - 1
+}
+
+// Give makes one of the person's tabs the current one from the next call on. The extension must have been told of it too.
+func (s *Session) Give(tabID int) {
+	s.loan.mu.Lock()
+	defer s.loan.mu.Unlock()
+	s.loan.tab, s.loan.stopped = tabID, false
+}
+
+// OnStop sets what is called, on a goroutine of its own, when the person cancels the debugging bar.
+func (s *Session) OnStop(stop func()) {
+	s.loan.mu.Lock()
+	defer s.loan.mu.Unlock()
+	s.loan.onStop = stop
+}
+
+func (s *Session) stop() {
+	s.loan.mu.Lock()
+	defer s.loan.mu.Unlock()
+	if !s.loan.stopped && s.loan.onStop != nil {
+		go s.loan.onStop()
+	}
+	s.loan.stopped = true
+	s.notify()
+}
+
+func (s *Session) isStopped() bool {
+	s.loan.mu.Lock()
+	defer s.loan.mu.Unlock()
+	return s.loan.stopped
+}
+
+// LetGo is Close for the person's browser, except that the tabs which the session opened stay too, as the person's.
+func (s *Session) LetGo() {
+	s.turn.force()
+	if l := s.link; l != nil && l.relay != nil {
+		l.mu.Lock()
+		for _, t := range s.tabs {
+			t.theirs = t.theirs || t.main.url != "about:blank"
+		}
+		l.mu.Unlock()
+	}
+	s.turn.leave()
+	s.Close()
+	s.Give(0)
+	if s.browser.options.Extension != nil {
+		s.browser.CloseIfUnused()
+	}
+}
+
+// raiseFence has the extension stop what the tabs' own guards can't see.
+func (s *Session) raiseFence() *cdp.Call {
+	return s.link.conn.Send("", "Relay.guard", cdp.Params{"writes": s.options.Strict, "pages": s.options.Confined})
+}
+
+// mindLoan takes the tabs that the person has given since the last call, and catches up with what a stopped worker missed.
+func (s *Session) mindLoan(ctx context.Context) error {
+	l := s.link
+	s.loan.mu.Lock()
+	given := s.loan.tab
+	s.loan.tab = 0
+	s.loan.mu.Unlock()
+	if given != 0 {
+		if _, err := s.take(ctx, cdp.Params{"tabId": given}); err != nil {
+			return err
+		}
+	}
+	l.mu.Lock()
+	offered := l.relay.offered && s.options.Offered != nil
+	l.relay.offered = l.relay.offered && !offered
+	l.mu.Unlock()
+	for offered {
+		t, err := s.take(ctx, nil)
+		if err != nil {
+			l.mu.Lock()
+			l.relay.offered = true // there may be more
+			l.mu.Unlock()
+			return err
+		}
+		if offered = t != nil; offered {
+			s.Give(0)
+			s.note("tab", "the user gave you %s", s.describeTab(t))
+		}
+	}
+	if s.isStopped() {
+		return &refusal{err: ErrStopped}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, t := range s.tabs {
+		if t.behind && t.dialog == nil {
+			t.catchUp()
+		}
+	}
+	return nil
+}
+
+// take attaches to a tab of the person's, and makes it the current one. It gives nil if none was offered.
+func (s *Session) take(ctx context.Context, which cdp.Params) (*tab, error) {
+	t, err := s.link.obtainTab(ctx, s, "Relay.take", which)
+	if refused, ok := errors.AsType[*cdp.Error](err); ok {
+		return nil, fmt.Errorf("the user's tab can't be controlled: %s", refused.Message)
+	}
+	if t == nil {
+		return nil, err
+	}
+	t.locked(func() {
+		t.theirs = true
+		t.root.learnFrames(nil)
+	})
+	if which == nil {
+		s.options.Offered(t.url())
+	}
+	if s.options.Visit != nil {
+		if err := s.options.Visit(ctx, t.url()); err != nil {
+			t.locked(func() {
+				t.close()
+				s.tabs = slices.DeleteFunc(s.tabs, func(other *tab) bool { return other == t })
+			})
+			return nil, &refusal{err: err}
+		}
+	}
+	s.current = t
+	// Its reply follows the news of the page's frames. A dialog that is open is found by the call that comes next.
+	_ = t.root.call(ctx, "Page.getFrameTree", nil, nil)
+	return t, nil
+}
+
+// stopped is the error of a call that the person's stop has cut short.
+func (a *action) stopped() error {
+	if a.sent {
+		return &refusal{err: fmt.Errorf("%w; whether the action took effect is unknown", ErrStopped)}
+	}
+	return &refusal{err: ErrStopped}
+}
+
+// afterLostReply looks at the page, since a call that may have run is never sent again.
+func (a *action) afterLostReply() (page *snapshot.Page, err error) {
+	a.tab.locked(a.tab.catchUp)
+	if !a.sent {
+		return nil, fmt.Errorf("%w, before anything was done; try again", cdp.ErrLost)
+	}
+	if a.settle() == nil {
+		page, _ = a.tab.look(a.ctx, true) // the cause matters more than a second failure
+	}
+	return page, fmt.Errorf("%w, so whether the action took effect is unknown; it was not sent again: check the page before you repeat it", cdp.ErrLost)
+}
+
+// catchUp has a tab's targets tell again of their contexts and addresses. The caller holds the lock.
+func (t *tab) catchUp() {
+	t.behind, t.framesChanged = false, true
+	t.network.cutOff(func(r *request) bool { return r.status != 0 }) // its end may have been among the news
+	for _, target := range t.link.targets {
+		if target.tab != t || target.worker {
+			continue
+		}
+		target.send("Runtime.disable", nil)
+		target.send("Runtime.enable", nil)
+		if t.session.options.Strict {
+			target.send("Runtime.addBinding", cdp.Params{"name": socketBinding})
+		}
+		target.learnFrames(nil)
+	}
+}
+
+type frameTree struct {
+	Frame struct {
+		ID, URL     string
+		Fragment    string `json:"urlFragment"`
+		Unreachable string `json:"unreachableUrl"`
+	}
+	Children []frameTree `json:"childFrames"`
+}
+
+// learnFrames asks for the addresses of frames whose loading was not seen, and then calls then. The caller holds the lock.
+func (t *target) learnFrames(then func(context.Context)) {
+	tab, before := t.tab, map[string]string{}
+	for id, f := range tab.frames {
+		before[id] = f.url
+	}
+	var learn func(frameTree)
+	learn = func(tree frameTree) {
+		// An event that has come meanwhile is the later news.
+		if f := tab.frames[tree.Frame.ID]; f != nil && f.url == before[f.id] && len(tree.Frame.URL) > 1 {
+			f.url = cmp.Or(tree.Frame.Unreachable, tree.Frame.URL+tree.Frame.Fragment)
+		}
+		for _, child := range tree.Children {
+			learn(child)
+		}
+	}
+	call := t.send("Page.getFrameTree", nil)
+	tab.link.helpers.Go(func() {
+		var reply struct{ FrameTree frameTree }
+		if call.Wait(tab.link.life, &reply) == nil {
+			tab.locked(func() { learn(reply.FrameTree) })
+		}
+		if then != nil {
+			then(tab.link.life)
+		}
+	})
+}
+
+// vetPopup empties a popup that has gone where it may not: the extension can't hold one back before its first page.
+func (t *tab) vetPopup(ctx context.Context) {
+	var refused error
+	if visit, address := t.session.options.Visit, t.url(); visit != nil && address != "about:blank" {
+		refused = visit(ctx, address)
+	}
+	t.locked(func() {
+		if refused != nil {
+			t.activity.refusals = append(t.activity.refusals, &refusal{err: refused})
+			t.root.send("Page.navigate", cdp.Params{"url": "about:blank"})
+		}
+		if t.unvetted = false; t.link.sessions[t.session] {
+			t.session.notify()
+		}
+	})
+}
