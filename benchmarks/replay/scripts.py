@@ -31,7 +31,7 @@ def go(url: str) -> Call:
 
 
 def fill(*pairs: str) -> Call:
-    return "browser_fill_form", {"fields": [{"target": t, "value": v} for t, v in zip(pairs[::2], pairs[1::2])]}
+    return "browser_fill_form", {"fields": [{"target": t, "value": v} for t, v in zip(pairs[::2], pairs[1::2], strict=True)]}
 
 
 def enter(target: str, text: str) -> Call:
@@ -142,7 +142,7 @@ def change_data(info: Info, folder: Path) -> dict[str, list[dict[str, Any]]]:
     def rewrite(page: str, *pairs: str) -> None:
         path = folder / "wiki/pages" / page
         text = path.read_text()
-        for old, new in zip(pairs[::2], pairs[1::2]):
+        for old, new in zip(pairs[::2], pairs[1::2], strict=True):
             text = text.replace(old, new)
         path.write_text(text)
 

@@ -135,7 +135,7 @@ func TestRowsAsPeopleSaveThem(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"sku,nmae\n1,a": `:1: the column "nmae" is no variable`, "sku,name\n1,a,b": ":2: cell 3 has no column", "sku,name\n1,a\n2": ":3: this row has 1 cells",
+		"sku,naem\n1,a": `:1: the column "naem" is no variable`, "sku,name\n1,a,b": ":2: cell 3 has no column", "sku,name\n1,a\n2": ":3: this row has 1 cells",
 		"1,a": "no header names a variable", "sku\n4.00638E+12": "a spreadsheet put", "sku\n{{secret.X}}": "names a secret", "sku,name\n1,\"a": ":2: ", "sku\n": "no rows",
 	} {
 		if _, _, err := rowsOf(t, path, text); err == nil || !strings.Contains(err.Error(), want) {

@@ -76,7 +76,7 @@ def describe_bert(out: gguf.GGUFWriter, config: Json, tokenizer: Json) -> None:
     # llama.cpp marks the start of a word, where WordPiece marks its continuation.
     out.add_token_list([
         text if kind != gguf.TokenType.NORMAL else text[2:] if text.startswith("##") else "\u2581" + text
-        for text, kind in zip(tokens, kinds)
+        for text, kind in zip(tokens, kinds, strict=True)
     ])
     out.add_token_types(kinds)
     out.add_bos_token_id(tokens.index("[CLS]"))

@@ -166,7 +166,8 @@ func withAnyCount(n *snapshot.Node) string {
 		return Literal(short) + "(*)"
 	}
 	last := ""
-	for _, last = range n.Pieces() {
+	for _, piece := range n.Pieces() {
+		last = piece
 	}
 	short, badged := strings.CutSuffix(name, " "+last)
 	if badged && strings.Trim(last, "0123456789") == "" && !HasDigit(short) && Destination(n) != "" && !HasDigit(signOf(n, "href")) {
