@@ -14,6 +14,7 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/bench/fixture"
+	"github.com/errand/errand/internal/browser/chrome"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/llm"
@@ -42,6 +43,10 @@ type Bench struct {
 func Open(ctx context.Context, cfg *config.Config, plan Plan) (_ *Bench, err error) {
 	b := &Bench{cfg: cfg, plan: plan, OnStep: func(string, string, int) {}, OnRun: func(Run) {}, OnNotice: func(string) {}}
 	if b.field, err = contestants(ctx, cfg, plan.Models); err != nil {
+		return nil, err
+	}
+	// Without a browser every run would fail, at a price.
+	if _, err := chrome.Find(cfg.Browser.Executable); err != nil {
 		return nil, err
 	}
 	wanted := plan.blank(b.field)

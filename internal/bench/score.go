@@ -44,12 +44,13 @@ func score(runs []Run) Score {
 	}
 	slices.Sort(times)
 	s.Rate = float64(s.Successes) / float64(s.Runs)
-	s.Low, s.High = wilson(s.Successes, s.Runs)
-	s.P50, s.P95, s.P99 = percentile(times, 50), percentile(times, 95), percentile(times, 99)
+	s.Low, s.High = Wilson(s.Successes, s.Runs)
+	s.P50, s.P95, s.P99 = Percentile(times, 50), Percentile(times, 95), Percentile(times, 99)
 	return s
 }
 
-func wilson(successes, runs int) (low, high float64) {
+// Wilson is the 95% interval of a rate of success.
+func Wilson(successes, runs int) (low, high float64) {
 	const z = 1.959964
 	n := float64(runs)
 	p := float64(successes) / n
@@ -58,8 +59,8 @@ func wilson(successes, runs int) (low, high float64) {
 	return min(p, max(0, (centre-spread)/scale)), max(p, min(1, (centre+spread)/scale))
 }
 
-// percentile is by nearest rank, so it is always a time that was measured.
-func percentile(sorted []int64, percent int) int64 { return sorted[(len(sorted)*percent+99)/100-1] }
+// Percentile is by nearest rank, so it is always a time that was measured.
+func Percentile(sorted []int64, percent int) int64 { return sorted[(len(sorted)*percent+99)/100-1] }
 
 // differs reports whether Newcombe's 95% interval for the difference of two success rates leaves out zero.
 func differs(a, b Score) bool {

@@ -12,7 +12,7 @@ import (
 // Operator is how the fleet meets the people who run it: where tasks come from, who is told, and what is aimed at.
 type Operator struct {
 	Backlogs map[string]Backlog `toml:"backlogs"`
-	Notify   map[string]Notify  `toml:"notify"`
+	Channels map[string]Notify  `toml:"notify"`
 	Reports  Reports            `toml:"reports"`
 }
 
@@ -82,12 +82,12 @@ func (s *Operator) finish(c *Config) error {
 		}
 		s.Backlogs[name] = backlog
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Notify)) {
-		notify := s.Notify[name]
+	for _, name := range slices.Sorted(maps.Keys(s.Channels)) {
+		notify := s.Channels[name]
 		if err := notify.finish(c, "notify."+name); err != nil {
 			return err
 		}
-		s.Notify[name] = notify
+		s.Channels[name] = notify
 	}
 	return s.Reports.finish(c)
 }

@@ -18,7 +18,7 @@ func TraceRoot(cfg *config.Config) string { return cfg.Home.Path("runs") }
 func StartTrace(cfg *config.Config, command, task string) (*trace.Trace, error) {
 	trace.Prune(TraceRoot(cfg), time.Duration(cfg.Agent.TraceDays)*24*time.Hour, int64(cfg.Agent.TraceMegabytes)<<20)
 	vault := OpenVault(cfg)
-	t, err := trace.Start(TraceRoot(cfg), command, vault.Mask(task), keys(cfg))
+	t, err := trace.Start(TraceRoot(cfg), command, vault.Mask(task), Keys(cfg))
 	if err != nil {
 		return nil, fmt.Errorf("the trace can't be written: %w; set ERRAND_HOME to a folder that you can write to", err)
 	}
@@ -45,8 +45,8 @@ func ForgetConversation(cfg *config.Config, id string) error {
 	})
 }
 
-// keys are the values that must stay out of a trace even if a page, a tool or the task itself shows them.
-func keys(cfg *config.Config) []string {
+// Keys are the values that must stay out of a trace or a message, even if a page, a tool or the task itself shows them.
+func Keys(cfg *config.Config) []string {
 	var found []string
 	for _, provider := range cfg.Providers {
 		found = append(found, provider.Key, cfg.Getenv(provider.KeyEnv))

@@ -79,20 +79,15 @@ type Outbox struct {
 	Now  func() time.Time
 }
 
-// Execer is a database or a transaction.
-type Execer interface {
-	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
-}
-
 // Put adds a message, unless that destination has had one under the same key.
-func (o *Outbox) Put(ctx context.Context, db Execer, destination, thread, key string, message Message) error {
+func (o *Outbox) Put(ctx context.Context, tx *sql.Tx, destination, thread, key string, message Message) error {
 	id := fmt.Sprintf("%.12x", sha256.Sum256([]byte(destination+"\n"+key)))
 	text, _ := json.Marshal(message.redacted(o.Mask)) // strings and checked JSON
 	rank := 1
 	if message.Kind == Escalation || message.Kind == Summary {
 		rank = 0
 	}
-	_, err := db.ExecContext(ctx, `INSERT INTO outbox_letters (id, destination, thread, kind, rank, message, created_at, due_at)
+	_, err := tx.ExecContext(ctx, `INSERT INTO outbox_letters (id, destination, thread, kind, rank, message, created_at, due_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $7) ON CONFLICT DO NOTHING`, id, destination, thread, message.Kind, rank, string(text), o.Now().UnixMilli())
 	return err
 }
@@ -155,24 +150,21 @@ func (o *Outbox) Deliver(ctx context.Context, to Destination) (bool, error) {
 	return failure == nil, err
 }
 
-func (o *Outbox) due(ctx context.Context, destination string, most int) (letters []Letter, err error) {
-	rows, err := o.DB.QueryContext(ctx, `SELECT id, thread, message, attempts, created_at FROM outbox_letters
-		WHERE state = 'waiting' AND destination = $1 AND due_at <= $2 ORDER BY rank, created_at LIMIT $3`, destination, o.Now().UnixMilli(), most)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
+func (o *Outbox) due(ctx context.Context, destination string, most int) (letters []Letter, _ error) {
+	err := o.DB.Each(ctx, func(rows *sql.Rows) error {
 		var letter Letter
 		var message []byte
 		var created int64
-		if err := errors.Join(rows.Scan(&letter.ID, &letter.Thread, &message, &letter.attempts, &created), json.Unmarshal(message, &letter.Message)); err != nil {
-			return nil, err
+		if err := rows.Scan(&letter.ID, &letter.Thread, &message, &letter.attempts, &created); err != nil {
+			return err
 		}
 		letter.Retry, letter.created = letter.attempts > 0, time.UnixMilli(created)
+		err := json.Unmarshal(message, &letter.Message)
 		letters = append(letters, letter)
-	}
-	return letters, rows.Err()
+		return err
+	}, `SELECT id, thread, message, attempts, created_at FROM outbox_letters
+		WHERE state = 'waiting' AND destination = $1 AND due_at <= $2 ORDER BY rank, created_at LIMIT $3`, destination, o.Now().UnixMilli(), most)
+	return letters, err
 }
 
 // take counts the attempt before it is made, so that one cut short by a crash is known to the next.
@@ -224,8 +216,8 @@ func (o *Outbox) Prune(ctx context.Context) error {
 	return err
 }
 
-// Backlog is what waits for one destination.
-type Backlog struct {
+// Pile is what waits for one destination.
+type Pile struct {
 	Destination string `json:"destination"`
 	Waiting     int    `json:"waiting"`
 	// Error is why one of them has failed, if any has.
@@ -233,19 +225,13 @@ type Backlog struct {
 }
 
 // Waiting lists the destinations that have letters waiting.
-func Waiting(ctx context.Context, db *store.DB) ([]Backlog, error) {
-	rows, err := db.QueryContext(ctx, `SELECT destination, COUNT(*), MAX(error) FROM outbox_letters WHERE state = 'waiting' GROUP BY destination ORDER BY destination`)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	all := []Backlog{}
-	for rows.Next() {
-		var one Backlog
-		if err := rows.Scan(&one.Destination, &one.Waiting, &one.Error); err != nil {
-			return nil, err
-		}
+func Waiting(ctx context.Context, db *store.DB) ([]Pile, error) {
+	all := []Pile{}
+	err := db.Each(ctx, func(rows *sql.Rows) error {
+		var one Pile
+		err := rows.Scan(&one.Destination, &one.Waiting, &one.Error)
 		all = append(all, one)
-	}
-	return all, rows.Err()
+		return err
+	}, `SELECT destination, count(*), max(error) FROM outbox_letters WHERE state = 'waiting' GROUP BY destination ORDER BY destination`)
+	return all, err
 }

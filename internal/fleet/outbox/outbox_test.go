@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -64,7 +65,7 @@ func open(t *testing.T, service string) *channel {
 }
 
 func (c *channel) put(key string, message Message) {
-	if err := c.Put(c.t.Context(), c.DB, "team", "", key, message); err != nil {
+	if err := c.DB.Tx(c.t.Context(), func(tx *sql.Tx) error { return c.Put(c.t.Context(), tx, "team", "", key, message) }); err != nil {
 		c.t.Fatal(err)
 	}
 }

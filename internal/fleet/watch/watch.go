@@ -1,0 +1,190 @@
+// Package watch is the daemon's part in the operator's day: it polls the backlogs, escalates, and has the outbox tell people.
+// Any number of daemons may do so on one database. Each serves the destinations in its own settings.
+package watch
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/fleet"
+	"github.com/errand/errand/internal/fleet/backlog"
+	"github.com/errand/errand/internal/fleet/outbox"
+	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/secret"
+	"github.com/errand/errand/internal/store"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+// Schemas are the tables that a Watch and the reports need besides the fleet's.
+var Schemas = []store.Schema{outbox.Schema, backlog.Schema, {Owner: "watch", Migrations: migrations}}
+
+// pollsToEscalate is how many polls in a row must fail before a person hears of it.
+const pollsToEscalate = 3
+
+// Watch serves one daemon.
+type Watch struct {
+	q         *fleet.Queue
+	box       *outbox.Outbox
+	warn      func(string)
+	audiences []*audience
+}
+
+// audience is a destination, and what it wants to hear.
+type audience struct {
+	outbox.Destination
+	topics []string
+	// forge is set for a backlog, which hears only of its own tasks.
+	forge    *backlog.Forge
+	failures int // of polls, in a row
+	// stuck is set once a person has heard that its letters fail. That alert is a letter too, and must not raise the next.
+	stuck bool
+}
+
+// New checks that every destination has its secret. One that is new hears of what happens from now on.
+func New(ctx context.Context, q *fleet.Queue, warn func(string)) (*Watch, error) {
+	cfg := q.Config
+	w := &Watch{q: q, warn: warn, box: &outbox.Outbox{DB: q.DB, Mask: Masker(cfg), Now: time.Now}}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Backlogs)) {
+		forge := &backlog.Forge{Backlog: cfg.Backlogs[name]}
+		if forge.Token == "" {
+			return nil, cfg.Errorf("backlogs."+name, "there is no token: set %s to one that may read and comment on issues", forge.TokenEnv)
+		}
+		gap := map[string]time.Duration{config.GitHub: time.Second}[forge.Service]
+		w.audiences = append(w.audiences, &audience{Destination: outbox.Destination{Name: forge.Name(), Sender: forge, Gap: gap}, forge: forge})
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Channels)) {
+		notify := cfg.Channels[name]
+		if notify.URL == "" {
+			return nil, cfg.Errorf("notify."+name, "there is no address: set %s", notify.URLEnv)
+		}
+		to := outbox.Destination{Name: name, Sender: outbox.Chat{Service: notify.Service, URL: notify.URL}}
+		if notify.Service != config.Webhook {
+			to.Gap, to.Fold = time.Second, true
+		}
+		w.audiences = append(w.audiences, &audience{Destination: to, topics: notify.Send})
+	}
+	for _, a := range w.audiences {
+		_, err := q.DB.ExecContext(ctx, `INSERT INTO watch_cursors VALUES ($1, (SELECT coalesce(max(id), 0) FROM fleet_events), $2) ON CONFLICT DO NOTHING`, a.Name, time.Now().UnixMilli())
+		if err != nil {
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+// Masker hides the secrets of the store and the environment, the providers' keys, and the tokens and addresses of the destinations.
+func Masker(cfg *config.Config) func(string) string {
+	values := kit.Keys(cfg)
+	for _, b := range cfg.Backlogs {
+		values = append(values, b.Token)
+	}
+	for _, n := range cfg.Channels {
+		values = append(values, n.URL)
+	}
+	if endpoint, err := cfg.Home.Endpoint(); err == nil {
+		values = append(values, endpoint.Token)
+	}
+	var keys *secret.Masker
+	for _, value := range values {
+		// Of an address only the part that is secret, or any address that begins alike would pass for it cut short.
+		if config.IsHTTPURL(value) {
+			u, _ := url.Parse(value)
+			value = u.RequestURI()[strings.LastIndexAny(u.EscapedPath(), "/")+1:]
+		}
+		if len(value) >= 12 || len(value) >= 8 && strings.ContainsAny(value, "0123456789") {
+			keys = keys.With(value, "[redacted]")
+		}
+	}
+	vault := kit.OpenVault(cfg)
+	return func(text string) string { return keys.Mask(vault.Mask(text)) }
+}
+
+// Run works until the context ends. A fault is told to warn and tried again, so that an outage of the database loses nothing.
+func (w *Watch) Run(ctx context.Context) {
+	var all sync.WaitGroup
+	repeat := func(every time.Duration, work func(context.Context) error) {
+		all.Go(func() {
+			for said := ""; ctx.Err() == nil; {
+				if err := work(ctx); err == nil {
+					said = ""
+				} else if text := outbox.Redact(err.Error(), w.box.Mask); ctx.Err() == nil && text != said {
+					said = text
+					w.warn(text)
+				}
+				select {
+				case <-ctx.Done():
+				case <-time.After(every):
+				}
+			}
+		})
+	}
+	patience := w.q.Config.Reports.Unacknowledged.Duration
+	repeat(min(patience, time.Minute), func(ctx context.Context) error { return w.q.EscalateFailures(ctx, patience) })
+	repeat(time.Hour, w.box.Prune)
+	for _, a := range w.audiences {
+		repeat(time.Second, func(ctx context.Context) error { return w.tell(ctx, a) })
+		if a.forge != nil {
+			repeat(min(a.forge.Every.Duration, 5*time.Second), func(ctx context.Context) error { return w.poll(ctx, a) })
+		}
+	}
+	all.Wait()
+}
+
+func (w *Watch) poll(ctx context.Context, a *audience) error {
+	turn := "poll " + a.Name + " " + a.forge.Label
+	if mine, err := w.box.Turn(ctx, turn, a.forge.Every.Duration); !mine {
+		return err
+	}
+	err := a.forge.Poll(ctx, w.q, w.box)
+	if err == nil {
+		a.failures = 0
+		return nil
+	}
+	failure, refused := errors.AsType[*outbox.Failure](err)
+	if refused && failure.Wait > 0 {
+		return w.box.Rest(ctx, turn, max(failure.Wait, a.forge.Every.Duration))
+	}
+	if refused && failure.Status < 500 {
+		err = fmt.Errorf("%w; check its repo, and that %s may read it", err, a.forge.TokenEnv)
+	}
+	err = fmt.Errorf("the backlog %s can't be taken in: %w", a.Name, err)
+	if a.failures++; a.failures == pollsToEscalate {
+		return w.escalate(ctx, err)
+	}
+	return err
+}
+
+func (w *Watch) escalate(ctx context.Context, fault error) error {
+	return errors.Join(fault, w.q.ReportError(ctx, "", outbox.Redact(fault.Error(), w.box.Mask)))
+}
+
+// tell writes the letters that are due to one destination, and sends as many as it will take now.
+func (w *Watch) tell(ctx context.Context, a *audience) error {
+	const mostAtOnce = 100 // then the events are looked at again, for an escalation that must go first
+	for {
+		if err := w.compose(ctx, a); err != nil {
+			return err
+		}
+		for range mostAtOnce {
+			sent, err := w.box.Deliver(ctx, a.Destination)
+			if errors.As(err, &outbox.Stuck{}) && !a.stuck {
+				a.stuck = true
+				return w.escalate(ctx, err)
+			} else if !sent || err != nil {
+				return err
+			}
+			a.stuck = false
+		}
+	}
+}
