@@ -18,13 +18,6 @@ func command(t *testing.T, model *llmtest.Model, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestANewMessageStopsTheAnswerUnderWay(t *testing.T) {
 	model := scripted("hang\nsay Second answer.")
 	cmd := command(t, model, "chat", "--json")

@@ -106,3 +106,10 @@ func fixture[T any](ts *testscript.TestScript, name string) T {
 	}
 	return value.(T)
 }
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -62,7 +62,7 @@ func (c *Config) decode(text []byte) error {
 		return c.explain(err)
 	}
 	if head.Version > Version {
-		return c.Errorf("version", "the file has format %d, and this errand reads up to %d: upgrade errand", head.Version, Version)
+		return c.Errorf("version", "the file has format %d, from a newer errand; this one reads up to %d: upgrade errand", head.Version, Version)
 	}
 	if err := toml.NewDecoder(bytes.NewReader(c.source)).DisallowUnknownFields().Decode(c); err != nil {
 		return c.explain(err)

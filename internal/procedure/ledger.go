@@ -114,7 +114,7 @@ func (l *Ledger) load(path string, data []byte, columns []string, restart bool) 
 		var e entry
 		switch err := json.Unmarshal(line, &e); {
 		case e.Version > ledgerVersion:
-			return fmt.Errorf("%s was written by a newer errand; update errand", path)
+			return fmt.Errorf("%s was written by a newer errand: upgrade errand", path)
 		case restart:
 			return nil
 		case err != nil:

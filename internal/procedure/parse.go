@@ -159,7 +159,7 @@ func (p *parser) procedure(root *yaml.Node) *Procedure {
 	// The version comes first: a newer file may have keys that are unknown here.
 	if top, _ := p.fields(root, "a procedure", nil); top["version"] != nil {
 		if version, _ := strconv.Atoi(top["version"].Value); version > FormatVersion {
-			p.fail(top["version"].Line, "this procedure is in format %d, and this errand knows only %d; update errand", version, FormatVersion)
+			p.fail(top["version"].Line, "this procedure is in format %d, from a newer errand; this one knows only %d: upgrade errand", version, FormatVersion)
 		}
 	}
 	f, _ := p.fields(root, "a procedure", []string{"version", "name", "revision", "task", "variables", "steps", "answer", "unanswered", "$schema"})

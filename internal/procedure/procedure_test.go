@@ -191,3 +191,33 @@ func TestRevisionsAreKept(t *testing.T) {
 		}
 	}
 }
+
+func TestALedgerOfVersion1OpensWholeAndANewerOneIsLeftAlone(t *testing.T) {
+	store := Store{Home: config.Home(t.TempDir())}
+	p, rows, _ := rowsOf(t, filepath.Join(t.TempDir(), "rows.csv"), "sku\na\nb\nc\n")
+	ledger, err := store.OpenLedger(p, rows, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ledger.Close()
+	path := ledger.file.Name()
+
+	sample, _ := os.ReadFile("testdata/ledger-1.jsonl")
+	_ = os.WriteFile(path, sample, 0o600)
+	if ledger, err = store.OpenLedger(p, rows, false); err != nil {
+		t.Fatal(err)
+	}
+	ledger.Close()
+	for line, want := range map[int]string{2: "done yes", 3: "unsure ", 4: " "} {
+		if state, answer := ledger.State(line); string(state)+" "+answer != want {
+			t.Errorf("line %d is %q with %q, want %q", line, state, answer, want)
+		}
+	}
+
+	const newer = "{\"version\":2}\n"
+	_ = os.WriteFile(path, []byte(newer), 0o600)
+	_, err = store.OpenLedger(p, rows, true)
+	if left, _ := os.ReadFile(path); err == nil || string(left) != newer {
+		t.Errorf("got %v, and the file is now %q", err, left)
+	}
+}
