@@ -36,23 +36,32 @@ func (s *Session) CheckAccount(ctx context.Context) error {
 	}
 	problem := opened.Detail
 	if opened.Err == nil {
-		deadline := time.Now().Add(accountTime)
-		looked := checker.Study(ctx, func(view Look, _ func(*snapshot.Node) (string, error)) error {
-			shown, err := account.shownIn(view)
-			if err == nil && !shown && time.Now().Before(deadline) {
-				return ErrNotYet
-			} else if err == nil && !shown {
-				return fmt.Errorf("%s doesn't show that name", showURL(view.Page.Address()))
-			}
-			return err
-		})
-		if looked.Err == nil {
+		missing := checker.Shows(ctx, account)
+		if missing == nil {
 			return nil
 		}
-		problem = looked.Detail
+		problem = missing.Error()
 	}
 	return &refusal{err: &policy.Refusal{NeedsPerson: true, Reason: fmt.Sprintf(
 		"this profile is for the account %s, which is not the one signed in (%s); a person must sign in with `errand login`", snapshot.Quote(account.Name), problem)}}
+}
+
+// Shows gives an error unless the current page shows an account, or soon does.
+func (s *Session) Shows(ctx context.Context, account *Account) error {
+	deadline := time.Now().Add(accountTime)
+	looked := s.Study(ctx, func(view Look, _ func(*snapshot.Node) (string, error)) error {
+		shown, err := account.shownIn(view)
+		if err == nil && !shown && time.Now().Before(deadline) {
+			return ErrNotYet
+		} else if err == nil && !shown {
+			return fmt.Errorf("%s doesn't show that name", showURL(view.Page.Address()))
+		}
+		return err
+	})
+	if looked.Err != nil {
+		return errors.New(looked.Detail)
+	}
+	return nil
 }
 
 func (account *Account) shownIn(view Look) (bool, error) {

@@ -35,6 +35,8 @@ type Options struct {
 	Headless bool
 	// Args are further flags for the browser.
 	Args []string
+	// Abrupt has the browser killed at once if errand is, so that no write that was being held can leave. Its newest cookies may be lost.
+	Abrupt bool
 }
 
 // Attached reports whether the browser is somebody else's, and so outlasts errand.
@@ -146,7 +148,7 @@ func (b *Browser) connect(ctx context.Context) (*link, error) {
 func (b *Browser) launch(ctx context.Context) (*link, error) {
 	process, err := chrome.Launch(ctx, chrome.Config{
 		Executable: b.options.Executable, Profile: b.options.Profile, Owner: cmp.Or(b.options.Owner, "errand"),
-		Headless: b.options.Headless, Width: defaultWidth, Height: defaultHeight + windowFrame, Args: b.options.Args,
+		Headless: b.options.Headless, Width: defaultWidth, Height: defaultHeight + windowFrame, Args: b.options.Args, Abrupt: b.options.Abrupt,
 	})
 	if err != nil {
 		return nil, err

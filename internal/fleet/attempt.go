@@ -41,7 +41,7 @@ type Claimed struct {
 	DryRun bool
 }
 
-// Busy is the error for a task whose site is at its limit.
+// Busy is the error for a task whose site is halted or at its limit.
 type Busy struct{ Wait time.Duration }
 
 func (*Busy) Error() string { return "the site is at its limit" }
@@ -60,7 +60,7 @@ func (q *Queue) Begin(ctx context.Context, claim Claim) (claimed *Claimed, _ err
 		case (halted || wait > 0) && claim.Lane == Lane{Pool: t.Pool}.Name():
 			return c.divert(t)
 		case halted:
-			return c.move(t, Queued)
+			return &Busy{time.Second}
 		case wait > 0:
 			return &Busy{wait}
 		}

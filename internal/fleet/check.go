@@ -232,7 +232,8 @@ func (k *checker) checkScript(d *draft) error {
 			d.Allow = append(d.Allow, policy.HostOf(target))
 		}
 	}
-	if len(p.Writes()) == 0 {
+	// A password must not be typed wherever a task says, either.
+	if len(p.Writes()) == 0 && !slices.ContainsFunc(p.Variables, func(v procedure.Variable) bool { return v.Secret }) {
 		return nil
 	}
 	return k.checkAllowed(d)

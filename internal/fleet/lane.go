@@ -94,13 +94,14 @@ func (c *change) divert(t *Task) error {
 	return c.move(t, Queued)
 }
 
-// Lanes lists those that have jobs to fetch, and whose site is not halted.
+// Lanes lists those that have jobs, and whose site is not halted.
 func (q *Queue) Lanes(ctx context.Context) ([]Lane, error) {
 	return collect(ctx, q.DB, func(rows *sql.Rows) (l Lane, err error) {
 		err = rows.Scan(&l.Pool, &l.Site, &l.Login)
 		return l, err
 	}, `SELECT pool, site, login FROM fleet_lanes WHERE site NOT IN (SELECT site FROM fleet_halts)
-		AND (SELECT priority FROM river_job WHERE state = 'available' AND queue = fleet_lanes.name ORDER BY priority LIMIT 1) IS NOT NULL`)
+		AND coalesce((SELECT priority FROM river_job WHERE state = 'available' AND queue = fleet_lanes.name ORDER BY priority LIMIT 1),
+			(SELECT priority FROM river_job WHERE state = 'running' AND queue = fleet_lanes.name ORDER BY priority LIMIT 1)) IS NOT NULL`)
 }
 
 // Fetched lists the jobs that River has handed to a worker, and whose tasks have not begun. The keys are the jobs' ids.

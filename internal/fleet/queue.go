@@ -9,11 +9,13 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
@@ -68,6 +70,18 @@ func migrateRiver(ctx context.Context, db *store.DB) error {
 		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	}
 	return err
+}
+
+// Driver gives River's driver for a worker, and what frees it. On PostgreSQL it keeps a connection for hearing of new jobs.
+func (q *Queue) Driver(ctx context.Context) (_ riverdriver.Driver[*sql.Tx], free func(), _ error) {
+	if !q.DB.Postgres {
+		return driver(q.DB), func() {}, nil
+	}
+	listener, err := pgxpool.New(ctx, q.Config.Fleet.Database)
+	if err != nil {
+		return nil, nil, errors.New("the PostgreSQL URL has a setting that can't be used for listening") // the error may quote the password
+	}
+	return riverdatabasesql.NewWithPgxListener(q.DB.DB, listener), listener.Close, nil
 }
 
 // Close closes the database.

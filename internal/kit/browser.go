@@ -82,6 +82,9 @@ func (k *kit) newBrowser(command, task, startURL string, model llm.Info) (*brows
 	}
 	gate := safety.Apply(&options)
 	gate.Approver = k.options.Approver
+	if k.options.slot != nil {
+		options.Write, options.Strict = k.options.slot.Write, true
+	}
 	options.Upload = k.checkUpload
 	options.Visit = func(ctx context.Context, url string) error {
 		if url == "about:blank" {
@@ -154,6 +157,10 @@ func (r *renderer) Render(ctx context.Context, url string) (read.Response, error
 	defer r.mu.Unlock()
 	session := r.browser.NewSession(r.options)
 	defer session.Close()
+	return render(ctx, session, r.options.Secrets, url)
+}
+
+func render(ctx context.Context, session *browser.Session, secrets *secret.Vault, url string) (read.Response, error) {
 	source, result := session.Source(ctx, url)
 	switch {
 	case result.Wall != "" || policy.NeedsPerson(result.Err) != "":
@@ -161,8 +168,8 @@ func (r *renderer) Render(ctx context.Context, url string) (read.Response, error
 	case result.Err != nil:
 		return read.Response{}, result.Err
 	}
-	if source.URL = r.options.Secrets.Mask(source.URL); utf8.Valid(source.Data) {
-		source.Data = []byte(r.options.Secrets.Mask(string(source.Data)))
+	if source.URL = secrets.Mask(source.URL); utf8.Valid(source.Data) {
+		source.Data = []byte(secrets.Mask(string(source.Data)))
 	}
 	return read.Response{URL: source.URL, Status: source.Status, ContentType: source.MediaType, Body: source.Data}, nil
 }

@@ -43,6 +43,8 @@ func (b *Browsers) Close() {
 // Desk keeps tabs open from one run, chat or replay to the next, each of which brings its own rules. It serves one at a time.
 type Desk struct {
 	Browsers *Browsers
+	// own, if set, is the one browser that the desk uses. It stays up when the tabs close.
+	own *browser.Browser
 
 	rules atomic.Pointer[deskRules]
 
@@ -82,7 +84,9 @@ func (d *Desk) lend(launch browser.Options, options browser.SessionOptions, guar
 			return nil
 		}
 	}
-	d.shape, d.browser = shape, d.Browsers.get(launch)
+	if d.shape, d.browser = shape, d.own; d.own == nil {
+		d.browser = d.Browsers.get(launch)
+	}
 	d.session = d.browser.NewSession(options)
 	return d.browser, d.session
 }
@@ -110,8 +114,9 @@ func (d *Desk) Close() {
 
 func (d *Desk) close() {
 	if d.session != nil {
-		d.session.Close()
-		d.browser.CloseIfUnused()
+		if d.session.Close(); d.own == nil {
+			d.browser.CloseIfUnused()
+		}
 	}
 	d.shape, d.browser, d.session = "", nil, nil
 }

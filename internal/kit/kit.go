@@ -45,6 +45,8 @@ type Options struct {
 	Named []string
 	// OnStart is called once the trace has begun and the desk has its session, before anything is done.
 	OnStart func(*trace.Trace)
+	// slot, if set, has the last word on writes, and the task's text names nothing.
+	slot *SlotRules
 	// adapt, if set, chooses and wraps the tools of a run.
 	adapt func([]tool.Tool) []tool.Tool
 }
@@ -160,7 +162,9 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, options Optio
 	if err != nil {
 		return nil, err
 	}
-	k.guard.AllowNamedIn(task.Text)
+	if options.slot == nil {
+		k.guard.AllowNamedIn(task.Text)
+	}
 	if task.URL != "" {
 		if err := k.policy.Visit(task.URL); err != nil {
 			return nil, err

@@ -33,6 +33,8 @@ type Options struct {
 	// Patience is how long a step waits for its target or its expectation, unless it has a timeout. By default 5 s.
 	Patience time.Duration
 	OnStep   func(Progress)
+	// OnBegin hears of each step before it is carried out, with the address patterns of its Writes filled in.
+	OnBegin func(Step)
 	// MayWrite is told true before input that might cause a write, and false once it is known that none left.
 	// Signing in aside. An error stops the replay before that input.
 	MayWrite func(bool) error
@@ -248,7 +250,16 @@ var errSkipped = errors.New("skipped")
 
 func (r *replay) runStep(step Step) {
 	began := time.Now()
-	r.notes = nil
+	if r.notes = nil; r.OnBegin != nil {
+		told := step
+		told.Writes = nil
+		for _, write := range step.Writes {
+			method, address, _ := strings.Cut(write, " ")
+			pattern, _ := r.values.expand(address, asAddressPattern) // the step itself reports a value that won't do
+			told.Writes = append(told.Writes, method+" "+pattern)
+		}
+		r.OnBegin(told)
+	}
 	outcome, err := r.perform(step)
 	if r.canRepair(step, err) {
 		if fault := r.repair(step, err); fault != nil {

@@ -45,17 +45,21 @@ type Stopped struct {
 func (s *Stopped) Error() string { return s.refusal.Reason }
 func (s *Stopped) Unwrap() error { return s.refusal }
 
+// Stop gives the error that keeps a write from leaving.
+func (g *Gate) Stop(r *Request, needsPerson bool, why string) error {
+	shown := r.Show()
+	address, _, _ := strings.Cut(shown.URL, "?")
+	if r.Suspicion != "" {
+		address += " (taken for a write, since " + r.Suspicion + ")"
+	}
+	reason := fmt.Sprintf("%s %.300s was not sent: %s", r.Method, address, why)
+	return &Stopped{Request: shown, Mode: g.Mode, refusal: &policy.Refusal{Reason: reason, NeedsPerson: needsPerson}}
+}
+
 // Pass returns nil once a write may leave and is in the journal, and otherwise a *Stopped. It may wait for a person.
 func (g *Gate) Pass(ctx context.Context, r *Request) error {
 	entry := Entry{Shown: r.Show(), Basis: Unrestricted}
-	stop := func(needsPerson bool, why string) error {
-		address, _, _ := strings.Cut(entry.URL, "?")
-		if r.Suspicion != "" {
-			address += " (taken for a write, since " + r.Suspicion + ")"
-		}
-		reason := fmt.Sprintf("%s %.300s was not sent: %s", r.Method, address, why)
-		return &Stopped{Request: entry.Shown, Mode: g.Mode, refusal: &policy.Refusal{Reason: reason, NeedsPerson: needsPerson}}
-	}
+	stop := func(needsPerson bool, why string) error { return g.Stop(r, needsPerson, why) }
 	if err := g.Hosts.Visit(r.URL); err != nil && r.Method != Tool {
 		return stop(false, err.Error())
 	}

@@ -27,6 +27,8 @@ type Config struct {
 	Headless      bool
 	Width, Height int
 	Args          []string
+	// Abrupt has a browser with a lasting profile killed with errand, as any other is, and not left to write its cookies.
+	Abrupt bool
 }
 
 // Process is a running browser. It exits by itself when its pipe closes, so it never outlives errand.
@@ -38,8 +40,10 @@ type Process struct {
 	cmd     *exec.Cmd
 	lock    *flock.Flock
 	janitor func()
-	exited  chan struct{}
-	stop    sync.Once
+	// pipeHeld says that the janitor keeps the pipe open.
+	pipeHeld bool
+	exited   chan struct{}
+	stop     sync.Once
 }
 
 // Launch starts a browser.
@@ -67,13 +71,13 @@ func Launch(ctx context.Context, config Config) (_ *Process, err error) {
 	if err := seed(profile); err != nil {
 		return nil, fmt.Errorf("can't write the browser's profile: %w", err)
 	}
-	if err := p.start(path, config.flags(profile)); err != nil {
+	if err := p.start(path, config.flags(profile), config.Abrupt || config.Profile == ""); err != nil {
 		return nil, fmt.Errorf("can't start %s: %w", path, err)
 	}
 	return p, nil
 }
 
-func (p *Process) start(path string, flags []string) error {
+func (p *Process) start(path string, flags []string, abrupt bool) error {
 	log, err := os.Create(p.logPath())
 	if err != nil {
 		return err
@@ -99,7 +103,12 @@ func (p *Process) start(path string, flags []string) error {
 	if err != nil {
 		return errors.Join(err, p.Transport.Close())
 	}
-	p.janitor = watchOver(p.cmd.Process, p.Scratch, p.lock != nil)
+	var held []*os.File
+	if abrupt {
+		held = []*os.File{toBrowser, fromBrowser}
+	}
+	p.janitor = sync.OnceFunc(watchOver(p.cmd.Process, p.Scratch, held))
+	p.pipeHeld = abrupt
 	go func() {
 		_ = p.cmd.Wait() // Complaint tells why, where it matters
 		close(p.exited)
@@ -135,6 +144,9 @@ func (p *Process) Stop() {
 	p.stop.Do(func() {
 		_ = p.Transport.Close() // asks it to exit
 		if p.lock != nil {
+			if p.pipeHeld {
+				p.janitor()
+			}
 			select {
 			case <-p.exited:
 			case <-time.After(flushTime):

@@ -32,13 +32,22 @@ func killAll(browser *os.Process) {
 const janitorScript = `read -r _; sleep "$3"; kill -KILL "-$1"; rm -rf -- "$2" || { sleep 1; rm -rf -- "$2"; }`
 
 // watchOver sees to it that the browser and its files go even if errand is killed. The result calls that off.
-func watchOver(browser *os.Process, scratch string, lasting bool) (dismiss func()) {
+// A browser whose pipe closes sends the requests that were being held back. So the janitor holds errand's ends of it,
+// if it is given them, and kills the browser first. Otherwise it gives the browser time to end by itself.
+func watchOver(browser *os.Process, scratch string, pipe []*os.File) (dismiss func()) {
 	grace := "0"
-	if lasting {
+	if pipe == nil {
 		grace = "2"
 	}
 	janitor := exec.Command("/bin/sh", "-c", janitorScript, "errand-janitor", strconv.Itoa(browser.Pid), scratch, grace)
-	janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	janitor.SysProcAttr, janitor.ExtraFiles = &syscall.SysProcAttr{Setpgid: true}, pipe
+	defer func() {
+		for _, end := range pipe { // handing a file on makes it blocking, and a read of it could then not be interrupted
+			if raw, err := end.SyscallConn(); err == nil {
+				_ = raw.Control(func(fd uintptr) { _ = syscall.SetNonblock(int(fd), true) })
+			}
+		}
+	}()
 	if _, err := janitor.StdinPipe(); err != nil || janitor.Start() != nil {
 		return func() {} // the closed pipe still ends the browser
 	}

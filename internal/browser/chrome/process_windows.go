@@ -27,7 +27,7 @@ func killAll(browser *os.Process) {
 }
 
 // watchOver puts the browser in a job that the system ends when errand's handle to it closes, however errand ends.
-func watchOver(browser *os.Process, _ string, _ bool) (dismiss func()) {
+func watchOver(browser *os.Process, _ string, _ []*os.File) (dismiss func()) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return func() {} // the closed pipe still ends the browser

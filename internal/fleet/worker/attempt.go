@@ -1,0 +1,213 @@
+package worker
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/fleet"
+	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/netguard"
+	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/writes"
+)
+
+const (
+	// tabLife is how many tasks a tab serves, which bounds what its renderer and its history gather.
+	tabLife       = 200
+	largestResult = 4 << 20
+)
+
+var errOverdue = errors.New("overdue")
+
+// attempt is one try at a task, in one slot.
+type attempt struct {
+	*Worker
+	*fleet.Claimed
+	slot  *slot
+	stop  context.CancelCauseFunc
+	clock *clock
+	guard *guard
+	// source is the task's schema, template or procedure.
+	source string
+	// signal is the first security signal that was seen.
+	signal string
+}
+
+// report is what the work of one type of task says of itself.
+type report struct {
+	status agent.Status
+	reason string
+	// err is the cause, where one is known.
+	err    error
+	result any
+	usage  llm.Usage
+	// unsent is the write at which the work stopped.
+	unsent *writes.Shown
+}
+
+func failure(err error) report { return report{status: agent.Failed, reason: err.Error(), err: err} }
+
+// hopeless marks a fault that another try would meet again.
+type hopeless struct{ error }
+
+func (a *attempt) run(ctx context.Context) {
+	process := a.slot.Browser.PID()
+	a.clock = newClock(time.Duration(a.Task.MaxSeconds)*time.Second, func() { a.stop(errOverdue) })
+	told := a.work(ctx)
+	a.clock.pause()
+	if ctx.Err() == nil {
+		_ = a.inspect(ctx) // the signal is kept
+	}
+	gone := told.status != agent.Done && (a.slot.Browser.PID() != process || errors.Is(told.err, cdp.ErrClosed))
+	outcome := a.judge(ctx, told, gone)
+	if a.slot.served++; outcome.Ending != fleet.Done || a.Task.Type == fleet.Act || a.slot.served == tabLife {
+		a.slot.served = 0
+	}
+	if login := a.Task.NeedsLogin(); login != "" && (outcome.Ending == fleet.Faulted || outcome.Ending == fleet.Hopeless) && a.signedOut(login) {
+		outcome.Ending, outcome.Reason = fleet.Deferred, "its slot was signed out of "+login
+	}
+	err := persist(a.life, func(ctx context.Context) error { return a.queue.Finish(ctx, a.Claimed, outcome) })
+	if err == nil {
+		a.options.Log(strings.TrimSuffix(fmt.Sprintf("task %d on %s: %s: %s", a.Task.ID, a.slot.profile, outcome.Ending, outcome.Reason), ": "))
+	}
+	a.slot.Rest(a.slot.served > 0)
+}
+
+func (a *attempt) work(ctx context.Context) (told report) {
+	a.guard = &guard{attempt: a}
+	defer a.guard.close()
+	defer func() {
+		if fault := recover(); fault != nil {
+			a.report(a.Task.Pool, fmt.Sprintf("task %d met a fault in errand: %v", a.Task.ID, fault))
+			told = failure(hopeless{fmt.Errorf("a fault in errand: %v", fault)})
+		}
+	}()
+	err := persist(ctx, func(ctx context.Context) (err error) {
+		a.source, err = a.queue.Source(ctx, a.Task)
+		return err
+	})
+	if err != nil {
+		return failure(err)
+	}
+	allowed, err := fleet.Allowed(a.cfg)
+	rules := kit.SlotRules{Allow: slices.Concat(allowed, a.Task.Allow), Write: a.guard.pass}
+	if a.trusted() {
+		rules.Reach, rules.Named = []string{a.Task.Target}, a.Task.Instruction
+	} else if err == nil {
+		err = netguard.New(rules.Allow...).Resolve(ctx, a.Task.Target)
+	}
+	if err = cmp.Or(err, a.guard.open(rules.Allow)); err != nil {
+		return failure(hopeless{err})
+	}
+	return map[fleet.Type]func(context.Context, kit.SlotRules) report{
+		fleet.Extract: a.extract, fleet.Audit: a.audit, fleet.Script: a.script, fleet.Act: a.act,
+	}[a.Task.Type](ctx, rules)
+}
+
+func (a *attempt) trusted() bool { return !strings.HasPrefix(a.Task.Origin, fleet.Backlog) }
+
+func (a *attempt) title() string {
+	return fmt.Sprintf("task %d: %s %s", a.Task.ID, a.Task.Type, a.Task.Target)
+}
+
+// inspect looks for a security signal on the page, and gives an error if there has been one.
+func (a *attempt) inspect(ctx context.Context) error {
+	if session := a.slot.Session(); session != nil && a.signal == "" {
+		a.signal, _ = signalOn(ctx, session)
+	}
+	if a.signal != "" {
+		return errors.New(a.signal)
+	}
+	return nil
+}
+
+func signalOn(ctx context.Context, session *browser.Session) (signal string, status int) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	watcher := &browser.Watcher{Done: func(after browser.Aftermath) {
+		if status = after.Status; after.Page != nil {
+			signal = after.Page.SecuritySignal(status)
+		}
+	}}
+	session.Study(browser.WithWatcher(ctx, watcher), func(browser.Look, func(*snapshot.Node) (string, error)) error { return nil })
+	return signal, status
+}
+
+// judge turns the work's own account, and what the guard and the slot know, into the attempt's end.
+func (a *attempt) judge(ctx context.Context, told report, browserGone bool) fleet.Outcome {
+	mask := kit.OpenVault(a.cfg).Mask
+	o := fleet.Outcome{Ending: fleet.Faulted, Reason: mask(told.reason), Usage: told.usage, Signal: a.signal}
+	if told.result != nil {
+		var encoded bytes.Buffer
+		encoder := json.NewEncoder(&encoded)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(told.result); err != nil || encoded.Len() > largestResult {
+			told = failure(hopeless{cmp.Or(err, fmt.Errorf("its result is larger than the limit of %d MB", largestResult>>20))})
+			o.Reason = told.reason
+		} else {
+			o.Result = bytes.TrimSpace(encoded.Bytes())
+		}
+	}
+	done := told.status == agent.Done
+	_, isHopeless := errors.AsType[hopeless](told.err)
+	_, inSettings := errors.AsType[*config.Error](told.err)
+	refusal, refused := errors.AsType[*policy.Refusal](told.err)
+	_, private := errors.AsType[*netguard.Error](told.err)
+	pending, why := a.guard.pending(told.unsent, done)
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, errUnapproved):
+		o.Ending, o.Reason = fleet.Hopeless, cause.Error()
+	case pending != nil && cause == nil:
+		o.Ending, o.Reason, o.Pending, o.Result = fleet.Rehearsed, why, pending, nil
+	case done && (a.signal == "" || a.guard.wrote):
+		o.Ending, o.Reason = fleet.Done, ""
+	case a.signal != "":
+		o.Ending, o.Reason, o.Result = fleet.Deferred, "its site is halted: "+a.signal, nil
+	case errors.Is(cause, errOverdue):
+		o.Reason = fmt.Sprintf("it took longer than its %d seconds", a.Task.MaxSeconds)
+	case cause != nil:
+		o.Ending, o.Reason, o.Result = fleet.Interrupted, "its worker was stopped", nil
+	case browserGone:
+		o.Ending, o.Reason, o.Result = fleet.Interrupted, "its browser went away", nil
+	case inSettings || llm.KindOf(told.err).Misconfigured():
+		o.Ending = fleet.Hopeless
+		a.report(a.Task.Pool, "tasks can't use their model: "+o.Reason)
+	case isHopeless || private || refused && !refusal.NeedsPerson || told.status == agent.Blocked:
+		o.Ending = fleet.Hopeless
+	}
+	return o
+}
+
+// clock counts a task's seconds, but not those in which a person is waited for. One goroutine at a time uses it.
+type clock struct {
+	left  time.Duration
+	since time.Time
+	timer *time.Timer
+}
+
+func newClock(limit time.Duration, overdue func()) *clock {
+	return &clock{left: limit, since: time.Now(), timer: time.AfterFunc(limit, overdue)}
+}
+
+func (c *clock) pause() {
+	c.timer.Stop()
+	c.left -= time.Since(c.since)
+}
+
+func (c *clock) resume() {
+	c.since = time.Now()
+	c.timer.Reset(c.left)
+}

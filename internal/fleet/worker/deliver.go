@@ -1,0 +1,218 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/errand/errand/internal/fleet"
+)
+
+const (
+	// holdTime is how long a job waits here for a slot before other workers, and more urgent tasks, get their turn.
+	holdTime = 3 * time.Second
+	// lingerTime is how long an empty lane is still listened to.
+	lingerTime = 10 * time.Second
+	spareLanes = 64
+)
+
+// subscription is a lane that this worker fetches from.
+type subscription struct {
+	fleet.Lane
+	open context.Context
+	end  context.CancelFunc // nil for a pool's shared lane, which stays
+	seen time.Time
+}
+
+// queueConfig has River fetch only a little ahead. Its workers wait for a slot; the attempt then goes on without them.
+func (w *Worker) queueConfig(lane fleet.Lane) river.QueueConfig {
+	return river.QueueConfig{MaxWorkers: 1 + w.cfg.Fleet.Pools[lane.Pool].Slots/8}
+}
+
+// followLanes listens to the lanes that have tasks which a slot here could take.
+func (w *Worker) followLanes(ctx context.Context) error {
+	if w.river == nil {
+		return nil
+	}
+	lanes, err := w.queue.Lanes(ctx)
+	if err != nil {
+		return err
+	}
+	var added, removed []*subscription
+	w.mu.Lock()
+	for _, lane := range lanes {
+		if lane.Login != "" {
+			w.awaited[fleet.Lane{Pool: lane.Pool, Login: lane.Login}] = true
+		}
+		if w.lanes[lane.Name()] == nil && w.slots.serves(lane) && len(w.lanes) < len(w.slots.all)+spareLanes {
+			sub := &subscription{Lane: lane}
+			sub.open, sub.end = context.WithCancel(w.taking)
+			w.lanes[lane.Name()], added = sub, append(added, sub)
+		}
+		if sub := w.lanes[lane.Name()]; sub != nil {
+			sub.seen = time.Now()
+		}
+	}
+	for sub := range maps.Values(w.lanes) {
+		if sub.end != nil && (time.Since(sub.seen) > lingerTime || !w.slots.serves(sub.Lane)) {
+			removed = append(removed, sub)
+		}
+	}
+	w.mu.Unlock()
+	for _, sub := range added {
+		err = cmp.Or(err, w.river.Queues().Add(sub.Name(), w.queueConfig(sub.Lane)))
+	}
+	for _, sub := range removed {
+		sub.end()
+		failure := w.river.Queues().Remove(w.life, sub.Name())
+		err = cmp.Or(err, failure)
+		w.mu.Lock()
+		delete(w.lanes, sub.Name())
+		w.mu.Unlock()
+	}
+	return err
+}
+
+// deliver finds a slot for one of River's jobs and begins its attempt, or puts it back.
+func (w *Worker) deliver(_ context.Context, job *river.Job[fleet.Job]) error {
+	w.mu.Lock()
+	sub := w.lanes[job.Queue]
+	w.mu.Unlock()
+	waiting, cancel := context.WithTimeout(sub.open, holdTime)
+	defer cancel()
+	for {
+		s := w.slots.take(waiting, job.Priority, job.Args.Task, func(s *slot) bool { return s.serves(sub.Lane) && !s.wanted })
+		if s == nil {
+			break
+		}
+		w.mu.Lock()
+		finished := w.finished
+		w.mu.Unlock()
+		err := w.begin(s, job)
+		if err == nil || errors.Is(err, fleet.ErrStale) || errors.Is(err, fleet.ErrNotFound) {
+			return nil
+		}
+		wait := 200 * time.Millisecond
+		if busy, ok := errors.AsType[*fleet.Busy](err); ok {
+			wait = busy.Wait
+		}
+		select {
+		case <-time.After(wait):
+		case <-finished:
+		case <-waiting.Done():
+		}
+	}
+	bounded, cancel := context.WithTimeout(w.life, holdTime)
+	defer cancel()
+	// While stopping, River would fetch at once what has been put back.
+	if sub.open.Err() != nil {
+		pause(bounded, 20*time.Millisecond)
+	}
+	if w.queue.PutBack(bounded, job.ID, job.Args) != nil {
+		return river.JobSnooze(time.Second) // any other end would have River drop the job
+	}
+	return nil
+}
+
+// begin takes over the slot: it goes to the attempt, or is released.
+func (w *Worker) begin(s *slot, job *river.Job[fleet.Job]) error {
+	var claimed *fleet.Claimed
+	err := w.warm(s)
+	if err == nil {
+		bounded, cancel := context.WithTimeout(w.life, fleet.Lease/2)
+		defer cancel()
+		claimed, err = w.queue.Begin(bounded, fleet.Claim{JobID: job.ID, Job: job.Args, Lane: job.Queue, Worker: w.Name, Slot: s.name, Hosted: s.hosted})
+	}
+	if err != nil {
+		w.slots.release(s)
+		return err
+	}
+	ctx, stop := context.WithCancelCause(w.working)
+	w.slots.update(func() { s.task = claimed.Task.ID })
+	w.mu.Lock()
+	w.attempts[claimed.Attempt] = stop
+	w.mu.Unlock()
+	w.uses.Go(func() { // Stop waits for River first, and so for this call
+		defer stop(nil)
+		(&attempt{Worker: w, Claimed: claimed, slot: s, stop: stop}).run(ctx)
+		w.slots.release(s)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		delete(w.attempts, claimed.Attempt)
+		close(w.finished)
+		w.finished = make(chan struct{})
+	})
+	w.warmPool(s.pool)
+	return nil
+}
+
+// warm sees to it that the browser of a slot that the caller holds is running.
+func (w *Worker) warm(s *slot) error {
+	err := s.Browser.Start(w.taking)
+	if w.taking.Err() != nil {
+		return cmp.Or(err, w.taking.Err())
+	}
+	var problem, before string
+	if err != nil {
+		problem = err.Error()
+		if address := w.cfg.Fleet.Pools[s.pool].CDP; address != "" {
+			problem = hideAddress(problem, address)
+		}
+	}
+	w.slots.update(func() {
+		if before, s.warm, s.problem = s.problem, err == nil, problem; err != nil {
+			s.brokenUntil = time.Now().Add(restTime)
+		}
+	})
+	if err != nil && problem != before {
+		w.report(s.pool, fmt.Sprintf("a browser of %s can't be started: %s", w.Name, problem))
+	}
+	return err
+}
+
+// warmPool starts the browsers of a pool that have yet to be started.
+func (w *Worker) warmPool(pool string) {
+	var cold []*slot
+	w.slots.update(func() {
+		cold = slices.DeleteFunc(slices.Clone(w.slots.all), func(s *slot) bool { return s.pool != pool || s.warm || s.held || s.problem != "" })
+		for _, s := range cold {
+			s.held = true
+		}
+	})
+	for _, s := range cold {
+		w.use(func() {
+			_ = w.warm(s) // it has been reported
+			w.slots.release(s)
+		})
+	}
+}
+
+// report tells of a fault that is the system's rather than a task's.
+func (w *Worker) report(pool, text string) {
+	w.options.Log(text)
+	bounded, cancel := context.WithTimeout(w.life, holdTime)
+	defer cancel()
+	_ = w.queue.ReportError(bounded, pool, text) // the heartbeat tells of a database that fails
+}
+
+// hideAddress keeps the key in a hosted browser's address out of a message.
+func hideAddress(text, address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return strings.ReplaceAll(text, address, "…")
+	}
+	for _, part := range []string{parsed.RawQuery, parsed.User.String(), strings.TrimPrefix(parsed.EscapedPath(), "/")} {
+		if part != "" {
+			text = strings.ReplaceAll(text, part, "…")
+		}
+	}
+	return text
+}
