@@ -38,6 +38,7 @@ type SlotRules struct {
 func NewSlot(cfg *config.Config, profile, cdp string) *Slot {
 	own := *cfg
 	own.Browser.Profile, own.Browser.CDP, own.Browser.Headless, own.StorageState = profile, cdp, true, ""
+	own.Browser.Extension = false
 	launch := BrowserOptions(&own, "serve")
 	launch.Abrupt = true
 	s := &Slot{Browser: browser.New(launch), cfg: &own}

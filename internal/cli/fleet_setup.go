@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/fleet"
+	"github.com/errand/errand/internal/fleet/registry"
+	"github.com/errand/errand/internal/server"
+)
+
+func (a *app) fleetSchedulesCommand() *cobra.Command {
+	var remove string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "schedules", Short: "List the schedules that `add --cron` has made, or remove one", Args: cobra.NoArgs,
+		Example: "  errand fleet schedules\n  errand fleet schedules --remove morning",
+		RunE: a.withFleet(func(ctx context.Context, q *fleet.Queue, _ []string) error {
+			if remove != "" {
+				if err := q.RemoveSchedule(ctx, remove); err != nil {
+					return err
+				}
+			}
+			schedules, err := q.Schedules(ctx)
+			if err != nil {
+				return err
+			} else if asJSON {
+				return a.printJSON(schedules)
+			}
+			table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
+			fmt.Fprintln(table, map[bool]string{true: "No schedules.", false: "NAME\tCRON\tNEXT\tTYPE\tTARGET"}[len(schedules) == 0])
+			for _, s := range schedules {
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", inline(s.Name, 40), inline(s.Cron, 60), localTime(s.Next), s.Task.Type, inline(cmp.Or(s.Task.Target, counted(len(s.Task.Targets), "target")), 60))
+			}
+			return table.Flush()
+		}),
+	}
+	cmd.Flags().StringVar(&remove, "remove", "", "remove the schedule of this `NAME` first")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print them as JSON")
+	return cmd
+}
+
+func (a *app) fleetRegistryCommand() *cobra.Command {
+	var initialise, asJSON bool
+	cmd := &cobra.Command{
+		Use: "registry", Short: "Check and list the schemas, audit templates, procedures and canaries", Args: cobra.NoArgs,
+		Example: "  errand fleet registry --init\n  errand fleet registry --json",
+		RunE: func(*cobra.Command, []string) error {
+			cfg, err := a.config()
+			if err == nil && initialise {
+				err = registry.Init(cfg.Fleet.Registry)
+			}
+			if err != nil {
+				return err
+			}
+			found, broken := registry.Load(cfg.Fleet.Registry)
+			if asJSON {
+				return errors.Join(broken, a.printJSON(found.Entries))
+			} else if len(found.Entries) == 0 {
+				a.newPrinter().say(faint, cfg.Fleet.Registry+" holds nothing yet. `errand fleet registry --init` writes examples.")
+			}
+			table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
+			for _, entry := range found.Entries {
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", entry.Kind, inline(entry.Name, 70), map[bool]string{true: "ok", false: "broken"}[entry.Problem == ""], inline(entry.Path, 300))
+			}
+			return errors.Join(broken, table.Flush())
+		},
+	}
+	cmd.Flags().BoolVar(&initialise, "init", false, "first write the examples that are missing")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print them as JSON")
+	return cmd
+}
+
+func (a *app) fleetSignInCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "sign-in SLOT [LOGIN]", Short: "Open a slot of the running daemon for signing in, and print the link to its live view", Args: cobra.RangeArgs(1, 2),
+		Example: "  errand fleet sign-in slot-1 gitea",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cfg, err := a.config()
+			if err != nil {
+				return err
+			}
+			client, err := dialDaemon(cmd)
+			if err != nil {
+				return &exitError{status: exitFailed, err: fmt.Errorf("%w: start one with `errand serve`, or use `errand login URL --profile %s`", err, args[0])}
+			}
+			client.Close()
+			endpoint, err := cfg.Home.Endpoint()
+			if err != nil {
+				return &exitError{status: exitFailed, err: err}
+			}
+			body, _ := json.Marshal(server.SignInRequest{Slot: args[0], Login: append(args, "")[1]}) // plain data
+			request, err := http.NewRequestWithContext(cmd.Context(), http.MethodPost, endpoint.URL+"/v1/fleet/sign-in", bytes.NewReader(body))
+			if err != nil {
+				return err
+			}
+			request.Header = http.Header{"Authorization": {"Bearer " + endpoint.Token}, "Content-Type": {"application/json"}}
+			response, err := http.DefaultClient.Do(request)
+			if err != nil {
+				return &exitError{status: exitFailed, err: err}
+			}
+			defer response.Body.Close()
+			var reply struct{ Name, Detail string }
+			if err := json.NewDecoder(response.Body).Decode(&reply); err != nil || reply.Name == "" {
+				return &exitError{status: exitFailed, err: errors.New(cmp.Or(reply.Detail, response.Status))}
+			}
+			_, err = fmt.Fprintln(a.Out, endpoint.Link()+"&to=/browsers/"+reply.Name)
+			return err
+		},
+	}
+}
