@@ -45,6 +45,7 @@ func (a *app) rootCommand() *cobra.Command {
 	)
 	group("Serve:",
 		a.serveCommand(),
+		a.fleetCommand(),
 		a.browserCommand(),
 		a.mcpCommand(),
 		a.gatewayCommand(),

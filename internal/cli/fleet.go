@@ -21,7 +21,9 @@ func (a *app) fleetCommand() *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	noNote := func(do func(*fleet.Queue, context.Context, int64) (*fleet.Task, error)) decision {
-		return func(q *fleet.Queue, ctx context.Context, id int64, _ string) (*fleet.Task, error) { return do(q, ctx, id) }
+		return func(q *fleet.Queue, ctx context.Context, id int64, _ string) (*fleet.Task, error) {
+			return do(q, ctx, id)
+		}
 	}
 	cmd.AddCommand(
 		a.fleetAddCommand(),

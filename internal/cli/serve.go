@@ -26,7 +26,7 @@ func (a *app) serveCommand() *cobra.Command {
 	var onDemand bool
 	var options server.Options
 	cmd := &cobra.Command{
-		Use: "serve", Short: "Run the daemon: the console, the HTTP API and warm browsers", Args: cobra.NoArgs,
+		Use: "serve", Short: "Run the daemon: the console, the HTTP API and the fleet", Args: cobra.NoArgs,
 		Long: "Run the daemon until it is stopped, and print the address of its console.\n" +
 			"`errand browser` and the extension need no such step: they start one that exits when idle.",
 		Example: "  errand serve\n  ERRAND_TOKEN=… errand serve --listen 0.0.0.0:8080 --allowed-hosts errand.example.com",
@@ -52,6 +52,8 @@ func (a *app) serveCommand() *cobra.Command {
 			if web, err = server.New(options); err != nil {
 				return err
 			}
+			closeQueue := a.serveFleet(cmd.Context(), d, web, cfg, onDemand)
+			defer closeQueue()
 			d.OnStart(web.Start)
 			serveBridge(d, web, cfg.Home)
 			d.OnStop(web.Close)

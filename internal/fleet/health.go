@@ -149,8 +149,13 @@ func siteOf(hostOrURL string) string {
 	return policy.HostOf(plain(hostOrURL))
 }
 
-// Halt stops a site. One that is halted already stays as it is.
-func (q *Queue) Halt(ctx context.Context, site, reason string) error {
+// Halt stops a site at an operator's word. One that is halted already stays as it is.
+func (q *Queue) Halt(ctx context.Context, site string) error {
+	return q.HaltFor(ctx, site, "an operator stopped it")
+}
+
+// HaltFor stops a site over a security signal.
+func (q *Queue) HaltFor(ctx context.Context, site, reason string) error {
 	if siteOf(site) == "" {
 		return refuse("%.100q is not a host: write it like example.com", site)
 	}

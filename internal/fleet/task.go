@@ -139,7 +139,7 @@ const (
 	Done Ending = "done"
 	// Faulted may go better another time, and Hopeless will not.
 	Faulted  Ending = "failed"
-	Hopeless Ending = "hopeless"
+	Hopeless Ending = "fatal"
 	// Interrupted means that the worker or its browser went.
 	Interrupted Ending = "interrupted"
 	// Deferred means that a login or a halt is in the way, which is no fault of the task.

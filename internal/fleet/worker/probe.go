@@ -149,7 +149,7 @@ func (w *Worker) probe(s *slot, canary *registry.Canary, halt bool) fleet.Probe 
 	switch signal, status := signalOn(ctx, session); {
 	case signal != "":
 		if probe.Reason = signal; halt {
-			_ = w.queue.Halt(ctx, canary.Site, "at the canary "+canary.Name+", "+signal) // the next probe meets it again
+			_ = w.queue.HaltFor(ctx, canary.Site, "at the canary "+canary.Name+", "+signal) // the next probe meets it again
 		}
 	case opened.Wall == snapshot.Login || status == http.StatusUnauthorized:
 		probe.Finding, probe.Reason = fleet.SignedOut, "the canary leads to a sign-in page"
