@@ -55,17 +55,25 @@ func (h Home) Approvals() ([]string, error) {
 }
 
 // Approve adds a host or a tool to the Approvals.
-func (h Home) Approve(entry string) error {
+func (h Home) Approve(entry string) error { return h.setApproval(entry, true) }
+
+// Withdraw takes one out of them.
+func (h Home) Withdraw(entry string) error { return h.setApproval(entry, false) }
+
+func (h Home) setApproval(entry string, approved bool) error {
 	unlock, err := h.Lock(approvalsFile)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	allow, err := h.Approvals()
-	if err != nil || slices.Contains(allow, entry) {
+	if err != nil || slices.Contains(allow, entry) == approved {
 		return err
 	}
-	return h.WriteJSON(approvalsFile, approvals{Version: approvalsVersion, Allow: append(allow, entry)})
+	if allow = slices.DeleteFunc(allow, func(other string) bool { return other == entry }); approved {
+		allow = append(allow, entry)
+	}
+	return h.WriteJSON(approvalsFile, approvals{Version: approvalsVersion, Allow: allow})
 }
 
 // Rules joins the [policy] section, the saved approvals and a command's own lists. Its list of only hosts replaces the section's.

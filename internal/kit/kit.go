@@ -192,17 +192,25 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, options Optio
 	if result.Cause == agent.Interrupted && errors.Is(context.Cause(ctx), browser.ErrStopped) {
 		result.Status, result.Cause, result.Reason = agent.Blocked, agent.NeedsPerson, browser.ErrStopped.Error()
 	}
-	if status = string(result.Status); result.Cause == agent.Interrupted {
-		status = string(result.Cause)
-	}
+	status = StatusOf(result)
 	return &Outcome{Result: result, Trace: k.trace.Path(), Journal: k.journal(), Unsent: k.unsent.Load()}, nil
+}
+
+// StatusOf is how a trace says that a run ended.
+func StatusOf(result *agent.Result) string {
+	if result.Cause == agent.Interrupted {
+		return string(result.Cause)
+	}
+	return string(result.Status)
 }
 
 // Chat is a conversation with every tool. Browser work goes to a sub-agent.
 type Chat struct {
 	*agent.Conversation
 	Model llm.Info
-	kit   *kit
+	// Status, if set, is what Close writes into the trace.
+	Status string
+	kit    *kit
 }
 
 // OpenChat begins a conversation, or goes on from a history. The title is for the trace.
@@ -254,5 +262,5 @@ func (c *Chat) Trace() string { return c.kit.trace.Path() }
 // Close ends the running turn, the browser and the tools' servers.
 func (c *Chat) Close() {
 	c.Interrupt()
-	c.kit.close("closed")
+	c.kit.close(cmp.Or(c.Status, "closed"))
 }

@@ -107,6 +107,23 @@ func (s Store) Save(p *Procedure) (*Saved, error) {
 	})
 }
 
+// SaveSource is Save for the text of one, whose comments stay.
+func (s Store) SaveSource(name string, source []byte) (*Saved, error) {
+	p, err := Parse(name, source)
+	if err != nil {
+		return nil, err
+	}
+	return s.add(name, true, func(revision int) ([]byte, error) { return p.rewrite(revision, p.Steps) })
+}
+
+// Source is the text of a saved procedure, even of one that is broken.
+func (s Store) Source(name string) ([]byte, error) {
+	return readUpTo(s.Home.Path(current(name)), maxBytes)
+}
+
+// Remove takes a procedure out of the list. Its revisions stay.
+func (s Store) Remove(name string) error { return os.Remove(s.Home.Path(current(name))) }
+
 // add numbers and writes a revision. Nothing is lost: a current file that was edited by hand becomes a revision first.
 func (s Store) add(name string, makeCurrent bool, write func(revision int) ([]byte, error)) (*Saved, error) {
 	if err := CheckName(name); err != nil {

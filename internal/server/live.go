@@ -45,13 +45,14 @@ type screen struct {
 
 // Browser is one that can be watched.
 type Browser struct {
-	Name  string `json:"name"`
-	Title string `json:"title"`
+	Name         string `json:"name"`
+	Title        string `json:"title"`
+	Conversation string `json:"conversation,omitempty"`
 }
 
 // Show puts a session in the live view until hide is called, in place of any other of that name.
 func (s *Server) Show(name, title string, session *browser.Session) (hide func()) {
-	return s.show(&screen{Browser: Browser{name, title}, session: session})
+	return s.show(&screen{Browser: Browser{Name: name, Title: title}, session: session})
 }
 
 func (s *Server) show(sc *screen) (hide func()) {
@@ -143,6 +144,12 @@ func (sc *screen) watch() (news chan struct{}, leave func()) {
 			count(func() { sc.scene, sc.picture = nil, nil })
 		}
 	}
+}
+
+func (sc *screen) watched() bool {
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
+	return len(sc.viewers) > 0
 }
 
 func (sc *screen) update(scene browser.Scene, picture []byte) {

@@ -12,6 +12,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 )
 
+// A list is empty, never null.
+func init() { huma.DefaultArrayNullable = false }
+
 func apiConfig(version string) huma.Config {
 	c := huma.DefaultConfig("errand", version)
 	// No pages that load scripts from elsewhere, and no links to schemas in every body.

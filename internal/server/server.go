@@ -6,8 +6,10 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -15,7 +17,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/errand/errand/internal/chatstore"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/kit"
 )
 
 // DefaultAddress is where the server listens unless told otherwise.
@@ -52,8 +56,11 @@ type Server struct {
 	end  context.CancelFunc
 	work sync.WaitGroup
 
-	mu      sync.Mutex
-	screens map[string]*screen
+	mu            sync.Mutex
+	screens       map[string]*screen
+	chats         *chatstore.Store
+	conversations map[string]*conversation
+	browsers      kit.Browsers
 }
 
 // New prepares a server. It opens nothing.
@@ -66,13 +73,21 @@ func New(options Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{options: options, guarded: http.NewServeMux(), open: http.NewServeMux(), screens: map[string]*screen{}}
+	s.conversations = map[string]*conversation{}
 	s.endpoint = config.Endpoint{Token: token, Instance: rand.Text()}
 	s.life, s.end = context.WithCancel(context.Background())
 	s.API = humago.New(s.guarded, apiConfig(options.Version))
 	s.open.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, map[string]bool{"ok": true}) })
 	s.open.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, s.openAPI()) })
 	s.addConsole()
+	s.addConversations()
+	s.addEvents()
 	s.addLiveView()
+	s.addRuns()
+	s.addProcedures()
+	s.addModelSettings()
+	s.addToolSettings()
+	s.addTrustSettings()
 	return s, nil
 }
 
@@ -135,4 +150,14 @@ func (s *Server) Close() {
 		_ = s.web.Close()
 	}
 	s.work.Wait()
+	s.mu.Lock()
+	conversations, chats := slices.Collect(maps.Values(s.conversations)), s.chats
+	s.mu.Unlock()
+	for _, c := range conversations {
+		c.clearDesk()
+	}
+	s.browsers.Close()
+	if chats != nil {
+		_ = chats.Close() // all is written
+	}
 }

@@ -91,6 +91,26 @@ func providerNames(cfg *config.Config) (names []string) {
 	return names
 }
 
+// Provider is one that a person can choose.
+type Provider struct {
+	Name    string `json:"name"`
+	Address string `json:"address"`
+	Local   bool   `json:"local"`
+	HasKey  bool   `json:"has_key"`
+	// Usual is the model that it gives unless one is named.
+	Usual string `json:"usual,omitempty"`
+}
+
+// Providers lists the presets and then the user's own, without any whose settings are at fault.
+func Providers(cfg *config.Config) (all []Provider) {
+	for _, name := range providerNames(cfg) {
+		if p, err := findProvider(cfg, name); err == nil {
+			all = append(all, Provider{name, (&wire.Client{Endpoint: p.endpoint}).Address(""), p.local, p.endpoint.Key != "", p.smart})
+		}
+	}
+	return all
+}
+
 func findProvider(cfg *config.Config, name string) (provider, error) {
 	user, configured := cfg.Providers[name]
 	base, isPreset := presetNamed(cmp.Or(user.Preset, name))

@@ -16,8 +16,8 @@ export class ApiError extends Error {
 
 interface Link {
   daemon: Daemon;
-  /** Is called when the daemon refuses the token or is gone, and may find it anew. */
-  onLost: (error: ApiError) => void;
+  /** Is called when the daemon refuses the token or is gone. It may find it anew, and connect again. */
+  onLost: (error: ApiError) => unknown;
 }
 
 let link: Link = { daemon: { url: '', token: '' }, onLost: () => undefined };
@@ -38,14 +38,18 @@ async function explain(response: Response): Promise<ApiError> {
 }
 
 /** Sends a request with the token, and throws an ApiError unless it succeeds. */
-export async function request(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<Response> {
-  const headers: Record<string, string> = { Authorization: `Bearer ${link.daemon.token}` };
+export async function request(method: string, path: string, body?: unknown, more: { signal?: AbortSignal; headers?: Record<string, string> } = {}): Promise<Response> {
+  const { signal } = more;
+  const { url, token } = link.daemon;
+  const headers: Record<string, string> = { ...more.headers, Authorization: `Bearer ${token}` };
   if (body !== undefined) headers['Content-Type'] = 'application/json';
-  const response = await fetch(link.daemon.url + path, { method, headers, signal, body: JSON.stringify(body) }).catch(() => undefined);
+  const response = await fetch(url + path, { method, headers, signal, body: JSON.stringify(body) }).catch(() => undefined);
   signal?.throwIfAborted();
   if (response?.ok) return response;
   const error = response ? await explain(response) : new ApiError('errand can’t be reached. Check that it is running.', 0);
-  if (error.status === 0 || error.status === 401) link.onLost(error);
+  if (error.status === 0 || error.status === 401) await link.onLost(error);
+  // Only a read is sent again: an action may have been taken though its answer was lost.
+  if (method === 'GET' && link.daemon.url !== url) return request(method, path, body, more);
   throw error;
 }
 

@@ -2,6 +2,7 @@ import { useRef } from 'preact/hooks';
 import { Icon, Logo } from '../ui/Icon';
 import { Page } from '../ui/layout';
 import { pages } from './pages';
+import { Recent } from './Recent';
 import { useRoute } from './route';
 
 export function Shell() {
@@ -26,6 +27,7 @@ export function Shell() {
             </a>
           ))}
         </nav>
+        <Recent current={path === 'chat' ? rest[0] : undefined} />
       </header>
       <main ref={main} tabIndex={-1}>
         {View ? <View rest={rest} /> : <Page title="There is no such page" back={['#/chat', 'Chat']} />}

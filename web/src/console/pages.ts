@@ -1,5 +1,10 @@
 import type { ComponentType } from 'preact';
+import { BrowsersPage } from '../live/BrowsersPage';
+import { RunsPage } from '../runs/RunsPage';
+import { SettingsPage } from '../settings/SettingsPage';
 import type { IconName } from '../ui/Icon';
+import { ChatPage } from './ChatPage';
+import { ProceduresPage } from './ProceduresPage';
 
 /** A page is shown at #/path, and gets the parts of the address after that. */
 interface PageEntry {
@@ -10,9 +15,12 @@ interface PageEntry {
 }
 
 export const pages: PageEntry[] = [
-  // Chat, Browsers, Runs, Procedures
+  { path: 'chat', title: 'Chat', icon: 'chat', view: ChatPage },
+  { path: 'browsers', title: 'Browsers', icon: 'browser', view: BrowsersPage },
+  { path: 'runs', title: 'Runs', icon: 'runs', view: RunsPage },
+  { path: 'procedures', title: 'Procedures', icon: 'repeat', view: ProceduresPage },
 
   // Fleet
 
-  // Settings
+  { path: 'settings', title: 'Settings', icon: 'settings', view: SettingsPage },
 ];

@@ -1,0 +1,263 @@
+package server
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/chatstore"
+	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/tool"
+	"github.com/errand/errand/internal/writes"
+)
+
+// deskIdle is how long a conversation's tabs stay open with no turn and no viewer.
+const deskIdle = 30 * time.Minute
+
+// conversation is what lasts from turn to turn: the events, the tabs, and the approvals for the session.
+type conversation struct {
+	server *Server
+	chats  *chatstore.Store
+	id     string
+	log    *eventLog
+	desk   *kit.Desk
+	// door is held to begin a turn, and for whatever needs there to be none.
+	door sync.Mutex
+
+	mu        sync.Mutex
+	current   *turn
+	questions map[string]chan string
+	trusted   map[string]bool
+	screen    *screen
+	hide      func()
+	idle      *time.Timer
+}
+
+func newConversation(s *Server, chats *chatstore.Store, id string) *conversation {
+	return &conversation{
+		server: s, chats: chats, id: id, desk: &kit.Desk{Browsers: &s.browsers},
+		log:       &eventLog{server: s, chats: chats, id: id, stored: make(chan struct{})},
+		questions: map[string]chan string{}, trusted: map[string]bool{},
+	}
+}
+
+func (c *conversation) state() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case c.current == nil:
+		return "idle"
+	case len(c.questions) > 0:
+		return "asking"
+	}
+	return "working"
+}
+
+// stop returns once no turn runs.
+func (c *conversation) stop() {
+	c.mu.Lock()
+	t := c.current
+	c.mu.Unlock()
+	if t != nil {
+		t.cancel()
+		<-t.done
+	}
+}
+
+func (c *conversation) begin(ctx context.Context, t *turn) (_ *Accepted, err error) {
+	c.door.Lock()
+	defer c.door.Unlock()
+	c.stop()
+	if t.journal, err = c.chats.Claim(c.id); err != nil {
+		return nil, huma.Error409Conflict(err.Error())
+	}
+	accepted := &Accepted{Conversation: c.id}
+	if t.history, err = c.catchUp(ctx); err == nil {
+		accepted.After, err = c.chats.LastEvent(ctx, c.id)
+	}
+	if err != nil {
+		_ = t.journal.Close() // nothing was written
+		return nil, err
+	}
+	ctx, t.cancel = context.WithCancel(c.server.life)
+	t.conversation, t.done = c, make(chan struct{})
+	c.mu.Lock()
+	c.current = t
+	c.mu.Unlock()
+	c.log.add(t.opening())
+	release := c.server.options.Hold()
+	c.server.work.Go(func() {
+		defer release()
+		defer close(t.done)
+		defer t.cancel()
+		end := t.run(ctx)
+		_ = t.journal.Close() // the lock goes with the process at the latest
+		c.mu.Lock()
+		c.current = nil
+		c.log.add(end)
+		c.mu.Unlock()
+		c.restDesk()
+	})
+	return accepted, nil
+}
+
+// refresh brings the events up to date for a new viewer, unless a turn, here or in a terminal, is adding to them.
+func (c *conversation) refresh(ctx context.Context) {
+	c.door.Lock()
+	defer c.door.Unlock()
+	if c.state() != "idle" {
+		return
+	}
+	if journal, err := c.chats.Claim(c.id); err == nil {
+		defer journal.Close()
+		_, _ = c.catchUp(ctx) // the stream shows what there is
+	}
+}
+
+// catchUp ends a turn that a crash left open, and makes events of what `errand chat` has added. The caller has the claim.
+func (c *conversation) catchUp(ctx context.Context) (history agent.History, err error) {
+	if err := c.log.drain(ctx); err != nil {
+		return history, err
+	}
+	if history, err = c.chats.History(ctx, c.id); err != nil {
+		return history, err
+	}
+	last := Event{Kind: "end"}
+	id, err := c.chats.LastEvent(ctx, c.id)
+	if err != nil {
+		return history, err
+	}
+	if events, err := c.chats.Events(ctx, c.id, id-1); err != nil {
+		return history, err
+	} else if len(events) > 0 {
+		_ = json.Unmarshal(events[0].Data, &last) // it was written as JSON
+	}
+	if last.Kind != "end" {
+		last = Event{Kind: "end", Messages: len(history.Messages), Result: failure("errand stopped before this turn ended; an action under way may have taken effect")}
+		c.log.add(last)
+	}
+	for _, event := range retell(history.Messages, last.Messages) {
+		c.log.add(event)
+	}
+	return history, c.log.drain(ctx)
+}
+
+// retell gives the turns of the messages from a position on.
+func retell(messages []llm.Message, from int) (events []Event) {
+	for at := from; at < len(messages); at++ {
+		message := messages[at]
+		if agent.FromPerson(message) {
+			events = append(events, Event{Kind: "message", Mode: "chat", Text: message.Text})
+		}
+		if len(events) > 0 && (at+1 == len(messages) || agent.FromPerson(messages[at+1])) {
+			result := &agent.Result{Status: agent.Partial, Cause: agent.Interrupted, Evidence: []agent.Evidence{}}
+			if message.Role == llm.Assistant && len(message.Calls) == 0 {
+				result.Status, result.Cause, result.Answer = agent.Done, "", message.Text
+			}
+			events = append(events, Event{Kind: "end", Result: result, Messages: at + 1})
+		}
+	}
+	return events
+}
+
+func failure(reason string) *agent.Result {
+	return &agent.Result{Status: agent.Failed, Reason: reason, Evidence: []agent.Evidence{}}
+}
+
+// Approve puts a question to whoever is watching, and waits for as long as the turn lasts.
+func (t *turn) Approve(ctx context.Context, question policy.Question) (policy.Answer, error) {
+	defer tool.Pause(ctx)()
+	c, id, answers := t.conversation, rand.Text(), make(chan string, 1)
+	c.mu.Lock()
+	if c.current != t { // a page's late write, under the rules of a turn that is over
+		c.mu.Unlock()
+		return policy.No, nil
+	} else if c.trusted[question.Subject] {
+		c.mu.Unlock()
+		return policy.ThisRun, nil
+	}
+	c.questions[id] = answers
+	c.log.add(Event{Kind: "approval", Approval: id, Subject: question.Subject, Text: question.Action})
+	c.mu.Unlock()
+	var answer string
+	select {
+	case answer = <-answers:
+	case <-t.done:
+	case <-ctx.Done():
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.questions, id)
+	// An approval of a write covers one address, which the subject doesn't name.
+	if answer == "session" && !strings.HasPrefix(question.Subject, writes.QuestionPrefix) {
+		c.trusted[question.Subject] = true
+	}
+	if c.current == t {
+		c.log.add(Event{Kind: "decision", Approval: id, Answer: answer})
+	}
+	return map[string]policy.Answer{"once": policy.Once, "session": policy.ThisRun, "always": policy.Always}[answer], ctx.Err()
+}
+
+func (c *conversation) decide(approval, answer string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	answers := c.questions[approval]
+	if answers == nil {
+		return huma.Error409Conflict("that approval is no longer open")
+	}
+	delete(c.questions, approval)
+	answers <- answer
+	return nil
+}
+
+// showDesk puts the conversation's tabs in the live view.
+func (c *conversation) showDesk(session *browser.Session, title string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.screen == nil || c.screen.session != session {
+		c.screen = &screen{Browser: Browser{Name: c.id, Title: title, Conversation: c.id}, session: session, named: c.desk.Named}
+		c.hide = c.server.show(c.screen)
+	}
+}
+
+// restDesk closes the tabs some time after the last turn, unless somebody is looking at them.
+func (c *conversation) restDesk() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.idle != nil {
+		c.idle.Stop()
+	}
+	c.idle = time.AfterFunc(deskIdle, func() {
+		c.door.Lock()
+		defer c.door.Unlock()
+		c.mu.Lock()
+		busy := c.current != nil || c.screen != nil && c.screen.watched()
+		c.mu.Unlock()
+		if busy {
+			c.restDesk()
+		} else {
+			c.clearDesk()
+		}
+	})
+}
+
+func (c *conversation) clearDesk() {
+	c.mu.Lock()
+	if c.screen != nil {
+		c.hide()
+	}
+	if c.screen = nil; c.idle != nil {
+		c.idle.Stop()
+	}
+	c.mu.Unlock()
+	c.desk.Close()
+}

@@ -1,0 +1,178 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/ask"
+	"github.com/errand/errand/internal/chatstore"
+)
+
+const heartbeat = 15 * time.Second
+
+// Event is something that happened in a conversation. A turn runs from a message to an end.
+type Event struct {
+	Kind string `json:"kind" enum:"message,run,step,text,discard,call,result,notice,approval,decision,end"`
+	Text string `json:"text,omitempty" doc:"The message, a piece of the reply, a step as a line, a notice, or the action to approve."`
+
+	Mode      string `json:"mode,omitempty" enum:"chat,task,ask,replay"`
+	URL       string `json:"url,omitempty"`
+	Title     string `json:"title,omitempty"`
+	Selection string `json:"selection,omitempty"`
+
+	Run string `json:"run,omitempty" doc:"The id under /v1/runs."`
+
+	Parent  string `json:"parent,omitempty" doc:"The call whose sub-agent the event comes from."`
+	Call    string `json:"call,omitempty"`
+	Tool    string `json:"tool,omitempty"`
+	Outcome string `json:"outcome,omitempty"`
+	Detail  string `json:"detail,omitempty"`
+	Failed  bool   `json:"failed,omitempty"`
+	Millis  int64  `json:"duration_ms,omitempty"`
+
+	Approval string `json:"approval,omitempty"`
+	Subject  string `json:"subject,omitempty" doc:"A host, tool:NAME or write:HOST."`
+	Answer   string `json:"answer,omitempty" enum:"no,once,session,always"`
+
+	Result    *agent.Result  `json:"result,omitempty"`
+	Citations []ask.Citation `json:"citations,omitempty"`
+	Savable   bool           `json:"savable,omitempty" doc:"The run can be kept as a procedure."`
+	Notes     []string       `json:"notes,omitempty" doc:"What to know before relying on that procedure, or why there is none."`
+	Messages  int            `json:"message_count,omitempty" doc:"The length of the stored history at an end."`
+}
+
+// eventLog stands between the agent and its viewers. The agent only ever queues; viewers read only what is stored,
+// so an id that one has seen means the same event after any reconnect or restart.
+type eventLog struct {
+	server *Server
+	chats  *chatstore.Store
+	id     string
+
+	mu     sync.Mutex
+	queue  []Event
+	stored chan struct{} // closed, and replaced, at each change in the store
+	idle   chan struct{} // nil unless a writer is at work
+}
+
+func (l *eventLog) add(event Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if last := len(l.queue) - 1; last >= 0 && event.Kind == "text" && l.queue[last].Kind == "text" && l.queue[last].Parent == event.Parent {
+		l.queue[last].Text += event.Text
+	} else {
+		l.queue = append(l.queue, event)
+	}
+	if l.idle == nil {
+		l.idle = make(chan struct{})
+		l.server.work.Go(l.write)
+	}
+}
+
+func (l *eventLog) write() {
+	for {
+		l.mu.Lock()
+		events := l.queue
+		if l.queue = nil; len(events) == 0 {
+			close(l.idle)
+			l.idle = nil
+			l.mu.Unlock()
+			return
+		}
+		l.mu.Unlock()
+		batch := make([][]byte, len(events))
+		for i, event := range events {
+			batch[i], _ = json.Marshal(event) // plain data
+		}
+		// A full disk may be mended; a deleted conversation won't come back.
+		for l.chats.AddEvents(context.Background(), l.id, batch) != nil {
+			if has, err := l.chats.Has(l.server.life, l.id); l.server.life.Err() != nil || err == nil && !has {
+				break
+			}
+			time.Sleep(time.Second)
+		}
+		l.wake()
+	}
+}
+
+func (l *eventLog) wake() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	close(l.stored)
+	l.stored = make(chan struct{})
+}
+
+// drain returns once all that was added is stored.
+func (l *eventLog) drain(ctx context.Context) error {
+	l.mu.Lock()
+	idle := l.idle
+	l.mu.Unlock()
+	if idle == nil {
+		return nil
+	}
+	select {
+	case <-idle:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// stream sends the events after an id, and those to come, until the viewer leaves or the conversation is deleted.
+func (l *eventLog) stream(ctx context.Context, w http.ResponseWriter, after int) {
+	control := http.NewResponseController(w)
+	for {
+		l.mu.Lock()
+		stored := l.stored
+		l.mu.Unlock()
+		events, err := l.chats.Events(ctx, l.id, after)
+		if err != nil {
+			return
+		}
+		_ = control.SetWriteDeadline(time.Now().Add(sendPatience))
+		for _, event := range events {
+			fmt.Fprintf(w, "id: %d\ndata: %s\n\n", event.ID, event.Data)
+			after = event.ID
+		}
+		if len(events) > 0 {
+			continue
+		}
+		fmt.Fprint(w, ": up to date\n\n")
+		if has, _ := l.chats.Has(ctx, l.id); control.Flush() != nil || !has {
+			return
+		}
+		select {
+		case <-stored:
+		case <-time.After(heartbeat):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *Server) addEvents() {
+	op := operation("GET /v1/conversations/{id}/events", "Follow a conversation")
+	op.Description = "Server-sent events, from the first or from the one after Last-Event-ID. Ids count up from 1 without gaps."
+	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: s.content("text/event-stream", Event{})}}
+	huma.Register(s.API, op, func(ctx context.Context, in *struct {
+		ID    string `path:"id"`
+		After int    `header:"Last-Event-ID" minimum:"0"`
+	}) (*huma.StreamResponse, error) {
+		c, err := s.conversation(ctx, in.ID)
+		if err != nil {
+			return nil, explained(err)
+		}
+		c.refresh(ctx)
+		return &huma.StreamResponse{Body: func(call huma.Context) {
+			call.SetHeader("Content-Type", "text/event-stream")
+			call.SetHeader("X-Accel-Buffering", "no")
+			c.log.stream(ctx, call.BodyWriter().(http.ResponseWriter), in.After)
+		}}, nil
+	})
+}

@@ -1,0 +1,81 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/trace"
+	"github.com/errand/errand/internal/writes"
+)
+
+// onEvent turns the loop's events into a viewer's, and into the steps of the trace.
+func (t *turn) onEvent(e agent.Event) {
+	event := Event{Kind: string(e.Kind), Parent: e.Parent, Text: e.Text}
+	switch e.Kind {
+	case agent.EventEnd:
+		return // the turn's own end follows, with more in it
+	case agent.EventCall:
+		if strings.HasPrefix(e.Call.Name, "browser_") {
+			t.showBrowser()
+		}
+		event.Call, event.Tool = e.Call.ID, e.Call.Name
+	case agent.EventResult:
+		out := e.Output
+		event.Call, event.Tool, event.Text, event.Millis = e.Call.ID, e.Call.Name, t.mask(out.Summary), e.Millis
+		event.Outcome, event.Failed = string(out.Outcome), out.IsError()
+		if out.Outcome != "" {
+			event.Detail = t.mask(trace.Gist(out.Text))
+		}
+		if out.Page != nil {
+			event.URL = out.Page.URL
+		}
+		t.addStep(event, out.Page != nil)
+	}
+	t.conversation.log.add(event)
+}
+
+func (t *turn) onProgress(p procedure.Progress) {
+	event := Event{Kind: "result", Call: strconv.Itoa(p.Step), Tool: "procedure", Text: p.Text, Detail: p.Outcome, Failed: p.Failed, Millis: p.Millis}
+	t.addStep(event, false) // the secrets among a replay's values could not be covered in a picture
+	t.conversation.log.add(event)
+	if p.Note != "" {
+		t.notice(p.Note)
+	}
+}
+
+// addStep has the picture taken while the model thinks.
+func (t *turn) addStep(e Event, pictured bool) {
+	number := t.trace.AddStep(trace.Step{
+		Call: e.Call, Text: cmp.Or(e.Text, e.Tool), Outcome: e.Outcome, Detail: e.Detail, Failed: e.Failed, URL: e.URL, Millis: e.Millis,
+	})
+	if !pictured {
+		return
+	}
+	if take := t.session.ReservePicture(); take != nil {
+		t.pictures.Go(func() {
+			// A step without its picture is still a step.
+			if picture, err := take(context.Background()); err == nil {
+				_ = os.WriteFile(trace.PicturePath(t.trace.Dir(), number), picture, 0o600)
+			}
+		})
+	}
+}
+
+func (t *turn) showBrowser() {
+	if !t.Extension {
+		t.conversation.showDesk(t.session, clip(t.said(), 80))
+	}
+}
+
+func (t *turn) notice(line string) { t.conversation.log.add(Event{Kind: "notice", Text: line}) }
+
+func (t *turn) tellUnsent(write *writes.Shown) {
+	if write != nil {
+		t.notice("not sent: " + write.String())
+	}
+}

@@ -1,0 +1,257 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/chatstore"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/trace"
+)
+
+const (
+	// draftFile, in a run's folder, is the procedure that the run would make.
+	draftFile = "procedure.yaml"
+	// A task or a question is told of this many earlier messages, each cut to this many characters.
+	earlierMessages, earlierLength = 8, 1500
+)
+
+// turn is the work on one message. Each has the settings of its moment, and a trace of its own.
+type turn struct {
+	Message
+	cfg       *config.Config
+	mask      func(string) string
+	procedure *procedure.Procedure
+
+	conversation *conversation
+	journal      *chatstore.Journal
+	history      agent.History
+	cancel       context.CancelFunc
+	done         chan struct{}
+
+	trace    *trace.Trace
+	session  *browser.Session
+	handled  int // the person's inputs before the turn
+	pictures sync.WaitGroup
+}
+
+// newTurn refuses what is wrong with a message, before anything is stored or stopped.
+func (s *Server) newTurn(message Message) (*turn, error) {
+	cfg, err := s.config()
+	if err != nil {
+		return nil, err
+	}
+	t := &turn{Message: message, cfg: cfg, mask: kit.OpenVault(cfg).Mask}
+	// The live view is the window of errand's own browser.
+	cfg.Browser.Headless, cfg.Browser.Extension = true, message.Extension
+	switch t.Text = t.mask(strings.TrimSpace(t.Text)); {
+	case t.Text == "":
+		return nil, huma.Error422UnprocessableEntity("the message is empty")
+	case t.Mode == "ask" && t.Page == nil:
+		return nil, huma.Error422UnprocessableEntity("a question needs a page; without one, use the mode chat")
+	case t.Tab != 0 && !t.Extension:
+		return nil, huma.Error422UnprocessableEntity("a tab is one of the person's own browser, so set extension too")
+	case t.Mode == "replay":
+		if t.procedure, err = s.loadProcedure(t.Text); err != nil {
+			return nil, err
+		}
+		if t.Values, err = t.procedure.Bind(t.Values, cfg.Getenv); err != nil {
+			return nil, huma.Error422UnprocessableEntity(err.Error())
+		}
+	}
+	return t, nil
+}
+
+// said is the message as the history has it. A replay's values stay out, since they may be secret.
+func (t *turn) said() string {
+	if t.Mode == "replay" {
+		return "Replay " + t.procedure.Name
+	}
+	return t.Text
+}
+
+func (t *turn) opening() Event {
+	event := Event{Kind: "message", Mode: t.Mode, Text: t.said()}
+	if page := t.Page; page != nil {
+		event.URL, event.Title, event.Selection = t.mask(page.URL), t.mask(page.Title), clip(t.mask(page.Selection), 300)
+	}
+	return event
+}
+
+func clip(text string, most int) string {
+	if letters := []rune(text); len(letters) > most {
+		return string(letters[:most]) + "…"
+	}
+	return text
+}
+
+func (t *turn) run(ctx context.Context) Event {
+	work := map[string]func(context.Context) (Event, error){"chat": t.chat, "task": t.task, "ask": t.ask, "replay": t.replay}[t.Mode]
+	if t.Mode != "chat" {
+		work = t.journalled(work)
+	}
+	end, err := work(ctx)
+	end.Kind, end.Result = "end", resultOf(ctx, end, err)
+	t.pictures.Wait()
+	if t.session != nil && t.Extension {
+		t.session.LetGo()
+	}
+	end.Messages = len(t.history.Messages)
+	return end
+}
+
+func resultOf(ctx context.Context, end Event, err error) *agent.Result {
+	switch {
+	case err == nil:
+		return end.Result
+	case ctx.Err() != nil:
+		return &agent.Result{Status: agent.Partial, Cause: agent.Interrupted, Evidence: []agent.Evidence{}}
+	}
+	return failure(err.Error())
+}
+
+// journalled adds a turn that is no chat to the history, so that a chat knows of it.
+func (t *turn) journalled(work func(context.Context) (Event, error)) func(context.Context) (Event, error) {
+	return func(ctx context.Context) (Event, error) {
+		asked := t.said()
+		if t.Page != nil {
+			asked += "\n\n(On the page " + t.mask(t.Page.URL) + ")"
+		}
+		if err := t.history.Extend(t.journal, llm.Message{Role: llm.User, Text: asked}); err != nil {
+			return Event{}, fmt.Errorf("the message could not be saved: %w", err)
+		}
+		end, err := work(ctx)
+		end.Result = resultOf(ctx, end, err)
+		answer := cmp.Or(end.Result.Answer, "(no answer)")
+		if end.Result.Status != agent.Done {
+			answer = fmt.Sprintf("(Not done: %s)\n%s", cmp.Or(end.Result.Reason, string(end.Result.Status)), end.Result.Answer)
+		}
+		if err := t.history.Extend(t.journal, llm.Message{Role: llm.Assistant, Text: answer}); err != nil {
+			end.Result.Warnings = append(end.Result.Warnings, "the answer could not be added to the history: "+err.Error())
+		}
+		return end, nil
+	}
+}
+
+// earlier tells what was said before the turn's own message.
+func (t *turn) earlier() string {
+	var lines []string
+	for _, message := range t.history.Messages[:len(t.history.Messages)-1] {
+		if agent.FromPerson(message) {
+			lines = append(lines, "User: "+clip(message.Text, earlierLength))
+		} else if message.Role == llm.Assistant && len(message.Calls) == 0 {
+			lines = append(lines, "Assistant: "+clip(message.Text, earlierLength))
+		}
+	}
+	return strings.Join(lines[max(0, len(lines)-earlierMessages):], "\n")
+}
+
+func (t *turn) options() kit.Options {
+	options := kit.Options{Approver: t, OnEvent: t.onEvent, Desk: t.conversation.desk, OnStart: t.onStart}
+	for _, message := range t.history.Messages {
+		if agent.FromPerson(message) {
+			options.Named = append(options.Named, message.Text)
+		}
+	}
+	if t.Page != nil {
+		options.Named = append(options.Named, t.Page.URL)
+	}
+	return options
+}
+
+func (t *turn) onStart(record *trace.Trace) {
+	t.began(record)
+	t.session = t.conversation.desk.Session()
+	t.session.SetControl(browser.ByAgent) // a new message hands the browser back
+	if t.handled = t.session.Handled(); t.Tab != 0 {
+		t.session.Give(t.Tab)
+	}
+}
+
+func (t *turn) began(record *trace.Trace) {
+	t.trace = record
+	record.PartOf(t.conversation.id)
+	t.conversation.log.add(Event{Kind: "run", Run: record.ID()})
+}
+
+func (t *turn) chat(ctx context.Context) (Event, error) {
+	chat, err := kit.OpenChat(ctx, t.cfg, t.Text, t.history, t.journal, t.options())
+	if err != nil {
+		return Event{}, err
+	}
+	defer chat.Close()
+	defer func() { t.history = chat.History() }()
+	answering, err := chat.Send(ctx, t.Text)
+	if err != nil {
+		return Event{}, fmt.Errorf("the message could not be saved: %w", err)
+	}
+	result := answering.Wait()
+	chat.Status = kit.StatusOf(result)
+	return Event{Result: result}, nil
+}
+
+func (t *turn) task(ctx context.Context) (Event, error) {
+	task, options := agent.Task{Text: t.Text, Earlier: t.earlier()}, t.options()
+	if t.Page != nil {
+		task.URL, options.Opened = t.Page.URL, t.Tab != 0
+	} else if session := t.conversation.desk.Session(); session != nil && config.IsHTTPURL(session.Address()) {
+		task.URL, options.Opened = session.Address(), true
+	}
+	draft, err := kit.RunAndDraft(ctx, t.cfg, task, options)
+	if err != nil {
+		return Event{}, err
+	}
+	end := Event{Result: draft.Result}
+	t.tellUnsent(draft.Unsent)
+	switch {
+	case draft.Status != agent.Done:
+	case t.session.Handled() != t.handled:
+		end.Notes = []string{"a part of it was done by hand"}
+	case draft.Unfit != nil:
+		end.Notes = []string{draft.Unfit.Error()}
+	default:
+		if err := os.WriteFile(filepath.Join(t.trace.Dir(), draftFile), draft.Procedure.Marshal(), 0o600); err != nil {
+			end.Notes = []string{err.Error()}
+		} else {
+			end.Savable, end.Notes = true, draft.Notes
+		}
+	}
+	return end, nil
+}
+
+func (t *turn) replay(ctx context.Context) (Event, error) {
+	replayer, err := kit.NewReplayer(t.cfg, t.procedure, kit.ReplayOptions{Options: t.options(), OnStep: t.onProgress})
+	if err != nil {
+		return Event{}, err
+	}
+	defer replayer.Close()
+	t.showBrowser()
+	replayed, err := replayer.Replay(ctx, t.Values)
+	if err != nil {
+		return Event{}, err
+	}
+	result := replayed.Result.Result
+	if replayed.Stop != nil {
+		t.tellUnsent(replayed.Unsent)
+	}
+	if replayed.Stop != nil && replayed.Wrote {
+		result.Warnings = slices.Concat(result.Warnings, []string{"a write was sent before the stop, or may have been: look at the site before replaying this again"})
+	}
+	if saved := replayed.Saved; saved != nil {
+		t.notice(fmt.Sprintf("saved the repair as revision %d", saved.Revision))
+	}
+	return Event{Result: &result}, nil
+}

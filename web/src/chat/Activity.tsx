@@ -1,0 +1,104 @@
+import type { Api } from '../api/types';
+import { count, duration } from '../ui/format';
+import { Icon } from '../ui/Icon';
+import { Spinner } from '../ui/states';
+import type { Turn } from './turns';
+
+type Event = Api['Event'];
+
+const doings: Record<string, string> = {
+  browser: 'Working in the browser',
+  browser_navigate: 'Opening a page',
+  browser_snapshot: 'Looking at the page',
+  browser_click: 'Clicking',
+  browser_type: 'Typing',
+  browser_fill_form: 'Filling in the form',
+  web_fetch: 'Reading a page',
+  web_search: 'Searching the web',
+  finish: 'Checking the evidence',
+};
+
+const decisions = { once: 'Allowed once', session: 'Allowed for this conversation', always: 'Always allowed', no: 'Declined' };
+
+export function stepName(text: string | undefined, tool = ''): string {
+  if (text === 'finish' || tool === 'finish') return 'Check the evidence';
+  const name = text || tool.replace(/^browser_/, '').replaceAll('_', ' ');
+  return name.replace(/^[a-z]+(?= |$)/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+}
+
+/** Leaves out a detail that only says again what the step was. */
+export function stepDetail(step: { text?: string; detail?: string; outcome?: string }): string {
+  return (step.detail ?? '').replace(step.text ? `: ${step.text}` : '', '');
+}
+
+function Line({ event, over }: { event: Event; over: boolean }) {
+  switch (event.kind) {
+    case 'call':
+      return (
+        <>
+          {over ? <Icon name="stop" /> : <Spinner />}
+          <span class="grow">{over ? `${stepName('', event.tool)}: stopped, and may have taken effect` : (doings[event.tool ?? ''] ?? stepName('', event.tool))}</span>
+        </>
+      );
+    case 'result':
+      return (
+        <>
+          <span class={event.failed ? 'bad' : event.outcome === 'unchanged' ? 'warn' : 'good'}>
+            <Icon name={event.failed ? 'close' : event.outcome === 'unchanged' ? 'alert' : 'check'} />
+          </span>
+          <span class="grow">
+            {stepName(event.text, event.tool)}
+            {(event.failed || event.outcome === 'unchanged') && <small>{stepDetail(event)}</small>}
+          </span>
+          {(event.duration_ms ?? 0) >= 1000 && <small>{duration(event.duration_ms ?? 0)}</small>}
+        </>
+      );
+    case 'decision':
+      return (
+        <>
+          <Icon name="shield" />
+          <span class="grow muted">{`${decisions[event.answer ?? 'no']}: ${event.subject?.replace(/^(tool|write):/, '') ?? ''}`}</span>
+        </>
+      );
+    default:
+      return (
+        <>
+          <Icon name={event.kind === 'text' ? 'chat' : 'alert'} />
+          <span class="grow muted aside">{event.text}</span>
+        </>
+      );
+  }
+}
+
+/** The steps of a turn: open while it runs or if it went wrong, and folded once it is done. */
+export function Activity({ turn }: { turn: Turn }) {
+  const { activity, end } = turn;
+  const thinking = !end && !turn.text && !turn.approvals.length && !activity.some((event) => event.kind === 'call' && event.tool !== 'browser');
+  if (!activity.length && !thinking) return null;
+  const steps = activity.filter((event) => event.kind === 'result' || event.kind === 'call').length;
+  const list = (
+    <ol class="steps">
+      {activity.map((event, i) => (
+        <li key={i} class={event.parent ? 'nested' : undefined}>
+          <Line event={event} over={Boolean(end)} />
+        </li>
+      ))}
+      {thinking && (
+        <li class="muted">
+          <Spinner />
+          {turn.message.mode === 'replay' ? 'Replaying' : 'Thinking'}
+        </li>
+      )}
+    </ol>
+  );
+  if (!end || !steps) return list;
+  return (
+    <details class="fold" open={end.result?.status !== 'done' || activity.some((event) => event.kind === 'notice')}>
+      <summary>
+        <Icon name="chevron" />
+        {count(steps, 'step')}
+      </summary>
+      {list}
+    </details>
+  );
+}

@@ -1,0 +1,44 @@
+import type { ComponentChildren } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { Empty, Loading, Warning } from '../ui/states';
+import type { Conversation } from './turns';
+import { type Host, TurnView } from './TurnView';
+
+/** The turns of a conversation, or the children while there are none. It follows the end unless the reader has scrolled up. */
+export function Thread({ conversation, host, children }: { conversation: Conversation; host: Host; children: ComponentChildren }) {
+  const { id, turns, connection } = conversation;
+  const scroller = useRef<HTMLDivElement>(null);
+  const following = useRef(true);
+  const last = turns.at(-1);
+  useLayoutEffect(() => {
+    following.current = true;
+  }, [id, turns.length, last?.approvals[0]]);
+  useLayoutEffect(() => {
+    if (following.current && id) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  });
+  return (
+    <div
+      class="thread"
+      ref={scroller}
+      role="region"
+      aria-label="Conversation"
+      tabIndex={0}
+      onScroll={({ currentTarget: box }) => (following.current = box.scrollHeight - box.scrollTop - box.clientHeight < 60)}
+    >
+      {connection === 'gone' ? (
+        <Empty icon="chat" title="This conversation is gone">
+          It has been deleted. Your next message begins a new one.
+        </Empty>
+      ) : id ? (
+        turns.map((turn, i) => <TurnView key={i} conversation={id} turn={turn} latest={turn === last} host={host} />)
+      ) : (
+        children
+      )}
+      {connection === 'loading' && <Loading />}
+      <div role="status">
+        {connection === 'lost' && <Warning>The connection to errand is lost. Trying again…</Warning>}
+        <span class="unseen">{last && (last.end ? `Ended: ${last.end.result?.status}` : 'Working')}</span>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,121 @@
+import { useState } from 'preact/hooks';
+import type { Api } from '../api/types';
+import { SaveProcedure } from '../procedures/SaveProcedure';
+import { Button } from '../ui/controls';
+import { dollars, duration, hostOf } from '../ui/format';
+import { Icon } from '../ui/Icon';
+import { Badge, Problem, StatusBadge, Warning, Words } from '../ui/states';
+import { Activity } from './Activity';
+import { Approval } from './Approval';
+import { Markdown } from './Markdown';
+import type { Turn } from './turns';
+
+export type Source = Pick<Api['AskCitation'], 'quote' | 'url' | 'page' | 'time'>;
+
+/** What the console and the panel each do in their own way. */
+export interface Host {
+  showSource: (source: Source) => unknown;
+  showRun: (id: string) => unknown;
+  /** Takes a task up again after the person has done their part. */
+  goOn: (turn: Turn) => unknown;
+}
+
+function Quote({ source, mark, place, host }: { source: Source; mark?: number; place: string; host: Host }) {
+  return (
+    <li>
+      <button type="button" class="quote" title="Show this passage" onClick={() => host.showSource(source)}>
+        {mark ? <span class="mark">{mark}</span> : <Icon name="check" />}
+        <span class="grow">
+          <q>{source.quote}</q>
+          <small class="clip">{place}</small>
+        </span>
+      </button>
+    </li>
+  );
+}
+
+function placeOf(citation: Api['AskCitation']): string {
+  const where = citation.page ? `Page ${citation.page}` : citation.time ? `At ${citation.time}` : citation.heading;
+  return [where, hostOf(citation.url), citation.inferred && 'matched by errand'].filter(Boolean).join(' · ');
+}
+
+function Copy({ text }: { text: string }) {
+  const [copied, setCopied] = useState(false);
+  const copy = async () => {
+    await navigator.clipboard.writeText(text);
+    setCopied(true);
+    setTimeout(() => setCopied(false), 1500);
+  };
+  // A console that is reached over plain HTTP from another machine has no clipboard.
+  return isSecureContext ? <Button kind="quiet" small icon={copied ? 'check' : 'copy'} label={copied ? 'Copied' : 'Copy the answer'} onClick={copy} /> : null;
+}
+
+function Ending({ turn, end, result, latest, host }: { turn: Turn; end: Api['Event']; result: Api['AgentResult']; latest: boolean; host: Host }) {
+  const { run, message } = turn;
+  const stopped = result.cause === 'interrupted';
+  const acted = message.mode === 'task' || message.mode === 'replay';
+  const figures = [result.duration_ms > 0 && duration(result.duration_ms), result.usage.cost_usd > 0 && dollars(result.usage.cost_usd)];
+  if (message.mode === 'replay' && !result.usage.input_tokens) figures.push('no model');
+  return (
+    <>
+      {result.evidence.length > 0 && !end.citations && (
+        <ul class="quotes" aria-label="Evidence">
+          {result.evidence.map((found, i) => <Quote key={i} source={found} place={`Found on ${hostOf(found.url) || 'the page'}`} host={host} />)}
+        </ul>
+      )}
+      {end.citations && (
+        <ul class="quotes" aria-label="Sources">
+          {end.citations.map((cited) => <Quote key={cited.number} source={cited} mark={cited.number} place={placeOf(cited)} host={host} />)}
+        </ul>
+      )}
+      {result.warnings?.map((warning) => <Warning key={warning}>{warning}</Warning>)}
+      {result.reason && !stopped && (result.status === 'failed' ? <Problem error={result.reason} /> : <Warning><Words text={result.reason} /></Warning>)}
+      <div class="row ending">
+        {message.mode === 'ask' && result.status === 'partial' && !result.cause ? (
+          <Badge tone="warn">Not confirmed</Badge>
+        ) : (
+          (acted || result.status !== 'done') && <StatusBadge status={stopped ? 'interrupted' : result.status} />
+        )}
+        <small class="grow">{figures.filter(Boolean).join(' · ')}</small>
+        {latest && message.mode === 'task' && (stopped || result.status === 'blocked') && (
+          <Button small icon="play" onClick={() => host.goOn(turn)}>
+            Go on
+          </Button>
+        )}
+        {run && message.mode === 'task' && result.status === 'done' && <SaveProcedure small run={run} task={message.text ?? ''} savable={end.savable} notes={end.notes} />}
+        {result.answer && !stopped && <Copy text={result.answer} />}
+        {run && <Button kind="quiet" small icon="runs" label="See the run" onClick={() => host.showRun(run)} />}
+      </div>
+    </>
+  );
+}
+
+export function TurnView({ conversation, turn, latest, host }: { conversation: string; turn: Turn; latest: boolean; host: Host }) {
+  const { message, end } = turn;
+  const answer = end?.result?.cause === 'interrupted' ? turn.text : end?.result?.answer || turn.text;
+  const cite = (number: number) => {
+    const citation = end?.citations?.find((cited) => cited.number === number);
+    return citation && (
+      <button type="button" class="mark" aria-label={`Source ${number}`} title={citation.quote} onClick={() => host.showSource(citation)}>
+        {number}
+      </button>
+    );
+  };
+  return (
+    <article class="turn stack" aria-busy={!end}>
+      <div class="said">
+        {message.url && (
+          <small class="about">
+            <Icon name={message.selection ? 'quote' : 'page'} />
+            <span class="clip">{message.selection || message.title || hostOf(message.url)}</span>
+          </small>
+        )}
+        <p>{message.text}</p>
+      </div>
+      <Activity turn={turn} />
+      {turn.approvals.map((question) => <Approval key={question.approval} conversation={conversation} question={question} />)}
+      {answer && answer !== end?.result?.reason && <Markdown text={answer} cite={cite} />}
+      {end?.result && <Ending turn={turn} end={end} result={end.result} latest={latest} host={host} />}
+    </article>
+  );
+}

@@ -1,0 +1,113 @@
+import { useEffect, useState } from 'preact/hooks';
+import { api, at } from '../api/client';
+import { type Connection, follow } from '../api/events';
+import type { Api } from '../api/types';
+
+type Event = Api['Event'];
+
+/** A message, and all that came of it. */
+export interface Turn {
+  message: Event;
+  run?: string;
+  /** Calls, results, notices, decisions, and the text that came between them. */
+  activity: Event[];
+  /** The reply so far. */
+  text: string;
+  approvals: Event[];
+  end?: Event;
+}
+
+function advance(turn: Turn, event: Event): Turn {
+  const { activity, text, approvals } = turn;
+  // What a model says ahead of a call is an aside, not the answer.
+  const settled = text.trim() ? [...activity, { kind: 'text' as const, text }] : activity;
+  switch (event.kind) {
+    case 'run':
+      return { ...turn, run: event.run };
+    case 'text':
+      return event.parent ? turn : { ...turn, text: text + (event.text ?? '') };
+    case 'step':
+      return { ...turn, activity: settled, text: '' };
+    case 'call':
+      return { ...turn, activity: [...settled, event], text: '' };
+    case 'discard':
+      return { ...turn, activity: [...activity, { ...event, kind: 'notice' }], text: event.parent ? text : '' };
+    case 'result': {
+      const call = activity.findLastIndex((other) => other.kind === 'call' && other.call === event.call && other.parent === event.parent);
+      return { ...turn, activity: call < 0 ? [...activity, event] : activity.with(call, event) };
+    }
+    case 'approval':
+      return { ...turn, approvals: [...approvals, event] };
+    case 'decision': {
+      const asked = approvals.find((other) => other.approval === event.approval);
+      const running = activity.findLastIndex((other) => other.kind === 'call');
+      const noted = event.answer ? activity.toSpliced(running < 0 ? activity.length : running, 0, { ...asked, ...event }) : activity;
+      return { ...turn, approvals: approvals.filter((other) => other !== asked), activity: noted };
+    }
+    case 'end':
+      return { ...turn, end: event, approvals: [] };
+    default:
+      return { ...turn, activity: [...activity, event] };
+  }
+}
+
+function apply(before: Turn[], events: Event[]): Turn[] {
+  const turns = [...before];
+  for (const event of events) {
+    const last = turns.at(-1);
+    if (event.kind === 'message') turns.push({ message: event, activity: [], text: '', approvals: [] });
+    else if (last) turns[turns.length - 1] = advance(last, event);
+  }
+  return turns;
+}
+
+export interface Conversation {
+  id?: string;
+  turns: Turn[];
+  connection: Connection;
+  working: boolean;
+}
+
+export function useConversation(id: string | undefined): Conversation {
+  const fresh = { id, turns: [] as Turn[], connection: (id ? 'loading' : 'live') as Connection };
+  const [state, setState] = useState(fresh);
+  useEffect(() => {
+    setState(fresh);
+    const following = new AbortController();
+    if (id) void follow(id, following.signal, (events, connection) => setState((old) => ({ id, connection, turns: apply(old.turns, events) })));
+    return () => following.abort();
+  }, [id]);
+  const now = state.id === id ? state : fresh;
+  return { ...now, working: now.turns.some((turn) => !turn.end) };
+}
+
+const changes = new EventTarget();
+
+/** Counts the messages and deletions of this window, after which a list of conversations is stale. */
+export function useChanges(): number {
+  const [count, setCount] = useState(0);
+  useEffect(() => {
+    const changed = () => setCount((n) => n + 1);
+    changes.addEventListener('change', changed);
+    return () => changes.removeEventListener('change', changed);
+  }, []);
+  return count;
+}
+
+/** Sends a message, in a new conversation if none is named, and gives the conversation's id. */
+export async function send(id: string | undefined, message: Api['Message']): Promise<string> {
+  const accepted = await api.post<Api['Accepted']>(id ? at`/v1/conversations/${id}/messages` : '/v1/conversations', message);
+  changes.dispatchEvent(new CustomEvent('change'));
+  return accepted.conversation;
+}
+
+export async function remove(id: string) {
+  await api.delete(at`/v1/conversations/${id}`);
+  changes.dispatchEvent(new CustomEvent('change'));
+}
+
+const goOn = 'Go on with this, from where it stands: ';
+
+export function goOnWith({ message: { text = '' } }: Turn) {
+  return { mode: 'task' as const, text: text.startsWith(goOn) ? text : goOn + text };
+}

@@ -1,0 +1,86 @@
+import { useEffect, useState } from 'preact/hooks';
+import { at } from '../api/client';
+import { Composer, Suggestions } from '../chat/Composer';
+import { History } from '../chat/History';
+import { linkTo } from '../chat/source';
+import { Thread } from '../chat/Thread';
+import { goOnWith, send, useConversation } from '../chat/turns';
+import type { Host } from '../chat/TurnView';
+import { useBrowsers } from '../live/BrowsersPage';
+import { LiveView } from '../live/LiveView';
+import { NeedsModel } from '../settings/ModelForm';
+import { Button, Choice } from '../ui/controls';
+import { useAction } from '../ui/hooks';
+import { Page, useTitle } from '../ui/layout';
+import { Empty } from '../ui/states';
+import { go } from './route';
+
+type Mode = 'task' | 'chat';
+
+const examples = {
+  task: ['Open https://news.ycombinator.com and tell me the top story', 'Find the latest stable version on https://go.dev/dl'],
+  chat: ['Summarise https://www.sqlite.org/whentouse.html', 'Compare the licences of SQLite and PostgreSQL, with sources'],
+};
+
+function Chat({ id }: { id?: string }) {
+  const conversation = useConversation(id);
+  const { turns } = conversation;
+  const [chosen, setMode] = useState<Mode>();
+  const [suggestion, suggest] = useState<{ text: string }>();
+  const [watching, setWatching] = useState(true);
+  const sending = useAction();
+  const mode = chosen ?? (['chat', 'ask'].includes(turns.at(-1)?.message.mode ?? '') ? 'chat' : 'task');
+  const title = turns[0]?.message.text ?? 'New chat';
+  useTitle(title);
+
+  const browsers = useBrowsers();
+  const hasBrowser = browsers.data?.some((browser) => browser.conversation === id && id);
+  const steps = turns.at(-1)?.activity.length;
+  useEffect(() => {
+    if (steps && !hasBrowser && conversation.working) browsers.reload();
+  }, [steps]);
+
+  const say = async (text: string) => go(at`#/chat/${await send(conversation.connection === 'gone' ? undefined : id, { mode, text })}`);
+  const host: Host = {
+    showSource: (source) => linkTo(source) && open(linkTo(source), '_blank', 'noopener'),
+    showRun: (run) => go(at`#/runs/${run}`),
+    goOn: (turn) => sending.run(() => send(id, goOnWith(turn))),
+  };
+  return (
+    <div class={hasBrowser && watching ? 'workspace split' : 'workspace'}>
+      <header class="row bar">
+        <h1 class="grow clip">{title}</h1>
+        {hasBrowser && <Button kind="quiet" icon="browser" label={watching ? 'Hide the browser' : 'Show the browser'} onClick={() => setWatching(!watching)} />}
+        <Button kind="quiet" icon="clock" label="History" onClick={() => go('#/chat/history')} />
+        <Button kind="quiet" icon="plus" label="New chat" onClick={() => go('#/chat')} />
+      </header>
+      <div class="chat">
+        <Thread conversation={conversation} host={host}>
+          <Empty icon="spark" title="What should errand do?">
+            <p>{mode === 'task' ? 'It works in a browser that you can watch, and is done only when the page shows it.' : 'Talk it through. It can read, search and use your tools.'}</p>
+            <Suggestions texts={examples[mode]} onPick={(text) => suggest({ text })} />
+          </Empty>
+        </Thread>
+        <Composer conversation={conversation} sending={sending} onSend={say} suggestion={suggestion} placeholder={mode === 'task' ? 'Describe a task, and where to do it…' : 'Ask anything…'}>
+          <Choice<Mode> label="Mode" value={mode} onChange={setMode} options={[['task', 'Task'], ['chat', 'Chat']]} />
+        </Composer>
+      </div>
+      {id && hasBrowser && watching && <LiveView key={id} name={id} />}
+    </div>
+  );
+}
+
+export function ChatPage({ rest: [id] }: { rest: string[] }) {
+  if (id === 'history') {
+    return (
+      <Page title="History" back={['#/chat', 'Chat']}>
+        <History onOpen={(opened) => go(at`#/chat/${opened}`)} />
+      </Page>
+    );
+  }
+  return (
+    <NeedsModel waived={Boolean(id)}>
+      <Chat id={id} />
+    </NeedsModel>
+  );
+}

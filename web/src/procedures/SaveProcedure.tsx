@@ -1,0 +1,46 @@
+import { useState } from 'preact/hooks';
+import { api, at } from '../api/client';
+import type { Api } from '../api/types';
+import { Button, Dialog, Field, Form } from '../ui/controls';
+import { useLoad } from '../ui/hooks';
+import { Badge, Warning } from '../ui/states';
+
+interface Props {
+  run: string;
+  task: string;
+  savable?: boolean;
+  notes?: string[];
+  small?: boolean;
+}
+
+function Naming({ run, task, notes, onSaved, onCancel }: Props & { onSaved: (name: string) => void; onCancel: () => void }) {
+  const [name, setName] = useState(() => task.toLowerCase().match(/[a-z0-9]+/g)?.slice(0, 4).join('-').slice(0, 64) ?? '');
+  const taken = useLoad(() => api.get<Api['Procedure'][]>('/v1/procedures')).data?.some((other) => other.name === name.trim().toLowerCase());
+  const save = async () => onSaved((await api.put<Api['Procedure']>(at`/v1/procedures/${name.trim()}`, { run })).name);
+  return (
+    <Form action={taken ? 'Replace' : 'Save'} onSubmit={save} onCancel={onCancel}>
+      <p class="muted">A procedure repeats these steps with other values, and needs no model.</p>
+      <Field label="Name" required value={name} onInput={setName} hint={taken ? 'This becomes the next revision of the one with that name.' : 'Letters, digits, - and _'} />
+      {notes?.map((note) => <Warning key={note}>{note}</Warning>)}
+    </Form>
+  );
+}
+
+export function SaveProcedure(props: Props) {
+  const [open, setOpen] = useState(false);
+  const [saved, setSaved] = useState('');
+  const close = () => setOpen(false);
+  if (saved) return <span role="status"><Badge tone="good">Saved as {saved}</Badge></span>;
+  return (
+    <>
+      <Button small={props.small} icon="repeat" onClick={() => setOpen(true)}>
+        Save as procedure
+      </Button>
+      {open && (
+        <Dialog title="Save as a procedure" onClose={close}>
+          {props.savable ? <Naming {...props} onSaved={setSaved} onCancel={close} /> : <Warning>This run can’t be repeated without a model: {props.notes?.join('; ')}.</Warning>}
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,79 @@
+import type { ComponentChildren } from 'preact';
+import { useState } from 'preact/hooks';
+import { api } from '../api/client';
+import type { Api } from '../api/types';
+import { Link } from '../chat/Markdown';
+import { Field, Form } from '../ui/controls';
+import { useLoad } from '../ui/hooks';
+import { Logo } from '../ui/Icon';
+import { Loaded, Warning } from '../ui/states';
+
+type Settings = Api['ModelSettings'];
+
+/** The providers' names, and where each gives out keys. */
+const known: Record<string, [string, string?]> = {
+  anthropic: ['Anthropic', 'https://console.anthropic.com/settings/keys'],
+  openai: ['OpenAI', 'https://platform.openai.com/api-keys'],
+  gemini: ['Google Gemini', 'https://aistudio.google.com/apikey'],
+  openrouter: ['OpenRouter', 'https://openrouter.ai/keys'],
+  groq: ['Groq', 'https://console.groq.com/keys'],
+  deepseek: ['DeepSeek', 'https://platform.deepseek.com/api_keys'],
+  ollama: ['Ollama (free, on this computer)'],
+  llamacpp: ['llama.cpp'],
+  vllm: ['vLLM'],
+  lmstudio: ['LM Studio'],
+  other: ['Another OpenAI-compatible server'],
+};
+
+export const useModels = () => useLoad(() => api.get<Settings>('/v1/settings/model'));
+
+export function ModelForm({ settings, onSaved }: { settings: Settings; onSaved: () => void }) {
+  const blank = (provider: string) => ({ provider, key: '', model: '', base_url: '' });
+  const [choice, setChoice] = useState(blank(settings.tiers[0]?.model.split('/')[0] ?? 'anthropic'));
+  const set = (key: keyof typeof choice) => (value: string) => setChoice((old) => ({ ...old, [key]: value }));
+  const provider = settings.providers.find((other) => other.name === choice.provider);
+  const names = new Set([...settings.providers.map((other) => other.name), 'other']);
+  const keyPage = known[choice.provider]?.[1];
+  const keyHint = <>It is kept on this computer, in a file that only you can read. {keyPage && <Link to={keyPage}>Get a key</Link>}</>;
+  return (
+    <Form action="Test and save" done="The model answered, and is in use." onSubmit={() => api.put('/v1/settings/model', choice).then(onSaved)}>
+      {settings.fixed && <Warning><code>{settings.fixed}</code> is set, and beats what you choose here.</Warning>}
+      <Field label="Provider" value={choice.provider} onInput={(name) => setChoice(blank(name))} options={Object.fromEntries([...names].map((name) => [name, known[name]?.[0] ?? name]))} />
+      {!keyPage && (
+        <Field
+          label="Address"
+          required={!provider}
+          value={choice.base_url}
+          onInput={set('base_url')}
+          placeholder={provider?.address ?? 'https://api.example.com/v1'}
+          hint={choice.provider === 'ollama' && <>Install <Link to="https://ollama.com/download">Ollama</Link>, then run <code>ollama pull qwen3:4b</code>.</>}
+        />
+      )}
+      {!provider?.local && (
+        <Field label="API key" type="password" required={Boolean(keyPage) && !provider?.has_key} value={choice.key} onInput={set('key')} placeholder={provider?.has_key ? 'Keep the one that is set' : ''} hint={keyHint} />
+      )}
+      <Field label="Model (optional)" value={choice.model} onInput={set('model')} placeholder={provider?.usual ?? 'The one that the server has'} />
+    </Form>
+  );
+}
+
+/** Shows the children once there is a model, and until then the way to one. A replay or an old conversation needs none. */
+export function NeedsModel({ waived, children }: { waived: boolean; children: ComponentChildren }) {
+  const load = useModels();
+  if (waived || (load.data && !load.data.problem)) return <>{children}</>;
+  return (
+    <div class="gate stack">
+      <Loaded load={load}>
+        {(settings) => (
+          <>
+            <Logo />
+            <h1>Welcome to errand</h1>
+            <p class="muted">It reads pages, clicks and types for you, and shows the evidence. First, choose the model that does the thinking.</p>
+            {!settings.problem?.startsWith('no model is set up') && <Warning>{settings.problem}</Warning>}
+            <ModelForm settings={settings} onSaved={load.reload} />
+          </>
+        )}
+      </Loaded>
+    </div>
+  );
+}
