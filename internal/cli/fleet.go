@@ -27,6 +27,7 @@ func (a *app) fleetCommand() *cobra.Command {
 	}
 	cmd.AddCommand(
 		a.fleetAddCommand(),
+		a.fleetImportCommand(),
 		a.fleetListCommand(),
 		a.fleetShowCommand(),
 		a.fleetStatusCommand(),
@@ -34,6 +35,9 @@ func (a *app) fleetCommand() *cobra.Command {
 		a.fleetDecideCommand("retry", "Queue tasks again that failed, were cancelled or are in review", noNote((*fleet.Queue).Retry)),
 		a.fleetDecideCommand("accept", "Approve a dry run or a held write, or accept a result", (*fleet.Queue).Accept),
 		a.fleetDecideCommand("reject", "Refuse a dry run or a held write, or reject a result", (*fleet.Queue).Reject),
+		a.fleetAcknowledgeCommand(),
+		a.fleetReportCommand(),
+		a.fleetExportCommand(),
 		a.fleetSchedulesCommand(),
 		a.fleetSiteCommand("halt", "Begin no more tasks on a site", "halted", (*fleet.Queue).Halt),
 		a.fleetSiteCommand("resume", "Let the tasks of a halted site go on", "resumed", (*fleet.Queue).Resume),

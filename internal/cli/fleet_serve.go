@@ -21,6 +21,7 @@ type daemonFleet struct {
 	mu     sync.Mutex
 	queue  *fleet.Queue
 	worker *worker.Worker
+	watch  *watch.Watch
 }
 
 // serveFleet adds the fleet's API and, unless the daemon is one on demand, its worker. The API stays up during the drain.
@@ -37,6 +38,9 @@ func (a *app) serveFleet(ctx context.Context, d *daemon.Server, web *server.Serv
 		d.OnStart(func() error {
 			q, err := f.open()
 			if err == nil {
+				f.watch, err = watch.Start(ctx, q, f.log)
+			}
+			if err == nil {
 				f.worker, err = worker.Start(ctx, q, worker.Options{Log: f.log, Show: web.Show})
 			}
 			return err
@@ -44,6 +48,9 @@ func (a *app) serveFleet(ctx context.Context, d *daemon.Server, web *server.Serv
 		d.OnStop(func() {
 			if f.worker != nil {
 				f.worker.Stop()
+			}
+			if f.watch != nil {
+				f.watch.Stop()
 			}
 		})
 	}

@@ -65,6 +65,7 @@ func onQueue[In, Out any](f Fleet, handle func(context.Context, *fleet.Queue, *I
 // AddFleet adds the operations under /v1/fleet.
 func (s *Server) AddFleet(f Fleet) {
 	s.addTasks(f)
+	s.addReports(f)
 	route(s, "GET /v1/fleet/status", "Count the tasks, and list the slots and the halted sites", onQueue(f, func(ctx context.Context, q *fleet.Queue, _ *struct{}) (*fleet.Status, error) {
 		return q.Status(ctx)
 	}))

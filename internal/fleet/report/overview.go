@@ -62,7 +62,8 @@ func Overlook(ctx context.Context, q *fleet.Queue) (o *Overview, err error) {
 			b.At = time.UnixMilli(at).UTC()
 			*into = append(*into, b)
 			return err
-		}, `SELECT id, type, coalesce(`+member("spec", "target")+`, ''), review, substr(coalesce(nullif(reason, ''), `+member("result", "answer")+`, ''), 1, 300), started + millis
+		}, `SELECT id, type, coalesce(`+member("spec", "target")+`, ''), review, substr(coalesce(nullif(reason, ''), `+member("result", "answer")+`, ''), 1, 300),
+			CASE WHEN finished > 0 THEN finished ELSE started + millis END
 			FROM fleet_tasks WHERE `+choice+` LIMIT $1`, append([]any{shown}, args...)...)
 	}
 	now := time.Now()

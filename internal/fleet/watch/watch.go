@@ -38,6 +38,8 @@ type Watch struct {
 	box       *outbox.Outbox
 	warn      func(string)
 	audiences []*audience
+	cancel    context.CancelFunc
+	work      sync.WaitGroup
 }
 
 // audience is a destination, and what it wants to hear.
@@ -51,10 +53,26 @@ type audience struct {
 	stuck bool
 }
 
-// New checks that every destination has its secret. One that is new hears of what happens from now on.
-func New(ctx context.Context, q *fleet.Queue, warn func(string)) (*Watch, error) {
+// Start begins the work, which goes on until Stop, so that the results of a drain are told too.
+func Start(ctx context.Context, q *fleet.Queue, warn func(string)) (*Watch, error) {
+	w, err := newWatch(ctx, q, warn)
+	if err == nil {
+		ctx, w.cancel = context.WithCancel(context.WithoutCancel(ctx))
+		w.run(ctx)
+	}
+	return w, err
+}
+
+// Stop returns when the work has ended. What has not been sent stays in the outbox.
+func (w *Watch) Stop() {
+	w.cancel()
+	w.work.Wait()
+}
+
+// newWatch checks that every destination has its secret. One that is new hears of what happens from now on.
+func newWatch(ctx context.Context, q *fleet.Queue, warn func(string)) (*Watch, error) {
 	cfg := q.Config
-	w := &Watch{q: q, warn: warn, box: &outbox.Outbox{DB: q.DB, Mask: Masker(cfg), Now: time.Now}}
+	w := &Watch{q: q, warn: warn, box: &outbox.Outbox{DB: q.DB, Mask: masker(cfg), Now: time.Now}}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Backlogs)) {
 		forge := &backlog.Forge{Backlog: cfg.Backlogs[name]}
 		if forge.Token == "" {
@@ -83,8 +101,8 @@ func New(ctx context.Context, q *fleet.Queue, warn func(string)) (*Watch, error)
 	return w, nil
 }
 
-// Masker hides the secrets of the store and the environment, the providers' keys, and the tokens and addresses of the destinations.
-func Masker(cfg *config.Config) func(string) string {
+// masker hides the secrets of the store and the environment, the providers' keys, and the tokens and addresses of the destinations.
+func masker(cfg *config.Config) func(string) string {
 	values := kit.Keys(cfg)
 	for _, b := range cfg.Backlogs {
 		values = append(values, b.Token)
@@ -110,11 +128,10 @@ func Masker(cfg *config.Config) func(string) string {
 	return func(text string) string { return keys.Mask(vault.Mask(text)) }
 }
 
-// Run works until the context ends. A fault is told to warn and tried again, so that an outage of the database loses nothing.
-func (w *Watch) Run(ctx context.Context) {
-	var all sync.WaitGroup
+// run works until the context ends. A fault is told to warn and tried again, so that an outage of the database loses nothing.
+func (w *Watch) run(ctx context.Context) {
 	repeat := func(every time.Duration, work func(context.Context) error) {
-		all.Go(func() {
+		w.work.Go(func() {
 			for said := ""; ctx.Err() == nil; {
 				if err := work(ctx); err == nil {
 					said = ""
@@ -138,7 +155,6 @@ func (w *Watch) Run(ctx context.Context) {
 			repeat(min(a.forge.Every.Duration, 5*time.Second), func(ctx context.Context) error { return w.poll(ctx, a) })
 		}
 	}
-	all.Wait()
 }
 
 func (w *Watch) poll(ctx context.Context, a *audience) error {

@@ -2,6 +2,7 @@ import type { ComponentType } from 'preact';
 import { BrowsersPage } from '../live/BrowsersPage';
 import { RunsPage } from '../runs/RunsPage';
 import { SettingsPage } from '../settings/SettingsPage';
+import { Fleet } from '../fleet/Fleet';
 import type { IconName } from '../ui/Icon';
 import { ChatPage } from './ChatPage';
 import { ProceduresPage } from './ProceduresPage';
@@ -21,6 +22,7 @@ export const pages: PageEntry[] = [
   { path: 'procedures', title: 'Procedures', icon: 'repeat', view: ProceduresPage },
 
   // Fleet
+  { path: 'fleet', title: 'Fleet', icon: 'fleet', view: Fleet },
 
   { path: 'settings', title: 'Settings', icon: 'settings', view: SettingsPage },
 ];
