@@ -1,7 +1,8 @@
 // The engine judges each request of a tab that it has set up. The fence stops what it can't see: a popup's first requests,
-// what a page sends as it closes, and service workers. It concerns only the hosts that guarded clients have been on.
+// and those of service workers. It concerns only the hosts that guarded clients have been on.
 
-import { ignore, save, state } from './state';
+import { seal } from '../../internal/browser/inject/src/seal';
+import { type Guard, ignore, save, state } from './state';
 
 type Rule = chrome.declarativeNetRequest.Rule;
 type Condition = Rule['condition'];
@@ -11,9 +12,8 @@ const SAFE_METHODS: Condition['excludedRequestMethods'] = ['get', 'head', 'optio
 /** How long a page that has gone may still be sending. */
 const PARTING_TIME = 1000;
 
-/** Tabs that are being closed or handed back, and the guards of clients that have just left. */
-const parting = new Set<number>();
-const lingering = new Set<(typeof state.guards)[string]>();
+/** The guards of clients that have just left. */
+const lingering = new Set<Guard>();
 /** Tabs whose page the fence has stopped. They are loaded again once it is known whose they are. */
 const stopped = new Set<number>();
 /** Tabs that a held tab has opened, and that are not attached yet. */
@@ -34,20 +34,21 @@ function hostOf(url = ''): string {
 
 async function rules(): Promise<Rule[]> {
   const guards = [...Object.values(state.guards), ...lingering];
-  const hostsOf = (kind: 'writes' | 'pages') => [...new Set(guards.flatMap((guard) => (guard[kind] ? guard.hosts : [])))];
-  const [writes, pages] = [hostsOf('writes'), hostsOf('pages')];
-  if (writes.length + pages.length === 0) return [];
+  const hostsOf = (some: Guard[]) => [...new Set(some.flatMap((guard) => guard.hosts))];
+  const [writes, pages] = [hostsOf(guards.filter((guard) => guard.writes)), hostsOf(guards)];
+  if (pages.length === 0) return [];
 
   await listed;
   const tabs = (await chrome.tabs.query({})).map((tab) => ({ id: tab.id ?? NO_TAB, host: hostOf(tab.url) })).filter(({ id }) => isKnown(id));
   const known = tabs.map(({ id }) => id);
-  const theirs = tabs.filter(({ id }) => !state.held[id] && !parting.has(id));
+  const theirs = tabs.filter(({ id }) => !state.held[id]);
   // A worker serves every tab of its site, so it is left alone while the person has one.
   const unshared = writes.filter((host) => !theirs.some((tab) => `.${tab.host}`.endsWith(`.${host}`)));
   const conditions: Condition[] = [
     { initiatorDomains: pages, excludedTabIds: [NO_TAB, ...known], resourceTypes: ['main_frame'] },
-    { initiatorDomains: unshared, tabIds: [NO_TAB], excludedRequestMethods: SAFE_METHODS, excludedResourceTypes: ['websocket'] },
-    { initiatorDomains: writes, excludedTabIds: [NO_TAB, ...known.filter((id) => !parting.has(id))], excludedRequestMethods: SAFE_METHODS, excludedResourceTypes: ['image'] },
+    { initiatorDomains: unshared, tabIds: [NO_TAB], excludedRequestMethods: SAFE_METHODS },
+    // Unless some type is named, a rule leaves out whole pages.
+    { initiatorDomains: writes, excludedTabIds: [NO_TAB, ...known], excludedRequestMethods: SAFE_METHODS, excludedResourceTypes: ['image'] },
   ];
   return conditions.flatMap((condition, i) => (condition.initiatorDomains?.length ? [{ id: i + 1, action: { type: 'block' }, condition }] : []));
 }
@@ -76,11 +77,12 @@ export async function cover(client: string, url?: string): Promise<void> {
   await Promise.all([save(), mend()]);
 }
 
-/** Keeps a tab from writing while its page unloads. */
-export async function seeOff(tabId: number): Promise<void> {
-  parting.add(tabId);
-  await mend();
-  setTimeout(() => parting.delete(tabId) && void mend(), PARTING_TIME);
+/** Keeps a tab from writing between the debugger's going and its page's, and says whether that was needed. */
+export async function seeOff(client: string, tabId: number): Promise<boolean> {
+  if (!state.guards[client]?.writes) return false;
+  const sealed = chrome.scripting.executeScript({ target: { tabId, allFrames: true }, func: seal, injectImmediately: true }).catch(ignore);
+  await Promise.race([sealed, new Promise((resolve) => setTimeout(resolve, PARTING_TIME))]);
+  return true;
 }
 
 export function dismiss(client: string): void {

@@ -29,9 +29,8 @@ const browser: Record<string, (client: string, params: Params) => unknown> = {
   },
   'Relay.take': async (client, params) => ({ targetId: await tabs.take(client, params['tabId'] as number | undefined) }),
   'Relay.guard': (client, params) => {
-    const guard = (state.guards[client] ??= { writes: false, pages: false, hosts: [] });
+    const guard = (state.guards[client] ??= { writes: false, hosts: [] });
     guard.writes ||= params['writes'] === true;
-    guard.pages ||= params['pages'] === true;
     return save();
   },
 };

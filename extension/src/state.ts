@@ -14,8 +14,8 @@ export interface Held {
 
 /** What a client's rules need of the fence. */
 export interface Guard {
+  /** It may refuse writes, and not only pages. */
   writes: boolean;
-  pages: boolean;
   hosts: string[];
 }
 

@@ -9,7 +9,7 @@ import { type Held, ignore, messageOf, save, state, tabsOf } from './state';
 /** Requests that wait for the engine's verdict, by tab. Chrome would send them all on detaching. */
 export const paused = new Map<number, Map<string, string | undefined>>();
 
-async function attach(client: string, tabId: number, given: boolean, opener?: Held): Promise<string> {
+async function attach(client: string, tabId: number, given: boolean, popup?: { openerId: string; url: string }): Promise<string> {
   let tab: chrome.tabs.Tab | undefined;
   try {
     tab = await chrome.tabs.get(tabId);
@@ -29,7 +29,7 @@ async function attach(client: string, tabId: number, given: boolean, opener?: He
       return state.held[tabId] === held ? save() : unmark(tabId, held.formerGroup);
     });
     await save();
-    const info = { targetId: held.target, type: 'page', url: targetInfo.url || 'about:blank', openerId: opener?.target };
+    const info = { targetId: held.target, type: 'page', url: targetInfo.url || 'about:blank', ...popup };
     emitEvent(client, 'Target.attachedToTarget', { sessionId: String(tabId), targetInfo: info });
     return held.target;
   } catch (error) {
@@ -83,10 +83,10 @@ async function withdraw(tabId: number): Promise<void> {
 }
 
 /** Attaches to a tab that a held one has opened. */
-export async function adopt(tabId: number, opener: Held): Promise<void> {
+export async function adopt(tabId: number, opener: Held, url: string): Promise<void> {
   fence.arriving.add(tabId);
   void fence.mend();
-  await attach(opener.client, tabId, false, opener).catch(ignore); // a download's tab has gone by now
+  await attach(opener.client, tabId, false, { openerId: opener.target, url: url || 'about:blank' }).catch(ignore); // a download's tab has gone by now
   fence.arriving.delete(tabId);
 }
 
@@ -104,9 +104,9 @@ async function failPaused(tabId: number): Promise<void> {
 }
 
 /** Leaves a tab that the debugger is no longer on to the person. */
-async function handBack(tabId: number, held: Held, regroup = true): Promise<void> {
+async function handBack(tabId: number, held: Held, sealed: boolean, regroup = true): Promise<void> {
   // The page has the guard's script in it, and may hold a write that it would try again.
-  if (state.guards[held.client]?.writes) void chrome.tabs.reload(tabId).catch(ignore);
+  if (sealed) void chrome.tabs.reload(tabId).catch(ignore);
   if (regroup && held.group !== undefined) await unmark(tabId, held.formerGroup);
 }
 
@@ -114,19 +114,21 @@ async function handBack(tabId: number, held: Held, regroup = true): Promise<void
 export async function release(tabId: number, fate = 'was handed back to the person', regroup = true): Promise<void> {
   const held = state.held[tabId];
   if (!held) return;
-  if (fence.isGuarded(held.client)) await Promise.all([fence.seeOff(tabId), failPaused(tabId)]);
+  const sealed = await fence.seeOff(held.client, tabId);
+  await failPaused(tabId);
   if (state.held[tabId] !== held) return;
   const detached = chrome.debugger.detach({ tabId }).catch(ignore);
   forget(tabId, held, fate);
   await detached;
-  await handBack(tabId, held, regroup);
+  await handBack(tabId, held, sealed, regroup);
 }
 
 /** Closes a tab that the agent opened, and hands back one that it was given. */
 export async function close(tabId: number): Promise<void> {
   const held = state.held[tabId];
   if (!held || held.given) return release(tabId);
-  if (fence.isGuarded(held.client)) await Promise.all([fence.seeOff(tabId), failPaused(tabId)]);
+  await fence.seeOff(held.client, tabId);
+  await failPaused(tabId);
   // Unlike tabs.remove, this lets no beforeunload handler keep the tab open.
   await chrome.debugger.sendCommand({ tabId }, 'Target.closeTarget', { targetId: held.target }).catch(() => chrome.tabs.remove(tabId).catch(ignore));
 }
@@ -148,8 +150,7 @@ export async function onDetach(tabId: number, reason: string): Promise<void> {
   if (reason === 'canceled_by_user') {
     emitEvent(held.client, 'Relay.stopped', {});
     forget(tabId, held, 'was taken back by the person');
-    if (fence.isGuarded(held.client)) await fence.seeOff(tabId);
-    return handBack(tabId, held);
+    return handBack(tabId, held, await fence.seeOff(held.client, tabId));
   }
   const tab = await chrome.tabs.get(tabId).catch(ignore);
   if (state.held[tabId] !== held) return;

@@ -75,7 +75,7 @@ chrome.webNavigation.onCreatedNavigationTarget.addListener(
     const opener = state.held[sourceTabId];
     if (!opener) return;
     downloads.expect(opener, url);
-    void tabs.adopt(tabId, opener);
+    void tabs.adopt(tabId, opener, url);
   }),
 );
 chrome.webNavigation.onErrorOccurred.addListener(

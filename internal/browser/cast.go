@@ -93,8 +93,10 @@ func (s *Session) Cast(ctx context.Context, show func(scene Scene, picture []byt
 	switchTo := func(t *tab) {
 		if casting != nil {
 			casting.root.send("Page.stopScreencast", nil)
+			casting.keepPainting()
 		}
 		if casting = t; t != nil {
+			t.root.send("Page.stopScreencast", nil) // that of keepPainting
 			t.root.send("Page.startScreencast", cdp.Params{"format": "jpeg", "quality": 70, "maxWidth": 1600, "maxHeight": 1200})
 		}
 	}

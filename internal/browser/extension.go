@@ -155,7 +155,7 @@ func (s *Session) LetGo() {
 
 // raiseFence has the extension stop what the tabs' own guards can't see.
 func (s *Session) raiseFence() *cdp.Call {
-	return s.link.conn.Send("", "Relay.guard", cdp.Params{"writes": s.options.Strict, "pages": s.options.Confined})
+	return s.link.conn.Send("", "Relay.guard", cdp.Params{"writes": s.options.Strict})
 }
 
 // mindLoan takes the tabs that the person has given since the last call, and catches up with what a stopped worker missed.
@@ -251,6 +251,14 @@ func (a *action) afterLostReply() (page *snapshot.Page, err error) {
 	return page, fmt.Errorf("%w, so whether the action took effect is unknown; it was not sent again: check the page before you repeat it", cdp.ErrLost)
 }
 
+// keepPainting has a tab behind the person's own draw its frames, on which animations, scrolling and input all wait.
+// Only being filmed does that, so it is, with no picture ever sent.
+func (t *tab) keepPainting() {
+	if t.link.relay != nil {
+		t.root.send("Page.startScreencast", cdp.Params{"format": "jpeg", "maxWidth": 16, "maxHeight": 16, "everyNthFrame": 1 << 30})
+	}
+}
+
 // catchUp has a tab's targets tell again of their contexts and addresses. The caller holds the lock.
 func (t *tab) catchUp() {
 	t.behind, t.framesChanged = false, true
@@ -286,8 +294,11 @@ func (t *target) learnFrames(then func(context.Context)) {
 	var learn func(frameTree)
 	learn = func(tree frameTree) {
 		// An event that has come meanwhile is the later news.
-		if f := tab.frames[tree.Frame.ID]; f != nil && f.url == before[f.id] && len(tree.Frame.URL) > 1 {
+		if f := tab.frames[tree.Frame.ID]; f != nil && f.url == before[f.id] && len(tree.Frame.URL) > len(":") {
 			f.url = cmp.Or(tree.Frame.Unreachable, tree.Frame.URL+tree.Frame.Fragment)
+			if tree.Frame.Unreachable == "" && f.url != "about:blank" {
+				f.requested = time.Time{}
+			}
 		}
 		for _, child := range tree.Children {
 			learn(child)
@@ -305,15 +316,27 @@ func (t *target) learnFrames(then func(context.Context)) {
 	})
 }
 
-// vetPopup empties a popup that has gone where it may not: the extension can't hold one back before its first page.
-func (t *tab) vetPopup(ctx context.Context) {
+// joinLate takes up a popup, which the extension can attach to only once it is on its way. The caller holds the lock.
+func (t *tab) joinLate() {
+	asked := t.main.url
+	if t.unvetted = true; asked != "about:blank" {
+		t.main.requested = time.Now().Add(tabTime)
+	}
+	t.root.learnFrames(func(ctx context.Context) { t.vet(ctx, asked, t.url()) })
+}
+
+// vet empties a popup that has gone where it may not.
+func (t *tab) vet(ctx context.Context, addresses ...string) {
 	var refused error
-	if visit, address := t.session.options.Visit, t.url(); visit != nil && address != "about:blank" {
-		refused = visit(ctx, address)
+	for _, address := range slices.Compact(addresses) {
+		if visit := t.session.options.Visit; visit != nil && refused == nil && address != "about:blank" {
+			refused = visit(ctx, address)
+		}
 	}
 	t.locked(func() {
 		if refused != nil {
 			t.activity.refusals = append(t.activity.refusals, &refusal{err: refused})
+			t.main.arrived()
 			t.root.send("Page.navigate", cdp.Params{"url": "about:blank"})
 		}
 		if t.unvetted = false; t.link.sessions[t.session] {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/inject"
 	"github.com/errand/errand/internal/writes"
 )
 
@@ -42,6 +43,9 @@ func (t *target) guard() {
 	options := &t.tab.session.options
 	if options.Strict {
 		guardSockets(t.tab.link.conn, t.session, t.worker)
+	}
+	if options.Strict && !t.worker && t.tab.link.relay != nil {
+		t.send("Page.addScriptToEvaluateOnNewDocument", cdp.Params{"source": inject.Solitary, "runImmediately": true})
 	}
 	kinds := options.heldKinds()
 	if t.worker || kinds == nil {

@@ -38,7 +38,13 @@ const tryAll = `const tryAll = async (who) => {
 	await fetch('/tried/' + who);
 };`
 
-var writers = []string{"page", "frame", "blank", "popup", "worker", "shared", "service"}
+var writers = func() []string {
+	all := []string{"page", "frame", "blank", "popup", "worker", "shared", "service"}
+	if overExtension {
+		return all[:5] // there a guarded page is kept from the last two
+	}
+	return all
+}()
 
 // writingSite has a button for each place that a write can come from.
 func writingSite(t *testing.T) *site {
@@ -125,7 +131,13 @@ func under(gate *writes.Gate) SessionOptions {
 }
 
 func ownBrowser(t *testing.T, args ...string) *Browser {
+	if len(args) > 0 {
+		notOverExtension(t, "it attaches with --cdp")
+	}
 	b := New(Options{Headless: true, Executable: os.Getenv("ERRAND_BROWSER"), Args: args, Profile: filepath.Join(t.TempDir(), "p")})
+	if overExtension {
+		b = New(shared.options)
+	}
 	t.Cleanup(b.Close)
 	return b
 }

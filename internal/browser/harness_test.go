@@ -105,6 +105,9 @@ func serve(t *testing.T, served pages) *site {
 func (s *site) in(b *Browser, options SessionOptions) *site {
 	options.Downloads = s.TempDir()
 	if b.options.Extension != nil {
+		if options.Isolated { // there is one set of cookies, but what errand remembers can be apart
+			b = ownBrowser(s.T)
+		}
 		options.Isolated, options.Width, options.Height = false, cmp.Or(options.Width, defaultWidth), cmp.Or(options.Height, defaultHeight)
 	}
 	s.Session = b.NewSession(options)

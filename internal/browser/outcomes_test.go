@@ -124,6 +124,7 @@ func TestRulesHoldBelowTheTools(t *testing.T) {
 	})
 	var asked []string
 	s.in(shared, SessionOptions{
+		Confined: overExtension, // or the popup would be emptied only after its request
 		Visit: func(_ context.Context, url string) error {
 			if strings.HasPrefix(url, s.other) {
 				return errors.New("not that host")

@@ -104,6 +104,7 @@ func TestScreenshotsCoverSecrets(t *testing.T) {
 }
 
 func TestStorageStateComesBackWhole(t *testing.T) {
+	notOverExtension(t, "the extension neither reads nor sets the person's cookies")
 	s := serve(t, pages{"/": `<body><script>say(document.cookie + ' ' + localStorage.token)</script>`})
 	file := filepath.Join(t.TempDir(), "state.json")
 	if err := os.WriteFile(file, []byte("\uFEFF"+`{"cookies": [{"name": "id", "value": "7", "domain": "127.0.0.1", "path": "/", "expires": -1, "sameSite": "lax"}],

@@ -197,13 +197,14 @@ func (s *Session) adopt(a attachment) *tab {
 	t.activity.began = time.Now()
 	s.home, t.main = a.Info.Context, t.frame(a.Info.ID)
 	t.root = t.addTarget(a, nil)
+	t.keepPainting()
 	if len(s.tabs) >= mostTabs {
 		t.close() // a page that opens windows without end
 		return t
 	}
 	s.tabs = append(s.tabs, t)
-	if t.unvetted = s.link.relay != nil && a.Info.Opener != ""; t.unvetted {
-		t.root.learnFrames(t.vetPopup)
+	if s.link.relay != nil && a.Info.Opener != "" {
+		t.joinLate()
 	}
 	s.notify()
 	return t
@@ -235,7 +236,7 @@ func (s *Session) join(ctx context.Context) error {
 	if l.shields(s) {
 		raising = l.fitShield()
 	}
-	if l.relay != nil && (s.options.Strict || s.options.Confined) {
+	if l.relay != nil && (s.options.Strict || s.options.Confined || s.options.Request != nil) {
 		raising = append(raising, s.raiseFence())
 	}
 	// A second session on the same cookies must not put back those that the site has since renewed.

@@ -19,6 +19,7 @@ import (
 )
 
 func launch(t *testing.T, options Options) *Browser {
+	notOverExtension(t, "it is about a browser that errand launches")
 	options.Headless, options.Executable = true, os.Getenv("ERRAND_BROWSER")
 	b := New(options)
 	t.Cleanup(b.Close)
@@ -109,6 +110,7 @@ func TestAProfileLastsAndHasOneOwner(t *testing.T) {
 }
 
 func TestSessionsSeeOnlyTheirOwn(t *testing.T) {
+	notOverExtension(t, "the person's browser has one set of cookies")
 	var all sync.WaitGroup
 	for n := range 4 {
 		s := serve(t, pages{"/": `<body><script>say('had ' + document.cookie + '.'); document.cookie = 'by=' + location.search</script>`}).in(shared, SessionOptions{Isolated: true})

@@ -20,6 +20,11 @@ var Act string
 //go:embed generated/guard.js
 var Guard string
 
+// Solitary runs beside Guard in the person's own browser, and keeps pages from their service and shared workers.
+//
+//go:embed generated/solitary.js
+var Solitary string
+
 // GuardAPI is the expression by which Guard is reached.
 const GuardAPI = "globalThis[Symbol.for('errand.guard')]"
 

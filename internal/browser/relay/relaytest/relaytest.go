@@ -21,7 +21,7 @@ import (
 )
 
 // patience bounds every wait, on a busy machine.
-const patience = time.Minute
+const patience = 30 * time.Second
 
 // Options say whose extension is loaded.
 type Options struct {
