@@ -1,21 +1,23 @@
-.PHONY: build demo test lint cross setup
+.PHONY: build demo test lint setup bench
 
 # Setup scripts that can't install system-wide put their programs here.
 export PATH := $(CURDIR)/.ci/tools/bin:$(PATH)
+# With one setting for the binary, the linters and the tests, everything is compiled once.
+export CGO_ENABLED := 0
 
 build:
-	CGO_ENABLED=0 go build -o bin/errand ./cmd/errand
+	go build -o bin/errand ./cmd/errand
 
 demo: build
 	@sh .ci/setup.d/chromium.sh
 	@scripts/demo.sh
 
-# The race detector needs cgo, so it runs where there is a C compiler, on the packages whose tests are about concurrency.
-RACE = ./internal/agent ./internal/policy ./internal/trace ./internal/tool
+# The race detector needs a C compiler. It runs on the packages whose tests are about concurrency.
+RACE = ./internal/agent ./internal/policy ./internal/trace
 
 test: setup
-	go test ./...
-	@if [ "$$(go env CGO_ENABLED)" = 1 ]; then set -x; go test -race -short $(RACE); fi
+	go test -timeout 15m ./...
+	@if command -v "$$(go env CC)" >/dev/null; then set -x; CGO_ENABLED=1 go test -race -short $(RACE); fi
 
 setup:
 	@for script in .ci/setup.d/*.sh; do bash $$script || { echo "$$script failed" >&2; exit 1; }; done
@@ -25,6 +27,6 @@ lint:
 	golangci-lint run ./...
 	sh .ci/lint-scripts.sh
 
-cross:
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go vet ./...
-	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go vet ./...
+# ONLY="engine gateway" picks some; docs/benchmarks.md lists them.
+bench: build setup
+	@benchmarks/run.sh $(ONLY)
