@@ -3,6 +3,7 @@ version: 2
 before:
   hooks:
     - sh packaging/completions.sh
+    - sh -c "go run ./extension/zip {{.Version}} > bin/errand-extension.zip"
 
 builds:
   - main: ./cmd/errand
@@ -36,6 +37,9 @@ nfpms:
       - {src: bin/completions/errand.fish, dst: /usr/share/fish/vendor_completions.d/errand.fish}
       - {src: LICENSE, dst: /usr/share/doc/errand/copyright}
       - {src: docs, dst: /usr/share/doc/errand/docs, type: tree}
+
+release:
+  extra_files: [{glob: bin/errand-extension.zip}]
 
 changelog:
   disable: true

@@ -8,6 +8,7 @@ const PROTOCOL = 1;
 /** Characters to a part, which even when escaped stay under the 64 MiB that Chrome lets an extension send. */
 const PART = 8 << 20;
 const LONGEST_PAUSE = 5000;
+const MOST_FAILURES = 12;
 
 export interface Call {
   id: number;
@@ -54,6 +55,8 @@ let port: chrome.runtime.Port | undefined;
 let welcomed = false;
 /** The host was told to stay, or has had work, so its end is an accident. */
 let wanted = false;
+/** When a host that was there already was told to stay. It may have been leaving just then. */
+let askedAt = 0;
 let failures = 0;
 let parts = '';
 let received = 0;
@@ -69,12 +72,12 @@ export function start(given: Handlers): void {
 
 /** Starts the host, which leaves at once if the daemon has no work, unless the person is about to give it some. */
 export function connect(expectWork = false): void {
+  wanted ||= expectWork;
+  askedAt = port && expectWork ? Date.now() : port ? askedAt : 0;
   if (port) {
     if (expectWork) port.postMessage({ front: true });
-    wanted ||= expectWork;
     return;
   }
-  wanted ||= expectWork;
   const opened = (port = chrome.runtime.connectNative(HOST));
   welcomed = false;
   parts = '';
@@ -83,8 +86,7 @@ export function connect(expectWork = false): void {
     void chrome.runtime.lastError; // `errand extension status` and the panel explain a missing host
     if (port !== opened) return;
     port = undefined;
-    if (!wanted && Object.keys(state.held).length === 0) return;
-    if (++failures > 12) return rest();
+    if ((!wanted && Object.keys(state.held).length === 0) || ++failures > MOST_FAILURES) return rest();
     setTimeout(connect, failures === 1 ? 0 : Math.min(LONGEST_PAUSE, 10 * 2 ** failures));
   });
   opened.postMessage({ hello: { protocol: PROTOCOL, browser: state.browser, life, instance: state.instance, received, front: expectWork } });
@@ -98,6 +100,7 @@ function rest(): void {
   outbox = [];
   void chrome.alarms.clear('resume');
   handlers.keepOnly([]);
+  if (Date.now() - askedAt < LONGEST_PAUSE) connect(true);
 }
 
 function receive(frame: Frame): void {

@@ -1,7 +1,7 @@
 // What the side panel may ask of the service worker, with chrome.runtime.sendMessage.
 
 export type Request =
-  /** Gives the daemon's address and token, and starts the daemon if need be. */
+  /** Gives the daemon's address and token, starts the daemon if need be, and wakes the link to it. */
   | { type: 'daemon' }
   /** Lets the agent take a tab, and wakes the link to the daemon. Send it before each task. */
   | { type: 'give'; tabId: number };

@@ -33,7 +33,11 @@ function whenReady<A extends unknown[]>(listener: (...args: A) => unknown): (...
 
 async function answer(request: Request): Promise<unknown> {
   await ready;
-  if (request.type === 'daemon') return link.findDaemon();
+  if (request.type === 'daemon') {
+    const found = await link.findDaemon();
+    if ('url' in found) link.connect(true);
+    return found;
+  }
   if (!state.given.includes(request.tabId)) state.given.push(request.tabId);
   await save();
   link.connect(true);

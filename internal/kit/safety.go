@@ -54,6 +54,9 @@ func loadSafety(cfg *config.Config) (s Safety, err error) {
 	if login.Account != "" && cfg.Browser.CDP == "" && !cfg.Browser.Extension {
 		s.Account = &browser.Account{Name: login.Account, URL: login.CheckURL, Within: login.Within}
 	}
+	if cfg.Browser.Extension && s.Mode == writes.Confirm {
+		return s, errors.New("your own browser can't hold a write for approval, since cancelling its debugging bar would send it: use --read-only, --dry-run or --confirm-writes=false")
+	}
 	if cfg.StorageState != "" {
 		s.State, err = browser.ReadState(cfg.StorageState)
 	}

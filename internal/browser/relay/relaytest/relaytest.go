@@ -21,7 +21,7 @@ import (
 )
 
 // patience bounds every wait, on a busy machine.
-const patience = 30 * time.Second
+const patience = time.Minute
 
 // Options say whose extension is loaded.
 type Options struct {
@@ -135,8 +135,17 @@ func (b *Browser) Dial(ctx context.Context) (cdp.Transport, error) {
 	return transport, b.Wake(ctx)
 }
 
-// Wake rings the extension's alarm now.
+// Wake rings the extension's alarm until a host is connected, which it is once a session is open.
 func (b *Browser) Wake(ctx context.Context) error {
+	return until(ctx, "the host", func() (bool, error) {
+		if status, _ := relay.Ask(ctx, b.Home); status.Hosts > 0 || status.Sessions == 0 {
+			return status.Hosts > 0, nil
+		}
+		return false, b.ring(ctx)
+	})
+}
+
+func (b *Browser) ring(ctx context.Context) error {
 	return b.Eval(ctx, `chrome.alarms.create('now', {when: Date.now()})`, nil)
 }
 
@@ -221,7 +230,7 @@ func (b *Browser) Give(ctx context.Context, tabID int) error {
 
 // inWorker fires events that only the browser's own controls would, which a headless one doesn't show.
 func (b *Browser) inWorker(ctx context.Context, expression string) error {
-	if err := b.Wake(ctx); err != nil {
+	if err := b.ring(ctx); err != nil {
 		return err
 	}
 	worker, err := b.find(ctx, "/worker.js")
