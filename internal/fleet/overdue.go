@@ -29,7 +29,7 @@ func (q *Queue) EscalateFailures(ctx context.Context, after time.Duration) error
 		if waiting == 1 {
 			what = "a failure has waited for a person"
 		}
-		return c.record(Event{Kind: FailuresOverdue, Text: fmt.Sprintf("%s since %s: see the console's Fleet page, or `errand fleet list --state failed` and `--state review`",
+		return c.record(Event{Kind: FailuresOverdue, Text: fmt.Sprintf("%s since %s: see the console's Fleet page",
 			what, timeOf(oldest).In(q.Config.Reports.Location).Format("2 January 15:04 MST"))})
 	})
 }

@@ -33,7 +33,7 @@ func bare(name string) string {
 // fieldOf gives the field that a name stands for, "var.NAME" for a variable, or nothing.
 func fieldOf(name string) string {
 	if kind, variable, _ := strings.Cut(strings.TrimSpace(name), "."); (bare(kind) == "var" || bare(kind) == "vars") && variable != "" {
-		return varPrefix + variable
+		return varPrefix + strings.ToLower(variable)
 	}
 	name = bare(name)
 	for _, names := range fields {
@@ -172,6 +172,7 @@ func (b *builder) addVars(value string) error {
 	if strings.HasPrefix(value, "{") {
 		return eachMember([]byte(value), func(name string, raw json.RawMessage) error {
 			text, err := scalar(name, raw)
+			name = strings.ToLower(name)
 			if _, twice := b.Vars[name]; twice {
 				return fmt.Errorf("the variable %.60s is given twice", name)
 			}
@@ -189,7 +190,7 @@ func (b *builder) addVars(value string) error {
 		case regexp.MustCompile(`[,;]\s*\w+=`).MatchString(line[at:]) && unquote(strings.TrimSpace(line[at+1:])) == strings.TrimSpace(line[at+1:]):
 			return fmt.Errorf("%.60q may be one variable or several; write one on each line, or put quotes around the value", line)
 		default:
-			if err := b.set(varPrefix+strings.TrimSpace(line[:at]), unquote(strings.TrimSpace(line[at+1:]))); err != nil {
+			if err := b.set(varPrefix+strings.ToLower(strings.TrimSpace(line[:at])), unquote(strings.TrimSpace(line[at+1:]))); err != nil {
 				return err
 			}
 		}

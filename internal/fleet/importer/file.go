@@ -97,7 +97,25 @@ func readCSV(text string, ignored func(string) bool) (entries []Entry, _ error) 
 		}
 		entries = append(entries, entry(row.Line, b.spec(), err))
 	}
+	refuseGaps(entries, names)
 	return entries, nil
+}
+
+// refuseGaps finds an empty cell in a column that other rows of the same procedure fill.
+// The variable's default would stand in for it, and that is often the value that the procedure was recorded with.
+func refuseGaps(entries []Entry, columns []string) {
+	for _, column := range columns {
+		name, isVariable := strings.CutPrefix(column, varPrefix)
+		filled := map[string]bool{}
+		for _, e := range entries {
+			filled[e.Spec.Procedure] = filled[e.Spec.Procedure] || isVariable && e.Spec.Vars[name] != ""
+		}
+		for i, e := range entries {
+			if e.Spec.Procedure != "" && filled[e.Spec.Procedure] && e.Spec.Vars[name] == "" {
+				entries[i].Refused = fmt.Sprintf("%s is empty, and other rows of %s have it; write its value, also if that is the default", column, e.Spec.Procedure)
+			}
+		}
+	}
 }
 
 func readJSON(text string, ignored func(string) bool) (entries []Entry, _ error) {

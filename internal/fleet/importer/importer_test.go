@@ -39,6 +39,7 @@ func TestWhatMightBeMisreadIsRefused(t *testing.T) {
 		"type,vars\nscript,a=1;b=2": "one variable or several", "type,target\nact,https://a.example/my page": "%20", "type,target\n": "no task", "": "neither",
 		`{"dry_run":true,"dry_run_required":false}`: "given twice", `{"type":["act"]}`: "must be text", `{"type":"act"} {"type":"act"}`: "not JSON",
 		`[{"type":"act"},`: "broken", `[{"type":"act"}`: "JSON is", `[{"type":"act"}][{"type":"act"}]`: "past its end", "PK\x03\x04": "workbook",
+		"procedure,var.Order\nrefund,7\nrefund,": "var.order is empty",
 	} {
 		if entries, err := Read(strings.NewReader(text), nil); !strings.Contains(fmt.Sprint(err, entries), want) {
 			t.Errorf("%q: %v %+v, want %q", text, err, entries, want)

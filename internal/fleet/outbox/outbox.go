@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,7 +36,7 @@ const (
 	memory   = 30 * 24 * time.Hour
 	// inFlight is how long a letter is left to the daemon that took it.
 	inFlight = 2 * time.Minute
-	// A channel with more than foldAbove results waiting gets up to foldMost in one message.
+	// A channel with more than foldAbove results, or alerts of one kind, waiting gets up to foldMost in one message.
 	foldAbove, foldMost = 3, 200
 )
 
@@ -177,11 +178,9 @@ func (o *Outbox) take(ctx context.Context, to Destination) ([]Letter, error) {
 	if err != nil || len(letters) == 0 {
 		return nil, err
 	}
-	results := 0
-	for results < len(letters) && letters[results].Kind == Result {
-		results++
-	}
-	if letters = letters[:max(results, 1)]; results <= foldAbove {
+	first := letters[0]
+	letters = slices.DeleteFunc(letters, func(l Letter) bool { return l.Kind != first.Kind || l.Kind != Result && l.Title != first.Title })
+	if len(letters) <= foldAbove || first.Kind == Summary {
 		letters = letters[:1]
 	}
 	return letters, o.update(ctx, letters, `attempts = attempts + 1`)
@@ -200,12 +199,17 @@ func (o *Outbox) update(ctx context.Context, letters []Letter, set string, args 
 
 func fold(letters []Letter) Letter {
 	one := letters[0]
-	if len(letters) > 1 {
-		titles := make([]string, len(letters))
-		for i, letter := range letters {
-			titles[i] = letter.Title
+	if len(letters) == 1 {
+		return one
+	}
+	lines := make([]string, len(letters))
+	for i, letter := range letters {
+		if lines[i] = letter.Text; one.Kind == Result {
+			lines[i] = letter.Title
 		}
-		one.Title, one.Text = fmt.Sprintf("%d tasks have ended", len(letters)), strings.Join(titles, "\n")
+	}
+	if one.Title, one.Text = fmt.Sprintf("%s, %d times", one.Title, len(letters)), strings.Join(lines, "\n"); one.Kind == Result {
+		one.Title, one.Link = fmt.Sprintf("News of %d tasks", len(letters)), ""
 	}
 	return one
 }

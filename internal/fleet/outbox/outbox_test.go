@@ -112,11 +112,13 @@ func TestARateLimitIsWaitedOutAndAnAlertGoesFirst(t *testing.T) {
 	c.refuse = func(w http.ResponseWriter) { http.Error(w, `{"retry_after": 7.5}`, http.StatusTooManyRequests) }
 	c.after(0)
 	c.refuse = nil
-	c.put("red", Message{Kind: Escalation, Title: "A login has expired"})
+	for _, slot := range []string{"a", "b", "c", "d"} {
+		c.put(slot, Message{Kind: Escalation, Title: "A login is red", Text: slot})
+	}
 	if c.after(7*time.Second) || !c.after(time.Second) || c.after(time.Second/2) || !c.after(time.Second) || c.after(time.Hour) {
 		t.Fatalf("sent at the wrong times: %q", c.got)
 	}
-	if c.got[0] != "**A login has expired**" || !strings.HasPrefix(c.got[1], "**10 tasks have ended**") {
+	if !strings.HasPrefix(c.got[0], "**A login is red, 4 times**") || !strings.HasPrefix(c.got[1], "**News of 10 tasks**") {
 		t.Errorf("%q", c.got)
 	}
 }
