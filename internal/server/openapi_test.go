@@ -23,6 +23,7 @@ func TestOpenAPIIsWhatTheWebWasBuiltFor(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer s.Close()
+	s.AddFleet(Fleet{})
 	document, err := json.MarshalIndent(s.openAPI(), "", " ")
 	if err == nil && *update {
 		err = os.WriteFile(path, document, 0o600)

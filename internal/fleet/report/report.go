@@ -76,7 +76,7 @@ type Figures struct {
 	Relogins    int         `json:"relogins"`
 	// Missed names the targets that were: success, p95 or escalations_a_day.
 	Missed []string `json:"missed"`
-	Series []Point  `json:"series,omitempty"`
+	Series []Point  `json:"series"`
 }
 
 // Escalations is the breakdown of the ping budget.

@@ -155,7 +155,6 @@ func (w *Watch) summary(ctx context.Context, end time.Time) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Pools[0].Series = nil
 	data, _ := json.Marshal(r) // plain data
 	title := "The fleet's day: " + map[bool]string{true: "no target was missed", false: "a target was missed"}[r.Met]
 	text := fmt.Sprintf("%s\nNow %d queued, %d running and %d in review, on %d slots.", r.Table(), status.Tasks[fleet.Queued], status.Tasks[fleet.Running], status.Tasks[fleet.Review], len(status.Slots))

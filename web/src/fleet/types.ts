@@ -1,90 +1,24 @@
+import type { Api } from '../api/types';
 import type { Tone } from '../ui/states';
 
-export type State = 'queued' | 'running' | 'review' | 'succeeded' | 'failed' | 'cancelled';
-export type Question = 'dry_run' | 'write' | 'unsure';
+export type Login = Api['FleetLogin'];
+export type Slot = Api['FleetSlot'];
+export type Brief = Api['ReportBrief'];
+export type Report = Api['ReportReport'];
+export type Figures = Api['ReportFigures'];
+export type Tally = Pick<Figures, 'succeeded' | 'rejected' | 'failed'>;
+export type Write = Omit<Api['FleetWrite'], 'fingerprint'>;
+type State = Api['FleetTask']['state'];
+type Question = NonNullable<Brief['review']>;
 
-export interface Login {
-  name: string;
-  health: 'green' | 'yellow' | 'red';
-  reason?: string;
-}
+/** Every state has a count. */
+export type Overview = Api['ReportOverview'] & { tasks: Record<State, number> };
 
-export interface Slot {
-  name: string;
-  pool: string;
-  state: 'cold' | 'idle' | 'busy' | 'signing_in' | 'broken';
-  task?: number;
-  problem?: string;
-  logins: Login[];
-}
-
-export interface Brief {
-  id: number;
-  type: string;
-  target: string;
+/** A result's shape depends on the task's type. */
+export type Task = Omit<Api['FleetDetail'], 'result' | 'review'> & {
   review?: Question;
-  text: string;
-  at: string;
-}
-
-export interface Overview {
-  tasks: Record<State, number>;
-  pools: Record<string, unknown>;
-  slots: Slot[];
-  halts: { site: string; reason: string }[];
-  oldest_queued?: string;
-  review: Brief[];
-  failures: Brief[];
-  unacknowledged: number;
-  results: Brief[];
-  alerts: { id: number; at: string; kind: string; text: string }[];
-  outbox: { destination: string; waiting: number; error?: string }[];
-}
-
-export interface Tally {
-  succeeded: number;
-  rejected: number;
-  failed: number;
-  p50_ms: number;
-  p95_ms: number;
-}
-
-export interface Figures extends Tally {
-  success: number;
-  cost_usd: number;
-  escalations: { busiest_day: number };
-  relogins: number;
-  missed: string[];
-  series: (Tally & { from: string })[];
-}
-
-export interface Report {
-  targets: { success: number; p95_ms: number; escalations_a_day: number };
-  pools: Figures[];
-}
-
-export interface Write {
-  method: string;
-  url: string;
-  fields: { name: string; value: string }[];
-  partial?: boolean;
-}
-
-export interface Task {
-  id: number;
-  state: State;
-  type: string;
-  target?: string;
-  instruction?: string;
-  origin: string;
-  reason?: string;
-  review?: Question;
-  pending?: Write;
-  verdict?: 'accepted' | 'rejected';
-  note?: string;
   result?: { answer?: string; trace?: string; data?: unknown; findings?: unknown; parts?: unknown; evidence?: { quote: string }[] | null };
-  attempts: { id: string; number: number; slot: string; outcome?: string; reason?: string; journal: Write[] }[];
-}
+};
 
 export const states: Record<State, [Tone, string]> = {
   queued: ['plain', 'Queued'],

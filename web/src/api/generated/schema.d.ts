@@ -144,6 +144,246 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/fleet/acknowledge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["acknowledge-failures"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/fleet/overview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-what-waits-for-an-operator"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/fleet/report": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["hold-a-period-against-the-targets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/fleet/schedules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-the-schedules"];
+        put?: never;
+        post: operations["make-or-replace-a-schedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/fleet/schedules/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete: operations["remove-a-schedule"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/fleet/sign-in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["open-a-slot-in-the-live-view-for-signing-in"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/fleet/sites/{name}/halt": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["halt-a-site"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/fleet/sites/{name}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["resume-a-halted-site"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/fleet/status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["count-the-tasks-and-list-the-slots-and-the-halted-sites"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/fleet/tasks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-tasks"];
+        put?: never;
+        post: operations["add-a-task"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/fleet/tasks/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["show-a-task-with-its-attempts-and-their-journals"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/fleet/tasks/{id}/accept": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["accept-a-tasks-pending-write-or-its-result"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/fleet/tasks/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["cancel-a-task"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/fleet/tasks/{id}/reject": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["reject-a-tasks-pending-write-or-its-result"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/fleet/tasks/{id}/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["queue-a-task-again"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/procedures": {
         parameters: {
             query?: never;
@@ -408,6 +648,12 @@ export interface components {
             after: number;
             conversation: string;
         };
+        Acknowledged: {
+            failures: number;
+        };
+        Acknowledgement: {
+            until?: string;
+        };
         AgentEvidence: {
             context?: string;
             quote: string;
@@ -494,6 +740,173 @@ export interface components {
             tool?: string;
             url?: string;
         };
+        FleetAttempt: {
+            dry_run?: boolean;
+            finished?: string;
+            id: string;
+            journal: components["schemas"]["WritesEntry"][];
+            number: number;
+            outcome?: string;
+            reason?: string;
+            slot: string;
+            started: string;
+            usage: components["schemas"]["LlmUsage"];
+        };
+        FleetDetail: {
+            approved?: components["schemas"]["FleetWrite"];
+            attempts: components["schemas"]["FleetAttempt"][];
+            children?: number;
+            cost_usd: number;
+            created: string;
+            dry_run_required?: boolean;
+            due?: string;
+            duration_ms: number;
+            finished?: string;
+            id: number;
+            instruction?: string;
+            key?: string;
+            login?: string;
+            max_seconds?: number;
+            note?: string;
+            origin: string;
+            parent?: number;
+            pending?: components["schemas"]["FleetWrite"];
+            pool?: string;
+            priority?: number;
+            procedure?: string;
+            reason?: string;
+            result?: unknown;
+            review?: string;
+            schema?: string;
+            site?: string;
+            started?: string;
+            state: "queued" | "running" | "review" | "succeeded" | "failed" | "cancelled";
+            target?: string;
+            targets?: string[];
+            template?: string;
+            tries: number;
+            type: "extract" | "audit" | "script" | "act";
+            vars?: {
+                [key: string]: string;
+            };
+            verdict?: string;
+        };
+        FleetEvent: {
+            at: string;
+            id: number;
+            kind: string;
+            pool?: string;
+            site?: string;
+            slot?: string;
+            task?: number;
+            text: string;
+        };
+        FleetHalt: {
+            reason: string;
+            since: string;
+            site: string;
+        };
+        FleetLogin: {
+            checked: string;
+            health: "green" | "yellow" | "red";
+            name: string;
+            pool: string;
+            reason?: string;
+            since: string;
+            site: string;
+            slot: string;
+        };
+        FleetSchedule: {
+            cron: string;
+            name: string;
+            next: string;
+            task: components["schemas"]["FleetSpec"];
+        };
+        FleetSlot: {
+            hosted?: boolean;
+            logins: components["schemas"]["FleetLogin"][];
+            name: string;
+            pool: string;
+            problem?: string;
+            state: "cold" | "idle" | "busy" | "signing_in" | "broken";
+            task?: number;
+            worker: string;
+        };
+        FleetSpec: {
+            dry_run_required?: boolean;
+            instruction?: string;
+            key?: string;
+            login?: string;
+            max_seconds?: number;
+            pool?: string;
+            priority?: number;
+            procedure?: string;
+            schema?: string;
+            target?: string;
+            targets?: string[];
+            template?: string;
+            type: "extract" | "audit" | "script" | "act";
+            vars?: {
+                [key: string]: string;
+            };
+        };
+        FleetStatus: {
+            halts: components["schemas"]["FleetHalt"][];
+            pools: {
+                [key: string]: {
+                    [key: string]: number;
+                };
+            };
+            slots: components["schemas"]["FleetSlot"][];
+            tasks: {
+                [key: string]: number;
+            };
+        };
+        FleetTask: {
+            approved?: components["schemas"]["FleetWrite"];
+            children?: number;
+            cost_usd: number;
+            created: string;
+            dry_run_required?: boolean;
+            due?: string;
+            duration_ms: number;
+            finished?: string;
+            id: number;
+            instruction?: string;
+            key?: string;
+            login?: string;
+            max_seconds?: number;
+            note?: string;
+            origin: string;
+            parent?: number;
+            pending?: components["schemas"]["FleetWrite"];
+            pool?: string;
+            priority?: number;
+            procedure?: string;
+            reason?: string;
+            result?: unknown;
+            review?: string;
+            schema?: string;
+            site?: string;
+            started?: string;
+            state: "queued" | "running" | "review" | "succeeded" | "failed" | "cancelled";
+            target?: string;
+            targets?: string[];
+            template?: string;
+            tries: number;
+            type: "extract" | "audit" | "script" | "act";
+            vars?: {
+                [key: string]: string;
+            };
+            verdict?: string;
+        };
+        FleetWrite: {
+            fields: components["schemas"]["WritesField"][];
+            fingerprint: string;
+            method: string;
+            partial?: boolean;
+            url: string;
+        };
         Handover: {
             control: "agent" | "paused" | "person";
         };
@@ -563,6 +976,11 @@ export interface components {
             totp?: boolean;
             value: string;
         };
+        OutboxPile: {
+            destination: string;
+            error?: string;
+            waiting: number;
+        };
         Page: {
             file?: string;
             html?: string;
@@ -579,6 +997,80 @@ export interface components {
             task: string;
             variables: components["schemas"]["Variable"][];
             writes: string[];
+        };
+        Remark: {
+            note?: string;
+        };
+        ReportBrief: {
+            at: string;
+            id: number;
+            review?: "dry_run" | "write" | "unsure";
+            target: string;
+            text: string;
+            type: string;
+        };
+        ReportEscalations: {
+            busiest_day: number;
+            red_logins: number;
+            system_errors: number;
+            unacknowledged_failures: number;
+        };
+        ReportFigures: {
+            cancelled: number;
+            cost_usd: number;
+            escalations: components["schemas"]["ReportEscalations"];
+            failed: number;
+            halts: number;
+            missed: string[];
+            p50_ms: number;
+            p95_ms: number;
+            pool: string;
+            rejected: number;
+            relogins: number;
+            series: components["schemas"]["ReportPoint"][];
+            succeeded: number;
+            success: number;
+            success_high: number;
+            success_low: number;
+        };
+        ReportOverview: {
+            alerts: components["schemas"]["FleetEvent"][];
+            failures: components["schemas"]["ReportBrief"][];
+            halts: components["schemas"]["FleetHalt"][];
+            oldest_queued?: string;
+            outbox: components["schemas"]["OutboxPile"][];
+            pools: {
+                [key: string]: {
+                    [key: string]: number;
+                };
+            };
+            results: components["schemas"]["ReportBrief"][];
+            review: components["schemas"]["ReportBrief"][];
+            slots: components["schemas"]["FleetSlot"][];
+            tasks: {
+                [key: string]: number;
+            };
+            unacknowledged: number;
+        };
+        ReportPoint: {
+            failed: number;
+            from: string;
+            p50_ms: number;
+            p95_ms: number;
+            rejected: number;
+            succeeded: number;
+        };
+        ReportReport: {
+            from: string;
+            met: boolean;
+            pools: components["schemas"]["ReportFigures"][];
+            targets: components["schemas"]["ReportTargets"];
+            to: string;
+        };
+        ReportTargets: {
+            escalations_a_day: number;
+            p95_ms: number;
+            success: number;
         };
         Revision: {
             run?: string;
@@ -603,6 +1095,10 @@ export interface components {
             runs: components["schemas"]["TraceInfo"][];
             total: number;
         };
+        ScheduleRequest: {
+            cron: string;
+            task: components["schemas"]["FleetSpec"];
+        };
         Search: {
             key?: string;
             service: "none" | "serper" | "exa" | "brave" | "searxng";
@@ -620,6 +1116,10 @@ export interface components {
             input: string;
             previous: number;
             reply: string;
+        };
+        SignInRequest: {
+            login?: string;
+            slot: string;
         };
         Sites: {
             configured: string[];
@@ -681,6 +1181,20 @@ export interface components {
             name: string;
             required: boolean;
             secret: boolean;
+        };
+        WritesEntry: {
+            basis: string;
+            fields: components["schemas"]["WritesField"][];
+            method: string;
+            partial?: boolean;
+            rule?: string;
+            time: string;
+            url: string;
+            version: number;
+        };
+        WritesField: {
+            name: string;
+            value: string;
         };
     };
     responses: never;
@@ -967,6 +1481,511 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "acknowledge-failures": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Acknowledgement"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Acknowledged"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "list-what-waits-for-an-operator": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReportOverview"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "hold-a-period-against-the-targets": {
+        parameters: {
+            query?: {
+                since?: string;
+                until?: string;
+                pool?: string[];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReportReport"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "list-the-schedules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FleetSchedule"][];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "make-or-replace-a-schedule": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScheduleRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FleetSchedule"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "remove-a-schedule": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "open-a-slot-in-the-live-view-for-signing-in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SignInRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Browser"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "halt-a-site": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "resume-a-halted-site": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "count-the-tasks-and-list-the-slots-and-the-halted-sites": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FleetStatus"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "list-tasks": {
+        parameters: {
+            query?: {
+                state?: "queued" | "running" | "review" | "succeeded" | "failed" | "cancelled";
+                pool?: string;
+                parent?: number;
+                after?: number;
+                before?: number;
+                newest?: boolean;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FleetTask"][];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "add-a-task": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FleetSpec"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FleetTask"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "show-a-task-with-its-attempts-and-their-journals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FleetDetail"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "accept-a-tasks-pending-write-or-its-result": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Remark"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FleetTask"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "cancel-a-task": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FleetTask"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "reject-a-tasks-pending-write-or-its-result": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Remark"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FleetTask"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "queue-a-task-again": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FleetTask"];
+                };
             };
             default: {
                 headers: {
