@@ -76,7 +76,8 @@ func failureOf(response *http.Response, reply []byte) *Failure {
 		RetryAfter float64 `json:"retry_after"`
 	}{Message: string(reply)}
 	_ = json.Unmarshal(reply, &said) // Slack's errors are plain text
-	f := &Failure{Status: response.StatusCode, Text: fmt.Sprintf("%.200s", strings.Join(strings.Fields(said.Message), " "))}
+	words := strings.FieldsFunc(strings.ToValidUTF8(fmt.Sprintf("%.200s", said.Message), ""), func(r rune) bool { return r <= ' ' })
+	f := &Failure{Status: response.StatusCode, Text: strings.Join(words, " ")}
 	header := response.Header
 	after, _ := strconv.ParseFloat(header.Get("Retry-After"), 64)
 	date, notDate := http.ParseTime(header.Get("Retry-After"))

@@ -31,8 +31,8 @@ const (
 )
 
 const (
-	// patience is how long a letter is tried, and memory how long it is then remembered, so as not to be sent again.
-	patience = 3 * 24 * time.Hour
+	// Patience is how long a letter is tried, and memory how long it is then remembered, so as not to be sent again.
+	Patience = 3 * 24 * time.Hour
 	memory   = 30 * 24 * time.Hour
 	// inFlight is how long a letter is left to the daemon that took it.
 	inFlight = 2 * time.Minute
@@ -140,7 +140,7 @@ func (o *Outbox) Deliver(ctx context.Context, to Destination) (bool, error) {
 		if !errors.Is(failure, ErrThread) && (!refused || refusal.Status != 400 && refusal.Status != 413 && refusal.Status != 422) {
 			rest = retry
 		}
-		if o.Now().Sub(first.created) > patience {
+		if o.Now().Sub(first.created) > Patience {
 			state = "dropped"
 		}
 	}

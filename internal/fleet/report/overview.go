@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/errand/errand/internal/fleet"
@@ -41,30 +43,32 @@ type Brief struct {
 	At   time.Time `json:"at"`
 }
 
+const selectBriefs = `SELECT id, type, spec, review, reason, CASE WHEN octet_length(result) < 65536 THEN result ELSE '{"answer": "a long result"}' END,
+	CASE WHEN finished > 0 THEN finished ELSE started + millis END FROM fleet_tasks WHERE `
+
+func scanBrief(rows *sql.Rows) (b Brief, err error) {
+	var spec, result []byte
+	var at int64
+	var parts struct{ Target, Answer string }
+	err = rows.Scan(&b.ID, &b.Type, &spec, &b.Review, &b.Text, &result, &at)
+	_, _ = json.Unmarshal(result, &parts), json.Unmarshal(spec, &parts) // a failure may have no result
+	b.Target, b.Text, b.At = parts.Target, fmt.Sprintf("%.300s", cmp.Or(b.Text, parts.Answer)), time.UnixMilli(at).UTC()
+	return b, err
+}
+
 // Overlook gives the overview.
 func Overlook(ctx context.Context, q *fleet.Queue) (o *Overview, err error) {
 	o = &Overview{Alerts: []fleet.Event{}}
 	if o.Status, err = q.Status(ctx); err != nil {
 		return nil, err
 	}
-	member := func(column, name string) string {
-		if q.DB.Postgres { // which refuses an escaped NUL anywhere in the value
-			return "replace(nullif(" + column + `, ''), '\u0000', '\u0020')::json ->> '` + name + "'"
-		}
-		return "nullif(" + column + ", '') ->> '" + name + "'"
-	}
 	briefs := func(into *[]Brief, choice string, args ...any) error {
 		*into = []Brief{}
 		return q.DB.Each(ctx, func(rows *sql.Rows) error {
-			var b Brief
-			var at int64
-			err := rows.Scan(&b.ID, &b.Type, &b.Target, &b.Review, &b.Text, &at)
-			b.At = time.UnixMilli(at).UTC()
+			b, err := scanBrief(rows)
 			*into = append(*into, b)
 			return err
-		}, `SELECT id, type, coalesce(`+member("spec", "target")+`, ''), review, substr(coalesce(nullif(reason, ''), `+member("result", "answer")+`, ''), 1, 300),
-			CASE WHEN finished > 0 THEN finished ELSE started + millis END
-			FROM fleet_tasks WHERE `+choice+` LIMIT $1`, append([]any{shown}, args...)...)
+		}, selectBriefs+choice+` LIMIT $1`, append([]any{shown}, args...)...)
 	}
 	now := time.Now()
 	err = cmp.Or(

@@ -61,7 +61,7 @@ func TestADayInFigures(t *testing.T) {
 		_, err := metrics.Text(ctx, q)
 		must(t, err)
 		for i := range 19 {
-			play(t, q, audit(""), fleet.Done, `{"answer":"fine\u0000 \\u0000"}`, i+1)
+			play(t, q, audit(""), fleet.Done, `{"answer":"fine\u0000 \ud800"}`, i+1)
 		}
 		play(t, q, audit(""), fleet.Hopeless, "", 100)
 		play(t, q, audit("hosted"), fleet.Done, "{}", 50)

@@ -77,6 +77,9 @@ func (w *Watch) compose(ctx context.Context, a *audience) error {
 
 // draftOf gives nil for an event that is not for this audience.
 func (w *Watch) draftOf(ctx context.Context, a *audience, e fleet.Event) (*draft, error) {
+	if a.forge == nil && w.box.Now().Sub(e.At) > outbox.Patience { // as for a channel that comes back into the settings
+		return nil, nil
+	}
 	d := &draft{key: fmt.Sprint("event ", e.ID, " ", e.At.UnixMilli())}
 	if title := report.Alerts[e.Kind]; title != "" && slices.Contains(a.topics, config.SendEscalations) {
 		d.Message = outbox.Message{Kind: outbox.Escalation, Title: title, Text: e.Text}
