@@ -33,6 +33,10 @@ func (a *app) extensionCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			// Distributions start Chromium with their own Google keys, which the daemon would take for the person's key to Gemini.
+			if os.Getenv("GOOGLE_DEFAULT_CLIENT_ID") != "" {
+				os.Unsetenv("GOOGLE_API_KEY")
+			}
 			return relay.ServeHost(cmd.Context(), home, a.In, a.Out, func(ctx context.Context) error { return startDaemon(ctx, home) })
 		},
 	})

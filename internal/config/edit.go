@@ -80,7 +80,7 @@ func setKey(text []byte, change Change) ([]byte, error) {
 		if before, after, _ := strings.Cut(line[at.column-1:], "="); !at.table && at.key == change.Key {
 			// What follows the old value, a comment or the rest of an inline table, is found by trial.
 			for end := range len(after) + 1 {
-				if rest := strings.TrimLeft(after[end:], " \t"); end > 0 && (rest == "" || strings.ContainsAny(rest[:1], "#,}\n")) {
+				if rest := strings.TrimLeft(after[end:], " \t"); (rest == "" || strings.ContainsAny(rest[:1], "#,}\n")) && toml.Unmarshal([]byte("v ="+after[:end]), new(any)) == nil {
 					tries = append(tries, splice(at.line-1, at.line, line[:at.column-1]+before+"= "+value+after[end:]))
 				}
 			}

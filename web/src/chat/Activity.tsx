@@ -76,6 +76,7 @@ export function Activity({ turn }: { turn: Turn }) {
   const thinking = !end && !turn.text && !turn.approvals.length && !activity.some((event) => event.kind === 'call' && event.tool !== 'browser');
   if (!activity.length && !thinking) return null;
   const steps = activity.filter((event) => event.kind === 'result' || event.kind === 'call').length;
+  const failed = activity.filter((event) => event.failed).length;
   const list = (
     <ol class="steps">
       {activity.map((event, i) => (
@@ -97,6 +98,7 @@ export function Activity({ turn }: { turn: Turn }) {
       <summary>
         <Icon name="chevron" />
         {count(steps, 'step')}
+        {failed > 0 && `, ${failed} failed`}
       </summary>
       {list}
     </details>

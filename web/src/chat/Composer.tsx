@@ -1,10 +1,9 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { api, at } from '../api/client';
 import { Button } from '../ui/controls';
 import type { Action } from '../ui/hooks';
 import { Problem } from '../ui/states';
-import type { Conversation } from './turns';
+import { type Conversation, stop } from './turns';
 
 interface Props {
   conversation: Conversation;
@@ -17,7 +16,8 @@ interface Props {
   children: ComponentChildren;
 }
 
-export function Composer({ conversation: { id, working }, placeholder, sending, onSend, suggestion, above, children }: Props) {
+export function Composer({ conversation, placeholder, sending, onSend, suggestion, above, children }: Props) {
+  const { working } = conversation;
   const [text, setText] = useState('');
   const field = useRef<HTMLTextAreaElement>(null);
   useEffect(() => {
@@ -29,9 +29,9 @@ export function Composer({ conversation: { id, working }, placeholder, sending, 
     // What has been typed meanwhile stays, and so does a message that was refused.
     if (sent.trim() && (await sending.run(() => onSend(sent)))) setText((now) => (now.startsWith(sent) ? now.slice(sent.length) : now));
   };
-  const stop = () => {
+  const halt = () => {
     field.current?.focus();
-    if (working) void sending.run(() => api.post(at`/v1/conversations/${id ?? ''}/stop`));
+    void sending.run(() => stop(conversation));
   };
   return (
     <div class="compose stack">
@@ -47,7 +47,7 @@ export function Composer({ conversation: { id, working }, placeholder, sending, 
           onInput={(event) => setText(event.currentTarget.value)}
           onKeyDown={(event) => {
             if (event.isComposing) return;
-            if (event.key === 'Escape') stop();
+            if (event.key === 'Escape') halt();
             if (event.key !== 'Enter' || event.shiftKey) return;
             event.preventDefault();
             void submit();
@@ -56,7 +56,7 @@ export function Composer({ conversation: { id, working }, placeholder, sending, 
         <div class="row">
           <div class="grow">{children}</div>
           {working && (
-            <Button small icon="stop" onClick={stop}>
+            <Button small icon="stop" onClick={halt}>
               Stop
             </Button>
           )}

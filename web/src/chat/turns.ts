@@ -101,6 +101,10 @@ export async function send(id: string | undefined, message: Api['Message']): Pro
   return accepted.conversation;
 }
 
+export async function stop({ id, working }: Conversation) {
+  if (id && working) await api.post(at`/v1/conversations/${id}/stop`);
+}
+
 export async function remove(id: string) {
   await api.delete(at`/v1/conversations/${id}`);
   changes.dispatchEvent(new CustomEvent('change'));

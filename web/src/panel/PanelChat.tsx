@@ -2,7 +2,7 @@ import { useEffect, useState } from 'preact/hooks';
 import type { Api } from '../api/types';
 import { Composer, Suggestions } from '../chat/Composer';
 import { Thread } from '../chat/Thread';
-import { type Conversation, goOnWith } from '../chat/turns';
+import { type Conversation, goOnWith, stop } from '../chat/turns';
 import type { Host } from '../chat/TurnView';
 import { Button, Choice } from '../ui/controls';
 import { hostOf } from '../ui/format';
@@ -19,8 +19,10 @@ function nounFor(tab: Tab): string {
   return /\.pdf($|[?#])/i.test(tab.url) ? 'PDF' : /youtube\.com\/(watch|shorts)|youtu\.be\//.test(tab.url) ? 'video' : 'page';
 }
 
-async function taskIn(tab: Tab | undefined, text: string): Promise<Api['Message']> {
+async function taskIn(conversation: Conversation, tab: Tab | undefined, text: string): Promise<Api['Message']> {
   if (!tab) return { mode: 'task', text, extension: true };
+  // A turn gives its tab back as it ends, which must not undo this gift.
+  await stop(conversation);
   await give(tab.id);
   return { mode: 'task', text, extension: true, tab: tab.id, page: { url: tab.url, title: tab.title } };
 }
@@ -39,13 +41,13 @@ export function PanelChat({ conversation, onSend }: { conversation: Conversation
   const chosen = (tab: Tab | undefined) => (tab && !leftOut.page ? { ...tab, selection: mode === 'task' || tab.selection === leftOut.selection ? '' : tab.selection } : undefined);
   const say = async (text: string) => {
     const tab = chosen(await currentTab());
-    if (mode === 'task') await onSend(await taskIn(tab, text));
+    if (mode === 'task') await onSend(await taskIn(conversation, tab, text));
     else await onSend(tab ? { mode: 'ask', text, page: await capture(tab) } : { mode: 'chat', text, extension: true });
   };
   const host: Host = {
     showSource: (source) => sending.run(() => reveal(source)),
     showRun: (run) => openConsole(`/runs/${run}`),
-    goOn: (turn) => sending.run(async () => onSend(await taskIn(chosen(await currentTab()), goOnWith(turn).text))),
+    goOn: (turn) => sending.run(async () => onSend(await taskIn(conversation, chosen(await currentTab()), goOnWith(turn).text))),
   };
 
   const tab = chosen(seen);
