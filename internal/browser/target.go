@@ -11,7 +11,7 @@ import (
 )
 
 // isolatedWorld names the world in which the act script runs.
-const isolatedWorld = "errand"
+const isolatedWorld = "errand-engine" // not the extension's name, which its own scripts' world bears
 
 // target is a page, a frame in a process of its own, or a worker.
 type target struct {

@@ -202,7 +202,7 @@ func (p *person) connectModel(face string) {
 	p.fill("Model (optional)", p.fake.Name)
 	p.fill("API key", "sk-mistyped")
 	p.click("Test and save")
-	p.wait(`document.querySelector('[role=alert]')?.innerText.includes('key')`)
+	p.see("The provider refused that key")
 	p.check(face + "-wrong-key")
 	if _, err := os.Stat(p.home.ConfigFile()); err == nil {
 		p.t.Fatal("a model that doesn't answer was saved")

@@ -84,22 +84,26 @@ func (s *Server) addModelSettings() {
 		if cfg, err = cfg.With(changes...); err != nil {
 			return invalid(err)
 		}
-		if err := tryModel(ctx, cfg, choice.Provider, name); err != nil {
+		if err := tryModel(ctx, cfg, choice, name); err != nil {
 			return err
 		}
 		return invalid(cfg.Save(changes...))
 	})
 }
 
-func tryModel(ctx context.Context, cfg *config.Config, provider, name string) error {
+func tryModel(ctx context.Context, cfg *config.Config, choice ModelChoice, name string) error {
 	ctx, cancel := context.WithTimeout(ctx, trialTime)
 	defer cancel()
-	if !slices.ContainsFunc(models.Providers(cfg), func(p models.Provider) bool { return p.Name == provider }) {
+	if !slices.ContainsFunc(models.Providers(cfg), func(p models.Provider) bool { return p.Name == choice.Provider }) {
 		return huma.Error422UnprocessableEntity("a provider that is not a preset needs its address")
 	}
 	model, err := models.Open(ctx, cfg, name)
 	if err == nil {
 		_, err = model.Generate(ctx, llm.Request{MaxTokens: 16, Messages: []llm.Message{{Role: llm.User, Text: "Say OK."}}}, nil)
+	}
+	// A key from the environment beats the one given here, and is rightly blamed by its name.
+	if refusal, ok := errors.AsType[*llm.Error](err); ok && refusal.Kind == llm.BadKey && choice.Key != "" && strings.Contains(refusal.Fix, "config.toml") {
+		err = errors.New("the provider refused that key; check that all of it was copied, and that it is for this provider")
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("%s gave no answer within %s; check that its server is running and not busy", name, trialTime)

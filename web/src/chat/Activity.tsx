@@ -18,7 +18,7 @@ const doings: Record<string, string> = {
   finish: 'Checking the evidence',
 };
 
-const decisions = { once: 'Allowed once', session: 'Allowed for this conversation', always: 'Always allowed', no: 'Declined' };
+const decisions = { once: 'Allowed once', session: 'Allowed for this session', always: 'Always allowed', no: 'Declined' };
 
 export function stepName(text: string | undefined, tool = ''): string {
   if (text === 'finish' || tool === 'finish') return 'Check the evidence';
@@ -31,15 +31,17 @@ export function stepDetail(step: { text?: string; detail?: string; outcome?: str
   return (step.detail ?? '').replace(step.text ? `: ${step.text}` : '', '');
 }
 
-function Line({ event, over }: { event: Event; over: boolean }) {
+function Line({ event, over, asking }: { event: Event; over: boolean; asking: boolean }) {
   switch (event.kind) {
-    case 'call':
+    case 'call': {
+      const doing = asking && event.tool !== 'browser' ? 'Waiting for your answer' : (doings[event.tool ?? ''] ?? stepName('', event.tool));
       return (
         <>
           {over ? <Icon name="stop" /> : <Spinner />}
-          <span class="grow">{over ? `${stepName('', event.tool)}: stopped, and may have taken effect` : (doings[event.tool ?? ''] ?? stepName('', event.tool))}</span>
+          <span class="grow">{over ? `${stepName('', event.tool)}: stopped, and may have taken effect` : doing}</span>
         </>
       );
+    }
     case 'result':
       return (
         <>
@@ -81,7 +83,7 @@ export function Activity({ turn }: { turn: Turn }) {
     <ol class="steps">
       {activity.map((event, i) => (
         <li key={i} class={event.parent ? 'nested' : undefined}>
-          <Line event={event} over={Boolean(end)} />
+          <Line event={event} over={Boolean(end)} asking={turn.approvals.length > 0} />
         </li>
       ))}
       {thinking && (

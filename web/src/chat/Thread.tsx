@@ -9,13 +9,20 @@ export function Thread({ conversation, host, children }: { conversation: Convers
   const { id, turns, connection } = conversation;
   const scroller = useRef<HTMLDivElement>(null);
   const following = useRef(true);
+  const lastTop = useRef(0);
   const last = turns.at(-1);
   useLayoutEffect(() => {
     following.current = true;
   }, [id, turns.length, last?.approvals[0]]);
+  const keepUp = () => {
+    if (following.current && scroller.current?.querySelector('.turn')) scroller.current.scrollTo({ top: scroller.current.scrollHeight });
+  };
+  useLayoutEffect(keepUp);
   useLayoutEffect(() => {
-    if (following.current && id) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
-  });
+    const watcher = new ResizeObserver(keepUp);
+    if (scroller.current) watcher.observe(scroller.current);
+    return () => watcher.disconnect();
+  }, []);
   return (
     <div
       class="thread"
@@ -23,7 +30,11 @@ export function Thread({ conversation, host, children }: { conversation: Convers
       role="region"
       aria-label="Conversation"
       tabIndex={0}
-      onScroll={({ currentTarget: box }) => (following.current = box.scrollHeight - box.scrollTop - box.clientHeight < 60)}
+      onScroll={({ currentTarget: box }) => {
+        const atEnd = box.scrollHeight - box.scrollTop - box.clientHeight < 40;
+        following.current = atEnd || (following.current && box.scrollTop >= lastTop.current);
+        lastTop.current = box.scrollTop;
+      }}
     >
       {connection === 'gone' ? (
         <Empty icon="chat" title="This conversation is gone">

@@ -77,14 +77,16 @@ function Ending({ turn, end, result, latest, host }: { turn: Turn; end: Api['Eve
           (acted || result.status !== 'done') && <StatusBadge status={stopped ? 'interrupted' : result.status} />
         )}
         <small class="grow">{figures.filter(Boolean).join(' · ')}</small>
-        {latest && message.mode === 'task' && (stopped || result.status === 'blocked') && (
-          <Button small icon="play" onClick={() => host.goOn(turn)}>
-            Go on
-          </Button>
-        )}
-        {run && message.mode === 'task' && result.status === 'done' && <SaveProcedure small run={run} task={message.text ?? ''} savable={end.savable} notes={end.notes} />}
-        {result.answer && !stopped && <Copy text={result.answer} />}
-        {run && <Button kind="quiet" small icon="runs" label="See the run" onClick={() => host.showRun(run)} />}
+        <div class="row actions">
+          {latest && message.mode === 'task' && (stopped || result.status === 'blocked') && (
+            <Button small icon="play" onClick={() => host.goOn(turn)}>
+              Go on
+            </Button>
+          )}
+          {run && message.mode === 'task' && result.status === 'done' && <SaveProcedure small run={run} task={message.text ?? ''} savable={end.savable} notes={end.notes} />}
+          {result.answer && !stopped && <Copy text={result.answer} />}
+          {run && <Button kind="quiet" small icon="runs" label="See the run" onClick={() => host.showRun(run)} />}
+        </div>
       </div>
     </>
   );

@@ -17,7 +17,7 @@ function RunList() {
   useEffect(() => setShown((old) => load.data ?? old), [load.data]);
   const field = <input class="input" type="search" aria-label="Search the runs" placeholder="Search" value={search} onInput={(event) => setSearch(event.currentTarget.value)} />;
   return (
-    <Page title="Runs" about="Every task, question and replay, from any of errand’s faces." actions={field}>
+    <Page title="Runs" about="Every task, question and replay, wherever it was started." actions={field}>
       <Loaded load={{ ...load, data: load.data ?? shown }}>
         {({ runs, total }) =>
           runs.length ? (

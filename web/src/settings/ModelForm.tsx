@@ -29,7 +29,9 @@ export const useModels = () => useLoad(() => api.get<Settings>('/v1/settings/mod
 
 export function ModelForm({ settings, onSaved }: { settings: Settings; onSaved: () => void }) {
   const blank = (provider: string) => ({ provider, key: '', model: '', base_url: '' });
-  const [choice, setChoice] = useState(blank(settings.tiers[0]?.model.split('/')[0] ?? 'anthropic'));
+  const first = settings.tiers[0]?.model;
+  const [inUse = 'anthropic', ...model] = first?.split('/') ?? [];
+  const [choice, setChoice] = useState({ ...blank(inUse), model: settings.tiers.every((tier) => tier.model === first) ? model.join('/') : '' });
   const set = (key: keyof typeof choice) => (value: string) => setChoice((old) => ({ ...old, [key]: value }));
   const provider = settings.providers.find((other) => other.name === choice.provider);
   const names = new Set([...settings.providers.map((other) => other.name), 'other']);
