@@ -187,6 +187,9 @@ func (d *chatDialect) failure(err *llm.Error) (int, any) {
 	case d.api == Gemini && err.Kind == llm.BadKey:
 		return http.StatusBadRequest, []fields{{"error": fields{"code": 400, "message": "Please pass a valid API key", "status": "INVALID_ARGUMENT"}}}
 	case d.api == Gemini:
+		if err.Wait > 0 {
+			detail["message"] = fmt.Sprintf("%s\nPlease retry in %gs.", detail["message"], err.Wait.Seconds())
+		}
 		return status, []fields{body}
 	case err.Kind == llm.OutOfMoney && (d.api == OpenRouter || d.api == DeepSeek):
 		return http.StatusPaymentRequired, fields{"error": fields{"code": 402, "message": "Insufficient balance"}}

@@ -160,7 +160,7 @@ func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case out.started:
 		out.fail(f.api, body)
 	default:
-		if failure.Wait > 0 {
+		if failure.Wait > 0 && f.api != Gemini { // which says it only in the body
 			w.Header().Set("Retry-After", strconv.FormatFloat(failure.Wait.Seconds(), 'f', -1, 64))
 		}
 		if failure.Final {

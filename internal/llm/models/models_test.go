@@ -134,3 +134,21 @@ func TestAServerThatRefusesToolsGetsASchema(t *testing.T) {
 		t.Errorf("%s", bodies)
 	}
 }
+
+// Ollama and DeepSeek pass over max_completion_tokens, and then the reply has no limit.
+func TestAServerInOpenAIsPlaceIsSentMaxTokens(t *testing.T) {
+	fake := llmtest.Serve(t, llmtest.DeepSeek, llmtest.Script(llmtest.Say("Hi")))
+	cfg, err := config.Parse("", nil, func(name string) string {
+		return map[string]string{"OPENAI_BASE_URL": fake.URL, "OPENAI_API_KEY": fake.Key}[name]
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	model, err := models.Open(t.Context(), cfg, "openai/"+fake.Name)
+	if err == nil {
+		_, err = model.Generate(t.Context(), llm.Request{MaxTokens: 9, Messages: []llm.Message{{Role: llm.User, Text: "Go"}}}, nil)
+	}
+	if err != nil {
+		t.Error(err)
+	}
+}

@@ -132,7 +132,7 @@ func findProvider(cfg *config.Config, name string) (provider, error) {
 		base.keyVars = nil
 	}
 	if variable == "OPENAI_BASE_URL" && hostOf(address) != hostOf(base.baseURL) {
-		base.api = "" // all that compatible servers are sure to have
+		base.api, base.habits = "", openai.Habits{} // all that compatible servers are sure to have
 	}
 	base.api = cmp.Or(user.API, base.api, "chat")
 	p := provider{preset: base, named: configured || variable != "" && (base.local || name == custom)}

@@ -98,6 +98,9 @@ func (c *Client) Explain(status int, header http.Header, body []byte) *llm.Error
 	wait := retryAfter(header, time.Now())
 	kind := classify(status, strings.ToLower(message+labels), wait > 0)
 
+	if wait == 0 && kind == llm.RateLimited {
+		wait = waitIn(message + labels)
+	}
 	if wait == 0 && status == http.StatusServiceUnavailable && message == "Loading model" { // llama.cpp, just started
 		wait = loadingWait
 	}
@@ -140,7 +143,8 @@ var summaries = map[llm.Kind]string{
 // classify goes by the words first, since providers give one status to several causes. Text is in lower case.
 func classify(status int, text string, askedToWait bool) llm.Kind {
 	switch {
-	case containsAny(text, "insufficient_quota", "credit_balance_exhausted", "spend_limit_reached", "credit balance is too low", "billing_error"):
+	case containsAny(text, "insufficient_quota", "credit_balance_exhausted", "spend_limit_reached", "credit balance is too low", "billing_error",
+		"reached your specified", "key limit exceeded"):
 		return llm.OutOfMoney
 	case status == http.StatusPaymentRequired && !askedToWait:
 		return llm.OutOfMoney
@@ -151,11 +155,13 @@ func classify(status int, text string, askedToWait bool) llm.Kind {
 		"greater than the context length", "exceeds the context length", "prompt is too long", "prompt too long",
 		"longer than the context length", "request_too_large"):
 		return llm.Overflow
-	case containsAny(text, "tool_use_failed", "failed to parse tool call", "failed to parse input at pos", "error parsing tool call", "malformed_function_call"):
+	case containsAny(text, "tool_use_failed", "output_parse_failed", "json_validate_failed",
+		"failed to parse tool call", "failed to parse input at pos", "error parsing tool call", "malformed_function_call"):
 		return llm.MalformedCall
 	case status == http.StatusUnauthorized, containsAny(text, "invalid_api_key", "api_key_invalid", "api key not valid", "valid api key", "authentication_error"):
 		return llm.BadKey
 	case containsAny(text, "model_not_found", "model_not_allowed", "model_decommissioned", "not a valid model", "model not exist", "unknown model", "invalid model"),
+		status == http.StatusNotFound && strings.Contains(text, "no endpoints") && !strings.Contains(text, "support"),
 		status == http.StatusNotFound && strings.Contains(text, "model"),
 		status/100 == 4 && strings.Contains(text, "model '") && strings.Contains(text, "' not found"):
 		return llm.UnknownModel
@@ -213,6 +219,19 @@ func windowIn(message string) (window int) {
 			if _, err := fmt.Sscanf(rest, "%d", &window); err == nil && window > 0 {
 				return window
 			}
+		}
+	}
+	return 0
+}
+
+// waitIn finds a wait that comes without a header: Gemini sends none, and an error inside a stream has none.
+func waitIn(text string) time.Duration {
+	for _, lead := range []string{"retry in ", "try again in ", `"retryDelay":`} {
+		_, rest, _ := strings.Cut(text, lead)
+		rest = strings.TrimLeft(rest, ` "`)
+		word := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789.hms"))]
+		if wait, err := time.ParseDuration(strings.TrimRight(word, ".")); err == nil && wait > 0 {
+			return wait
 		}
 	}
 	return 0

@@ -27,6 +27,12 @@ func TestProvidersErrorsAreToldApart(t *testing.T) {
 		{429, "", `{"error":{"type":"insufficient_quota","code":"anything"}}`, llm.OutOfMoney, 0},
 		{429, "", `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`, llm.OutOfMoney, 0},
 		{400, "", `{"error":{"message":"Your credit balance is too low to access the Anthropic API."}}`, llm.OutOfMoney, 0},
+		{400, "", `{"error":{"type":"invalid_request_error","message":"You have reached your specified API usage limits."}}`, llm.OutOfMoney, 0},
+		{403, "", `{"error":{"code":403,"message":"Key limit exceeded (total limit)."}}`, llm.OutOfMoney, 0},
+		{400, "", `{"error":{"type":"invalid_request_error","code":"output_parse_failed","message":"Parsing failed."}}`, llm.MalformedCall, 0},
+		{0, "", `{"error":{"type":"invalid_request_error","code":"json_validate_failed"}}`, llm.MalformedCall, 0},
+		{404, "", `{"error":{"code":404,"message":"No endpoints found for acme/old:free."}}`, llm.UnknownModel, 0},
+		{404, "", `{"error":{"code":404,"message":"No endpoints found that support tool use."}}`, llm.BadRequest, 0},
 		{402, "", `{"error":{"code":402,"message":"Insufficient credits"}}`, llm.OutOfMoney, 0},
 		{402, "Retry-After: 3", `{"error":{"code":402,"message":"Too much in flight"}}`, llm.RateLimited, 0},
 		{429, "", `[{"error":{"message":"You exceeded your current quota: input token count a minute","status":"RESOURCE_EXHAUSTED"}}]`, llm.RateLimited, 0},
@@ -75,6 +81,20 @@ func TestRetryAfter(t *testing.T) {
 	}
 	if got := retryAfter(http.Header{"Retry-After": {"7"}, "Retry-After-Ms": {"20"}}, now); got != 20*time.Millisecond {
 		t.Errorf("milliseconds did not win: %s", got)
+	}
+}
+
+func TestAWaitIsReadFromTheBody(t *testing.T) {
+	for body, want := range map[string]time.Duration{
+		`[{"error":{"code":429,"message":"Quota exceeded.\nPlease retry in 47.5s."}}]`:           47500 * time.Millisecond,
+		`[{"error":{"code":429,"message":"Quota exceeded.","details":[{"retryDelay": "12s"}]}}]`: 12 * time.Second,
+		`{"code":"rate_limit_exceeded","message":"Please try again in 1m2s. Visit the docs."}`:   62 * time.Second,
+		`{"code":"rate_limit_exceeded","message":"Please try again in 20ms."}`:                   20 * time.Millisecond,
+		`{"code":"rate_limit_exceeded","message":"Please try again in a moment."}`:               0,
+	} {
+		if got := new(Client).Explain(0, nil, []byte(body)); got.Kind != llm.RateLimited || got.Wait != want {
+			t.Errorf("%s: want %s, got %#v", body, want, got)
+		}
 	}
 }
 
