@@ -78,5 +78,5 @@ func Login(ctx context.Context, cfg *config.Config, onlyRead bool, show signin.S
 	if scopes, _ := token.Extra("scope").(string); scopes != "" { // the person may have unticked one
 		granted = strings.Fields(scopes)
 	}
-	return Account(cfg).Save(client, token, granted)
+	return Account(cfg).Save(client, token, granted, "")
 }

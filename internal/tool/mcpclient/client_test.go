@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/errand/errand/internal/config"
@@ -48,7 +49,18 @@ func unrulyServer() *mcp.Server {
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: act(ctx)}}}, nil
 		})
 	}
+	server.AddTool(&mcp.Tool{Name: "refuse", InputSchema: map[string]any{"type": "object"}}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return nil, &jsonrpc.Error{Code: -32000, Message: "no such note"}
+	})
 	return server
+}
+
+func TestARefusalLeavesTheServerRunning(t *testing.T) {
+	cfg, entry := one(t, `{"command":%q,"env":{"PLAY":"unruly"}}`, os.Args[0])
+	server := open(t, cfg, entry)
+	before := call(t, server, "pid", `{}`, "").Text
+	call(t, server, "refuse", `{}`, "refused the call: no such note")
+	call(t, server, "pid", `{}`, before)
 }
 
 func settings(t *testing.T, mcpJSON string) *config.Config {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
@@ -30,17 +31,20 @@ func Login(ctx context.Context, cfg *config.Config, entry Entry, show signin.Sho
 	}
 	defer loopback.Close()
 
-	saved := false
+	saved, audience := false, ""
 	redirect := loopback.URL() + "/callback"
 	settings := &auth.AuthorizationCodeHandlerConfig{
 		RedirectURL: redirect, RequestRefreshToken: true, AcceptUnadvertisedIss: true, Client: &http.Client{Timeout: signin.RequestTimeout},
 		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+			if consent, err := url.Parse(args.URL); err == nil {
+				audience = consent.Query().Get("resource") // the server's own word, which need not be its address
+			}
 			answer, err := loopback.Await(ctx, args.URL, show)
 			return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, err
 		},
 		NewTokenSource: func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
 			saved = true
-			return oauth2.StaticTokenSource(token), Account(cfg, entry).Save(client, token, client.Scopes)
+			return oauth2.StaticTokenSource(token), Account(cfg, entry).Save(client, token, client.Scopes, audience)
 		},
 	}
 	if scopes := entry.OAuth.Scopes; scopes != nil {

@@ -78,6 +78,11 @@ func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	// This says that the session is gone. If the body is a JSON-RPC error, the SDK takes it for the refusal of one call.
+	if resp.StatusCode == http.StatusNotFound && req.Header.Get("Mcp-Session-Id") != "" {
+		_ = resp.Body.Close()
+		resp.Body, resp.ContentLength = http.NoBody, 0
+	}
 	if kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type")); kind != "text/event-stream" { // the SDK caps each event
 		resp.Body = http.MaxBytesReader(nil, resp.Body, maxBodyBytes)
 	}

@@ -40,6 +40,18 @@ func (g *guardedServer) restart() {
 	})
 }
 
+// wordy gives a 404 a JSON-RPC error for its body, as the Python SDK does.
+type wordy struct{ http.ResponseWriter }
+
+func (w wordy) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w wordy) Write(data []byte) (int, error) {
+	if strings.HasPrefix(string(data), "session not found") {
+		data = []byte(`{"jsonrpc":"2.0","id":"server-error","error":{"code":-32600,"message":"Session not found"}}`)
+	}
+	return w.ResponseWriter.Write(data)
+}
+
 func startGuarded(t *testing.T) *guardedServer {
 	g := &guardedServer{access: "s3cret"}
 	g.restart()
@@ -65,8 +77,10 @@ func startGuarded(t *testing.T) *guardedServer {
 		return 201, map[string]any{"client_id": "made-now", "token_endpoint_auth_method": "none"}
 	})
 	answer("POST /token", func(r *http.Request) (int, map[string]any) {
-		signsIn := r.FormValue("code") == "granted" && r.FormValue("resource") == g.url+"/mcp" &&
-			oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == g.consent.Get("code_challenge")
+		if r.FormValue("resource") != g.url+"/mcp" {
+			return 400, map[string]any{"error": "invalid_target"}
+		}
+		signsIn := r.FormValue("code") == "granted" && oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == g.consent.Get("code_challenge")
 		if r.FormValue("client_id") != "made-now" || !signsIn && (g.refresh == "" || r.FormValue("refresh_token") != g.refresh) {
 			return 400, map[string]any{"error": "invalid_grant"}
 		}
@@ -86,7 +100,7 @@ func startGuarded(t *testing.T) *guardedServer {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
-		handler.ServeHTTP(w, r)
+		handler.ServeHTTP(wordy{w}, r)
 	})
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)

@@ -111,8 +111,7 @@ func (t *remoteTool) call(ctx context.Context, args map[string]json.RawMessage, 
 	if ctx.Err() != nil {
 		return tool.Unsure(t.spec, "%s was stopped", t.spec.Name)
 	}
-	// Codes from -32000 to -32099 are also the SDK's own, for a transport that failed.
-	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && (refusal.Code > -32000 || refusal.Code < -32099) {
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && (refusal.Code <= jsonrpc.CodeInvalidRequest || !brokeOff(err)) {
 		result := tool.Fail("%s refused the call: %.2000s", server, refusal.Message)
 		result.BadArgs = refusal.Code == jsonrpc.CodeInvalidParams
 		return result
@@ -123,6 +122,11 @@ func (t *remoteTool) call(ctx context.Context, args map[string]json.RawMessage, 
 	}
 	err = l.wire.explain(err)
 	return orSignIn(err, tool.Unsure(t.spec, "the MCP server %s broke off, and the next call will connect anew: %v", server, err))
+}
+
+// brokeOff looks for the codes that the SDK gives to a transport that failed. Servers use the others near them for refusals.
+func brokeOff(err error) bool {
+	return slices.ContainsFunc([]int64{-32001, -32003, -32004, -32005}, func(code int64) bool { return errors.Is(err, &jsonrpc.Error{Code: code}) })
 }
 
 func orSignIn(err error, otherwise tool.Result) tool.Result {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/errand/errand/internal/config"
 )
@@ -35,6 +36,8 @@ type Grant struct {
 	AuthStyle    oauth2.AuthStyle `json:"auth_style"`
 	Scopes       []string         `json:"scopes,omitempty"`
 	Token        *oauth2.Token    `json:"token"`
+	// Audience is the resource parameter of the sign-in, if it had one. MCP wants it in every request for a token.
+	Audience string `json:"audience,omitempty"`
 }
 
 // Account is the stored sign-in to one service. Several processes can use it at once.
@@ -73,12 +76,12 @@ func (a Account) Load() (*Grant, error) {
 }
 
 // Save stores a new sign-in, unless a newer errand has stored one.
-func (a Account) Save(client *oauth2.Config, token *oauth2.Token, scopes []string) error {
+func (a Account) Save(client *oauth2.Config, token *oauth2.Token, scopes []string, audience string) error {
 	if _, err := a.Load(); err != nil && !errors.As(err, new(*Needed)) {
 		return err
 	}
 	return a.Home.WriteJSON(a.file(), Grant{Version: version, Resource: a.Resource, ClientID: client.ClientID, ClientSecret: client.ClientSecret,
-		TokenURL: client.Endpoint.TokenURL, AuthStyle: client.Endpoint.AuthStyle, Scopes: scopes, Token: token})
+		TokenURL: client.Endpoint.TokenURL, AuthStyle: client.Endpoint.AuthStyle, Scopes: scopes, Token: token, Audience: audience})
 }
 
 // Forget removes the sign-in, and reports whether there was one.
@@ -124,9 +127,13 @@ func (a Account) refresh(ctx context.Context, grant *Grant) error {
 	}
 	// A refresh that is dropped half way could lose the only valid refresh token.
 	ctx = context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, &http.Client{Timeout: RequestTimeout})
-	client := oauth2.Config{ClientID: grant.ClientID, ClientSecret: grant.ClientSecret,
-		Endpoint: oauth2.Endpoint{TokenURL: grant.TokenURL, AuthStyle: grant.AuthStyle}}
-	token, err := client.TokenSource(ctx, &oauth2.Token{RefreshToken: grant.Token.RefreshToken}).Token()
+	params := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {grant.Token.RefreshToken}}
+	if grant.Audience != "" {
+		params.Set("resource", grant.Audience)
+	}
+	// The usual oauth2.Config can't add a parameter to a refresh.
+	client := clientcredentials.Config{ClientID: grant.ClientID, ClientSecret: grant.ClientSecret, TokenURL: grant.TokenURL, AuthStyle: grant.AuthStyle, EndpointParams: params}
+	token, err := client.Token(ctx)
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && (refusal.ErrorCode == "invalid_grant" || refusal.ErrorCode == "invalid_client") {
 		return &Needed{a.Name, "the sign-in has expired or was revoked (" + refusal.ErrorCode + ")"}
 	}
