@@ -71,7 +71,7 @@ func ParseSchema(data []byte) (*Schema, error) {
 
 func resolve(root *object) (*jsonschema.Resolved, error) {
 	var schema jsonschema.Schema
-	if err := json.Unmarshal(encode(root), &schema); err != nil {
+	if err := json.Unmarshal(encode(withFormats(root)), &schema); err != nil {
 		return nil, err
 	}
 	return schema.Resolve(nil)
@@ -305,6 +305,6 @@ func validate(schema *jsonschema.Resolved, value any) error {
 		return nil
 	}
 	// The validator names every level on the way down; the last says it all.
-	text := err.Error()
+	text := explainFormat(err.Error())
 	return fmt.Errorf("%.400s", strings.TrimPrefix(text[max(strings.LastIndex(text, "validating "), 0):], "validating "))
 }
