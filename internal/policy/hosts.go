@@ -115,7 +115,11 @@ func hostOf(rawURL string) (host, bool) {
 	if u.Port() != "" {
 		port = strings.TrimLeft(u.Port(), "0")
 	}
-	return host{canonicalName(u.Hostname()), port}, true
+	// A host may become a pattern, in which these two would stand for other hosts.
+	if name := canonicalName(u.Hostname()); !strings.ContainsAny(name, "*,") {
+		return host{name, port}, true
+	}
+	return host{}, false
 }
 
 func canonicalName(name string) string {

@@ -237,7 +237,7 @@ func (p *parser) step(n *yaml.Node, known map[string]bool) Step {
 	} else {
 		s.Value = p.text(f["value"])
 	}
-	if value := f["value"]; (s.Action == "fill" || s.Action == "select" || s.Action == "upload") && (value == nil || value.Tag == "!!null") {
+	if value := f["value"]; (s.Action == "fill" || s.Action == "select" || s.Action == "upload") && (value == nil || value.Tag == "!!null" || s.Action != "fill" && len(s.Values) == 0) {
 		p.fail(n.Line, `%s needs a value; to clear a field write value: "", and put quotes around a text that begins with #`, s.Action)
 	}
 	if n := f["timeout"]; n != nil {

@@ -72,7 +72,7 @@ func (e Expect) node() *yaml.Node {
 }
 
 func (s Step) node() *yaml.Node {
-	if (s.Action == "back" || s.Action == "reload") && s.Expect.IsZero() && !s.SignIn && s.Timeout == 0 {
+	if (s.Action == "back" || s.Action == "reload") && s.Subject == "" && s.Expect.IsZero() && len(s.Writes) == 0 && !s.SignIn && s.Timeout == 0 {
 		return plain(s.Action)
 	}
 	m := newMapping(0)

@@ -31,9 +31,6 @@ var Keys = []string{"near", "in", "column", "row", "nth", "id", "testid", "field
 // Parse reads a locator.
 func Parse(text string) (l Locator, err error) {
 	rest := strings.TrimSpace(text)
-	if rest == "" {
-		return l, errors.New(`the target is empty; write one like button "Save"`)
-	}
 	for first := true; rest != ""; first, rest = false, strings.TrimSpace(rest) {
 		if opensQuote(rest) {
 			if l.Name != "" || len(l.Signs) > 0 {
@@ -62,18 +59,21 @@ func Parse(text string) (l Locator, err error) {
 		}
 		l.Signs = append(l.Signs, sign)
 	}
+	if l.Role == "" && l.Name == "" && len(l.Signs) == 0 {
+		return l, errors.New(`the target is empty; write one like button "Save"`)
+	}
 	return l, nil
 }
 
 func (s Sign) check() error {
-	place, _, _ := strings.Cut(s.Value, "/")
+	place, count, _ := strings.Cut(s.Value, "/")
 	number, err := strconv.Atoi(place)
 	switch {
 	case !slices.Contains(Keys, s.Key):
 		return fmt.Errorf("a target has no %s=; use one of %s", s.Key, strings.Join(Keys, ", "))
 	case s.Value == "":
 		return fmt.Errorf("%s= has no value", s.Key)
-	case (s.Key == "row" || s.Key == "nth") && (err != nil || number == 0):
+	case (s.Key == "row" || s.Key == "nth") && (err != nil || number == 0 || strings.Trim(count, "0123456789") != ""):
 		return fmt.Errorf("%s= takes a whole number: 1 is the first, -1 the last", s.Key)
 	}
 	return nil
