@@ -79,12 +79,12 @@ func list[T any](ctx context.Context, f *Forge, first string, known map[string]p
 		if got.etag != "" {
 			header.Set("If-None-Match", got.etag)
 		}
-		response, body, err := outbox.Call(ctx, http.MethodGet, address, header, nil)
+		response, err := outbox.Call(ctx, http.MethodGet, address, header, nil)
 		if err != nil {
 			return nil, nil, err
 		}
-		if response.StatusCode != http.StatusNotModified {
-			got = page{etag: response.Header.Get("Etag"), body: body}
+		if response.Status != http.StatusNotModified {
+			got = page{etag: response.Header.Get("Etag"), body: response.Body}
 			if link := nextLink.FindStringSubmatch(response.Header.Get("Link")); link != nil {
 				got.next = onHostOf(first, link[1])
 			}
@@ -145,7 +145,7 @@ func (f *Forge) Send(ctx context.Context, letter outbox.Letter) error {
 		}
 	}
 	body := mark + "\n**" + outbox.Defuse(letter.Title) + "**\n" + outbox.Block(outbox.Defuse(letter.Text), commentLength) + "\n" + letter.Link
-	_, _, err := outbox.Call(ctx, http.MethodPost, address, f.header(), map[string]string{"body": strings.TrimSpace(body)})
+	_, err := outbox.Call(ctx, http.MethodPost, address, f.header(), map[string]string{"body": strings.TrimSpace(body)})
 	return ofOneIssue(err)
 }
 

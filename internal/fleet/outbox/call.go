@@ -33,9 +33,16 @@ func (f *Failure) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", f.Status, f.Text))
 }
 
+// Reply is a response that has been read.
+type Reply struct {
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
 // Call sends body, unless nil, as JSON. A status of 400 or more, or a redirect that is not followed, is a *Failure.
 // No error holds the address, which for a webhook is the secret.
-func Call(ctx context.Context, method, address string, header http.Header, body any) (*http.Response, []byte, error) {
+func Call(ctx context.Context, method, address string, header http.Header, body any) (*Reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	var payload []byte
@@ -44,22 +51,22 @@ func Call(ctx context.Context, method, address string, header http.Header, body 
 	}
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(payload))
 	if err != nil {
-		return nil, nil, errors.New("the address does not parse")
+		return nil, errors.New("the address does not parse")
 	}
 	request.Header = http.Header{"User-Agent": {"errand"}, "Content-Type": {"application/json"}}
 	maps.Copy(request.Header, header)
 	response, err := (&http.Client{CheckRedirect: keepMethodAndHost}).Do(request)
 	if addressed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, nil, addressed.Err
+		return nil, addressed.Err
 	} else if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer response.Body.Close()
 	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
 	if response.StatusCode >= 300 && response.StatusCode != http.StatusNotModified {
-		return nil, nil, failureOf(response, reply)
+		return nil, failureOf(response, reply)
 	}
-	return response, reply, err
+	return &Reply{response.StatusCode, response.Header, reply}, err
 }
 
 // keepMethodAndHost stops a POST from turning into a GET, whose 200 would pass for a delivery.

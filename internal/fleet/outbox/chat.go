@@ -44,6 +44,6 @@ func (c Chat) Send(ctx context.Context, letter Letter) error {
 			Message
 		}{1, letter.ID, message}
 	}
-	_, _, err := Call(ctx, http.MethodPost, address, header, body)
+	_, err := Call(ctx, http.MethodPost, address, header, body)
 	return err
 }
