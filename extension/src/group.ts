@@ -13,7 +13,7 @@ export function mark(tab: chrome.tabs.Tab, tabId: number): Promise<number | unde
     const [existing] = await chrome.tabGroups.query({ windowId: tab.windowId, title: TITLE });
     if (existing) return chrome.tabs.group({ tabIds: tabId, groupId: existing.id });
     const group = await chrome.tabs.group({ tabIds: tabId, createProperties: { windowId: tab.windowId } });
-    await chrome.tabGroups.update(group, { title: TITLE, color: 'purple' });
+    await chrome.tabGroups.update(group, { title: TITLE, color: 'cyan' });
     return group;
   }).catch(ignore);
   line = marked;

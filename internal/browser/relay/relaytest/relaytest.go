@@ -27,12 +27,8 @@ const patience = time.Minute
 type Options struct {
 	Home config.Home
 	// Program is the errand that the browser starts as its host. If it is empty, this program is, and must call
-	// BeHost first; a bridge is then served from this process, unless OwnBridge says that the caller serves one.
-	Program   string
-	OwnBridge bool
-	// Headed shows a window, and Args are further flags for the browser.
-	Headed bool
-	Args   []string
+	// BeHost first; a bridge is then served from this process.
+	Program string
 }
 
 // BeHost, in TestMain or main, lets the browser start this program as its native host. It then never returns.
@@ -74,7 +70,7 @@ func Launch(ctx context.Context, options Options) (_ *Browser, err error) {
 		b.Home = config.Home(filepath.Join(dir, "home"))
 	}
 	if options.Program == "" {
-		if options.Program, err = os.Executable(); err == nil && !options.OwnBridge {
+		if options.Program, err = os.Executable(); err == nil {
 			err = b.serveBridge()
 		}
 		if err != nil {
@@ -89,8 +85,8 @@ func Launch(ctx context.Context, options Options) (_ *Browser, err error) {
 		return nil, err
 	}
 	process, err := chrome.Launch(ctx, chrome.Config{
-		Executable: os.Getenv("ERRAND_BROWSER"), Profile: profile, Headless: !options.Headed, Width: 1280, Height: 860,
-		Args: append([]string{"--enable-unsafe-extension-debugging"}, options.Args...),
+		Executable: os.Getenv("ERRAND_BROWSER"), Profile: profile, Headless: true, Width: 1280, Height: 860,
+		Args: []string{"--enable-unsafe-extension-debugging"},
 	})
 	if err != nil {
 		return nil, err
