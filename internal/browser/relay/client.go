@@ -36,7 +36,7 @@ func dial(ctx context.Context, home config.Home) (cdp.Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn, response, err := websocket.Dial(ctx, e.URL+Prefix+"session/open", &websocket.DialOptions{HTTPClient: loopback, HTTPHeader: e.header()}) //nolint:bodyclose // the library closes it
+	conn, response, err := websocket.Dial(ctx, e.URL+Prefix+"session/open", &websocket.DialOptions{HTTPClient: loopback, HTTPHeader: e.header()})
 	if err != nil {
 		return nil, errNoDaemon
 	}

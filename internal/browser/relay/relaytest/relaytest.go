@@ -31,7 +31,7 @@ type Options struct {
 	Program string
 }
 
-// BeHost, in TestMain or main, lets the browser start this program as its native host. It then never returns.
+// BeHost lets the browser start this program as its native host, and then never returns. Call it first in TestMain.
 func BeHost() {
 	if !slices.Equal(os.Args[1:], []string{"extension", "host"}) {
 		return
