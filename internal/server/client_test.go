@@ -25,7 +25,7 @@ type client struct {
 
 func (w *world) serve() *client { return w.serveAt("127.0.0.1:0") }
 
-func (w *world) serveAt(address string) *client {
+func (w *world) serveAt(address string, additions ...func(*server.Server)) *client {
 	cfg, err := config.Load(func(name string) string {
 		if name == "ERRAND_HOME" {
 			return string(w.home)
@@ -35,6 +35,9 @@ func (w *world) serveAt(address string) *client {
 	w.must(err)
 	s, err := server.New(server.Options{Config: cfg, Listen: address, Origins: []string{guestOrigin}})
 	w.must(err)
+	for _, add := range additions {
+		add(s)
+	}
 	w.must(s.Start())
 	w.t.Cleanup(s.Close)
 	return &client{w, s.Endpoint(), s}

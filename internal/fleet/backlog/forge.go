@@ -64,7 +64,11 @@ func (f *Forge) header() http.Header {
 	if f.Service == config.Gitea {
 		return http.Header{"Authorization": {"token " + f.Token}}
 	}
-	return http.Header{"Authorization": {"Bearer " + f.Token}, "Accept": {"application/vnd.github+json"}, "X-Github-Api-Version": {"2026-03-10"}}
+	header := http.Header{"Authorization": {"Bearer " + f.Token}, "Accept": {"application/vnd.github+json"}}
+	if !strings.HasSuffix(f.URL, "/api/v3") { // an Enterprise Server refuses a version that is newer than itself
+		header.Set("X-Github-Api-Version", "2026-03-10")
+	}
+	return header
 }
 
 // list reads every page from the first address on. It gives the pages too, for the next time.

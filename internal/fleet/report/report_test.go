@@ -171,11 +171,13 @@ func BenchmarkDashboard(b *testing.B) {
 			for n := range 300 {
 				play(b, q, audit(""), map[bool]fleet.Ending{true: fleet.Hopeless, false: fleet.Done}[n%20 == 0], `{"answer":"fine"}`, n)
 			}
-			specs := make([]fleet.Spec, 10+100_000*i)
-			for n := range specs {
-				specs[n] = audit("")
+			// Copies of a queued task are quicker made than added, and the page doesn't read River's jobs.
+			const columns = "key, type, pool, site, origin, parent, children, spec, allow, pin, created, state"
+			_, err := q.DB.Exec(fmt.Sprintf(`WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < %d)
+				INSERT INTO fleet_tasks (%s) SELECT %[2]s FROM fleet_tasks, copies WHERE id = %d`, 9+100_000*i, columns, fleettest.Add(b, q, audit("")).ID))
+			if must(b, err); q.DB.Postgres {
+				_, err = q.DB.Exec("ANALYZE") // as autovacuum soon would
 			}
-			_, err := q.AddMany(b.Context(), specs)
 			must(b, err)
 		}
 		var spent [2]time.Duration
