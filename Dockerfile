@@ -17,4 +17,4 @@ ENV ERRAND_HOME=/var/lib/errand
 VOLUME /var/lib/errand
 # tini reaps the processes that Chromium leaves behind.
 ENTRYPOINT ["tini", "--", "errand"]
-CMD ["serve", "--listen", "0.0.0.0:7878"]
+CMD ["serve", "--listen", "0.0.0.0:7717"]
