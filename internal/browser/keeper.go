@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -32,7 +33,12 @@ type keeper struct {
 	stopped []attempt
 	// known has the writes that pages sent by themselves, which are told of once.
 	known map[string]bool
+	left  atomic.Int64
 }
+
+// WritesSent counts what has left the session's pages, whatever caused it: the writes that its rule let through,
+// analytics aside, and messages on WebSockets. It may be called at any time.
+func (s *Session) WritesSent() int64 { return s.keeper.left.Load() }
 
 type span struct{ from, to time.Time }
 
@@ -122,12 +128,15 @@ func (s *Session) since(from time.Time) time.Duration {
 
 // submit asks the session's rule about a write that is not ruled out already, and keeps a refusal for the next result.
 func (s *Session) submit(ctx context.Context, write *writes.Request, origin attempt, ruledOut error) error {
-	origin.at, origin.url, origin.err, write.Mask = time.Now(), write.URL, ruledOut, s.mask
+	origin.at, origin.url, origin.err, write.Mask = time.Now(), write.URL, ruledOut, s.Mask
 	if origin.err == nil && ctx.Err() != nil && s.options.Strict {
 		origin.err = errClosing
 	}
 	if origin.err == nil {
 		origin.err = s.options.Write(ctx, write)
+	}
+	if origin.err == nil && !write.Analytics {
+		s.keeper.left.Add(1)
 	}
 	if origin.err == nil || write.Analytics || errors.Is(origin.err, errClosing) {
 		return origin.err

@@ -163,7 +163,7 @@ func (s *Session) Request(ctx context.Context, number int, part string) *Result 
 			var data []byte
 			if data, err = r.responseBody(ctx); utf8.Valid(data) {
 				*body = string(data)
-			} else if masked := s.mask(string(data)); masked != string(data) {
+			} else if masked := s.Mask(string(data)); masked != string(data) {
 				*body = strings.ToValidUTF8(masked, "\uFFFD")
 			} else {
 				a.result.File = &File{MediaType: r.mime, Data: data}

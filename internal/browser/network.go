@@ -173,6 +173,7 @@ func (t *target) onNetwork(event cdp.Event) {
 		})
 	case "Network.webSocketFrameSent":
 		tab.activity.socketSent = time.Now()
+		tab.session.keeper.left.Add(1)
 	case "Network.webSocketFrameReceived":
 		if !tab.activity.socketSent.IsZero() {
 			tab.activity.socketSent = time.Time{}

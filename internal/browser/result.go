@@ -114,12 +114,16 @@ const mostEntries = 200
 
 func (e *entries) add(field *snapshot.Node, text string) {
 	if field.IsSecret() {
-		// A short word such as "admin" would be masked wherever a page happens to use it.
-		if len(text) >= 12 || len(text) >= 6 && strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
-			e.passwords.Store(e.passwords.Load().With(text, snapshot.Masked))
-		}
+		e.hide(text)
 	} else if text = essence(text); text != "" {
 		e.values = append(e.values[max(0, len(e.values)-mostEntries):], text)
+	}
+}
+
+func (e *entries) hide(password string) {
+	// A short word such as "admin" would be masked wherever a page happens to use it.
+	if len(password) >= 12 || len(password) >= 6 && strings.ContainsFunc(password, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		e.passwords.Store(e.passwords.Load().With(password, snapshot.Masked))
 	}
 }
 

@@ -47,8 +47,15 @@ type fieldKey struct {
 // SecretNames lists the secrets that can be typed at an address or, given none, somewhere.
 func (s *Session) SecretNames(address string) []string { return s.options.Secrets.Names(address) }
 
-// mask hides secrets and typed passwords. It may be called at any time.
-func (s *Session) mask(text string) string {
+// Hide has a value masked as a typed password is, whatever field it goes into. It is for use between calls.
+func (s *Session) Hide(value string) { s.entered.hide(value) }
+
+func (s *Session) hidesNothing() bool {
+	return s.options.Secrets.Masker() == nil && s.entered.passwords.Load() == nil
+}
+
+// Mask hides secrets and typed passwords. It may be called at any time.
+func (s *Session) Mask(text string) string {
 	return s.entered.passwords.Load().Mask(s.options.Secrets.Mask(text))
 }
 
@@ -206,16 +213,16 @@ func copies(keys string) bool {
 
 // secretBoxes gives the places where the page shows a secret.
 func (a *action) secretBoxes(page *snapshot.Page) []snapshot.Rect {
-	masker := a.options.Secrets.Masker()
-	if masker == nil {
+	if a.hidesNothing() {
 		return nil
 	}
-	return page.Showing(func(text string) bool { return secret.Mentioned(masker.Mask(text)) })
+	secrets, passwords := a.options.Secrets.Masker(), a.entered.passwords.Load()
+	return page.Showing(func(text string) bool { return secret.Mentioned(secrets.Mask(text)) || passwords.Mask(text) != text })
 }
 
 // coverSecrets paints over the secrets in a picture of an area, where they were before it was taken and where they are after.
 func (a *action) coverSecrets(picture []byte, before *snapshot.Page, area snapshot.Rect, scale float64) ([]byte, error) {
-	if a.options.Secrets.Masker() == nil {
+	if a.hidesNothing() {
 		return picture, nil
 	}
 	after, err := a.tab.look(a.ctx, true)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,10 +21,10 @@ import (
 
 // rowFlags are those of --each.
 type rowFlags struct {
-	file           string
-	ignore         []string
-	restart, check bool
-	redo, markDone []int
+	file                     string
+	ignore                   []string
+	restart, keepDone, check bool
+	redo, markDone           []int
 }
 
 func (f *rowFlags) register(cmd *cobra.Command) {
@@ -31,16 +32,21 @@ func (f *rowFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.file, "each", "", "replay for each row of the CSV `FILE`, whose header names variables; a second run goes on where the first stopped")
 	flags.StringArrayVar(&f.ignore, "ignore-column", nil, "with --each: pass over the column `NAME` (repeatable)")
 	flags.BoolVar(&f.restart, "restart", false, "with --each: forget which rows are finished, and do all again")
+	flags.BoolVar(&f.keepDone, "keep-done", false, "with --each: go on with the rows that are left, though the site, the profile or a variable has changed")
 	flags.IntSliceVar(&f.redo, "redo", nil, "with --each: do the rows at these `LINES` again")
 	flags.IntSliceVar(&f.markDone, "mark-done", nil, "with --each: take the rows at these `LINES` as finished")
 	flags.BoolVar(&f.check, "check", false, "with --each: only show the rows as they are read, and how far each has got")
 }
 
+func (f *rowFlags) altersProgress() bool {
+	return f.restart || f.keepDone || len(f.redo)+len(f.markDone) > 0
+}
+
 // read gives no rows without --each.
 func (f *rowFlags) read(p *procedure.Procedure, given map[string]string) (*procedure.Rows, error) {
 	if f.file == "" {
-		if f.restart || f.check || len(f.ignore)+len(f.redo)+len(f.markDone) > 0 {
-			return nil, errors.New("--restart, --redo, --mark-done, --check and --ignore-column go with --each FILE")
+		if f.altersProgress() || f.check || len(f.ignore) > 0 {
+			return nil, errors.New("--restart, --keep-done, --redo, --mark-done, --check and --ignore-column go with --each FILE")
 		}
 		return &procedure.Rows{}, nil
 	}
@@ -53,8 +59,8 @@ func (f *rowFlags) read(p *procedure.Procedure, given map[string]string) (*proce
 			return nil, fmt.Errorf("%s is both a column of %s and given with --var; drop one", name, f.file)
 		}
 	}
-	if f.check && (f.restart || len(f.redo)+len(f.markDone) > 0) {
-		return nil, errors.New("--check changes nothing, so it doesn't go with --restart, --redo or --mark-done")
+	if f.restart && f.keepDone {
+		return nil, errors.New("--restart forgets the rows that --keep-done keeps; drop one")
 	}
 	return rows, nil
 }
@@ -71,18 +77,25 @@ type rowJob struct {
 
 func (j rowJob) openLedger() (*procedure.Ledger, error) {
 	f := j.flags.rows
-	if mode := j.cfg.Writes.Mode; mode == writes.DryRun && f.restart {
-		return nil, errors.New("--restart would forget the finished rows, which a dry run must not; leave one of them out")
+	if (f.check || j.cfg.Writes.Mode == writes.DryRun) && f.altersProgress() {
+		return nil, errors.New("--check and --dry-run change nothing, so they don't go with --restart, --keep-done, --redo or --mark-done")
 	}
-	ledger, err := procedure.Store{Home: j.cfg.Home}.OpenLedger(j.procedure, j.rows, f.restart)
+	given, resume := maps.Clone(j.values), procedure.IfAlike
+	given["--url"], given["--profile"] = j.procedure.Start, strings.ToLower(j.cfg.Browser.Profile)
+	if f.restart {
+		resume = procedure.Restart
+	} else if f.keepDone {
+		resume = procedure.Regardless
+	}
+	ledger, err := procedure.Store{Home: j.cfg.Home}.OpenLedger(j.procedure, j.rows, given, resume)
 	if err != nil {
 		return nil, err
 	}
 	for _, line := range f.redo {
-		err = cmp.Or(err, ledger.Set(line, procedure.RowToDo, ""))
+		err = cmp.Or(err, ledger.Set(line, procedure.RowToDo))
 	}
 	for _, line := range f.markDone {
-		err = cmp.Or(err, ledger.Set(line, procedure.RowDone, ""))
+		err = cmp.Or(err, ledger.Set(line, procedure.RowDone))
 	}
 	if err != nil {
 		ledger.Close()
@@ -100,7 +113,7 @@ func (a *app) replayEach(ctx context.Context, job rowJob) error {
 	if job.flags.rows.check {
 		return a.showRows(job, ledger)
 	}
-	var done, earlier, reported int
+	var done, earlier, partial, reported int
 	var unsure []string
 	var worst error
 	err = job.replayer.Each(ctx, job.values, job.rows, ledger, func(row kit.RowReport) {
@@ -109,6 +122,8 @@ func (a *app) replayEach(ctx context.Context, job rowJob) error {
 		switch {
 		case row.State == procedure.RowUnsure:
 			unsure = append(unsure, strconv.Itoa(row.Line))
+		case row.State == procedure.RowDone && row.Status == agent.Partial:
+			partial++
 		case row.Earlier:
 			earlier++
 		case row.State == procedure.RowDone:
@@ -118,15 +133,19 @@ func (a *app) replayEach(ctx context.Context, job rowJob) error {
 	if reported == 0 {
 		return err
 	}
-	job.out.say(bold, fmt.Sprintf("%s: %d done now, %d done earlier, %d unsure, %d to do", counted(len(job.rows.Rows), "row"), done, earlier, len(unsure), len(job.rows.Rows)-done-earlier-len(unsure)))
+	job.out.say(bold, fmt.Sprintf("%s: %d done now, %d done earlier, %d partial, %d unsure, %d to do", counted(len(job.rows.Rows), "row"), done, earlier, partial, len(unsure), len(job.rows.Rows)-done-earlier-partial-len(unsure)))
 	exit := &exitError{status: exitFailed}
 	if errors.As(worst, &exit); err != nil {
-		exit.err = fmt.Errorf("stopped: %w; the same command goes on from here", err)
+		command := "the same command"
+		if f := job.flags.rows; f.restart || len(f.redo) > 0 {
+			command += ", without --restart and --redo,"
+		}
+		exit.err = fmt.Errorf("stopped: %w; %s goes on from here", err, command)
 	}
 	if len(unsure) > 0 {
 		lines := strings.Join(unsure, ",")
 		exit.status, exit.err = exitBlocked, errors.Join(exit.err, fmt.Errorf("the row at line %s stopped after a write may have left, and is not repeated: "+
-			"look at the site, then run again with --redo %[1]s or --mark-done %[1]s", lines))
+			"look at the site, then run again with --redo %[1]s or --mark-done %[1]s%s", lines, map[bool]string{true: ", and without --restart"}[job.flags.rows.restart]))
 	}
 	if worst == nil && exit.err == nil {
 		return nil
@@ -141,7 +160,7 @@ func (a *app) printRow(job rowJob, row kit.RowReport) error {
 	if row.State == procedure.RowUnsure {
 		status = "unsure"
 	} else if row.Earlier {
-		status = "done earlier"
+		status += " earlier"
 	}
 	var err error
 	if job.flags.json {

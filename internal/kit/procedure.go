@@ -17,6 +17,7 @@ import (
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/procedure/record"
 	"github.com/errand/errand/internal/tool"
+	"github.com/errand/errand/internal/writes"
 )
 
 // Recording is the outcome of a run that was to be kept as a procedure.
@@ -99,6 +100,8 @@ type Replayed struct {
 	*procedure.Result
 	// Trace is the path of the llm_calls.jsonl, which is empty unless a model repaired a step.
 	Trace string `json:"trace"`
+	// Journal is the path of the writes.jsonl, if a write was let through.
+	Journal string `json:"journal,omitempty"`
 	// Saved is the revision that has the repairs.
 	Saved *procedure.Saved `json:"saved,omitempty"`
 }
@@ -115,6 +118,7 @@ func NewReplayer(cfg *config.Config, p *procedure.Procedure, options ReplayOptio
 	if err = k.startTrace("replay", p.Name); err != nil {
 		return nil, err
 	}
+	k.browser.gate.Journal.Path = filepath.Join(filepath.Dir(k.trace.Path()), "writes.jsonl")
 	return &Replayer{kit: k, options: options, procedure: p, status: agent.Done}, nil
 }
 
@@ -148,7 +152,7 @@ func (r *Replayer) Replay(ctx context.Context, values map[string]string) (*Repla
 	return r.pass(ctx, values, nil), nil
 }
 
-func (r *Replayer) pass(ctx context.Context, values map[string]string, mayWrite func(bool) error) *Replayed {
+func (r *Replayer) pass(ctx context.Context, values map[string]string, mayWrite func() error) *Replayed {
 	k := r.kit
 	lasting := k.cfg.Browser.Profile != "" || k.cfg.Browser.CDP != "" || k.cfg.Browser.Extension
 	// Without a profile, no row finds what another left behind, such as a login or a full basket.
@@ -172,7 +176,7 @@ func (r *Replayer) pass(ctx context.Context, values map[string]string, mayWrite 
 		}
 	}
 	replayed := &Replayed{Result: procedure.Replay(ctx, session, r.procedure, options), Trace: k.trace.Path()}
-	if replayed.Status != agent.Done {
+	if replayed.Journal = k.journal(); replayed.Status != agent.Done {
 		r.status = replayed.Status
 	}
 	if replayed.Repaired != nil {
@@ -235,19 +239,27 @@ func (r *Replayer) Each(ctx context.Context, values map[string]string, rows *pro
 	failures := 0
 	for _, row := range rows.Rows {
 		if state, answer := ledger.State(row.Line); state != procedure.RowToDo {
-			status := map[procedure.RowState]agent.Status{procedure.RowDone: agent.Done, procedure.RowUnsure: agent.Blocked}[state]
-			result := &procedure.Result{Result: agent.Result{Status: status, Answer: answer, Evidence: []agent.Evidence{}}, Procedure: r.procedure.Name}
+			result := &procedure.Result{Result: agent.Result{Status: agent.Done, Answer: answer, Reason: ledger.Lacks(row.Line), Evidence: []agent.Evidence{}}, Procedure: r.procedure.Name}
+			if state == procedure.RowUnsure {
+				result.Status = agent.Blocked
+			} else if result.Reason != "" {
+				result.Status = agent.Partial
+			}
 			report(RowReport{Line: row.Line, State: state, Earlier: true, Replayed: &Replayed{Result: result}})
 			continue
 		}
-		replayed := r.pass(ctx, valuesOf(row), func(may bool) error {
-			return ledger.Set(row.Line, map[bool]procedure.RowState{true: procedure.RowUnsure, false: procedure.RowToDo}[may], "")
-		})
-		var err error
+		replayed := r.pass(ctx, valuesOf(row), func() error { return ledger.Set(row.Line, procedure.RowUnsure) })
 		if failures++; replayed.Stop == nil {
-			failures, err = 0, ledger.Set(row.Line, procedure.RowDone, replayed.Answer)
-		} else if replayed.Wrote {
-			err = ledger.Set(row.Line, procedure.RowUnsure, "")
+			failures = 0
+		}
+		var err error
+		switch dry := r.kit.cfg.Writes.Mode == writes.DryRun; {
+		case replayed.Stop == nil && !dry:
+			err = ledger.Finish(row.Line, replayed.Answer, replayed.Reason)
+		case replayed.Wrote && !dry:
+			err = ledger.Set(row.Line, procedure.RowUnsure)
+		default:
+			err = ledger.Set(row.Line, procedure.RowToDo)
 		}
 		state, _ := ledger.State(row.Line)
 		report(RowReport{Line: row.Line, State: state, Replayed: replayed})

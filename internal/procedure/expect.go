@@ -26,7 +26,7 @@ func (r *replay) judge(step Step, result *browser.Result) error {
 	switch {
 	case result.Wall == snapshot.Login && (next.SignIn || next.Action == "fill"):
 		result.Outcome = browser.Navigated // the procedure knows how to sign in
-		return nil
+		return r.checkWrites(step)
 	case result.Wall != "":
 		return wall{errors.New(result.Detail)}
 	case result.Err != nil:
@@ -205,7 +205,7 @@ func (r *replay) await(step Step) error {
 			return fmt.Errorf("expected %s to be %q, but it is %.200q", e.Value, wanted, value)
 		}
 	}
-	if r.last.Asks && step.Action != "assert" || e.URL+e.Element == "" && len(e.Text)+len(e.NoText) == 0 {
+	if e.URL+e.Element == "" && len(e.Text)+len(e.NoText) == 0 {
 		return nil
 	}
 	// What the last action showed for a moment counts too.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,13 +37,27 @@ type Ledger struct {
 	entries map[string]entry
 }
 
-// entry is a line of the ledger. The first has only the version and the columns.
+// Resume says what becomes of the rows that earlier runs finished.
+type Resume int
+
+// The ways to resume.
+const (
+	// IfAlike goes on only if the rows would get the same values as those did.
+	IfAlike Resume = iota
+	Regardless
+	Restart
+)
+
+// entry is a line of the ledger. A head has only the version, the columns and digests of what all rows were given.
 type entry struct {
-	Version int      `json:"version,omitempty"`
-	Columns []string `json:"columns,omitempty"`
-	Row     string   `json:"row,omitempty"`
-	State   RowState `json:"state,omitempty"`
-	Answer  string   `json:"answer,omitempty"`
+	Version int               `json:"version,omitempty"`
+	Columns []string          `json:"columns,omitempty"`
+	Given   map[string]string `json:"given,omitempty"`
+	Row     string            `json:"row,omitempty"`
+	State   RowState          `json:"state,omitempty"`
+	Answer  string            `json:"answer,omitempty"`
+	// Lacks says why a row that ran to its end is only partial.
+	Lacks string `json:"lacks,omitempty"`
 }
 
 func digest(parts ...string) string {
@@ -50,8 +65,9 @@ func digest(parts ...string) string {
 	return fmt.Sprintf("%x", sum[:12])
 }
 
-// OpenLedger takes the ledger for these rows, which no other process then can. With restart, it begins empty.
-func (s Store) OpenLedger(p *Procedure, rows *Rows, restart bool) (_ *Ledger, err error) {
+// OpenLedger takes the ledger for these rows, which no other process then can. given is what all rows share:
+// the other variables, and such settings as say where they are done.
+func (s Store) OpenLedger(p *Procedure, rows *Rows, given map[string]string, resume Resume) (_ *Ledger, err error) {
 	dir, err := s.Home.Dir("procedures", "progress")
 	if err != nil {
 		return nil, err
@@ -74,23 +90,22 @@ func (s Store) OpenLedger(p *Procedure, rows *Rows, restart bool) (_ *Ledger, er
 		}
 	}()
 	// A secret stays out, since even its hash could be guessed at.
-	columns := slices.DeleteFunc(slices.Sorted(slices.Values(rows.Columns)), func(name string) bool { return p.Variable(name).Secret })
-	counts := map[string]int{}
-	for _, row := range rows.Rows {
-		var cells []string
-		for _, column := range columns {
-			cells = append(cells, row.Values[column])
+	isSecret := func(name string) bool { return p.Variable(name) != nil && p.Variable(name).Secret }
+	head := entry{Version: ledgerVersion, Columns: slices.DeleteFunc(slices.Sorted(slices.Values(rows.Columns)), isSecret), Given: map[string]string{}}
+	for name, value := range given {
+		if !isSecret(name) {
+			head.Given[name] = digest(strings.TrimSuffix(value, "/"))
 		}
-		key := digest(cells...)
-		counts[key]++
-		l.keys[row.Line] = fmt.Sprint(key, "-", counts[key])
+	}
+	if err := l.nameRows(rows, head.Columns); err != nil {
+		return nil, err
 	}
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
 	}
 	data = data[:bytes.LastIndexByte(data, '\n')+1] // a line that a crash cut short was never acted on
-	if err := l.load(path, data, columns, restart); err != nil {
+	if err := l.load(path, data, head, resume); err != nil {
 		return nil, err
 	}
 	if l.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
@@ -102,20 +117,38 @@ func (s Store) OpenLedger(p *Procedure, rows *Rows, restart bool) (_ *Ledger, er
 	if err = l.file.Truncate(int64(len(data))); err == nil {
 		_, err = l.file.Seek(int64(len(data)), 0)
 	}
-	if err == nil && data == nil {
-		err = l.append(entry{Version: ledgerVersion, Columns: columns})
+	if err == nil && (data == nil || resume == Regardless) {
+		err = l.append(head)
 	}
 	return l, err
 }
 
-func (l *Ledger) load(path string, data []byte, columns []string, restart bool) error {
+// nameRows gives each row its key. Equal rows are numbered.
+func (l *Ledger) nameRows(rows *Rows, columns []string) error {
+	equals := map[string][]Row{}
+	for _, row := range rows.Rows {
+		var cells []string
+		for _, column := range columns {
+			cells = append(cells, row.Values[column])
+		}
+		key := digest(cells...)
+		equals[key] = append(equals[key], row)
+		if len(columns) == 0 && len(row.Values) > 0 || !maps.Equal(equals[key][0].Values, row.Values) {
+			return &Error{rows.File, row.Line, "only a secret tells this row from another, and secrets are not remembered; add a column for a variable that is none, such as an id"}
+		}
+		l.keys[row.Line] = fmt.Sprint(key, "-", len(equals[key]))
+	}
+	return nil
+}
+
+func (l *Ledger) load(path string, data []byte, now entry, resume Resume) error {
 	var head entry
 	for line := range bytes.Lines(data) {
 		var e entry
 		switch err := json.Unmarshal(line, &e); {
 		case e.Version > ledgerVersion:
 			return fmt.Errorf("%s was written by a newer errand: upgrade errand", path)
-		case restart:
+		case resume == Restart:
 			return nil
 		case err != nil:
 			return fmt.Errorf("%s is damaged, so finished rows can't be told; --restart does all rows again", path)
@@ -127,8 +160,13 @@ func (l *Ledger) load(path string, data []byte, columns []string, restart bool) 
 			l.entries[e.Row] = e
 		}
 	}
-	if len(l.entries) > 0 && !slices.Equal(head.Columns, columns) {
+	if len(l.entries) > 0 && !slices.Equal(head.Columns, now.Columns) {
 		return fmt.Errorf("the file had the columns %s when rows of it were done, so those can't be told now; put the columns back, or do all rows again with --restart", strings.Join(head.Columns, ", "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(now.Given)) {
+		if was := head.Given[name]; len(l.entries) > 0 && resume == IfAlike && was != "" && was != now.Given[name] {
+			return fmt.Errorf("rows of this file were done with another value for %s; --restart does all rows with this one, and --keep-done only those that are left", name)
+		}
 	}
 	return nil
 }
@@ -153,14 +191,23 @@ func (l *Ledger) State(line int) (RowState, string) {
 	return e.State, e.Answer
 }
 
+// Lacks says why a finished row was only partial, if it was.
+func (l *Ledger) Lacks(line int) string { return l.entries[l.keys[line]].Lacks }
+
 // Set is on disk when it returns.
-func (l *Ledger) Set(line int, state RowState, answer string) error {
-	key, known := l.keys[line]
-	if !known {
+func (l *Ledger) Set(line int, state RowState) error { return l.put(line, entry{State: state}) }
+
+// Finish is Set for a row that ran to its end.
+func (l *Ledger) Finish(line int, answer, lacks string) error {
+	return l.put(line, entry{State: RowDone, Answer: answer, Lacks: lacks})
+}
+
+func (l *Ledger) put(line int, e entry) error {
+	if e.Row = l.keys[line]; e.Row == "" {
 		return fmt.Errorf("no row begins at line %d", line)
 	}
-	l.entries[key] = entry{Row: key, State: state, Answer: answer}
-	return l.append(l.entries[key])
+	l.entries[e.Row] = e
+	return l.append(e)
 }
 
 // Close lets other processes have the ledger.

@@ -13,6 +13,7 @@ import (
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/procedure/locator"
+	"github.com/errand/errand/internal/secret"
 )
 
 const (
@@ -75,7 +76,7 @@ func pageOf(look browser.Look) *locator.Page {
 }
 
 func (r *replay) healed(was, found, by string) {
-	heal := Heal{Step: r.at + 1, Was: r.secrets.Replace(was), Found: r.secrets.Replace(found), By: by}
+	heal := Heal{Step: r.at + 1, Was: r.mask(was), Found: r.mask(found), By: by}
 	if !slices.Contains(r.result.Heals, heal) {
 		r.result.Heals = append(r.result.Heals, heal)
 		r.notes = append(r.notes, fmt.Sprintf("healed: took %s, by %s", found, by))
@@ -100,29 +101,54 @@ func (r *replay) perform(step Step) (outcome string, err error) {
 			}
 			finders[text] = r.finder(step, t)
 		}
-		watcher.Find = func(target string, look browser.Look) (*snapshot.Node, error) { return finders[target](look) }
+		watcher.Find = func(target string, look browser.Look) (*snapshot.Node, error) {
+			n, err := finders[target](look)
+			if err == nil {
+				err = r.touch(step)
+			}
+			return n, err
+		}
 	}
 	filled, err := r.fillIn(step)
+	if err == nil && step.Target() == "" {
+		err = r.touch(step)
+	}
 	if err != nil {
 		return "", err
 	}
-	risky := (actions[step.Action].sends || len(step.Writes) > 0) && !step.SignIn && !r.result.Wrote && r.MayWrite != nil
-	if risky {
-		if err := r.MayWrite(true); err != nil {
-			return "", err
-		}
-	}
 	result := r.act(browser.WithWatcher(r.ctx, watcher), filled)
 	r.account(step, result)
-	if risky && !r.result.Wrote {
-		if err := r.MayWrite(false); err != nil {
-			return "", err
-		}
-	}
 	if err := r.judge(step, result); err != nil {
 		return "", err
 	}
-	return string(result.Outcome), r.await(step)
+	if r.deferred = append(r.deferred, step); r.last.Asks {
+		return string(result.Outcome), nil // the page stands still until the next step has answered
+	}
+	due := r.deferred
+	r.deferred = nil
+	for _, step := range due {
+		if err := r.await(step); err != nil {
+			return "", err
+		}
+	}
+	return string(result.Outcome), nil
+}
+
+// touch comes right before a step's input. After the first, any write may be this replay's doing.
+func (r *replay) touch(step Step) error {
+	if r.touched || step.SignIn || !actions[step.Action].sends && len(step.Writes) == 0 {
+		return nil
+	}
+	if r.touched, r.sent = true, r.session.WritesSent(); r.MayWrite == nil {
+		return nil
+	}
+	return r.MayWrite()
+}
+
+// tally notices the writes that no action's result tells of: a late one, a beacon, one on a WebSocket or from a tab that closed.
+func (r *replay) tally(step Step) {
+	sent := r.session.WritesSent()
+	r.result.Wrote, r.sent = r.result.Wrote || r.touched && !step.SignIn && sent > r.sent, sent
 }
 
 // account keeps what an action did, however it ended.
@@ -194,7 +220,7 @@ func (r *replay) edited(step Step) (text string, err error) {
 			return browser.ErrNotYet // an editor may load its text late
 		case count != 1:
 			return fmt.Errorf("the text to replace is in the field %d times, and must be once: %s", count, snapshot.Quote(snapshot.Shorten(step.Replace, 200)))
-		case strings.Contains(held, "{{"+secretPrefix):
+		case secret.Mentioned(held):
 			return errNamesSecret
 		}
 		text = strings.Replace(held, step.Replace, step.Value, 1)

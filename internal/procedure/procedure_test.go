@@ -136,7 +136,7 @@ func TestRowsAsPeopleSaveThem(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"sku,naem\n1,a": `:1: the column "naem" is no variable`, "sku,name\n1,a,b": ":2: cell 3 has no column", "sku,name\n1,a\n2": ":3: this row has 1 cells",
-		"1,a": "no header names a variable", "sku\n4.00638E+12": "a spreadsheet put", "sku\n{{secret.X}}": "names a secret", "sku,name\n1,\"a": ":2: ", "sku\n": "no rows",
+		"1,a": "no header names a variable", "sku\n4.00638E+12": "a spreadsheet put", "sku\n{{ Secret.X }}": "names a secret", "sku,name\n1,\"a": ":2: ", "sku\n": "no rows",
 	} {
 		if _, _, err := rowsOf(t, path, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
@@ -147,18 +147,18 @@ func TestRowsAsPeopleSaveThem(t *testing.T) {
 func TestTheLedgerKnowsRowsByTheirValues(t *testing.T) {
 	store, path := Store{Home: config.Home(t.TempDir())}, filepath.Join(t.TempDir(), "rows.csv")
 	p, rows, _ := rowsOf(t, path, "sku\na\na\nb\n")
-	ledger, err := store.OpenLedger(p, rows, false)
-	if err != nil || ledger.Set(2, RowDone, "yes") != nil || ledger.Set(4, RowUnsure, "") != nil {
+	ledger, err := store.OpenLedger(p, rows, nil, IfAlike)
+	if err != nil || ledger.Finish(2, "yes", "") != nil || ledger.Set(4, RowUnsure) != nil {
 		t.Fatal(err)
 	}
-	if _, err := store.OpenLedger(p, rows, false); err == nil {
+	if _, err := store.OpenLedger(p, rows, nil, IfAlike); err == nil {
 		t.Fatal("two runs got the same ledger")
 	}
 	_, _ = ledger.file.WriteString(`{"row":"cut sh`)
 	ledger.Close()
 
 	_, rows, _ = rowsOf(t, path, "sku\nb\nc\na\na\n")
-	if ledger, err = store.OpenLedger(p, rows, false); err != nil {
+	if ledger, err = store.OpenLedger(p, rows, nil, IfAlike); err != nil {
 		t.Fatal(err)
 	}
 	for line, want := range map[int]RowState{2: RowUnsure, 3: RowToDo, 4: RowDone, 5: RowToDo} {
@@ -168,7 +168,7 @@ func TestTheLedgerKnowsRowsByTheirValues(t *testing.T) {
 	}
 	ledger.Close()
 	_, rows, _ = rowsOf(t, path, "sku,name\na,x\n")
-	if _, err := store.OpenLedger(p, rows, false); err == nil || !strings.Contains(err.Error(), "--restart") {
+	if _, err := store.OpenLedger(p, rows, nil, IfAlike); err == nil || !strings.Contains(err.Error(), "--restart") {
 		t.Errorf("with a new column, every row would be done again: %v", err)
 	}
 }
@@ -195,7 +195,7 @@ func TestRevisionsAreKept(t *testing.T) {
 func TestALedgerOfVersion1OpensWholeAndANewerOneIsLeftAlone(t *testing.T) {
 	store := Store{Home: config.Home(t.TempDir())}
 	p, rows, _ := rowsOf(t, filepath.Join(t.TempDir(), "rows.csv"), "sku\na\nb\nc\n")
-	ledger, err := store.OpenLedger(p, rows, false)
+	ledger, err := store.OpenLedger(p, rows, nil, IfAlike)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -204,7 +204,7 @@ func TestALedgerOfVersion1OpensWholeAndANewerOneIsLeftAlone(t *testing.T) {
 
 	sample, _ := os.ReadFile("testdata/ledger-1.jsonl")
 	_ = os.WriteFile(path, sample, 0o600)
-	if ledger, err = store.OpenLedger(p, rows, false); err != nil {
+	if ledger, err = store.OpenLedger(p, rows, nil, IfAlike); err != nil {
 		t.Fatal(err)
 	}
 	ledger.Close()
@@ -216,7 +216,7 @@ func TestALedgerOfVersion1OpensWholeAndANewerOneIsLeftAlone(t *testing.T) {
 
 	const newer = "{\"version\":2}\n"
 	_ = os.WriteFile(path, []byte(newer), 0o600)
-	_, err = store.OpenLedger(p, rows, true)
+	_, err = store.OpenLedger(p, rows, nil, Restart)
 	if left, _ := os.ReadFile(path); err == nil || string(left) != newer {
 		t.Errorf("got %v, and the file is now %q", err, left)
 	}

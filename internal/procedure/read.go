@@ -12,6 +12,7 @@ import (
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/procedure/locator"
+	"github.com/errand/errand/internal/secret"
 )
 
 // Reading is what a read step finds on a page.
@@ -82,7 +83,7 @@ func (found *Reading) sources(page *locator.Page, step Step, bound values) (text
 	}
 	for _, n := range nodes {
 		switch {
-		case step.Attribute == "href" || step.Attribute == "src":
+		case (step.Attribute == "href" || step.Attribute == "src") && n.Attr(step.Attribute) != "": // none would resolve to the page itself
 			texts = append(texts, n.Doc.Resolve(n.Attr(step.Attribute)))
 		case step.Attribute != "":
 			texts = append(texts, n.Attr(step.Attribute))
@@ -127,13 +128,13 @@ func (r *replay) read(step Step) (shown string, err error) {
 		r.healed(step.From, "its text", strings.Join(found.By, ", "))
 	}
 	value := strings.Join(found.Values, ", ")
-	if strings.Contains(value, "{{"+secretPrefix) && r.usedLater(step.Subject) {
+	if secret.Mentioned(value) && r.usedLater(step.Subject) {
 		return "", errNamesSecret
 	}
-	r.values[step.Subject], r.result.Values[step.Subject] = value, r.secrets.Replace(value)
+	r.values[step.Subject], r.result.Values[step.Subject] = value, r.mask(value)
 	if step.All {
 		for i := range found.Values {
-			found.Values[i] = r.secrets.Replace(found.Values[i])
+			found.Values[i] = r.mask(found.Values[i])
 		}
 		r.result.Values[step.Subject] = found.Values
 	}
@@ -208,7 +209,7 @@ func (r *replay) keepTable(name string, rows [][]string) (string, error) {
 				}
 				heads = append(heads, head)
 			}
-			object[heads[column]], cells[column] = r.secrets.Replace(cell), strings.ReplaceAll(cell, "|", `\|`)
+			object[heads[column]], cells[column] = r.mask(cell), strings.ReplaceAll(cell, "|", `\|`)
 		}
 		if lines = append(lines, "| "+strings.Join(cells, " | ")+" |"); i == 0 {
 			lines = append(lines, strings.Repeat("| --- ", len(row))+"|")
@@ -217,7 +218,7 @@ func (r *replay) keepTable(name string, rows [][]string) (string, error) {
 		}
 	}
 	r.values[name], r.result.Values[name] = strings.Join(lines, "\n"), objects
-	if strings.Contains(r.values[name], "{{"+secretPrefix) && r.usedLater(name) {
+	if secret.Mentioned(r.values[name]) && r.usedLater(name) {
 		return "", errNamesSecret
 	}
 	r.addEvidence(strings.Join(rows[0], " | "), "")

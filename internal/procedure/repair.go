@@ -94,7 +94,7 @@ func (r *replay) ask(model llm.Model, step Step, cause error) (string, error) {
 	}
 	fmt.Fprintf(&question, "%s\nThe step: %s\nWhy it stopped: %v", agent.Fence(shown), r.describe(step), cause)
 	reply, err := model.Generate(r.ctx, llm.Request{
-		System: repairPrompt, Messages: []llm.Message{{Role: llm.User, Text: r.secrets.Replace(question.String())}},
+		System: repairPrompt, Messages: []llm.Message{{Role: llm.User, Text: r.mask(question.String())}},
 		Tools: []llm.ToolDef{repairTool}, Options: llm.Options{ToolChoice: llm.ChooseAny, OneCall: true},
 	}, nil)
 	if err != nil {
@@ -113,9 +113,8 @@ func (r *replay) templated(old string, page *locator.Page, n *snapshot.Node) (ta
 	was, _ := locator.Parse(old) // checked when the procedure was read
 	now := page.Describe(n, func(string) string { return "" })
 	l := now.Map(func(_, value string) string { return Escape(value) })
-	if len(Uses(was.Name)) > 0 || was.Has("near", "row") {
-		l.Signs = slices.DeleteFunc(slices.Clone(was.Signs), func(sign locator.Sign) bool { return sign.Key != "near" && sign.Key != "row" })
-		if len(Uses(was.Name)) > 0 {
+	if binding := r.binding(old); len(Uses(was.Name)) > 0 || len(binding) > 0 {
+		if l.Signs = binding; len(Uses(was.Name)) > 0 {
 			l.Name = was.Name
 		}
 		return l.String(), nil
@@ -124,6 +123,13 @@ func (r *replay) templated(old string, page *locator.Page, n *snapshot.Node) (ta
 		also = append(also, Escape(other.String()))
 	}
 	return l.String(), also
+}
+
+// binding gives the signs of a target, as they are written, that its repair must keep.
+func (r *replay) binding(target string) []locator.Sign {
+	written, _ := locator.Parse(target) // none for a read of the whole page
+	filled, _ := r.values.target(target, nil)
+	return filled.Binding(written)
 }
 
 // uncover puts a step that closes an overlay before the running one, and carries it out.
@@ -142,18 +148,17 @@ func (r *replay) uncover(page *locator.Page, line *snapshot.Line) error {
 
 // repairRead takes the element whose text the model gave, if there is one such and it can be found without that text.
 func (r *replay) repairRead(page *locator.Page, step Step, text string) error {
-	was, _ := locator.Parse(step.From) // empty if it reads the whole page
+	// Such as the price of {{product}}: read from any other place, it would be another's.
+	if was, _ := locator.Parse(step.From); len(Uses(was.Name)) > 0 {
+		return errors.New("what it reads is named by a value, so no other element will do")
+	}
 	nodes := page.All(locator.Locator{Name: locator.Literal(text)})
 	if len(nodes) != 1 {
 		return fmt.Errorf("the model's text %.60q is that of %d elements", text, len(nodes))
 	}
 	for _, l := range page.Nameless(nodes[0]) {
 		l = l.Map(func(_, value string) string { return Escape(value) })
-		for _, sign := range was.Signs {
-			if sign.Key == "near" || sign.Key == "row" {
-				l = l.With(sign.Key, sign.Value)
-			}
-		}
+		l.Signs = append(l.Signs, r.binding(step.From)...)
 		if t, err := r.values.target(l.String(), nil); err != nil || !page.Means(t.Locator, nodes[0]) {
 			continue
 		}

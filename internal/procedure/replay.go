@@ -17,6 +17,7 @@ import (
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/writes"
 )
 
@@ -35,9 +36,8 @@ type Options struct {
 	OnStep   func(Progress)
 	// OnBegin hears of each step before it is carried out, with the address patterns of its Writes filled in.
 	OnBegin func(Step)
-	// MayWrite is told true before input that might cause a write, and false once it is known that none left.
-	// Signing in aside. An error stops the replay before that input.
-	MayWrite func(bool) error
+	// MayWrite is called before the first input that might cause a write, signing in aside. An error stops the replay before that input.
+	MayWrite func() error
 }
 
 // Progress is the end of one step.
@@ -191,7 +191,22 @@ func (p *Procedure) StartAt(address string, given map[string]string) error {
 	if !hasSite || u.RequestURI() != "/" || u.Fragment != "" {
 		p.Start = address
 	}
+	// Or a trial on a test site would go on at the real one.
+	if was := siteOf(first.Subject); first.Action == "open" && was != "" && was != siteOf(address) {
+		for _, step := range p.Steps[1:] {
+			if step.Action == "open" && siteOf(step.Subject) == was || step.Action == "tab" && siteOf(step.Value) == was {
+				return &Error{p.File, step.Line, "this step would go back to " + was + "; make the site a variable, and write {{site}} in its place"}
+			}
+		}
+	}
 	return nil
+}
+
+// siteOf is the host that an address spells out, if it does.
+func siteOf(template string) string {
+	plain, _, _ := strings.Cut(template, "{{")
+	address, _ := browser.ParseURL(plain)
+	return policy.HostOf(address)
 }
 
 // replay is one pass through the steps.
@@ -202,19 +217,25 @@ type replay struct {
 	steps   []Step
 	values  values
 	result  *Result
-	secrets *strings.Replacer
+	secrets *secret.Masker // of the secret variables
 
 	at       int // the index of the running step
 	notes    []string
 	last     browser.Aftermath // of the latest action
 	url      string
 	repaired bool
+	// touched is set from the first input on, and sent is the session's count of writes when it was last looked at.
+	touched bool
+	sent    int64
+	// deferred are the steps whose expectation waits for the answer to a dialog.
+	deferred []Step
 }
 
 // Replay carries a procedure out in a session. Nothing is tried twice, and it is done only if every expectation held.
 func Replay(ctx context.Context, session *browser.Session, p *Procedure, options Options) *Result {
 	began := time.Now()
-	r := &replay{Options: options, ctx: ctx, session: session, steps: slices.Clone(p.Steps), values: values{}, secrets: p.masker(options.Values)}
+	r := &replay{Options: options, ctx: ctx, session: session, steps: slices.Clone(p.Steps), values: values{}}
+	r.hideSecrets(p)
 	maps.Copy(r.values, options.Values)
 	r.result = &Result{Procedure: p.Name, Revision: p.Revision, Values: map[string]any{}}
 	r.result.Evidence = []agent.Evidence{}
@@ -236,15 +257,17 @@ func Replay(ctx context.Context, session *browser.Session, p *Procedure, options
 	return r.result
 }
 
-func (p *Procedure) masker(bound map[string]string) *strings.Replacer {
-	var pairs []string
+func (r *replay) hideSecrets(p *Procedure) {
 	for _, v := range p.Variables {
-		if value := bound[v.Name]; v.Secret && len(value) > 3 && !strings.HasPrefix(value, "{{"+secretPrefix) {
-			pairs = append(pairs, value, snapshot.Masked, url.QueryEscape(value), snapshot.Masked, url.PathEscape(value), snapshot.Masked)
+		if value := r.Values[v.Name]; v.Secret && len(value) > 3 && !secret.Mentioned(value) {
+			r.secrets = r.secrets.With(value, snapshot.Masked)
+			r.session.Hide(value) // for the journal and the screenshot
 		}
 	}
-	return strings.NewReplacer(pairs...)
 }
+
+// mask is for all that a replay tells. Addresses and dialogs come to it as the page has them.
+func (r *replay) mask(text string) string { return r.secrets.Mask(r.session.Mask(text)) }
 
 var errSkipped = errors.New("skipped")
 
@@ -269,6 +292,7 @@ func (r *replay) runStep(step Step) {
 			outcome, err = r.perform(step)
 		}
 	}
+	r.tally(step)
 	progress := Progress{Step: r.at + 1, Text: r.describe(step), Outcome: outcome}
 	switch {
 	case errors.Is(err, errSkipped) && step.SignIn && !step.Optional:
@@ -284,7 +308,7 @@ func (r *replay) runStep(step Step) {
 	default:
 		r.result.Steps++
 	}
-	progress.Outcome, progress.Note, progress.Millis = r.secrets.Replace(progress.Outcome), r.secrets.Replace(strings.Join(r.notes, "; ")), time.Since(began).Milliseconds()
+	progress.Outcome, progress.Note, progress.Millis = r.mask(progress.Outcome), r.mask(strings.Join(r.notes, "; ")), time.Since(began).Milliseconds()
 	if r.OnStep != nil {
 		r.OnStep(progress)
 	}
@@ -296,13 +320,13 @@ func (r *replay) describe(step Step) string {
 	if err != nil {
 		text = step.String()
 	}
-	return r.secrets.Replace(text)
+	return r.mask(text)
 }
 
 func (r *replay) stop(step Step, err error) {
 	result := r.result
-	stop := &Stop{Step: r.at + 1, Line: step.Line, Action: r.describe(step), Reason: r.secrets.Replace(err.Error()), URL: r.secrets.Replace(r.url)}
-	result.Stop, result.Status, result.Err = stop, agent.Failed, err
+	stop := &Stop{Step: r.at + 1, Line: step.Line, Action: r.describe(step), Reason: r.mask(err.Error()), URL: r.mask(r.url)}
+	result.Stop, result.Status, result.Err = stop, agent.Failed, maskedError{stop.Reason, err}
 	result.Reason = fmt.Sprintf("stopped at step %d (%s): %s", stop.Step, stop.Action, stop.Reason)
 	_, noBrowser := errors.AsType[*browser.StartError](err)
 	_, walled := errors.AsType[wall](err)
@@ -344,7 +368,7 @@ func (r *replay) finish(p *Procedure) {
 	if p.Answer == "" {
 		answer = r.plainAnswer()
 	}
-	if result.Answer = r.secrets.Replace(strings.TrimSpace(answer)); r.repaired {
+	if result.Answer = r.mask(strings.TrimSpace(answer)); r.repaired {
 		result.Repaired = r.steps
 	}
 }
@@ -366,9 +390,9 @@ func (r *replay) plainAnswer() string {
 }
 
 func (r *replay) addEvidence(quote, context string) {
-	evidence := agent.Evidence{Quote: r.secrets.Replace(snapshot.Shorten(quote, 400)), URL: r.secrets.Replace(r.url)}
+	evidence := agent.Evidence{Quote: snapshot.Shorten(r.mask(quote), 400), URL: r.mask(r.url)}
 	if context != quote {
-		evidence.Context = r.secrets.Replace(snapshot.Shorten(context, 400))
+		evidence.Context = snapshot.Shorten(r.mask(context), 400)
 	}
 	if quote != "" && !slices.Contains(r.result.Evidence, evidence) {
 		r.result.Evidence = append(r.result.Evidence, evidence)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/errand/errand/internal/procedure/locator"
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/sheet"
 )
 
@@ -93,7 +94,7 @@ func (p *Procedure) addRow(rows *Rows, header sheet.Row, names []string, record 
 		return err
 	}
 	for _, name := range rows.Columns {
-		if strings.Contains(values[name], "{{"+secretPrefix) && !p.Variable(name).Secret {
+		if secret.Mentioned(values[name]) && !p.Variable(name).Secret {
 			return fmt.Errorf("%s names a secret, which only a variable marked secret may", name)
 		}
 	}

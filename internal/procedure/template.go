@@ -138,6 +138,9 @@ func (v values) target(text string, also []string) (t locator.Target, err error)
 		}
 		t.FixedName = t.FixedName || i == 0 && len(Uses(l.Name)) > 0
 		l = l.Map(func(key, template string) string {
+			if i == 0 && key != "name" && len(Uses(template)) > 0 {
+				t.Fixed = append(t.Fixed, key)
+			}
 			escape := asPattern
 			if key == "css" {
 				escape = asCSS

@@ -14,6 +14,13 @@ type Target struct {
 	Also []Locator
 	// FixedName says that the name is data, as from a variable: no element of another name will do.
 	FixedName bool
+	// Fixed lists the keys of the signs that are data: no element without them will do.
+	Fixed []string
+}
+
+// Binding picks the signs of l that any stand-in for the target must have too: those of its row, and those that are data.
+func (t Target) Binding(l Locator) []Sign {
+	return l.only(append([]string{"near", "row"}, t.Fixed...)...)
 }
 
 // Miss says why a target gave no element.
@@ -75,7 +82,7 @@ func (p *Page) confirm(t Target, n *snapshot.Node) (*snapshot.Node, []string, *M
 // others lists what a further locator finds. Whatever that says, the target's row must be the same.
 func (p *Page) others(t Target, other Locator) []*snapshot.Node {
 	l := other
-	l.Signs = append(slices.Clone(other.Signs), t.only("near", "column", "row")...)
+	l.Signs = slices.Concat(t.Binding(t.Locator), t.only("column"), other.Signs)
 	// One that has a role of its own was written out by a person, and is taken at its word.
 	if other.Role != "" && !t.FixedName {
 		return one(l, p.All(l))
@@ -107,9 +114,15 @@ func (p *Page) Admits(t Target, n *snapshot.Node) error {
 	case t.FixedName && !t.hasName(n), turnsRound(t.Name, NameOf(n)):
 		return fmt.Errorf("%s means something else", n.Describe())
 	}
-	twins := Locator{Role: RoleOf(n), Name: Literal(NameOf(n)), Signs: t.only("near", "row")}
+	twins := Locator{Role: RoleOf(n), Name: Literal(NameOf(n)), Signs: t.Binding(t.Locator)}
 	if !slices.Contains(p.All(twins), n) {
-		return fmt.Errorf("%s is in another row", n.Describe())
+		return fmt.Errorf("%s belongs to another row or value", n.Describe())
+	}
+	// While the target's dialog, form or section is there, what stands in another is not the target renamed.
+	for _, sign := range t.only("in", "form") {
+		if !p.bears(n, sign) && len(p.All(Locator{Signs: []Sign{sign}})) > 0 {
+			return fmt.Errorf("%s is not in %q", n.Describe(), sign.Value)
+		}
 	}
 	return nil
 }

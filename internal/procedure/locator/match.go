@@ -78,10 +78,12 @@ func (p *Page) All(l Locator) []*snapshot.Node {
 
 func (p *Page) all(l Locator, fits func(*snapshot.Node) bool) []*snapshot.Node {
 	pool := p.elements
-	if css := l.only("css"); len(css) > 0 {
-		if pool = nil; p.Query != nil {
-			pool, _ = p.Query("css=" + css[0].Value) // a bad selector finds nothing, which the caller reports
+	for i, css := range l.only("css") {
+		var found []*snapshot.Node
+		if p.Query != nil {
+			found, _ = p.Query("css=" + css.Value) // a bad selector finds nothing, which the caller reports
 		}
+		pool = keep(found, func(n *snapshot.Node) bool { return i == 0 || slices.Contains(pool, n) })
 	}
 	nodes := keep(pool, func(n *snapshot.Node) bool {
 		return fits(n) && !slices.ContainsFunc(l.Signs, func(sign Sign) bool { return !p.bears(n, sign) })

@@ -106,7 +106,7 @@ func (d *distiller) step(at int) {
 		if step.Action == "drag" {
 			step.To, _ = d.target(e.aims[0], at)
 		}
-		if step.Optional = step.Action == "click" && isConsent(n); step.Optional {
+		if step.Optional = step.Action == "click" && d.isConsent(n); step.Optional {
 			step.Also = nil
 		}
 	}
@@ -145,8 +145,17 @@ func (d *distiller) step(at int) {
 }
 
 // isConsent recognises the buttons of a cookie banner, which a browser that has answered once is not shown again.
-func isConsent(n *snapshot.Node) bool {
-	return n.Floats() && n.Overlay().Size() < 300 && (contains(n.Overlay().Text(), "cookies") || contains(n.Overlay().Text(), "cookie"))
+func (d *distiller) isConsent(n *snapshot.Node) bool {
+	speaksOfCookies := func(text string) bool { return contains(text, "cookies") || contains(text, "cookie") }
+	// A shop may sell them.
+	isTheTask := speaksOfCookies(d.task) && !d.taskHas(strings.Fields("banner consent accept reject decline dismiss"))
+	return n.Floats() && n.Overlay().Size() < 300 && speaksOfCookies(n.Overlay().Text()) && !isTheTask && !speaksOfOrders(locator.NameOf(n))
+}
+
+func speaksOfOrders(name string) bool {
+	return slices.ContainsFunc(locator.Words(name), func(word string) bool {
+		return slices.Contains(strings.Fields("add buy pay order checkout delete remove send submit create register subscribe"), word)
+	})
 }
 
 // scrub takes typed passwords out of wherever else they got to: the task, an address, a default, a quote.

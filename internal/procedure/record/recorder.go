@@ -15,6 +15,7 @@ import (
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/procedure/locator"
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/browsing"
 )
@@ -197,7 +198,7 @@ func (r *Recorder) noteFields(args arguments, aims []aim, call browser.Aftermath
 }
 
 func (r *Recorder) fill(a aim, value string) procedure.Step {
-	if a.node.IsSecret() && value != "" && !strings.Contains(value, "{{secret.") {
+	if a.node.IsSecret() && value != "" && !secret.Mentioned(value) {
 		r.passwords = append(r.passwords, value)
 	}
 	if _, isToggle := a.node.Checked(); isToggle {

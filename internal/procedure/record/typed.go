@@ -7,6 +7,7 @@ import (
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/procedure/locator"
+	"github.com/errand/errand/internal/secret"
 )
 
 // labelsOf lists what a field's variable may be named after, the best first.
@@ -24,7 +25,7 @@ func labelsOf(n *snapshot.Node) []string {
 func (d *distiller) fill(e *event, at int) {
 	step, n := &e.step, e.node()
 	switch value := step.Value; {
-	case value == "" || strings.Contains(value, "{{secret."):
+	case value == "" || secret.Mentioned(value):
 		step.Value = procedure.Escape(value)
 	case n.IsSecret():
 		if b := d.bound(value); b != nil && b.value == value && d.result.Variable(b.name) != nil && d.result.Variable(b.name).Secret {
