@@ -111,7 +111,8 @@ func (a *app) replayEach(ctx context.Context, job rowJob) error {
 	}
 	defer ledger.Close()
 	if job.flags.rows.check {
-		return a.showRows(job, ledger)
+		refused := job.replayer.AdmitRows(job.values, job.rows, ledger)
+		return cmp.Or(a.showRows(job, ledger), refused)
 	}
 	var done, earlier, partial, reported int
 	var unsure []string

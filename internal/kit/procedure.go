@@ -221,20 +221,29 @@ type RowReport struct {
 // mostFailures in a row end a file's run: the fault is then hardly that of the rows.
 const mostFailures = 3
 
-// Each replays for every row that the ledger has yet to do. All rows are checked before the first is begun.
-// An error means that the rest were not begun.
-func (r *Replayer) Each(ctx context.Context, values map[string]string, rows *procedure.Rows, ledger *procedure.Ledger, report func(RowReport)) error {
-	valuesOf := func(row procedure.Row) map[string]string {
-		all := maps.Clone(values)
-		maps.Copy(all, row.Values)
-		return all
-	}
+func withRow(values map[string]string, row procedure.Row) map[string]string {
+	all := maps.Clone(values)
+	maps.Copy(all, row.Values)
+	return all
+}
+
+// AdmitRows names the first row that is yet to do and could not get to its end.
+func (r *Replayer) AdmitRows(values map[string]string, rows *procedure.Rows, ledger *procedure.Ledger) error {
 	for _, row := range rows.Rows {
 		if state, _ := ledger.State(row.Line); state == procedure.RowToDo {
-			if err := r.admit(valuesOf(row)); err != nil {
+			if err := r.admit(withRow(values, row)); err != nil {
 				return &procedure.Error{File: rows.File, Line: row.Line, Message: err.Error()}
 			}
 		}
+	}
+	return nil
+}
+
+// Each replays for every row that the ledger has yet to do. All rows are checked before the first is begun.
+// An error means that the rest were not begun.
+func (r *Replayer) Each(ctx context.Context, values map[string]string, rows *procedure.Rows, ledger *procedure.Ledger, report func(RowReport)) error {
+	if err := r.AdmitRows(values, rows, ledger); err != nil {
+		return err
 	}
 	failures := 0
 	for _, row := range rows.Rows {
@@ -248,7 +257,7 @@ func (r *Replayer) Each(ctx context.Context, values map[string]string, rows *pro
 			report(RowReport{Line: row.Line, State: state, Earlier: true, Replayed: &Replayed{Result: result}})
 			continue
 		}
-		replayed := r.pass(ctx, valuesOf(row), func() error { return ledger.Set(row.Line, procedure.RowUnsure) })
+		replayed := r.pass(ctx, withRow(values, row), func() error { return ledger.Set(row.Line, procedure.RowUnsure) })
 		if failures++; replayed.Stop == nil {
 			failures = 0
 		}

@@ -83,6 +83,16 @@ func TestValuesStayText(t *testing.T) {
 	}
 }
 
+func TestCents(t *testing.T) {
+	for amount, want := range map[string]string{
+		"€1,072.50": "107250", "1.072,5 kr": "107250", "-3": "-300", "$.50": "50", "1.080": "", "$1.5k": "", "2.5 million": "", "50¢": "", "12.5%": "", "Rs.50": "", "": "",
+	} {
+		if got, err := Cents(amount); got != want || (err == nil) != (want != "") {
+			t.Errorf("%s: got %q, %v", amount, got, err)
+		}
+	}
+}
+
 func TestSchemaFitsTheParser(t *testing.T) {
 	var schema jsonschema.Schema
 	if err := json.Unmarshal([]byte(Schema), &schema); err != nil {
@@ -137,6 +147,7 @@ func TestRowsAsPeopleSaveThem(t *testing.T) {
 	for text, want := range map[string]string{
 		"sku,naem\n1,a": `:1: the column "naem" is no variable`, "sku,name\n1,a,b": ":2: cell 3 has no column", "sku,name\n1,a\n2": ":3: this row has 1 cells",
 		"1,a": "no header names a variable", "sku\n4.00638E+12": "a spreadsheet put", "sku\n{{ Secret.X }}": "names a secret", "sku,name\n1,\"a": ":2: ", "sku\n": "no rows",
+		"name,sku\n,pcs\na,1": ":2: this row seems to give the columns' units", "name,sku\na,1\nTotal:,1": ":3: this row seems to be the total",
 	} {
 		if _, _, err := rowsOf(t, path, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)

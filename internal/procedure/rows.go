@@ -64,7 +64,31 @@ func (p *Procedure) ReadRows(file string, ignore []string) (*Rows, error) {
 	if len(rows.Rows) == 0 {
 		return nil, &Error{file, header.Line, "there are no rows below the header"}
 	}
+	if first := records[0]; givesUnits(first, records[1:]) {
+		return nil, &Error{file, first.Line, "this row seems to give the columns' units; delete it or, if it is data, move it down"}
+	}
+	if last := records[len(records)-1]; len(records) > 1 && isTotal(last) {
+		return nil, &Error{file, last.Line, "this row seems to be the total of those above; delete it or, if it is data, move it up"}
+	}
 	return rows, nil
+}
+
+// givesUnits recognises a row with nothing but words or signs, each above a column of figures.
+func givesUnits(first sheet.Row, below []sheet.Row) bool {
+	for i, cell := range first.Cells {
+		hasFigure := func(row sheet.Row) bool { return i < len(row.Cells) && locator.HasDigit(row.Cells[i]) }
+		hasWords := func(row sheet.Row) bool { return i < len(row.Cells) && row.Cells[i] != "" && !hasFigure(row) }
+		if cell != "" && (hasFigure(first) || !slices.ContainsFunc(below, hasFigure) || slices.ContainsFunc(below, hasWords)) {
+			return false
+		}
+	}
+	return len(first.Cells) > 1
+}
+
+func isTotal(row sheet.Row) bool {
+	words := slices.DeleteFunc(slices.Clone(row.Cells), func(cell string) bool { return cell == "" || locator.HasDigit(cell) })
+	return len(words) == 1 && slices.ContainsFunc(row.Cells, locator.HasDigit) &&
+		slices.Contains([]string{"total", "totals", "grandtotal", "subtotal", "sum", "summe", "gesamt", "totale", "totaal"}, columnKey(words[0]))
 }
 
 // columns gives the variable of each column, and nothing for one that is ignored or has no head.

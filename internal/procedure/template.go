@@ -74,10 +74,18 @@ func Cents(amount string) (string, error) {
 		whole = strings.NewReplacer(map[byte]string{'.': ",", ',': "."}[digits[at]], "", " ", "").Replace(whole)
 	}
 	cents, ok := new(big.Int).SetString(whole+fraction, 10)
-	if !ok || len(fraction) != 2 || !locator.HasDigit(amount) {
+	if !ok || len(fraction) != 2 || !locator.HasDigit(amount) || isScaled(amount, digits) {
 		return "", fmt.Errorf("%.40q is not plainly an amount with up to two decimals", amount)
 	}
 	return cents.String(), nil
+}
+
+// isScaled reports whether what stands around an amount's digits changes their worth, as in 1.5k, 50¢ and Rs.50.
+func isScaled(amount, digits string) bool {
+	before, after, _ := strings.Cut(amount, digits)
+	scales := strings.Fields("k m b bn mn mio thousand million billion c ct cent cents p pence")
+	return strings.ContainsAny(after, "¢%") || slices.ContainsFunc(locator.Words(after), func(word string) bool { return slices.Contains(scales, word) }) ||
+		digits[0] == '.' && len(locator.Words(before)) > 0
 }
 
 // values are those of the variables, and what has been read so far.
