@@ -86,6 +86,7 @@ func TestValuesStayText(t *testing.T) {
 func TestCents(t *testing.T) {
 	for amount, want := range map[string]string{
 		"€1,072.50": "107250", "1.072,5 kr": "107250", "-3": "-300", "$.50": "50", "1.080": "", "$1.5k": "", "2.5 million": "", "50¢": "", "12.5%": "", "Rs.50": "", "": "",
+		"１２．５０": "", "１2.50": "", "1\u00a0072,50": "107250",
 	} {
 		if got, err := Cents(amount); got != want || (err == nil) != (want != "") {
 			t.Errorf("%s: got %q, %v", amount, got, err)

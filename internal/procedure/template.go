@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/errand/errand/internal/procedure/locator"
 )
@@ -64,14 +65,14 @@ var filters = []string{"cents", "lower", "upper", "filename"}
 
 // Cents turns an amount such as "€1,072.50" into 107250. It refuses one that can be read in two ways.
 func Cents(amount string) (string, error) {
-	digits := strings.TrimFunc(amount, func(r rune) bool { return (r < '0' || r > '9') && !strings.ContainsRune("-−(.,", r) })
+	digits := strings.TrimFunc(amount, func(r rune) bool { return !unicode.IsDigit(r) && !strings.ContainsRune("-−(.,", r) })
 	whole, fraction := digits, "00"
 	if at := strings.LastIndexAny(digits, ".,"); at >= 0 {
 		whole, fraction = digits[:at], digits[at+1:]
 		if len(fraction) == 1 {
 			fraction += "0"
 		}
-		whole = strings.NewReplacer(map[byte]string{'.': ",", ',': "."}[digits[at]], "", " ", "").Replace(whole)
+		whole = strings.NewReplacer(map[byte]string{'.': ",", ',': "."}[digits[at]], "", " ", "", "\u00a0", "", "\u202f", "").Replace(whole)
 	}
 	cents, ok := new(big.Int).SetString(whole+fraction, 10)
 	if !ok || len(fraction) != 2 || !locator.HasDigit(amount) || isScaled(amount, digits) {
