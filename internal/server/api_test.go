@@ -206,3 +206,25 @@ func TestStalledViewersHoldNothingUp(t *testing.T) {
 	}
 	w.wantReserved("Ada")
 }
+
+func TestEditsKeepWhatAPersonWrote(t *testing.T) {
+	c := newWorld(t).serve()
+	source := "version: 1\n# checked by hand\nsteps:\n  - open: https://example.com\n"
+	c.want(200, "PUT /v1/procedures/Visit", server.Revision{Source: source})
+	contains(t, c.want(200, "PUT /v1/procedures/visit", server.Revision{Source: source + "  - reload:\n"}), `"revision":2`, "# checked by hand", `"reload"`)
+	c.want(422, "PUT /v1/procedures/visit", server.Revision{Source: "steps: ["})
+	contains(t, c.want(200, "GET /v1/procedures", nil), `"revision":2`)
+	c.want(204, "DELETE /v1/procedures/visit", nil)
+	c.want(404, "DELETE /v1/procedures/visit", nil)
+
+	notes := server.NewMCPServer{Command: "notes", Env: map[string]string{"KEY": "not-to-be-shown"}}
+	c.must(c.home.WriteFile("mcp.json", []byte(`{"mine": 1, "mcpServers": {"old": {"command": "old", "odd": true}}}`)))
+	c.want(204, "PUT /v1/settings/mcp/notes", notes)
+	saved, _ := os.ReadFile(c.home.Path("mcp.json"))
+	contains(t, string(saved), `"mine": 1`, `"odd": true`, "not-to-be-shown")
+	if list := c.want(200, "GET /v1/settings/mcp", nil); !strings.Contains(list, "notes") || strings.Contains(list, "not-to-be-shown") {
+		t.Errorf("the servers: %s", list)
+	}
+	c.must(c.home.WriteFile("mcp.json", []byte("// mine\n{\"mcpServers\": {}}")))
+	contains(t, c.want(422, "PUT /v1/settings/mcp/notes", notes), "has comments")
+}

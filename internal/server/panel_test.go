@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -10,13 +11,18 @@ import (
 
 func TestPanel(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
+	w.must(w.home.WriteFile("config.toml", []byte("modle = 1")))
 	b := w.launch()
 	tab, err := b.OpenTab(ctx, w.shop+"/kettle")
 	w.must(err)
 	panel, err := b.OpenPanel(ctx)
 	w.must(err)
 	p := w.sitAt(panel, [2]int{400, 360})
-	p.connectModel("panel")
+	p.see("errand can’t be reached", "modle")
+	p.check("panel-unreachable")
+	w.must(os.Remove(w.home.ConfigFile()))
+	p.click("Try again")
+	p.connectModel()
 	p.see("Ask about this page", "Harbour kettle")
 	p.check("panel-empty")
 
@@ -74,7 +80,7 @@ func TestPanel(t *testing.T) {
 	<-thinking
 	w.play(llmtest.Call("browser_snapshot", "{}"), typeName("Cleo"), clickReserve(), finishFor("Cleo"))
 	p.say("No, make it for Cleo")
-	p.see("Stopped", "Reserved for Cleo")
+	p.see("Stopped", "is reserved for Cleo")
 	contains(t, w.lastInput(), "Reserve another for Bob")
 	w.wantReserved("Ada", "Cleo")
 
@@ -82,7 +88,14 @@ func TestPanel(t *testing.T) {
 	p.say("And one more")
 	<-thinking
 	p.click("Stop")
-	p.wait(`named('Go on')`)
+	w.play(llmtest.Call("browser_snapshot", "{}"))
+	thinking = w.hang()
+	p.wait(`!document.querySelector('[aria-busy=true]')`)
+	p.click("Go on")
+	<-thinking
+	w.must(b.CancelBar(ctx))
+	p.see("Needs you")
+	p.check("panel-stopped")
 
 	// A replay asks no model, in a conversation that has no approval yet.
 	asked := len(w.model.Requests())
@@ -119,4 +132,23 @@ func TestPanel(t *testing.T) {
 	w.play(llmtest.Say(`Monthly ["Descale the kettle with vinegar monthly"].`))
 	p.say("How often do I descale it?")
 	p.see("Page 1")
+
+	// A video's captions, which a citation winds it to.
+	film, err := b.OpenTab(ctx, w.shop+"/film")
+	w.must(err)
+	p.click("New chat")
+	p.see("Caring for a kettle")
+	w.play(llmtest.Say(`Twice ["rinse it twice with cold water"].`))
+	p.say("How often do I rinse it?")
+	p.click("Source 1")
+	w.must(film.Wait(ctx, `document.querySelector('video').currentTime === 75`))
+
+	// The daemon that the host started has the console too, with the fleet.
+	endpoint, err := w.home.Endpoint()
+	w.must(err)
+	console, err := b.OpenTab(ctx, endpoint.Link()+"&to=/fleet")
+	w.must(err)
+	p = w.sitAt(console, [2]int{1280, 360})
+	p.wait(`document.querySelector('h1')?.innerText === 'Fleet' && location.hash === '#/fleet'`)
+	p.check("console-fleet")
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/errand/errand/internal/llm/llmtest"
 )
 
-var patience = flag.Duration("patience", time.Minute, "how long to wait for a screen")
+var patience = flag.Duration("patience", 2*time.Minute, "how long to wait for a screen")
 
 var shots = flag.String("shots", "", "save a picture of every screen in this `folder`")
 
@@ -76,7 +76,11 @@ func (p *person) wait(expression string) {
 	p.t.Helper()
 	ctx, cancel := context.WithTimeout(p.t.Context(), *patience)
 	defer cancel()
-	if err := p.page.Wait(ctx, expression); err != nil {
+	err := p.page.Wait(ctx, expression)
+	for err != nil && ctx.Err() == nil { // the PDF engine is compiled on first use, which on a busy machine takes long
+		err = p.page.Wait(ctx, expression)
+	}
+	if err != nil {
 		var text string
 		p.eval(`document.body.innerText + '\n' + faults.join('\n')`, &text)
 		p.t.Fatalf("%v; the screen has:\n%s", err, text)
@@ -193,17 +197,17 @@ func (p *person) check(screen string) {
 }
 
 // connectModel goes through the first-run screen, with a wrong key first.
-func (p *person) connectModel(face string) {
+func (p *person) connectModel() {
 	p.t.Helper()
 	p.see("Welcome to errand")
-	p.check(face + "-welcome")
+	p.check("panel-welcome")
 	p.choose("Provider", "other")
 	p.fill("Address", p.fake.URL)
 	p.fill("Model (optional)", p.fake.Name)
 	p.fill("API key", "sk-mistyped")
 	p.click("Test and save")
 	p.see("The provider refused that key")
-	p.check(face + "-wrong-key")
+	p.check("panel-wrong-key")
 	if _, err := os.Stat(p.home.ConfigFile()); err == nil {
 		p.t.Fatal("a model that doesn't answer was saved")
 	}

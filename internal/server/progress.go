@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,7 +42,8 @@ func (t *turn) onEvent(e agent.Event) {
 
 func (t *turn) onProgress(p procedure.Progress) {
 	event := Event{Kind: "result", Call: strconv.Itoa(p.Step), Tool: "procedure", Text: p.Text, Detail: p.Outcome, Failed: p.Failed, Millis: p.Millis}
-	t.addStep(event, false) // the secrets among a replay's values could not be covered in a picture
+	// A picture covers stored secrets, but not those among a replay's values.
+	t.addStep(event, !slices.ContainsFunc(t.procedure.Variables, func(v procedure.Variable) bool { return v.Secret }))
 	t.conversation.log.add(event)
 	if p.Note != "" {
 		t.notice(p.Note)

@@ -64,6 +64,12 @@ func newWorld(t *testing.T) *world {
 	w.fake = llmtest.Serve(t, llmtest.Chat, w.model)
 	site := http.NewServeMux()
 	site.HandleFunc("/kettle", func(rw http.ResponseWriter, r *http.Request) { http.ServeFile(rw, r, "testdata/shop.html") })
+	for path, text := range map[string]string{
+		"/film":     `<!doctype html><title>Caring for a kettle</title><h1>Caring for a kettle</h1><video controls><track kind="captions" src="/film.vtt"></video>`,
+		"/film.vtt": "WEBVTT\n\n00:02.000 --> 00:06.000\nFirst fill it with vinegar.\n\n01:15.000 --> 01:19.000\nThen rinse it twice with cold water.\n",
+	} {
+		site.HandleFunc(path, func(rw http.ResponseWriter, _ *http.Request) { fmt.Fprint(rw, text) })
+	}
 	site.HandleFunc("/shown", func(http.ResponseWriter, *http.Request) { w.shown.Add(1) })
 	site.HandleFunc("POST /reserve", func(rw http.ResponseWriter, r *http.Request) {
 		w.mu.Lock()

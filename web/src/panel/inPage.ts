@@ -68,7 +68,13 @@ export function showPassage(quote: string, seconds: number | null): boolean {
   gather(document.body);
   const part = [wanted, wanted.slice(0, 40), wanted.slice(-40)].find((text) => text && all.includes(text));
   if (!part) {
-    const cues = [...(video?.textTracks ?? [])].flatMap((track) => [...(track.cues ?? [])]) as VTTCue[];
+    const cues = [...(video?.textTracks ?? [])].flatMap((track) => {
+      const { mode } = track;
+      if (mode === 'disabled') track.mode = 'hidden'; // or it gives out no cues
+      const loaded = [...(track.cues ?? [])];
+      track.mode = mode;
+      return loaded;
+    }) as VTTCue[];
     return wind(cues.find((cue) => bare(cue.text) && (bare(cue.text).includes(wanted) || wanted.includes(bare(cue.text))))?.startTime);
   }
   const locate = (position: number): [Text, number] | undefined => {

@@ -23,11 +23,7 @@ function Start() {
         <Logo />
         <h1>{error ? 'errand can’t be reached' : 'Starting errand…'}</h1>
         {error ? <Problem error={error} retry={reload} /> : <Loading />}
-        {error && (
-          <p class="muted">
-            The panel needs the errand program on this computer. Run <code>errand extension install</code> in a terminal, then try again.
-          </p>
-        )}
+        {error && <p class="muted">The panel needs the errand program on this computer. In a terminal, <code>errand doctor</code> says what is wrong.</p>}
       </div>
     </main>
   );
