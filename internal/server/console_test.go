@@ -10,8 +10,8 @@ import (
 	"github.com/errand/errand/internal/llm/llmtest"
 )
 
-func openConsole(w *world, c *client) *person {
-	page, err := w.launch().OpenTab(w.t.Context(), c.URL)
+func openConsole(w *world, address string) *person {
+	page, err := w.launch().OpenTab(w.t.Context(), address)
 	w.must(err)
 	return w.sitAt(page, [2]int{1280, 360})
 }
@@ -20,7 +20,7 @@ func TestConsole(t *testing.T) {
 	w := newWorld(t)
 	w.setUpModel()
 	c := w.serve()
-	p := openConsole(w, c)
+	p := openConsole(w, c.URL)
 	p.fill("Link or token", "wrong")
 	p.press("Enter")
 	p.see("not this server’s token")
@@ -110,12 +110,13 @@ func TestConsole(t *testing.T) {
 	p.click("Save as a new revision")
 	p.wait(`document.querySelector('dialog [role=alert]') && named('YAML').value === 'steps: ['`)
 	p.check("console-edit")
-	p.press("Escape")
+}
 
-	useSettings(p)
-
-	// A conversation outlives the daemon, and its viewer reconnects with nothing doubled.
-	p.click("Chat")
+func TestConsoleOutlivesTheDaemon(t *testing.T) {
+	w := newWorld(t)
+	w.setUpModel()
+	c := w.serve()
+	p := openConsole(w, c.Link())
 	p.see("What should errand do?")
 	p.click("Chat") // the mode
 	w.play(llmtest.Say("## Kettles\n\n| Model | Price |\n|---|---|\n| Harbour | €49 |\n\n1. Fill it\n2. Boil it\n\n> Mind the steam\n\n```\nboil --gently\n```"))
@@ -131,8 +132,10 @@ func TestConsole(t *testing.T) {
 	p.wait(`document.querySelectorAll('.turn').length === 2 && document.querySelectorAll('table').length === 1`)
 }
 
-func useSettings(p *person) {
-	p.click("Settings")
+func TestConsoleSettings(t *testing.T) {
+	w := newWorld(t)
+	w.setUpModel()
+	p := openConsole(w, w.serve().Link()+"&to=/settings")
 	p.fill("Most steps", "25")
 	p.press("Enter")
 	p.see("Saved.", "fake/"+p.fake.Name)

@@ -122,9 +122,25 @@ func TestPanel(t *testing.T) {
 	p.check("panel-history")
 	p.click("Can I return it after trying it?")
 	p.see("the terms are generous")
+}
 
-	// A PDF that only the person's cookie opens.
-	w.must(tab.Eval(ctx, `document.cookie = 'member=1'`, nil))
+func TestPanelReadsVideosAndPDFs(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	w.setUpModel()
+	b := w.launch()
+	film, err := b.OpenTab(ctx, w.shop+"/film")
+	w.must(err)
+	panel, err := b.OpenPanel(ctx)
+	w.must(err)
+	p := w.sitAt(panel, [2]int{400, 360})
+	p.see("Caring for a kettle")
+	w.play(llmtest.Say(`Twice ["rinse it twice with cold water"].`))
+	p.say("How often do I rinse it?")
+	p.click("Source 1")
+	w.must(film.Wait(ctx, `document.querySelector('video').currentTime === 75`))
+
+	// Only the person's cookie opens the PDF.
+	w.must(film.Eval(ctx, `document.cookie = 'member=1'`, nil))
 	_, err = b.OpenTab(ctx, w.shop+"/manual.pdf")
 	w.must(err)
 	p.click("New chat")
@@ -132,16 +148,6 @@ func TestPanel(t *testing.T) {
 	w.play(llmtest.Say(`Monthly ["Descale the kettle with vinegar monthly"].`))
 	p.say("How often do I descale it?")
 	p.see("Page 1")
-
-	// A video's captions, which a citation winds it to.
-	film, err := b.OpenTab(ctx, w.shop+"/film")
-	w.must(err)
-	p.click("New chat")
-	p.see("Caring for a kettle")
-	w.play(llmtest.Say(`Twice ["rinse it twice with cold water"].`))
-	p.say("How often do I rinse it?")
-	p.click("Source 1")
-	w.must(film.Wait(ctx, `document.querySelector('video').currentTime === 75`))
 
 	// The daemon that the host started has the console too, with the fleet.
 	endpoint, err := w.home.Endpoint()

@@ -169,7 +169,7 @@ func (p *person) say(text string) {
 
 func (p *person) resize(width int, theme string) {
 	p.call("Emulation.setDeviceMetricsOverride", cdp.Params{"width": width, "height": 720, "deviceScaleFactor": 1, "mobile": false})
-	p.call("Emulation.setEmulatedMedia", cdp.Params{"features": []cdp.Params{{"name": "prefers-color-scheme", "value": theme}}})
+	p.call("Emulation.setEmulatedMedia", cdp.Params{"features": []cdp.Params{{"name": "prefers-color-scheme", "value": theme}, {"name": "prefers-reduced-motion", "value": "reduce"}}})
 	p.wait(fmt.Sprintf(`innerWidth === %d && document.documentElement.classList.contains('dark') === %t`, width, theme == "dark"))
 }
 
