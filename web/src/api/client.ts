@@ -77,6 +77,5 @@ export function socket(path: string, protocol: string): WebSocket {
 }
 
 export function messageOf(error: unknown): string {
-  const text = error instanceof Error ? error.message : String(error);
-  return /^errand\b/.test(text) ? text : text.replace(/^[a-z]+(?= )/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+  return error instanceof Error ? error.message : String(error);
 }

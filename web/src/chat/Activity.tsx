@@ -1,5 +1,5 @@
 import type { Api } from '../api/types';
-import { count, duration } from '../ui/format';
+import { count, duration, sentence } from '../ui/format';
 import { Icon } from '../ui/Icon';
 import { Spinner } from '../ui/states';
 import type { Turn } from './turns';
@@ -22,8 +22,7 @@ const decisions = { once: 'Allowed once', session: 'Allowed for this session', a
 
 export function stepName(text: string | undefined, tool = ''): string {
   if (text === 'finish' || tool === 'finish') return 'Check the evidence';
-  const name = text || tool.replace(/^browser_/, '').replaceAll('_', ' ');
-  return name.replace(/^[a-z]+(?= |$)/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+  return sentence(text || tool.replace(/^browser_/, '').replaceAll('_', ' '));
 }
 
 /** Leaves out a detail that only says again what the step was. */

@@ -68,7 +68,7 @@ function Ending({ turn, end, result, latest, host }: { turn: Turn; end: Api['Eve
           {end.citations.map((cited) => <Quote key={cited.number} source={cited} mark={cited.number} place={placeOf(cited)} host={host} />)}
         </ul>
       )}
-      {result.warnings?.map((warning) => <Warning key={warning}>{warning}</Warning>)}
+      {result.warnings?.map((warning) => <Warning key={warning}><Words text={warning} /></Warning>)}
       {result.reason && !stopped && (result.status === 'failed' ? <Problem error={result.reason} /> : <Warning><Words text={result.reason} /></Warning>)}
       <div class="row ending">
         {message.mode === 'ask' && result.status === 'partial' && !result.cause ? (

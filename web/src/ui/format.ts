@@ -32,3 +32,8 @@ export function webAddress(address: string | undefined): URL | undefined {
 export function hostOf(address: string | undefined): string {
   return webAddress(address)?.host.replace(/^www\./, '') ?? address ?? '';
 }
+
+/** Gives a capital to a first word that is a plain one, and not a name such as errand or a host. */
+export function sentence(text: string): string {
+  return text.replace(/^(?!errand\b)[a-z]+(?= |$)/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+}

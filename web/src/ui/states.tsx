@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { sentence } from './format';
 import type { Load } from './hooks';
 import { Icon, type IconName } from './Icon';
 
@@ -30,7 +31,7 @@ export function Empty({ icon, title, children }: { icon: IconName; title: string
 
 /** Shows errand's own messages, in which `backticks` mark what to type. */
 export function Words({ text }: { text: string }) {
-  return <>{text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? <code key={i}>{part}</code> : part))}</>;
+  return <>{sentence(text).split(/`([^`]+)`/).map((part, i) => (i % 2 ? <code key={i}>{part}</code> : part))}</>;
 }
 
 export function Problem({ error, retry }: { error?: string; retry?: () => void }) {
@@ -85,6 +86,6 @@ const statuses: Record<string, [Tone, string]> = {
 };
 
 export function StatusBadge({ status }: { status: string }) {
-  const [tone, text] = statuses[status] ?? ['plain', status.charAt(0).toUpperCase() + status.slice(1)];
+  const [tone, text] = statuses[status] ?? ['plain', sentence(status)];
   return <Badge tone={tone}>{text}</Badge>;
 }
