@@ -17,7 +17,7 @@ func TestFleetPage(t *testing.T) {
 	c := w.serveAt("127.0.0.1:0", func(s *server.Server) {
 		s.AddFleet(server.Fleet{Queue: func() (*fleet.Queue, error) { return q, nil }})
 	})
-	p := openConsole(w, c)
+	p := openConsole(w, c.URL)
 	p.fill("Link or token", c.Link())
 	p.press("Enter")
 	p.click("Fleet")
