@@ -97,7 +97,7 @@ func parsePattern(text string) (host, bool) {
 	odd := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
 	}
-	return h, name != "" && name[0] != '.' && !strings.ContainsFunc(name, odd)
+	return h, name != "" && name == strings.Trim(name, ".") && !strings.ContainsFunc(name, odd)
 }
 
 // hostOf gives the host of a web address. It fails for anything that a browser might read otherwise than Go does.
@@ -115,11 +115,12 @@ func hostOf(rawURL string) (host, bool) {
 	if u.Port() != "" {
 		port = strings.TrimLeft(u.Port(), "0")
 	}
-	// A host may become a pattern, in which these two would stand for other hosts.
-	if name := canonicalName(u.Hostname()); !strings.ContainsAny(name, "*,") {
-		return host{name, port}, true
+	// A host may become a pattern, in which these signs would make it stand for others.
+	name := canonicalName(u.Hostname())
+	if _, notAddress := netip.ParseAddr(name); strings.ContainsAny(name, "*,") || notAddress != nil && strings.Contains(name, ":") {
+		return host{}, false
 	}
-	return host{}, false
+	return host{name, port}, true
 }
 
 func canonicalName(name string) string {

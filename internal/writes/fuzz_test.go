@@ -87,3 +87,15 @@ func FuzzFields(f *testing.F) {
 		}
 	})
 }
+
+func TestAFieldBehindAMalformedPartIsNotOverlooked(t *testing.T) {
+	rule, _ := parseRule("example.com/?do=search")
+	part := func(name, value string) string {
+		return "--b\r\nContent-Disposition: form-data; name=\"" + name + "\"\r\n\r\n" + value + "\r\n"
+	}
+	for rest, want := range map[string]bool{"": true, part("\x10", "") + part("do", "delete"): false} {
+		if rule.covers(posted("https://example.com/", "multipart/form-data; boundary=b", []byte(part("do", "search")+rest+"--b--\r\n"))) != want {
+			t.Errorf("with %q, want %t", rest, want)
+		}
+	}
+}

@@ -59,7 +59,7 @@ type Shown struct {
 
 // Show masks and bounds the request.
 func (r *Request) Show() Shown {
-	shown := Shown{Method: r.Method, Fields: []Field{}, Partial: r.Partial}
+	shown := Shown{Method: r.Method, Fields: []Field{}, Partial: r.isPartial()}
 	tidy := func(text string) string {
 		if r.Mask != nil {
 			text = r.Mask(text)
@@ -112,6 +112,16 @@ func (r *Request) header(name string) string {
 	return ""
 }
 
+// isPartial is Partial, or else says that a part is malformed. A server may well read that part and those after it.
+func (r *Request) isPartial() bool {
+	kind, settings, _ := mime.ParseMediaType(r.header("Content-Type"))
+	if r.Partial || !strings.HasPrefix(kind, "multipart/") || len(r.Body) == 0 {
+		return r.Partial
+	}
+	_, whole := partFields(r.Body, settings["boundary"])
+	return !whole
+}
+
 func (r *Request) fields() []Field {
 	kind, settings, _ := mime.ParseMediaType(r.header("Content-Type"))
 	trimmed := bytes.TrimSpace(r.Body)
@@ -119,7 +129,8 @@ func (r *Request) fields() []Field {
 	case len(trimmed) == 0:
 		return nil
 	case strings.HasPrefix(kind, "multipart/"):
-		return partFields(multipart.NewReader(bytes.NewReader(r.Body), settings["boundary"]))
+		fields, _ := partFields(r.Body, settings["boundary"])
+		return fields
 	case (trimmed[0] == '{' || trimmed[0] == '[') && json.Valid(trimmed):
 		return jsonFields(nil, "", trimmed, 0)
 	case kind == "application/x-www-form-urlencoded":
@@ -145,11 +156,12 @@ func formFields(encoded string) (fields []Field) {
 	return fields
 }
 
-func partFields(reader *multipart.Reader) (fields []Field) {
+func partFields(body []byte, boundary string) (fields []Field, whole bool) {
+	reader := multipart.NewReader(bytes.NewReader(body), boundary)
 	for {
 		part, err := reader.NextPart()
 		if err != nil {
-			return fields
+			return fields, err == io.EOF //nolint:errorlint // a wrapped one means that the last boundary is missing
 		}
 		value, _ := io.ReadAll(part) // what can be read is shown
 		if name := part.FileName(); name != "" {

@@ -77,7 +77,7 @@ func (rule Rule) covers(r *Request) bool {
 		return rule.kind == "websocket" || rule.kind == "graphql" && isSocketQuery(r.Body)
 	case r.Method != http.MethodPost && r.Method != http.MethodGet || rule.kind == "websocket":
 		return false
-	case r.Partial && (len(rule.fields) > 0 || rule.kind == "graphql"): // the rest could say otherwise
+	case (len(rule.fields) > 0 || rule.kind == "graphql") && r.isPartial(): // the rest could say otherwise
 		return false
 	}
 	inQuery := formFields(address.RawQuery)

@@ -161,9 +161,10 @@ func glob(pattern, text string) bool {
 	if !strings.Contains(pattern, "*") {
 		return pattern == text
 	}
-	parts := strings.Split(strings.ReplaceAll(pattern, "**", "\x00"), "*")
+	const star = "\xff" // which is in no UTF-8
+	parts := strings.Split(strings.ReplaceAll(pattern, "**", star), "*")
 	for i, part := range parts {
-		part = strings.ReplaceAll(part, "\x00", "*")
+		part = strings.ReplaceAll(part, star, "*")
 		found := false
 		switch {
 		case len(parts) == 1:
