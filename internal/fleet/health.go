@@ -67,7 +67,7 @@ func logins(ctx context.Context, db querier, where string, args ...any) ([]Login
 }
 
 // RecordProbes applies a round of looks, and gives the logins as they then are, in the same order.
-// A slot that loses its login raises one alert. Slots that never had it raise one between them, and none while another has it.
+// A slot that loses its login raises one alert. Slots that never had it raise one between them, once a task needs it and no other slot has it.
 func (q *Queue) RecordProbes(ctx context.Context, probes []Probe) ([]Login, error) {
 	now := make([]Login, len(probes))
 	err := q.change(ctx, func(c *change) (err error) {
@@ -106,15 +106,23 @@ func (c *change) recordProbe(p Probe) (Login, error) {
 	case p.Finding == Unreachable:
 		l.Health = Yellow
 	case was == "":
-		l.Health, l.strikes, l.Reason = Red, strikesToRed, "nobody has signed it in yet"
-		if l.alerted = !slices.ContainsFunc(all, func(other Login) bool { return other.Health != Red || other.alerted }); l.alerted {
-			event.Kind, event.Text = LoginRed, fmt.Sprintf("no slot is signed in to %s yet, so its tasks wait: sign one in from the console", p.Login)
-		}
+		l.Health, l.strikes = Red, strikesToRed
 	case l.strikes+1 < strikesToRed:
 		l.Health, l.strikes = Yellow, l.strikes+1
 	default:
 		l.Health, l.strikes, l.alerted = Red, strikesToRed, true
 		event.Kind, event.Text = LoginRed, fmt.Sprintf("%s has lost its login to %s (%s): sign it in from the console", p.Slot, p.Login, p.Reason)
+	}
+	if l.Health == Red && !l.alerted {
+		l.Reason = "nobody has signed it in yet"
+		if !slices.ContainsFunc(all, func(other Login) bool { return other.Health != Red || other.alerted }) {
+			if err := c.row(`SELECT EXISTS (SELECT 1 FROM fleet_lanes WHERE pool = $1 AND login = $2)`, p.Pool, p.Login).Scan(&l.alerted); err != nil {
+				return l, err
+			}
+		}
+		if l.alerted {
+			event.Kind, event.Text = LoginRed, fmt.Sprintf("no slot is signed in to %s yet, so its tasks wait: sign one in from the console", p.Login)
+		}
 	}
 	if l.Health != was {
 		l.Since = c.now

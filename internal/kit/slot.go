@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/browser"
@@ -139,9 +137,7 @@ func (s *Slot) Rest(keep bool) {
 	resting := *rules
 	resting.Write = func(context.Context, *writes.Request) error { return errBetweenJobs }
 	s.desk.rules.Store(&resting)
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
-	defer cancel()
-	if !keep || strings.Contains(session.Tabs(ctx).Body, "\n") || session.Navigate(ctx, "about:blank").Outcome != browser.Navigated {
+	if !keep || !session.Leave(context.Background()) {
 		s.desk.Close()
 	}
 }

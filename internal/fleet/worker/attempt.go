@@ -63,7 +63,7 @@ func failure(err error) report { return report{status: agent.Failed, reason: err
 // hopeless marks a fault that another try would meet again.
 type hopeless struct{ error }
 
-func (a *attempt) run(ctx context.Context) {
+func (a *attempt) run(ctx context.Context) (keepTab bool) {
 	process := a.slot.Browser.PID()
 	a.clock = newClock(time.Duration(a.Task.MaxSeconds)*time.Second, func() { a.stop(errOverdue) })
 	told := a.work(ctx)
@@ -83,7 +83,7 @@ func (a *attempt) run(ctx context.Context) {
 	if err == nil {
 		a.options.Log(strings.TrimSuffix(fmt.Sprintf("task %d on %s: %s: %s", a.Task.ID, a.slot.profile, outcome.Ending, outcome.Reason), ": "))
 	}
-	a.slot.Rest(a.slot.served > 0)
+	return a.slot.served > 0
 }
 
 func (a *attempt) work(ctx context.Context) (told report) {

@@ -141,14 +141,15 @@ func (w *Worker) begin(s *slot, job *river.Job[fleet.Job]) error {
 	w.attempts[claimed.Attempt] = stop
 	w.mu.Unlock()
 	w.uses.Go(func() { // Stop waits for River first, and so for this call
-		defer stop(nil)
-		(&attempt{Worker: w, Claimed: claimed, slot: s, stop: stop}).run(ctx)
-		w.slots.release(s)
+		defer w.slots.release(s)
+		keepTab := (&attempt{Worker: w, Claimed: claimed, slot: s, stop: stop}).run(ctx)
+		stop(nil)
 		w.mu.Lock()
-		defer w.mu.Unlock()
 		delete(w.attempts, claimed.Attempt)
 		close(w.finished)
 		w.finished = make(chan struct{})
+		w.mu.Unlock()
+		s.Rest(keepTab)
 	})
 	w.warmPool(s.pool)
 	return nil
@@ -193,14 +194,6 @@ func (w *Worker) warmPool(pool string) {
 			w.slots.release(s)
 		})
 	}
-}
-
-// report tells of a fault that is the system's rather than a task's.
-func (w *Worker) report(pool, text string) {
-	w.options.Log(text)
-	bounded, cancel := context.WithTimeout(w.life, holdTime)
-	defer cancel()
-	_ = w.queue.ReportError(bounded, pool, text) // the heartbeat tells of a database that fails
 }
 
 // hideAddress keeps the key in a hosted browser's address out of a message.

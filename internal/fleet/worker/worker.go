@@ -14,6 +14,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -45,7 +46,9 @@ type Worker struct {
 	// taking ends when the drain begins, working when it has lasted too long, and life once all attempts are settled.
 	taking, working, life         context.Context
 	endTaking, endWorking, endAll context.CancelFunc
-	uses, loops                   sync.WaitGroup
+	// outage says that the database has failed, which is recorded once it works again.
+	outage      atomic.Bool
+	uses, loops sync.WaitGroup
 
 	mu       sync.Mutex
 	attempts map[string]context.CancelCauseFunc
@@ -127,26 +130,30 @@ func (w *Worker) startRiver() error {
 	return err
 }
 
-// repeat runs a duty at once, and then again and again. A fault is told once, and recorded as soon as the database takes it.
+// repeat runs a duty at once, and then again and again. A fault is told once.
 func (w *Worker) repeat(ctx context.Context, duty string, every time.Duration, do func(context.Context) error) {
 	w.loops.Go(func() {
-		var fault string
-		for recorded := true; ctx.Err() == nil; pause(ctx, every) {
+		for failing := false; ctx.Err() == nil; pause(ctx, every) {
 			bounded, cancel := context.WithTimeout(ctx, fleet.Lease/2)
-			switch err := do(bounded); {
-			case err != nil && ctx.Err() == nil && fault == "":
-				fault, recorded = fmt.Sprintf("%s: %s failed: %v", w.Name, duty, err), false
-				w.options.Log(fault)
-			case err == nil && fault != "" && recorded:
-				fault = ""
+			err := do(bounded)
+			if cancel(); err != nil && !failing && ctx.Err() == nil {
+				w.report("", fmt.Sprintf("%s on %s failed: %v", duty, w.Name, err))
+			} else if err == nil && failing {
 				w.options.Log(duty + " works again")
 			}
-			if !recorded {
-				recorded = w.queue.ReportError(bounded, "", fault) == nil
-			}
-			cancel()
+			failing = err != nil
 		}
 	})
+}
+
+// report tells of a fault that is the system's rather than a task's.
+func (w *Worker) report(pool, text string) {
+	w.options.Log(text)
+	bounded, cancel := context.WithTimeout(w.life, holdTime)
+	defer cancel()
+	if w.queue.ReportError(bounded, pool, text) != nil {
+		w.outage.Store(true)
+	}
 }
 
 // pause reports whether the time passed before ctx ended.
@@ -192,7 +199,9 @@ func (w *Worker) heartbeat() func(context.Context) error {
 		if err != nil {
 			return err
 		}
-		told, last = slots, time.Now()
+		if told, last = slots, time.Now(); w.outage.Swap(false) {
+			w.report("", "the fleet's database could not be written for a while, and works again; the daemons' logs say why")
+		}
 		for id, stop := range attempts {
 			if !slices.Contains(current, id) {
 				stop(fleet.ErrStale)
