@@ -26,15 +26,16 @@ var ctx = context.Background()
 type stage struct {
 	*fleet.Queue
 	errand, dir, database string
+	settings              string // more of the daemons' [fleet] section
 	tasks                 int
 	postgres              *storetest.Server
 	daemons               []*exec.Cmd
 }
 
 func main() {
-	benchmarks := map[string]func(*stage){"chaos": chaos, "overhead": overhead, "depth": depth}
+	benchmarks := map[string]func(*stage){"chaos": chaos, "overhead": overhead, "depth": depth, "login": login}
 	if len(os.Args) < 2 || benchmarks[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: run.sh chaos|overhead|depth [-postgres] [-tasks N]")
+		fmt.Fprintln(os.Stderr, "usage: run.sh chaos|overhead|depth|login [-postgres] [-tasks N]")
 		os.Exit(2)
 	}
 	s := &stage{dir: must(os.MkdirTemp("", "fleet-"))}
@@ -80,7 +81,7 @@ func (s *stage) open(database string) *fleet.Queue {
 // serve starts a daemon with one slot, in a home of the given name.
 func (s *stage) serve(name string) *exec.Cmd {
 	home := config.Home(filepath.Join(s.dir, name))
-	check(home.WriteFile("config.toml", fmt.Appendf(nil, "[fleet]\nname = %q\nslots = 1\nbackoff = '1s'\n", name)))
+	check(home.WriteFile("config.toml", fmt.Appendf(nil, "[fleet]\nname = %q\nslots = 1\nbackoff = '1s'\n%s", name, s.settings)))
 	log := must(os.OpenFile(home.Path("log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
 	defer log.Close()
 	cmd := exec.Command(s.errand, "serve", "--listen", "127.0.0.1:0")

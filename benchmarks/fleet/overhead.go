@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -12,46 +14,58 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/fleet"
+	"github.com/errand/errand/internal/procedure"
 )
 
 // playwright does what the example procedure does, in a process and a browser of its own.
 const playwright = `(async () => {
   const browser = await require('playwright-core').chromium.launch({executablePath: process.argv[1]});
   const page = await browser.newPage();
+  const began = Date.now();
   await page.goto(process.argv[2]);
-  console.log(await page.locator('h1').innerText());
+  console.log(await page.locator('h1').innerText(), Date.now() - began);
   await browser.close();
 })()`
 
-// overhead times the least task there is, reading one heading, so that nearly all of its time is overhead. The two take turns.
+// overhead times a task that opens a page and reads its heading. On both sides, overhead is all but those two steps. They take turns.
 func overhead(s *stage) {
-	const rounds = 10
+	const rounds = 5
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<h1>Hello</h1>") }))
 	defer site.Close()
-	work := func(n int) time.Duration {
-		return timed(func() {
-			addAll(s.Queue, n, func(int) fleet.Spec { return fleet.Spec{Type: fleet.Script, Procedure: "headline", Target: site.URL} })
-			s.awaitIdle(5 * time.Millisecond)
-		}) / time.Duration(n)
+	work := func(n int) (whole, steps time.Duration) {
+		var ids []int64
+		whole = timed(func() {
+			ids = addAll(s.Queue, n, func(int) fleet.Spec { return fleet.Spec{Type: fleet.Script, Procedure: "headline", Target: site.URL} })
+			s.awaitIdle(10 * time.Millisecond)
+		})
+		for _, id := range ids {
+			var result procedure.Result
+			if check(json.Unmarshal(must(s.Get(ctx, id)).Result, &result)); result.Answer != "Hello" {
+				panic(result.Reason)
+			}
+			steps += time.Duration(result.Millis) * time.Millisecond
+		}
+		return whole / time.Duration(n), steps / time.Duration(n)
+	}
+	theirs := func() (whole, steps time.Duration) {
+		whole = timed(func() {
+			out := must(exec.Command("node", "-e", playwright, must(exec.LookPath(cmp.Or(os.Getenv("ERRAND_BROWSER"), "chromium"))), site.URL).Output())
+			must(fmt.Sscanf(string(out), "Hello %d", &steps))
+		})
+		return whole, steps * time.Millisecond
 	}
 	daemon := s.serve("worker")
-	work(5)
-	var inBacklog, alone, theirs []time.Duration
+	work(3)
+	var wholes, overheads [2][]time.Duration
 	for range rounds {
-		inBacklog = append(inBacklog, work(s.tasks/rounds))
-		theirs = append(theirs, timed(func() {
-			if out := must(exec.Command("node", "-e", playwright, must(exec.LookPath("chromium")), site.URL).Output()); string(out) != "Hello\n" {
-				panic("Playwright read " + string(out))
-			}
-		}))
-		alone = append(alone, work(1))
+		for i, side := range []func() (time.Duration, time.Duration){func() (time.Duration, time.Duration) { return work(s.tasks / rounds) }, theirs} {
+			whole, steps := side()
+			wholes[i], overheads[i] = append(wholes[i], whole), append(overheads[i], whole-steps)
+		}
 	}
-	if n := s.counts(); n[fleet.Failed] > 0 {
-		panic(fmt.Sprint(n))
+	for name, times := range map[string][2][]time.Duration{"overhead": overheads, "the whole task": wholes} {
+		fmt.Printf("%s: warm slot %.0f ms, Playwright %.0f ms: %.3f\n", name, median(times[0]), median(times[1]), median(times[0])/median(times[1]))
 	}
-	fmt.Printf("Playwright, a process and a browser for the task: %.0f ms\n", median(theirs))
-	fmt.Printf("a warm slot, for each task of a backlog:          %.0f ms (%.3f)\n", median(inBacklog), median(inBacklog)/median(theirs))
-	fmt.Printf("a warm slot, from adding one task to its result:  %.0f ms (%.3f)\n", median(alone), median(alone)/median(theirs))
 	cpu, _ := usage(daemon.Process.Pid)
 	work(s.tasks)
 	after, all := usage(daemon.Process.Pid)

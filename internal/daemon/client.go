@@ -111,7 +111,7 @@ func (c *Client) Stop(ctx context.Context, drain bool) error {
 	defer context.AfterFunc(ctx, func() { c.conn.Close() })()
 	_ = c.conn.SetReadDeadline(time.Now().Add(handOver))
 	if _, err := io.Copy(io.Discard, c.conn); errors.Is(err, os.ErrDeadlineExceeded) {
-		return fmt.Errorf("the daemon has not stopped in %v: end process %d", handOver, c.Status.PID)
+		return fmt.Errorf("the daemon has not stopped in %v: it may be waiting for the fleet's running tasks; if not, end process %d", handOver, c.Status.PID)
 	}
 	return context.Cause(ctx)
 }
