@@ -91,8 +91,8 @@ func login(s *stage) {
 	signIn()
 	await("its task has begun", func(*fleet.Status) bool { return must(s.Get(ctx, task)).Tries > 0 })
 	s.awaitIdle(100 * time.Millisecond)
-	if fmt.Printf("it has %s; alerts: %d\n", must(s.Get(ctx, task)).State, len(alerts)); len(alerts) != 1 {
-		panic("there must be exactly one alert")
+	if fmt.Printf("it has %s; alerts: %d\n", must(s.Get(ctx, task)).State, len(alerts)); len(alerts) != 1 || s.counts()[fleet.Succeeded] != 1 {
+		panic("there must be exactly one alert, and the task must succeed")
 	}
 	fmt.Println(<-alerts)
 }

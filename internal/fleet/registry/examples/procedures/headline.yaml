@@ -7,5 +7,5 @@ variables:
 steps:
   - open: '{{site}}/'
   - read: headline
-    from: heading css="h1"
+    from: heading css="h1" nth=1
 answer: '{{headline}}'
