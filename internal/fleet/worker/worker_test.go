@@ -133,6 +133,9 @@ func TestAnExpiredLoginAlertsOnceAndWaitsForAPerson(t *testing.T) {
 	}
 	r.start()
 	signIn()
+	r.until(func() (bool, any) {
+		return r.worker.slots.serves(fleet.Lane{Pool: "default", Login: "shop"}), "no slot is green"
+	})
 	if got := r.await(r.script("headline", "/me"), fleet.Succeeded, ""); !strings.HasSuffix(got.Attempts[0].Slot, "/slot-2") || got.Login != "shop" {
 		t.Fatalf("%+v", got.Attempts)
 	}
