@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -65,7 +66,10 @@ func (l *ledger) check(claim claim) ([]Evidence, *objection) {
 	case len(found) == 0:
 		return evidence, object("it has no evidence", "Give exact quotes from the page."+l.suggest(claim.answer)+orGiveUp)
 	}
-	return evidence, l.weigh(found, claim.answer)
+	if objection := cmp.Or(l.wrongEntry(), l.weigh(found, claim.answer)); objection != nil {
+		return evidence, objection
+	}
+	return evidence, l.doubt(evidence)
 }
 
 // wasTold reports a quote that a result had, though not as a source's words: errand's own line, or a field that the model filled.

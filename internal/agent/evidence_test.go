@@ -70,6 +70,7 @@ func TestEvidence(t *testing.T) {
 	invalid.result.Outcome, invalid.result.Text = tool.Failed, "failed: the form was not sent: a field is invalid"
 	echoed := see("/?q=Issue+created", "No results for Issue created")
 	echoed.args = []byte(`{"url":"http://site.test/?q=Issue+created"}`)
+	tags := see("/", "v1.2 beta;Delete;v1.3;Delete;v1.2;Delete")
 	box := see("/", "News").ticking("News unchecked")
 	ticked := click("/", tool.Changed, "News").ticking("News checked")
 	for _, c := range []struct {
@@ -166,6 +167,17 @@ func TestEvidence(t *testing.T) {
 		{"a tick that is sent", "Subscribe to news", []deed{box, write(sent, "/", "News").ticking("News checked")}, `~ [e123456] checkbox "News" checked focused`, ""},
 		{"a tick that is not sent", "Subscribe to news", []deed{box, ticked, see("/", "News").ticking("News checked")}, `checkbox "News" checked`, "no page showed"},
 		{"a tick and no more, as asked", "Tick the news box", []deed{box, ticked}, `checkbox "News" checked`, ""},
+		{"the neighbour with a longer name", "Delete the tag v1.2", []deed{tags, write(sent, "/", "Tag v1.2 beta was deleted")}, "was deleted", `a change to "v1.2 beta"`},
+		{"that neighbour, and then the right one", "Delete the tag v1.2", []deed{tags, write(sent, "/", "Tag v1.2 beta was deleted"), write(sent, "/", "Tag v1.2 was deleted")}, "Tag v1.2 was deleted", "a change to"},
+		{"that neighbour in a table", "Add the Oak Lamp", []deed{see("/", "Oak Lamp XL | $70;Oak Lamp | $54"), write(sent, "/b", "Added Oak Lamp XL")}, "Added Oak Lamp XL", "a change to"},
+		{"the entry that is named", "Delete the tag v1.2", []deed{tags, write(sent, "/", "Tag v1.2 was deleted;v1.2 beta;Delete")}, "Tag v1.2 was deleted", ""},
+		{"the longer entry, which is named", "Delete the tag v1.2 beta", []deed{tags, write(sent, "/", "Tag v1.2 beta was deleted")}, "was deleted", ""},
+		{"all entries that begin alike", "Delete all v1.2 tags", []deed{tags, write(sent, "/", "Tag v1.2 beta was deleted")}, "was deleted", ""},
+		{"a heading over the only entry", "Add an Oak Lamp", []deed{see("/", "Oak Lamp;Oak Lamp XL;Add"), write(sent, "/b", "Added Oak Lamp XL")}, "Added Oak Lamp XL", ""},
+		{"another label", "What is the delivery date?", []deed{see("/", "Order date: 3 May")}, "3 May", "gives the order date"},
+		{"the label that is asked for", "What is the delivery date?", []deed{see("/", "Order date: 3 May;Delivery date: 5 May")}, "5 May", ""},
+		{"another label, under the word that is asked for", "What is the delivery date?", []deed{see("/", "Delivery;Expected date: 5 May")}, "5 May", ""},
+		{"a label for a plain word", "What is the date?", []deed{see("/", "Order date: 3 May")}, "3 May", ""},
 		{"a verb that orders no change", "Add up the prices", shop, "$1,234.50", ""},
 		{"a tool's confirmation", "Add a row", []deed{api(sent, "sheet", "appended 1 row"), api(sent, "sheet", "appended 1 row")}, "appended 1 row", ""},
 		{"a source read again after the write", "Add a row", []deed{api("", "a", "Key point"), api(sent, "sheet", "ok"), api("", "a", "Key point")}, "Key point", "not new since"},
@@ -183,6 +195,16 @@ func TestEvidence(t *testing.T) {
 				t.Errorf("got %q, want %q", objection.fault, c.want)
 			}
 		})
+	}
+}
+
+func TestAnotherLabelIsDoubtedOnce(t *testing.T) {
+	l := newLedger("What is the support address?", "")
+	l.note(1, tool.Spec{}, nil, shown("/", "", "Helpdesk address: help@site.test"))
+	_, first := l.check(claim{status: Done, quotes: []string{"help@site.test"}})
+	evidence, second := l.check(claim{status: Done, quotes: []string{"help@site.test"}})
+	if first == nil || second != nil || l.wrongLabel(evidence) == "" {
+		t.Errorf("objections %v and %v, warning %q", first, second, l.wrongLabel(evidence))
 	}
 }
 

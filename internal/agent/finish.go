@@ -73,6 +73,9 @@ func (t *turn) finish(c *call) tool.Result {
 		return result
 	}
 	verdict.Warnings = t.evidence.unsupported(verdict.Answer)
+	if doubt := t.evidence.wrongLabel(verdict.Evidence); doubt != "" {
+		verdict.Warnings = append(verdict.Warnings, doubt)
+	}
 	c.verdict = verdict
 	return tool.Result{Text: "finished", Summary: "finish"}
 }

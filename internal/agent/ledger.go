@@ -35,6 +35,7 @@ type ledger struct {
 	neverLeft   bool   // the browser's own validation stopped it
 	rebuff      string // the error or question with which the page met the last action
 	changed     bool   // whether a control altered a page, or a form was submitted
+	doubted     bool   // whether the model has been asked to look again
 }
 
 func newLedger(task, startURL string) *ledger {
