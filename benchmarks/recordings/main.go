@@ -27,6 +27,7 @@ import (
 	"github.com/errand/errand/internal/llm/anthropic"
 	"github.com/errand/errand/internal/llm/openai"
 	"github.com/errand/errand/internal/llm/wire"
+	"github.com/errand/errand/internal/plainjson"
 )
 
 const module = "charm.land/fantasy@v0.48.0"
@@ -160,7 +161,7 @@ func essentials(request string) (found []string) {
 			}
 		case map[string]any:
 			if key == "input" && value["type"] == nil && value["role"] == nil {
-				found = append(found, "arguments="+string(wire.Encode(value)))
+				found = append(found, "arguments="+string(plainjson.Encode(value)))
 				return
 			}
 			for name, field := range value {

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/errand/errand/internal/textutil"
 	"github.com/errand/errand/internal/tool"
 )
 
@@ -163,12 +164,7 @@ func standsAlone(text string, start, end int) bool {
 
 func isSeparator(r rune) bool { return r == '.' || r == ',' }
 
-func inWord(r rune) bool { return (unicode.IsLetter(r) || unicode.IsDigit(r)) && !unspaced(r) }
-
-// unspaced reports a script that puts no spaces between words.
-func unspaced(r rune) bool {
-	return r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
-}
+func inWord(r rune) bool { return (unicode.IsLetter(r) || unicode.IsDigit(r)) && !textutil.Unspaced(r) }
 
 func (l *ledger) lineOf(p place) string { return l.sightings[p.sighting].index().lines[p.line] }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/errand/errand/internal/textutil"
 )
 
 // The rules in this file know English only. In other languages they don't fire, and the rest of the evidence check stands.
@@ -41,10 +43,6 @@ func negates(before string) bool {
 
 const changeVerbs = "add create delete remove post submit send buy order book reserve rename update edit change close reopen cancel upload publish assign mark " +
 	"subscribe unsubscribe save set put place register enable disable move archive reply pay schedule invite approve merge download"
-
-func containsAny(text string, phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
-}
 
 func isQuestionWord(word string) bool {
 	return listed(word, "what which who when where why how does do is are")
@@ -97,7 +95,7 @@ func asksToSignIn(task string) bool {
 }
 
 func speaksOfSigningIn(text string) bool {
-	return containsAny(normalise(text), "sign in", "signin", "sign_in", "sign-in", "log in", "login")
+	return textutil.ContainsAny(normalise(text), "sign in", "signin", "sign_in", "sign-in", "log in", "login")
 }
 
 // asksForChange reports whether a task plainly orders something to be altered. When in doubt, it says no.
@@ -141,7 +139,7 @@ func leavesUnsent(task string) bool {
 		!anyListed(task, "submit send save press click then") && !asksForChange(task)
 	isQuestion := strings.HasSuffix(task, "?") && !anyListed(task, "can could would") || len(words) > 0 && listed(words[0], "what which who when where how find list tell")
 	return onlyFills || isQuestion && !asksForChange(task) ||
-		containsAny(task, "n't submit", "not submit", "without submit", "n't send", "not send", "without send", "n't save", "not save", "without saving")
+		textutil.ContainsAny(task, "n't submit", "not submit", "without submit", "n't send", "not send", "without send", "n't save", "not save", "without saving")
 }
 
 // confirms reports a quote that tells of a change, as sites do whose links write.
@@ -166,7 +164,7 @@ func complains(line, task string) bool {
 
 // asksIfSure reports a line that wants an action confirmed.
 func asksIfSure(line string) bool {
-	return containsAny(line, "are you sure", "do you really", "do you want to delete", "will be deleted", "will be removed", "will be permanently", "be undone")
+	return textutil.ContainsAny(line, "are you sure", "do you really", "do you want to delete", "will be deleted", "will be removed", "will be permanently", "be undone")
 }
 
 // echoes reports a quote that has no word but the task's own.

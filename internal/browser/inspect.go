@@ -2,7 +2,6 @@ package browser
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/selector"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/plainjson"
 )
 
 // View says what a snapshot shows.
@@ -95,11 +95,8 @@ func (s *Session) Tables(ctx context.Context, target string) *Result {
 }
 
 func (a *action) writeJSON(value any) error {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	a.result.Body = strings.TrimSpace(out.String())
+	data, err := plainjson.Marshal(value)
+	a.result.Body = string(data)
 	return err
 }
 

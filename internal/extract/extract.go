@@ -16,6 +16,7 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/plainjson"
 	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/read/passage"
 	"github.com/errand/errand/internal/tool/toolbox"
@@ -234,7 +235,7 @@ func aboutItself(doc *read.Document, budget int) string {
 	}
 	for _, block := range doc.JSONLD {
 		if value, _, err := parse(string(block)); err == nil && out.Len()+len(block) <= budget {
-			fmt.Fprintf(&out, "\nJSON-LD: %s", encode(value))
+			fmt.Fprintf(&out, "\nJSON-LD: %s", plainjson.Encode(value))
 		}
 	}
 	return out.String()
@@ -259,9 +260,9 @@ func (r *run) conclude() {
 	if err := validate(r.Schema.whole, value); err != nil {
 		why := "nothing was found, and the schema has no empty form"
 		if result.Found {
-			why = fmt.Sprintf("what was found doesn't fit the schema (%v): %.1000s", err, encode(value))
+			why = fmt.Sprintf("what was found doesn't fit the schema (%v): %.1000s", err, plainjson.Encode(value))
 		}
 		value, result.Status, result.Flags, result.Warnings = nil, agent.Failed, []Flag{}, append(result.Warnings, why)
 	}
-	result.Data = encode(value)
+	result.Data = plainjson.Encode(value)
 }

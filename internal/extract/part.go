@@ -9,6 +9,7 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/plainjson"
 	"github.com/errand/errand/internal/read/passage"
 )
 
@@ -58,7 +59,7 @@ func (r *run) read(ctx context.Context, p part) (finding, error) {
 func (r *run) correct(ctx context.Context, p part) (finding, error) {
 	source := strings.TrimSpace(p.head + "\n\n" + passage.Join(p.passages))
 	shown := newEvidence(source, p.url)
-	request := llm.Request{System: fmt.Sprintf(instructions, encode(r.Schema.root)), Schema: r.Schema.reply,
+	request := llm.Request{System: fmt.Sprintf(instructions, plainjson.Encode(r.Schema.root)), Schema: r.Schema.reply,
 		Messages: []llm.Message{{Role: llm.User, Text: strings.TrimSpace(agent.Fence(source) + "\n\n" + r.Instruction)}}}
 	var valid, last any
 	var fault error
@@ -173,7 +174,7 @@ func (r *run) dropInvalid(value *any) (dropped []string) {
 		records = slices.DeleteFunc(records, func(record any) bool {
 			err := validate(r.Schema.part, place([]any{record}))
 			if err != nil {
-				dropped = append(dropped, fmt.Sprintf("left out %.200s: %v", encode(record), err))
+				dropped = append(dropped, fmt.Sprintf("left out %.200s: %v", plainjson.Encode(record), err))
 			}
 			return err != nil
 		})
@@ -191,7 +192,7 @@ func (r *run) doubts(value any, p part, shown *evidence) (doubts []string, sound
 	strays := misplaced(value, p)
 	walk(value, "", func(path string, leaf any) any {
 		if _, problem := r.verdict(leaf, shown, strays[path]); problem.inDoubt() {
-			doubts = append(doubts, fmt.Sprintf("%s = %.200s is %s", path, encode(leaf), problem))
+			doubts = append(doubts, fmt.Sprintf("%s = %.200s is %s", path, plainjson.Encode(leaf), problem))
 		} else if isScalar(leaf) {
 			sound++
 		}
@@ -210,7 +211,7 @@ func isScalar(value any) bool {
 
 // verdict returns the value to keep, and what is wrong with it, if anything.
 func (r *run) verdict(leaf any, shown *evidence, isStray bool) (any, Problem) {
-	if !isScalar(leaf) || r.Schema.fixed[string(encode(leaf))] {
+	if !isScalar(leaf) || r.Schema.fixed[string(plainjson.Encode(leaf))] {
 		return leaf, ""
 	}
 	switch checked, ok := shown.check(leaf); {

@@ -10,6 +10,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/errand/errand/internal/plainjson"
 )
 
 // MaxSchemaBytes limits a schema, which goes to the model with every request.
@@ -71,7 +73,7 @@ func ParseSchema(data []byte) (*Schema, error) {
 
 func resolve(root *object) (*jsonschema.Resolved, error) {
 	var schema jsonschema.Schema
-	if err := json.Unmarshal(encode(withFormats(root)), &schema); err != nil {
+	if err := json.Unmarshal(plainjson.Encode(withFormats(root)), &schema); err != nil {
 		return nil, err
 	}
 	return schema.Resolve(nil)
@@ -138,7 +140,7 @@ func (s *Schema) survey() error {
 		}
 		choices, _ := node.get("enum").([]any)
 		for _, choice := range append(slices.Clip(choices), node.get("const")) {
-			s.fixed[string(encode(choice))] = true
+			s.fixed[string(plainjson.Encode(choice))] = true
 		}
 	}
 	return nil
@@ -249,7 +251,7 @@ func (s *Schema) replyShape() json.RawMessage {
 			root.remove(keyword)
 		}
 	}
-	return encode(shape)
+	return plainjson.Encode(shape)
 }
 
 // tidy removes each null field that the schema doesn't let be null, and each record that is all nulls.
@@ -297,7 +299,7 @@ func (s *Schema) empty() any {
 
 func validate(schema *jsonschema.Resolved, value any) error {
 	var plain any
-	if err := json.Unmarshal(encode(value), &plain); err != nil {
+	if err := json.Unmarshal(plainjson.Encode(value), &plain); err != nil {
 		return err
 	}
 	err := schema.Validate(plain)

@@ -1,13 +1,14 @@
 package extract
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/errand/errand/internal/plainjson"
 )
 
 const maxDepth = 64
@@ -69,21 +70,13 @@ func (o *object) MarshalJSON() ([]byte, error) {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = append(append(append(out, encode(key)...), ':'), encode(o.values[key])...)
+		out = append(append(append(out, plainjson.Encode(key)...), ':'), plainjson.Encode(o.values[key])...)
 	}
 	return append(out, '}'), nil
 }
 
-func encode(value any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // every value came from JSON
-	return bytes.TrimSpace(out.Bytes())
-}
-
 func clone(value any) any {
-	copied, _, _ := parse(string(encode(value)))
+	copied, _, _ := parse(string(plainjson.Encode(value)))
 	return copied
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/errand/errand/internal/plainjson"
 )
 
 // WriteJSON writes the data, indented.
@@ -24,7 +26,7 @@ func (r *Result) WriteLines(w io.Writer) error {
 	var out bytes.Buffer
 	records, _ := r.records()
 	for _, record := range records {
-		out.Write(append(encode(record), '\n'))
+		out.Write(append(plainjson.Encode(record), '\n'))
 	}
 	_, err := w.Write(out.Bytes())
 	return err
@@ -130,7 +132,7 @@ func flatten(value any, name string, row *object) {
 func cell(value any) string {
 	text, isText := value.(string)
 	if !isText && value != nil {
-		text = string(encode(value))
+		text = string(plainjson.Encode(value))
 	}
 	start := strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Cf, r) })
 	if isText && (strings.IndexAny(start, "=+-@＝＋－＠") == 0 || strings.IndexAny(text, "\t\r") == 0) {

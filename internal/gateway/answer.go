@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/llm/wire"
+	"github.com/errand/errand/internal/plainjson"
 )
 
 // answer writes one chat completion. Nothing goes out before the first token, so that an early failure is a real HTTP status.
@@ -37,7 +37,7 @@ func (a *answer) start() {
 	a.w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
 	a.w.Header().Set("Cache-Control", "no-cache")
 	a.w.Header().Set("X-Accel-Buffering", "no")
-	a.head = fmt.Appendf(nil, `data: {"id":%q,"object":"chat.completion.chunk","created":%d,"model":%s,"choices":`, a.id, a.created, wire.Encode(a.model))
+	a.head = fmt.Appendf(nil, `data: {"id":%q,"object":"chat.completion.chunk","created":%d,"model":%s,"choices":`, a.id, a.created, plainjson.Encode(a.model))
 	a.chunk([]byte(`{"role":"assistant","content":""}`), "null")
 }
 
@@ -61,7 +61,7 @@ func (a *answer) text(piece string) {
 	first := !a.started
 	a.start()
 	a.size += len(piece)
-	a.chunk(fmt.Appendf(nil, `{"content":%s}`, wire.Encode(piece)), "null")
+	a.chunk(fmt.Appendf(nil, `{"content":%s}`, plainjson.Encode(piece)), "null")
 	if first {
 		a.flush()
 	}
@@ -78,14 +78,14 @@ func (a *answer) finish(reply *llm.Reply, state string, withUsage bool) {
 	a.start()
 	for i, call := range callsOf(reply) {
 		call.Index = &i
-		a.chunk(wire.Encode(object{"tool_calls": []chatCall{call}}), "null")
+		a.chunk(plainjson.Encode(object{"tool_calls": []chatCall{call}}), "null")
 	}
 	if state != "" {
-		a.chunk(wire.Encode(object{"errand_state": state}), "null")
+		a.chunk(plainjson.Encode(object{"errand_state": state}), "null")
 	}
 	a.chunk([]byte("{}"), `"`+finishReasons[reply.Stop]+`"`)
 	if withUsage {
-		a.pending = fmt.Appendf(a.pending, "%s[],\"usage\":%s}\n\n", a.head, wire.Encode(usageOf(reply.Usage)))
+		a.pending = fmt.Appendf(a.pending, "%s[],\"usage\":%s}\n\n", a.head, plainjson.Encode(usageOf(reply.Usage)))
 	}
 	a.pending = append(a.pending, "data: [DONE]\n\n"...)
 	a.write(false)
@@ -93,7 +93,7 @@ func (a *answer) finish(reply *llm.Reply, state string, withUsage bool) {
 
 // fail ends a stream that has begun, without [DONE], so that no client takes it for whole.
 func (a *answer) fail(p *problem) {
-	a.pending = fmt.Appendf(a.pending, "data: %s\n\n", wire.Encode(p.body()))
+	a.pending = fmt.Appendf(a.pending, "data: %s\n\n", plainjson.Encode(p.body()))
 	a.write(false)
 }
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/llm/wire"
+	"github.com/errand/errand/internal/plainjson"
 )
 
 const stateVersion = "1."
@@ -19,7 +19,7 @@ func (c caller) seal(opaque *llm.Opaque) string {
 	if opaque == nil || len(opaque.Data) == 0 {
 		return ""
 	}
-	payload := base64.RawURLEncoding.EncodeToString(wire.Encode(opaque))
+	payload := base64.RawURLEncoding.EncodeToString(plainjson.Encode(opaque))
 	return stateVersion + c.sign(payload) + "." + payload
 }
 

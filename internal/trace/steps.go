@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/plainjson"
+	"github.com/errand/errand/internal/textutil"
 )
 
 const stepsFile = "steps.jsonl"
@@ -56,7 +58,7 @@ func (t *Trace) AddStep(step Step) int {
 	defer t.mu.Unlock()
 	t.steps++
 	step.Version, step.Number, step.Turn = Version, t.steps, t.askedIn[step.Call]
-	line, _ := encode(step) // plain data
+	line, _ := plainjson.Line(step) // plain data
 	file, err := os.OpenFile(filepath.Join(t.dir, stepsFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err == nil {
 		_, err = file.Write(t.mask(line))
@@ -123,10 +125,7 @@ func Gist(text string) string {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '<' {
 			continue
 		}
-		if letters := []rune(line); len(letters) > most {
-			return string(letters[:most]) + "…"
-		}
-		return line
+		return textutil.Clip(line, most)
 	}
 	return ""
 }

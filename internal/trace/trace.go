@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/plainjson"
 	"github.com/errand/errand/internal/tool"
 )
 
@@ -172,7 +172,7 @@ func (t *Trace) add(call Call) {
 			t.askedIn[asked.ID] = call.Number
 		}
 	}
-	line, err := encode(call)
+	line, err := plainjson.Line(call)
 	if err == nil {
 		_, err = t.file.Write(t.mask(line))
 	}
@@ -206,7 +206,7 @@ func (t *Trace) Close(status string) error {
 }
 
 func (t *Trace) writeInfo() error {
-	data, err := encode(t.info)
+	data, err := plainjson.Line(t.info)
 	if err != nil {
 		return err
 	}
@@ -215,30 +215,4 @@ func (t *Trace) writeInfo() error {
 		return err
 	}
 	return os.Rename(path+".draft", path)
-}
-
-func (t *Trace) mask(data []byte) []byte {
-	for _, secret := range t.secrets {
-		data = bytes.ReplaceAll(data, secret, []byte("[masked]"))
-	}
-	return data
-}
-
-// spellings are the ways in which text stands within a JSON string.
-func spellings(text string) []string {
-	if text == "" {
-		return nil
-	}
-	plain, _ := encode(text)
-	escaped, _ := json.Marshal(text)
-	return []string{string(plain[1 : len(plain)-2]), string(escaped[1 : len(escaped)-1])}
-}
-
-// encode gives a line of JSON in which page text can be found with grep.
-func encode(value any) ([]byte, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return line.Bytes(), err
 }

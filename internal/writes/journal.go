@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/errand/errand/internal/plainjson"
 )
 
 // JournalVersion is the format of a journal's lines.
@@ -48,10 +50,8 @@ func (j *Journal) Add(entry Entry) error {
 		return nil
 	}
 	entry.Version, entry.Time = JournalVersion, time.Now().UTC()
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(entry); err != nil {
+	line, err := plainjson.Line(entry)
+	if err != nil {
 		return err
 	}
 	j.mu.Lock()
@@ -65,7 +65,7 @@ func (j *Journal) Add(entry Entry) error {
 	}
 	before, err := file.Stat()
 	if err == nil {
-		if _, err = file.Write(line.Bytes()); err != nil {
+		if _, err = file.Write(line); err != nil {
 			_ = os.Truncate(j.Path, before.Size()) // half a line would spoil the next
 		}
 	}

@@ -1,11 +1,12 @@
 package verb
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/errand/errand/internal/plainjson"
 )
 
 // find searches for text or, given a locator and an action, acts. With no action it only looks: a search must never click.
@@ -77,10 +78,4 @@ func locator(in *input) (target string, rest []string) {
 	return target, rest
 }
 
-func quote(text string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return strings.TrimSuffix(out.String(), "\n")
-}
+func quote(text string) string { return string(plainjson.Encode(text)) }

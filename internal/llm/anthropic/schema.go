@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/errand/errand/internal/llm/wire"
+	"github.com/errand/errand/internal/plainjson"
 )
 
 const maxSchemaDepth = 32
@@ -39,7 +40,7 @@ func closedSchema(schema json.RawMessage) (json.RawMessage, bool) {
 				for j := range branches {
 					branches[j] = rewrite(branches[j], depth+1)
 				}
-				node[i].Value = wire.Encode(branches)
+				node[i].Value = plainjson.Encode(branches)
 			case "items":
 				node[i].Value = rewrite(member.Value, depth+1)
 			case "additionalProperties":
@@ -58,7 +59,7 @@ func closedSchema(schema json.RawMessage) (json.RawMessage, bool) {
 		if len(limits) > 0 {
 			var description string
 			_ = json.Unmarshal(node.Get("description"), &description) // there may be none
-			node = node.Without(unenforceable...).With("description", wire.Encode(description+" "+string(limits.JSON())))
+			node = node.Without(unenforceable...).With("description", plainjson.Encode(description+" "+string(limits.JSON())))
 		}
 		return node.JSON()
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/wire"
+	"github.com/errand/errand/internal/plainjson"
 )
 
 // usage is cumulative: a later count replaces an earlier one, and one that is left out stands.
@@ -145,10 +146,10 @@ func (s *stream) content() (content []json.RawMessage) {
 			if strings.TrimSpace(text) == "" {
 				continue // the API writes blank text, but refuses to read it
 			}
-			fields = fields.With("text", wire.Encode(text))
+			fields = fields.With("text", plainjson.Encode(text))
 		case b.head.Type == "thinking":
-			fields = fields.With("thinking", wire.Encode(b.head.Thinking+b.body.String())).
-				With("signature", wire.Encode(b.head.Signature+b.signature.String()))
+			fields = fields.With("thinking", plainjson.Encode(b.head.Thinking+b.body.String())).
+				With("signature", plainjson.Encode(b.head.Signature+b.signature.String()))
 		case b.head.Input != nil:
 			fields = fields.With("input", json.RawMessage(wire.ObjectArgs(b.input())))
 		}
@@ -184,7 +185,7 @@ func (s *stream) reply(history []llm.Message, prefix string) (*llm.Reply, error)
 	s.client.Seal(reply, history)
 	// Thinking that was cut off, or that led to nothing, is refused if sent back.
 	if hasOpaque && signed && (strings.TrimSpace(reply.Message.Text) != "" || len(reply.Message.Calls) > 0) {
-		reply.Message.Opaque.Data = wire.Encode(kept{Blocks: s.content(), Digest: digest, Prefix: prefix})
+		reply.Message.Opaque.Data = plainjson.Encode(kept{Blocks: s.content(), Digest: digest, Prefix: prefix})
 	}
 	return reply, nil
 }

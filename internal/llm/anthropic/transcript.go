@@ -9,6 +9,7 @@ import (
 
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/wire"
+	"github.com/errand/errand/internal/plainjson"
 )
 
 type turn struct {
@@ -33,7 +34,7 @@ type transcript struct {
 
 func (m *Model) transcript(req llm.Request, body wire.Object, terms *wire.Terms) *transcript {
 	t := &transcript{hash: sha256.New()}
-	t.hash.Write(wire.Encode([]any{body["system"], body["tools"]}))
+	t.hash.Write(plainjson.Encode([]any{body["system"], body["tools"]}))
 	for _, message := range m.client.History(req.Messages, terms) {
 		var original kept
 		switch {
@@ -42,7 +43,7 @@ func (m *Model) transcript(req llm.Request, body wire.Object, terms *wire.Terms)
 			if message.IsError {
 				result["is_error"] = true
 			}
-			t.add("user", wire.Encode(result))
+			t.add("user", plainjson.Encode(result))
 		case message.Role != llm.Assistant:
 			t.add("user", contentOf(message)...)
 		case m.client.Kept(message, &original) && original.Digest == wire.Digest(message) && terms.Try("invalid `signature`"):
@@ -91,7 +92,7 @@ func canonical(block json.RawMessage) json.RawMessage {
 func (t *transcript) prefix() string { return fmt.Sprintf("%.8x", t.hash.Sum(nil)) }
 
 func textBlock(text string) json.RawMessage {
-	return wire.Encode(wire.Object{"type": "text", "text": text})
+	return plainjson.Encode(wire.Object{"type": "text", "text": text})
 }
 
 func contentOf(message llm.Message) (blocks []json.RawMessage) {
@@ -100,10 +101,10 @@ func contentOf(message llm.Message) (blocks []json.RawMessage) {
 	}
 	for _, image := range message.Images {
 		source := wire.Object{"type": "base64", "media_type": image.MediaType, "data": image.Data}
-		blocks = append(blocks, wire.Encode(wire.Object{"type": "image", "source": source}))
+		blocks = append(blocks, plainjson.Encode(wire.Object{"type": "image", "source": source}))
 	}
 	for _, call := range message.Calls {
-		blocks = append(blocks, wire.Encode(wire.Object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": json.RawMessage(call.Args)}))
+		blocks = append(blocks, plainjson.Encode(wire.Object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": json.RawMessage(call.Args)}))
 	}
 	return blocks
 }

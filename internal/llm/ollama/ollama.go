@@ -7,6 +7,7 @@ import (
 
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/wire"
+	"github.com/errand/errand/internal/plainjson"
 )
 
 // Model is a model that Ollama serves. It is loaded with a context of the endpoint's Window.
@@ -87,7 +88,7 @@ func (m *Model) Generate(ctx context.Context, req llm.Request, onText func(strin
 		reply.Usage = llm.Usage{Input: max(last.Prompt-last.Cached, 0), Cached: max(last.Cached, 0), Output: max(last.Output, 0)}
 		m.client.Seal(reply, req.Messages)
 		if thinking.String() != "" {
-			reply.Message.Opaque.Data = wire.Encode(kept{thinking.String()})
+			reply.Message.Opaque.Data = plainjson.Encode(kept{thinking.String()})
 		}
 		return reply, nil
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/wire"
+	"github.com/errand/errand/internal/plainjson"
 )
 
 type fields = map[string]json.RawMessage
@@ -221,7 +222,7 @@ func (s *chatStream) reply(history []llm.Message) (*llm.Reply, error) {
 		}
 	}
 	if len(kept.Message)+len(kept.Calls)+len(kept.Thinking) > 0 {
-		reply.Message.Opaque.Data = wire.Encode(kept)
+		reply.Message.Opaque.Data = plainjson.Encode(kept)
 	}
 	return reply, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/errand/errand/internal/llm/wire"
+	"github.com/errand/errand/internal/plainjson"
 )
 
 // extras gathers the fragments of fields that we don't know, such as reasoning and signatures.
@@ -45,13 +46,13 @@ func join(name string, fragments []json.RawMessage) json.RawMessage {
 		for _, fragment := range fragments {
 			text.WriteString(stringOf(fragment))
 		}
-		return wire.Encode(text.String())
+		return plainjson.Encode(text.String())
 	case '[':
 		var items []json.RawMessage
 		for _, fragment := range fragments {
 			items = append(items, wire.List[json.RawMessage](fragment)...)
 		}
-		return wire.Encode(joinDetails(items))
+		return plainjson.Encode(joinDetails(items))
 	case '{':
 		var inner extras
 		for _, fragment := range fragments {
@@ -60,7 +61,7 @@ func join(name string, fragments []json.RawMessage) json.RawMessage {
 				inner.take(object)
 			}
 		}
-		return wire.Encode(inner.fields())
+		return plainjson.Encode(inner.fields())
 	}
 	return last
 }
@@ -86,7 +87,7 @@ func joinDetails(items []json.RawMessage) (joined []json.RawMessage) {
 			}
 		}
 		if n > 1 {
-			items[0] = block.With(field, wire.Encode(text.String())).JSON()
+			items[0] = block.With(field, plainjson.Encode(text.String())).JSON()
 		}
 		joined, items = append(joined, items[0]), items[n:]
 	}

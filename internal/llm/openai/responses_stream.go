@@ -6,6 +6,7 @@ import (
 
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/wire"
+	"github.com/errand/errand/internal/plainjson"
 )
 
 type response struct {
@@ -74,7 +75,7 @@ func (s *responsesStream) finish(data []byte) error {
 		return s.client.Explain(0, nil, final.Error)
 	}
 	if final.Status != "completed" && final.Status != "incomplete" {
-		return s.client.Fail(llm.Unavailable, "the response did not complete: its status is "+string(wire.Encode(final.Status)))
+		return s.client.Fail(llm.Unavailable, "the response did not complete: its status is "+string(plainjson.Encode(final.Status)))
 	}
 	if len(final.Output) > len(s.items) {
 		s.items = append(s.items, final.Output[len(s.items):]...)
@@ -122,7 +123,7 @@ func (s *responsesStream) reply(history []llm.Message) (*llm.Reply, error) {
 	digest := wire.Digest(reply.Message) // before ids are mended, so that items with a bad one are never replayed
 	s.client.Seal(reply, history)
 	if replayable {
-		reply.Message.Opaque.Data = wire.Encode(responsesKept{Items: s.items, Digest: digest})
+		reply.Message.Opaque.Data = plainjson.Encode(responsesKept{Items: s.items, Digest: digest})
 	}
 	return reply, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/wire"
+	"github.com/errand/errand/internal/plainjson"
 )
 
 // Past these limits, as in a recursive schema, any value is allowed.
@@ -22,9 +23,9 @@ func grammar(tools []llm.ToolDef) json.RawMessage {
 	for i, tool := range tools {
 		branches[i] = fmt.Appendf(nil,
 			`{"type":"object","properties":{"name":{"const":%s},"arguments":%s},"required":["name","arguments"],"additionalProperties":false}`,
-			wire.Encode(tool.Name), arguments(tool, false).JSON())
+			plainjson.Encode(tool.Name), arguments(tool, false).JSON())
 	}
-	return wire.Encode(wire.Object{"anyOf": branches})
+	return plainjson.Encode(wire.Object{"anyOf": branches})
 }
 
 // arguments reduces a tool's schema to the keywords that every server can turn into a grammar.
@@ -52,7 +53,7 @@ func arguments(tool llm.ToolDef, withDescriptions bool) wire.Members {
 					branches = append(branches, reduce(branch, depth+1).JSON())
 				}
 				if len(branches) > 0 {
-					out = out.With("anyOf", wire.Encode(branches))
+					out = out.With("anyOf", plainjson.Encode(branches))
 				}
 			case "properties":
 				properties := wire.ParseMembers(member.Value)
@@ -60,7 +61,7 @@ func arguments(tool llm.ToolDef, withDescriptions bool) wire.Members {
 					properties[i].Value = reduce(properties[i].Value, depth+1).JSON()
 				}
 				extra := node.Get("additionalProperties")
-				out = out.With("properties", properties.JSON()).With("additionalProperties", wire.Encode(extra != nil && string(extra) != "false"))
+				out = out.With("properties", properties.JSON()).With("additionalProperties", plainjson.Encode(extra != nil && string(extra) != "false"))
 			}
 		}
 		return out

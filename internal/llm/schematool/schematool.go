@@ -13,6 +13,7 @@ import (
 
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/wire"
+	"github.com/errand/errand/internal/plainjson"
 )
 
 // defaultMaxTokens ends a reply in which a small model repeats itself for ever.
@@ -93,7 +94,7 @@ func flatten(messages []llm.Message, sayName string) (flat []llm.Message) {
 			}
 			turn.Text = strings.Join(lines, "\n")
 		case message.Role == llm.Assistant && sayName != "":
-			turn.Text = spell(sayName, wire.Encode(wire.Object{"text": message.Text}))
+			turn.Text = spell(sayName, plainjson.Encode(wire.Object{"text": message.Text}))
 		}
 		if last := len(flat) - 1; last >= 0 && flat[last].Role == turn.Role {
 			flat[last].Text += "\n\n" + turn.Text
@@ -110,7 +111,9 @@ type call struct {
 	Arguments json.RawMessage `json:"arguments"`
 }
 
-func spell(name string, args json.RawMessage) string { return string(wire.Encode(call{name, args})) }
+func spell(name string, args json.RawMessage) string {
+	return string(plainjson.Encode(call{name, args}))
+}
 
 // unpack turns a reply's text into the call or the words that it stands for.
 func unpack(reply *llm.Reply, speech *speech) {
@@ -129,7 +132,7 @@ func unpack(reply *llm.Reply, speech *speech) {
 	case parsed:
 		args := "{}"
 		if !wire.IsNull(made.Arguments) {
-			args = string(wire.Encode(made.Arguments))
+			args = string(plainjson.Encode(made.Arguments))
 		}
 		said = ""
 		reply.Message.Calls = []llm.ToolCall{{ID: wire.NewCallID(), Name: made.Name, Args: args}}

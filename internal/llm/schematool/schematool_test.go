@@ -12,6 +12,7 @@ import (
 
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/wire"
+	"github.com/errand/errand/internal/plainjson"
 )
 
 var tools = []llm.ToolDef{
@@ -113,7 +114,7 @@ func FuzzWordsAreStreamedWhole(f *testing.F) {
 	f.Add("a \"b\" \\ \u2028 🙂 <\x01>")
 	f.Fuzz(func(t *testing.T, words string) {
 		words = strings.ToValidUTF8(words, "?")
-		text := spell("reply", wire.Encode(wire.Object{"text": words}))
+		text := spell("reply", plainjson.Encode(wire.Object{"text": words}))
 		// Without its closing braces the JSON does not parse, so all that comes out was streamed.
 		if reply, _ := (&writer{text: text[:len(text)-2]}).answer(llm.Request{Tools: tools}); reply.Message.Text != words {
 			t.Errorf("%q came out as %q", words, reply.Message.Text)

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/plainjson"
+	"github.com/errand/errand/internal/textutil"
 )
 
 // Endpoint is one model at one address.
@@ -81,7 +83,7 @@ func (c *Client) Stream(ctx context.Context, call Call, handle func(Event) error
 	if call.Body != nil {
 		maps.Copy(call.Body, c.Params)
 		var err error
-		if body, err = Marshal(call.Body); err != nil {
+		if body, err = plainjson.Marshal(call.Body); err != nil {
 			return c.Fail(llm.BadRequest, "the request can't be encoded: "+err.Error())
 		}
 	}
@@ -229,7 +231,7 @@ func (c *Client) scrub(text string) string {
 	}
 	hide(c.Key)
 	for name, value := range c.Headers {
-		if containsAny(strings.ToLower(name), "auth", "key", "token", "secret", "cookie") {
+		if textutil.ContainsAny(strings.ToLower(name), "auth", "key", "token", "secret", "cookie") {
 			hide(strings.TrimPrefix(value, "Bearer "))
 		}
 	}
@@ -266,19 +268,4 @@ func (w *watch) Read(p []byte) (int, error) {
 		return n, errors.New("it is over the limit of 256 MiB")
 	}
 	return n, err
-}
-
-// Marshal is json.Marshal without the escaping of HTML, which models would have to read.
-func Marshal(value any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
-}
-
-// Encode is Marshal for a value that can't fail to encode.
-func Encode(value any) json.RawMessage {
-	data, _ := Marshal(value)
-	return data
 }

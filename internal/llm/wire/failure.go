@@ -10,13 +10,13 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/textutil"
 )
 
 const (
@@ -28,10 +28,7 @@ const (
 // Fail makes an error of this endpoint, on one line and without keys.
 func (c *Client) Fail(kind llm.Kind, message string) *llm.Error {
 	words := strings.FieldsFunc(c.scrub(message), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	message = strings.TrimSuffix(strings.Join(words, " "), ".")
-	if runes := []rune(message); len(runes) > maxMessageLen {
-		message = string(runes[:maxMessageLen]) + "…"
-	}
+	message = textutil.Clip(strings.TrimSuffix(strings.Join(words, " "), "."), maxMessageLen)
 	return &llm.Error{Kind: kind, Provider: c.Provider, Model: c.Model, Message: message}
 }
 
@@ -143,38 +140,38 @@ var summaries = map[llm.Kind]string{
 // classify goes by the words first, since providers give one status to several causes. Text is in lower case.
 func classify(status int, text string, askedToWait bool) llm.Kind {
 	switch {
-	case containsAny(text, "insufficient_quota", "credit_balance_exhausted", "spend_limit_reached", "credit balance is too low", "billing_error",
+	case textutil.ContainsAny(text, "insufficient_quota", "credit_balance_exhausted", "spend_limit_reached", "credit balance is too low", "billing_error",
 		"reached your specified", "key limit exceeded"):
 		return llm.OutOfMoney
 	case status == http.StatusPaymentRequired && !askedToWait:
 		return llm.OutOfMoney
 	case status == http.StatusTooManyRequests, status == http.StatusPaymentRequired:
 		return llm.RateLimited
-	case status == http.StatusRequestEntityTooLarge, containsAny(text, "context_length_exceeded", "exceeds the context window",
+	case status == http.StatusRequestEntityTooLarge, textutil.ContainsAny(text, "context_length_exceeded", "exceeds the context window",
 		"input token count", "maximum context length", "reduce the length", "exceeds the available context", "exceed_context_size",
 		"greater than the context length", "exceeds the context length", "prompt is too long", "prompt too long",
 		"longer than the context length", "request_too_large"):
 		return llm.Overflow
-	case containsAny(text, "tool_use_failed", "output_parse_failed", "json_validate_failed",
+	case textutil.ContainsAny(text, "tool_use_failed", "output_parse_failed", "json_validate_failed",
 		"failed to parse tool call", "failed to parse input at pos", "error parsing tool call", "malformed_function_call"):
 		return llm.MalformedCall
-	case status == http.StatusUnauthorized, containsAny(text, "invalid_api_key", "api_key_invalid", "api key not valid", "valid api key", "authentication_error"):
+	case status == http.StatusUnauthorized, textutil.ContainsAny(text, "invalid_api_key", "api_key_invalid", "api key not valid", "valid api key", "authentication_error"):
 		return llm.BadKey
-	case containsAny(text, "model_not_found", "model_not_allowed", "model_decommissioned", "not a valid model", "model not exist", "unknown model", "invalid model"),
+	case textutil.ContainsAny(text, "model_not_found", "model_not_allowed", "model_decommissioned", "not a valid model", "model not exist", "unknown model", "invalid model"),
 		status == http.StatusNotFound && strings.Contains(text, "no endpoints") && !strings.Contains(text, "support"),
 		status == http.StatusNotFound && strings.Contains(text, "model"),
 		status/100 == 4 && strings.Contains(text, "model '") && strings.Contains(text, "' not found"):
 		return llm.UnknownModel
-	case status == http.StatusForbidden && !containsAny(text, "moderation", "flagged"):
+	case status == http.StatusForbidden && !textutil.ContainsAny(text, "moderation", "flagged"):
 		return llm.BadKey
 	case status == http.StatusNotFound && strings.Contains(text, "support"): // OpenRouter has no upstream for some feature
 		return llm.BadRequest
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status/100 == 3,
 		status == http.StatusNotImplemented && strings.TrimSpace(text) == "":
 		return llm.DeadEndpoint
-	case containsAny(text, "rate_limit", "resource_exhausted"):
+	case textutil.ContainsAny(text, "rate_limit", "resource_exhausted"):
 		return llm.RateLimited
-	case status == http.StatusNotImplemented, containsAny(text, "image input is not supported", "--jinja"): // llama.cpp gives these a 5xx
+	case status == http.StatusNotImplemented, textutil.ContainsAny(text, "image input is not supported", "--jinja"): // llama.cpp gives these a 5xx
 		return llm.BadRequest
 	case status == http.StatusRequestTimeout, status == http.StatusConflict, status >= 500, status == 0 && !strings.Contains(text, "invalid_"):
 		return llm.Unavailable
@@ -194,7 +191,7 @@ func (c *Client) fix(kind llm.Kind, message string) string {
 		return "add credit, or name another model with --model"
 	case kind == llm.DeadEndpoint:
 		return fixBaseURL
-	case containsAny(message, "Function tools with reasoning_effort"):
+	case textutil.ContainsAny(message, "Function tools with reasoning_effort"):
 		return `set api = "responses" for this provider in config.toml`
 	case deniesTools(message):
 		return fmt.Sprintf(`turn on the server's tool calls, or set tools = "schema" under [models.%q] in config.toml`, c.Name())
@@ -203,7 +200,7 @@ func (c *Client) fix(kind llm.Kind, message string) string {
 }
 
 func deniesTools(message string) bool {
-	return containsAny(message, "does not support tools", "--enable-auto-tool-choice", "--jinja", "support tool use")
+	return textutil.ContainsAny(message, "does not support tools", "--enable-auto-tool-choice", "--jinja", "support tool use")
 }
 
 // LacksTools reports whether an error is a server's word that it has no native tool calls.
@@ -249,10 +246,6 @@ func retryAfter(header http.Header, now time.Time) time.Duration {
 		return cmp.Or(read("Retry-After-Ms", time.Millisecond), max(date.Sub(now), 0))
 	}
 	return cmp.Or(read("Retry-After-Ms", time.Millisecond), read("Retry-After", time.Second))
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
 // IsNull reports whether a JSON field is absent or null.

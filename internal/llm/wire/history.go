@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/plainjson"
 )
 
 // Placeholders for what no provider accepts empty, or this one does not accept at all.
@@ -65,7 +66,7 @@ func ObjectArgs(args string) string {
 	case trimmed[0] == '{' && json.Valid([]byte(args)):
 		return args
 	}
-	return string(Encode(Object{"malformed_arguments": args}))
+	return string(plainjson.Encode(Object{"malformed_arguments": args}))
 }
 
 // Wrote reports whether a message came from this very model, so that its opaque fields may go back.

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/errand/errand/internal/plainjson"
 )
 
 // Member is one field of a JSON object.
@@ -63,7 +65,7 @@ func (m Members) JSON() json.RawMessage {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = append(append(append(out, Encode(member.Name)...), ':'), member.Value...)
+		out = append(append(append(out, plainjson.Encode(member.Name)...), ':'), member.Value...)
 	}
 	return append(out, '}')
 }
@@ -120,5 +122,5 @@ func Resolve(root, node json.RawMessage) json.RawMessage {
 
 // AskForJSON states a schema in the system prompt, for an endpoint that can't enforce it.
 func AskForJSON(system string, schema json.RawMessage) string {
-	return strings.TrimSpace(system + "\n\nReply with JSON only, with no code fence, that matches this JSON Schema:\n" + string(Encode(schema)))
+	return strings.TrimSpace(system + "\n\nReply with JSON only, with no code fence, that matches this JSON Schema:\n" + string(plainjson.Encode(schema)))
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/textutil"
 )
 
 // Terms tracks the parts of one request that it can do without, should the endpoint refuse them by name.
@@ -107,10 +108,10 @@ func (t *Terms) concede(err error) bool {
 		return false
 	}
 	text := strings.ToLower(failure.Message)
-	unsupported := containsAny(text, "support", "unknown", "unrecognized", "unexpected", "not permitted", "not allowed",
+	unsupported := textutil.ContainsAny(text, "support", "unknown", "unrecognized", "unexpected", "not permitted", "not allowed",
 		"deprecated", "cannot both", "extra input", "not compatible", "may not be", "not enabled")
 	for _, offer := range t.offered {
-		if (unsupported || offer.blatant) && containsAny(text, offer.clues...) {
+		if (unsupported || offer.blatant) && textutil.ContainsAny(text, offer.clues...) {
 			t.refused = append(t.refused, offer)
 			return true
 		}

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/errand/errand/internal/textutil"
 )
 
 // Text is a source made ready for searching.
@@ -137,10 +139,6 @@ func canonical(word string) string {
 
 func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) }
 
-func unspaced(r rune) bool {
-	return r >= 0x0e00 && inWord(r) && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
-}
-
 // CountWords estimates the words of a text in any script.
 func CountWords(text string) int {
 	characters := 0
@@ -151,3 +149,5 @@ func CountWords(text string) int {
 	}
 	return max(len(strings.Fields(text)), characters/2)
 }
+
+func unspaced(r rune) bool { return textutil.Unspaced(r) && inWord(r) }

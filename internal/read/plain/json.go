@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/errand/errand/internal/plainjson"
 	"github.com/errand/errand/internal/read/document"
 )
 
@@ -112,8 +113,5 @@ func writeJSONString(out *bytes.Buffer, quoted []byte) {
 		out.Write(quoted)
 		return
 	}
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	out.Truncate(out.Len() - 1)
+	out.Write(plainjson.Encode(text))
 }

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/errand/errand/internal/textutil"
 )
 
 const (
@@ -62,7 +64,7 @@ func New(name, key, baseURL string) (*Client, error) {
 
 // Search returns up to count distinct web pages, best first. Finding none is not an error.
 func (c *Client) Search(ctx context.Context, query string, count int) ([]Hit, error) {
-	if query = squeeze(query, 2000); query == "" {
+	if query = textutil.OneLine(query, 2000); query == "" {
 		return nil, errors.New("the query is empty")
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -142,9 +144,9 @@ func (c *Client) refusal(status int, body string) error {
 	case status == http.StatusTooManyRequests:
 		cause = "too many searches; try again later"
 	case c.key != "":
-		cause = squeeze(strings.ReplaceAll(body, c.key, "[key]"), 200)
+		cause = textutil.OneLine(strings.ReplaceAll(body, c.key, "[key]"), 200)
 	default:
-		cause = squeeze(body, 200)
+		cause = textutil.OneLine(body, 200)
 	}
 	return fmt.Errorf("%s answered HTTP %d: %s", c.name, status, cause)
 }
@@ -158,20 +160,12 @@ func tidy(hits []Hit, count int) []Hit {
 			continue
 		}
 		seen[hit.URL] = true
-		hit.Title = squeeze(html.UnescapeString(hit.Title), maxTitle)
-		hit.Snippet = squeeze(html.UnescapeString(hit.Snippet), maxSnippet)
+		hit.Title = textutil.OneLine(html.UnescapeString(hit.Title), maxTitle)
+		hit.Snippet = textutil.OneLine(html.UnescapeString(hit.Snippet), maxSnippet)
 		if hit.Title == "" {
 			hit.Title = address.Host
 		}
 		kept = append(kept, hit)
 	}
 	return kept
-}
-
-func squeeze(text string, limit int) string {
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > limit {
-		runes = append(runes[:limit-1], '…')
-	}
-	return string(runes)
 }

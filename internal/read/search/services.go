@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+
+	"github.com/errand/errand/internal/textutil"
 )
 
 const (
@@ -79,7 +81,7 @@ func brave() service {
 		baseURL: "https://api.search.brave.com/res/v1/web",
 		request: func(ctx context.Context, c *Client, query string, count int) (*http.Request, error) {
 			words := strings.Fields(query)
-			query = squeeze(strings.Join(words[:min(len(words), 50)], " "), 400) // Brave refuses more
+			query = textutil.OneLine(strings.Join(words[:min(len(words), 50)], " "), 400) // Brave refuses more
 			req, err := c.get(ctx, url.Values{"q": {query}, "count": {strconv.Itoa(min(count, 20))}, "text_decorations": {"false"}})
 			if err == nil {
 				req.Header.Set("X-Subscription-Token", c.key)
@@ -122,7 +124,7 @@ func searxng() service {
 				hits = append(hits, Hit{r.Title, r.URL, r.Content})
 			}
 			if len(hits) == 0 && len(reply.Unresponsive) > 0 {
-				err = fmt.Errorf("nothing came back, and some of its engines failed: %s", squeeze(fmt.Sprint(reply.Unresponsive...), 200))
+				err = fmt.Errorf("nothing came back, and some of its engines failed: %s", textutil.OneLine(fmt.Sprint(reply.Unresponsive...), 200))
 			}
 			return hits, err
 		},

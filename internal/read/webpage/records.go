@@ -6,6 +6,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/errand/errand/internal/read/document"
+	"github.com/errand/errand/internal/textutil"
 )
 
 // completeRecords makes a list whole: a field that is kept in most of its records is kept in all,
@@ -58,7 +59,7 @@ func (s *survey) keepPrice() {
 }
 
 func saysStock(b *block) bool {
-	return b.words <= 10 && containsAny(b.text, "n stock", "n Stock", "of stock", "of Stock")
+	return b.words <= 10 && textutil.ContainsAny(b.text, "n stock", "n Stock", "of stock", "of Stock")
 }
 
 // keepOpening keeps the summary, the byline and the date that stand between a story's headline and its text.

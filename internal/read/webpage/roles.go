@@ -5,6 +5,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/errand/errand/internal/textutil"
 )
 
 // inlineStyle is an element's style attribute, in lower case and without spaces.
@@ -14,7 +16,7 @@ func inlineStyle(n *html.Node) string {
 
 // isDrawnAsBlock is true of an inline element that its own style puts on a line by itself.
 func isDrawnAsBlock(n *html.Node) bool {
-	return n.DataAtom == atom.Span && containsAny(inlineStyle(n), "display:block", "display:flex", "display:grid")
+	return n.DataAtom == atom.Span && textutil.ContainsAny(inlineStyle(n), "display:block", "display:flex", "display:grid")
 }
 
 // rowsByRole reads a table that is made of other elements, and says what it is by ARIA roles.

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/errand/errand/internal/read/document"
+	"github.com/errand/errand/internal/textutil"
 )
 
 // NeedsScripts reports whether the page is a shell whose content scripts have yet to bring.
@@ -79,14 +80,14 @@ func isPlaceholder(b *block) bool {
 	}
 	text := strings.ToLower(b.text)
 	if strings.Contains(text, "javascript") {
-		return containsAny(text, "enable", "requires", "required", "turn on", "disabled", "aktivier", "activer")
+		return textutil.ContainsAny(text, "enable", "requires", "required", "turn on", "disabled", "aktivier", "activer")
 	}
 	if strings.Contains(text, "{{") && strings.Contains(text, "}}") && len(b.marks) == 0 && b.words < 6 {
 		return true
 	}
 	trailsOff := strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…")
 	return b.words <= 8 && (trailsOff || b.words == 1 || strings.Contains(text, "wait") || strings.HasPrefix(text, "loading")) && b.linkWords == 0 &&
-		containsAny(text, "loading", "please wait", "fetching", "one moment", "redirecting", "laden", "lädt", "chargement", "cargando", "carregando", "загрузка", "加载", "読み込み")
+		textutil.ContainsAny(text, "loading", "please wait", "fetching", "one moment", "redirecting", "laden", "lädt", "chargement", "cargando", "carregando", "загрузка", "加载", "読み込み")
 }
 
 // hasEmptyMount looks for the empty element that an application would be drawn in.
@@ -129,7 +130,7 @@ func (p *Page) fillsPlaceholder(short bool) bool {
 
 // writesPage reports whether a script adds content or moves on to another page.
 func writesPage(script string) bool {
-	return containsAny(script, "innerHTML", "textContent", "innerText", "document.write", "insertAdjacentHTML", "replaceChildren",
+	return textutil.ContainsAny(script, "innerHTML", "textContent", "innerText", "document.write", "insertAdjacentHTML", "replaceChildren",
 		"appendChild", ".append(", "location.replace", "location.href", "location =")
 }
 
@@ -142,11 +143,7 @@ func (p *Page) IsWall() bool {
 	for _, b := range p.blocks {
 		text += "\n" + b.text
 	}
-	return containsAny(strings.ToLower(text), "verify you are human", "verify that you are human", "verifying you are human", "checking your browser",
+	return textutil.ContainsAny(strings.ToLower(text), "verify you are human", "verify that you are human", "verifying you are human", "checking your browser",
 		"are you a robot", "you're not a robot", "you are not a robot", "enable javascript and cookies to continue",
 		"unusual traffic from your", "press & hold to confirm", "checking if the site connection is secure")
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/errand/errand/internal/read/document"
+	"github.com/errand/errand/internal/textutil"
 )
 
 // survey is what is worked out once for a page, so that each block's features cost a fixed amount.
@@ -71,10 +72,10 @@ func (h *head) kind() pageKind {
 	}
 	types += strings.ToLower(h.itemTypes)
 	return pageKind{
-		article: containsAny(types, "article", "blogposting"),
+		article: textutil.ContainsAny(types, "article", "blogposting"),
 		product: strings.Contains(types, "product"),
-		listing: containsAny(types, "itemlist", "collection", "product.group"),
-		forum:   containsAny(types, "discussion", "qapage") || containsAny(strings.ToLower(h.meta["generator"]), "discourse", "bulletin", "bb"),
+		listing: textutil.ContainsAny(types, "itemlist", "collection", "product.group"),
+		forum:   textutil.ContainsAny(types, "discussion", "qapage") || textutil.ContainsAny(strings.ToLower(h.meta["generator"]), "discourse", "bulletin", "bb"),
 	}
 }
 

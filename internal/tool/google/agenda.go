@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/textutil"
 	"github.com/errand/errand/internal/tool"
 )
 
@@ -86,7 +87,7 @@ func (c *calendar) list(ctx context.Context, args periodArgs) (tool.Result, erro
 	for i, e := range events {
 		lines[i] = e.line(p.start.Location())
 	}
-	return agenda(count(len(events), "event"), p, lines), err
+	return agenda(textutil.Counted(len(events), "event"), p, lines), err
 }
 
 // free works from the events, since the free/busy API would need a wider scope.
@@ -129,7 +130,7 @@ func (c *calendar) free(ctx context.Context, args periodArgs) (tool.Result, erro
 			from = latest(from, taken.end.Time)
 		}
 	}
-	return agenda(count(len(lines), "free slot")+" within "+hours, p, lines), nil
+	return agenda(textutil.Counted(len(lines), "free slot")+" within "+hours, p, lines), nil
 }
 
 func earliest(times ...time.Time) time.Time { return slices.MinFunc(times, time.Time.Compare) }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/plainjson"
+	"github.com/errand/errand/internal/textutil"
 	"github.com/errand/errand/internal/tool"
 )
 
@@ -158,7 +160,7 @@ func (s *sheets) read(ctx context.Context, args sheetArgs) (tool.Result, error) 
 	if err := s.api.do(ctx, request{method: http.MethodGet, url: s.values(t)}, &got); err != nil {
 		return tool.Result{}, err
 	}
-	head := fmt.Sprintf("%s has %s", got.Range, count(len(got.Values), "row"))
+	head := fmt.Sprintf("%s has %s", got.Range, textutil.Counted(len(got.Values), "row"))
 	if len(t.tabs) > 1 {
 		head += fmt.Sprintf("; the tabs are %q", t.tabs)
 	}
@@ -187,7 +189,7 @@ func (s *sheets) append(ctx context.Context, args sheetArgs) (tool.Result, error
 	query.Set("insertDataOption", "INSERT_ROWS")
 	var reply struct{ Updates updates }
 	err = s.api.do(ctx, request{method: http.MethodPost, url: s.values(t) + ":append", query: query, body: valueRange{Values: args.Rows}, once: true}, &reply)
-	return written(t, "appended "+count(reply.Updates.UpdatedRows, "row"), reply.Updates), err
+	return written(t, "appended "+textutil.Counted(reply.Updates.UpdatedRows, "row"), reply.Updates), err
 }
 
 func (s *sheets) update(ctx context.Context, args sheetArgs) (tool.Result, error) {
@@ -200,7 +202,7 @@ func (s *sheets) update(ctx context.Context, args sheetArgs) (tool.Result, error
 	}
 	var reply updates
 	err = s.api.do(ctx, request{method: http.MethodPut, url: s.values(t), query: writeQuery(), body: valueRange{Values: args.Rows}}, &reply)
-	return written(t, "updated "+count(reply.UpdatedCells, "cell"), reply), err
+	return written(t, "updated "+textutil.Counted(reply.UpdatedCells, "cell"), reply), err
 }
 
 func (s *sheets) create(ctx context.Context, args sheetArgs) (tool.Result, error) {
@@ -285,23 +287,8 @@ func show(t target, head string, got valueRange) tool.Result {
 				plain[j] = string(cell)
 			}
 		}
-		line := fmt.Sprintf("%d %s", first+i, compactJSON(plain)) // a quote may be of this form too
+		line := fmt.Sprintf("%d %s", first+i, plainjson.Encode(plain)) // a quote may be of this form too
 		text, seen, size = append(text, line), append(seen, strings.Join(plain, "\t"), line), size+len(line)
 	}
 	return tool.Result{Text: strings.Join(text, "\n"), Seen: []tool.Sighting{{URL: t.url(), Text: strings.Join(seen, "\n")}}}
-}
-
-func compactJSON(value any) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // only ever strings
-	return strings.TrimSpace(out.String())
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
