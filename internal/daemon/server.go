@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/delay"
 )
 
 const (
@@ -199,8 +200,8 @@ func (s *Server) claim(ctx context.Context) (*flock.Flock, error) {
 			}
 			_ = other.Stop(ctx, true) // the lock tells whether it worked
 		}
-		if err := pause(ctx, 10*time.Millisecond); err != nil {
-			return nil, err
+		if !delay.Sleep(ctx, 10*time.Millisecond) {
+			return nil, context.Cause(ctx)
 		}
 	}
 	return nil, fmt.Errorf("another process holds %s but doesn't answer: end that `errand serve`", lock.Path())
@@ -341,13 +342,4 @@ func (s *Server) answer(ctx context.Context, req request) (r response) {
 		r.Error = errorf(codeInternal, "%v", err)
 	}
 	return r
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/delay"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/catalogue"
 	"github.com/errand/errand/internal/llm/wire"
@@ -35,9 +36,7 @@ func probe(ctx context.Context, client *wire.Client, call wire.Call, into any) e
 		if !failed || failure.Kind != llm.Unavailable || failure.Wait == 0 || time.Now().Add(failure.Wait).After(deadline) {
 			return err
 		}
-		select {
-		case <-time.After(failure.Wait):
-		case <-ctx.Done():
+		if !delay.Sleep(ctx, failure.Wait) {
 			return ctx.Err()
 		}
 	}

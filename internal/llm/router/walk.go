@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/errand/errand/internal/delay"
 	"github.com/errand/errand/internal/llm"
 )
 
@@ -81,8 +82,8 @@ func walk[M named](ctx context.Context, members []*Member[M], try func(*Member[M
 			last = nil
 		}
 		if wait > 0 {
-			if err := sleep(ctx, wait); err != nil {
-				return err
+			if !delay.Sleep(ctx, wait) {
+				return ctx.Err()
 			}
 			waited += wait
 			continue // another request may have been told to wait longer
@@ -178,13 +179,4 @@ func giveUp[M named](candidates []candidate[M], now time.Time) error {
 		chief.Fix = "try again in " + chief.Wait.Round(time.Second).String()
 	}
 	return &chief
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

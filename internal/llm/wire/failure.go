@@ -15,6 +15,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/errand/errand/internal/delay"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/textutil"
 )
@@ -92,7 +93,7 @@ func (c *Client) Explain(status int, header http.Header, body []byte) *llm.Error
 	if code, err := strconv.Atoi(string(found.Code)); status == 0 && err == nil && code >= 400 && code < 600 {
 		status = code
 	}
-	wait := retryAfter(header, time.Now())
+	wait, _ := delay.RetryAfter(header, time.Now())
 	kind := classify(status, strings.ToLower(message+labels), wait > 0)
 
 	if wait == 0 && kind == llm.RateLimited {
@@ -232,20 +233,6 @@ func waitIn(text string) time.Duration {
 		}
 	}
 	return 0
-}
-
-func retryAfter(header http.Header, now time.Time) time.Duration {
-	const longest = 365 * 24 * time.Hour
-	read := func(name string, unit time.Duration) time.Duration {
-		if n, err := strconv.ParseFloat(header.Get(name), 64); err == nil && n > 0 {
-			return time.Duration(min(n*float64(unit), float64(longest)))
-		}
-		return 0
-	}
-	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return cmp.Or(read("Retry-After-Ms", time.Millisecond), max(date.Sub(now), 0))
-	}
-	return cmp.Or(read("Retry-After-Ms", time.Millisecond), read("Retry-After", time.Second))
 }
 
 // IsNull reports whether a JSON field is absent or null.

@@ -69,21 +69,6 @@ func TestProvidersErrorsAreToldApart(t *testing.T) {
 	}
 }
 
-func TestRetryAfter(t *testing.T) {
-	now := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	for value, want := range map[string]time.Duration{
-		"7": 7 * time.Second, "0.5": 500 * time.Millisecond, "Thu, 01 Jan 2026 00:01:00 GMT": time.Minute,
-		"Wed, 01 Jan 2020 00:00:00 GMT": 0, "-1": 0, "NaN": 0, "soon": 0, "1e300": 365 * 24 * time.Hour,
-	} {
-		if got := retryAfter(http.Header{"Retry-After": {value}}, now); got != want {
-			t.Errorf("%s gave %s", value, got)
-		}
-	}
-	if got := retryAfter(http.Header{"Retry-After": {"7"}, "Retry-After-Ms": {"20"}}, now); got != 20*time.Millisecond {
-		t.Errorf("milliseconds did not win: %s", got)
-	}
-}
-
 func TestAWaitIsReadFromTheBody(t *testing.T) {
 	for body, want := range map[string]time.Duration{
 		`[{"error":{"code":429,"message":"Quota exceeded.\nPlease retry in 47.5s."}}]`:           47500 * time.Millisecond,

@@ -9,10 +9,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/delay"
 	"github.com/errand/errand/internal/textutil"
 )
 
@@ -82,12 +82,7 @@ func (c *Client) Search(ctx context.Context, query string, count int) ([]Hit, er
 			return tidy(hits, count), nil
 		}
 		wait, again := retryAfter(reply)
-		if !again || attempt == maxRetries {
-			return nil, c.refusal(reply.StatusCode, string(body))
-		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if !again || attempt == maxRetries || !delay.Sleep(ctx, wait) {
 			return nil, c.refusal(reply.StatusCode, string(body))
 		}
 	}
@@ -130,9 +125,9 @@ func retryAfter(r reply) (wait time.Duration, again bool) {
 	if r.StatusCode != http.StatusTooManyRequests && r.StatusCode < http.StatusInternalServerError {
 		return 0, false
 	}
-	wait = time.Second // Brave's free plan takes one request a second
-	if seconds, err := strconv.Atoi(r.Header.Get("Retry-After")); err == nil {
-		wait = time.Duration(seconds) * time.Second
+	wait, named := delay.RetryAfter(r.Header, time.Now())
+	if !named {
+		wait = time.Second // Brave's free plan takes one request a second
 	}
 	return wait, wait <= maxRetryWait
 }

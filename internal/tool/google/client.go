@@ -10,10 +10,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/delay"
 	"github.com/errand/errand/internal/tool/signin"
 )
 
@@ -41,8 +41,8 @@ type apiError struct {
 	status  int
 	message string
 	limited bool
-	wait    string // Retry-After
-	retried bool   // an earlier attempt may have been carried out
+	header  http.Header
+	retried bool // an earlier attempt may have been carried out
 }
 
 func (e *apiError) Error() string {
@@ -80,25 +80,16 @@ func (c *client) do(ctx context.Context, req request, into any) error {
 			inDoubt = req.method != http.MethodGet
 		}
 		if answered {
-			if seconds, err := strconv.Atoi(refusal.wait); err == nil {
-				wait = time.Duration(seconds) * time.Second
+			if asked, named := delay.RetryAfter(refusal.header, time.Now()); named {
+				wait = asked
 			}
 		}
-		if inDoubt && req.once || attempt >= maxAttempts || wait > c.timeout/2 || !pause(ctx, wait) {
+		if inDoubt && req.once || attempt >= maxAttempts || wait > c.timeout/2 || !delay.Sleep(ctx, wait) {
 			if inDoubt {
 				return fmt.Errorf("%w. The change may or may not have been made: read before trying again", err)
 			}
 			return err
 		}
-	}
-}
-
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-time.After(wait):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 
@@ -146,7 +137,7 @@ func refusalOf(resp *http.Response, body []byte) *apiError {
 	}
 	_ = json.Unmarshal(body, &reply)
 	refusal := &apiError{status: resp.StatusCode, message: cmp.Or(reply.Error.Message, http.StatusText(resp.StatusCode)),
-		limited: resp.StatusCode == http.StatusTooManyRequests, wait: resp.Header.Get("Retry-After")}
+		limited: resp.StatusCode == http.StatusTooManyRequests, header: resp.Header}
 	for _, detail := range reply.Error.Errors {
 		refusal.limited = refusal.limited || detail.Reason == "rateLimitExceeded" || detail.Reason == "userRateLimitExceeded"
 	}
