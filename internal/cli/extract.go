@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/disk"
 	"github.com/errand/errand/internal/extract"
 	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/netguard"
@@ -58,12 +58,7 @@ func readSchema(given string) (*extract.Schema, error) {
 	if strings.HasPrefix(strings.TrimSpace(given), "{") {
 		return extract.ParseSchema([]byte(given))
 	}
-	file, err := os.Open(given)
-	if err != nil {
-		return nil, fmt.Errorf("--schema: %w", err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, extract.MaxSchemaBytes+1))
+	data, err := disk.ReadUpTo(given, extract.MaxSchemaBytes)
 	if err != nil {
 		return nil, fmt.Errorf("--schema: %w", err)
 	}

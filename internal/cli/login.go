@@ -17,6 +17,7 @@ import (
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/chrome"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/disk"
 	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/policy"
 )
@@ -202,7 +203,7 @@ func (a *app) loginExportCommand(flags *loginFlags) *cobra.Command {
 				if data = append(data, '\n'); args[0] == "-" {
 					_, err = a.Out.Write(data)
 				} else if _, err = os.Stat(filepath.Dir(args[0])); err == nil {
-					err = config.Home(filepath.Dir(args[0])).WriteFile(filepath.Base(args[0]), data)
+					err = disk.Replace(args[0], data)
 				}
 				if err == nil {
 					fmt.Fprintf(a.Err, "Exported %s. Whoever has the file is signed in as you.\n", stateSize(state))

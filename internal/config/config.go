@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"time"
+
+	"github.com/errand/errand/internal/disk"
 )
 
 // Version is the newest format of config.toml that this build reads.
@@ -87,12 +87,7 @@ func Parse(home Home, text []byte, getenv func(string) string) (*Config, error) 
 }
 
 func readLimited(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	text, err := disk.ReadUpTo(path, maxFileSize)
 	if len(text) > maxFileSize {
 		return nil, errors.New("the file is larger than the limit of 1 MiB")
 	}

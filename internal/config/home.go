@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/errand/errand/internal/disk"
 )
 
 // Home is the folder that holds the configuration and all state.
@@ -57,23 +59,8 @@ func (h Home) ConfigFile() string { return h.Path("config.toml") }
 // WriteFile replaces a file in the home in one step, for its owner only. The name uses slashes.
 func (h Home) WriteFile(name string, data []byte) error {
 	name = filepath.FromSlash(name)
-	dir, err := h.Dir(filepath.Dir(name))
-	if err != nil {
+	if _, err := h.Dir(filepath.Dir(name)); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(dir, ".draft-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	if _, err = draft.Write(data); err == nil {
-		err = draft.Sync()
-	}
-	if closeErr := draft.Close(); err == nil {
-		err = closeErr
-	}
-	if err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), h.Path(name))
+	return disk.Replace(h.Path(name), data)
 }

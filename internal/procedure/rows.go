@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/disk"
 	"github.com/errand/errand/internal/procedure/locator"
 	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/sheet"
@@ -36,7 +37,7 @@ func columnKey(name string) string { return strings.Join(locator.Words(name), ""
 // ReadRows reads a CSV file as spreadsheets save it. A column that is no variable is refused, unless it is to be ignored:
 // it may be a misspelt one, in place of which every row would get the default.
 func (p *Procedure) ReadRows(file string, ignore []string) (*Rows, error) {
-	data, err := readUpTo(file, maxRowBytes)
+	data, err := disk.ReadUpTo(file, maxRowBytes)
 	switch {
 	case err != nil:
 		return nil, err

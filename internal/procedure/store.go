@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/disk"
 )
 
 // Store keeps procedures under ERRAND_HOME: the current one as procedures/NAME.yaml, which a person may edit,
@@ -59,7 +59,7 @@ func (s Store) Load(reference string) (*Procedure, error) {
 }
 
 func readFile(path, name string) (*Procedure, error) {
-	data, err := readUpTo(path, maxBytes)
+	data, err := disk.ReadUpTo(path, maxBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -68,16 +68,6 @@ func readFile(path, name string) (*Procedure, error) {
 		p.Name = cmp.Or(name, p.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	}
 	return p, err
-}
-
-// readUpTo reads a byte more than the limit, by which the caller can tell that it was passed.
-func readUpTo(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, limit+1))
 }
 
 // Names lists the saved procedures.
@@ -118,7 +108,7 @@ func (s Store) SaveSource(name string, source []byte) (*Saved, error) {
 
 // Source is the text of a saved procedure, even of one that is broken.
 func (s Store) Source(name string) ([]byte, error) {
-	return readUpTo(s.Home.Path(current(name)), maxBytes)
+	return disk.ReadUpTo(s.Home.Path(current(name)), maxBytes)
 }
 
 // Remove takes a procedure out of the list. Its revisions stay.
