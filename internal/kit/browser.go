@@ -3,13 +3,10 @@ package kit
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"unicode/utf8"
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/cdp"
@@ -144,41 +141,6 @@ func mentionsAccount(task string) bool {
 	return slices.ContainsFunc(accountWords, func(word string) bool { return strings.Contains(task, word) })
 }
 
-// renderer reads pages in tabs of their own, which leaves the agent's tabs as they are.
-type renderer struct {
-	browser *browser.Browser
-	options browser.SessionOptions
-	// mu keeps to one page at a time: several at once would each take as long as all.
-	mu sync.Mutex
-}
-
-func (r *renderer) Render(ctx context.Context, url string) (read.Response, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	session := r.browser.NewSession(r.options)
-	defer session.Close()
-	return render(ctx, session, r.options.Secrets, url)
-}
-
-func render(ctx context.Context, session *browser.Session, secrets *secret.Vault, url string) (read.Response, error) {
-	source, result := session.Source(ctx, url)
-	switch {
-	case result.Wall != "" || policy.NeedsPerson(result.Err) != "":
-		return read.Response{}, wallError(result.Detail)
-	case result.Err != nil:
-		return read.Response{}, result.Err
-	}
-	if source.URL = secrets.Mask(source.URL); utf8.Valid(source.Data) {
-		source.Data = []byte(secrets.Mask(string(source.Data)))
-	}
-	return read.Response{URL: source.URL, Status: source.Status, ContentType: source.MediaType, Body: source.Data}, nil
-}
-
-type wallError string
-
-func (e wallError) Error() string      { return string(e) }
-func (e wallError) Is(kind error) bool { return errors.Is(kind, read.ErrWall) }
-
 // CheckBrowser starts the browser that the settings mean, opens a page in it, and names it.
 func CheckBrowser(ctx context.Context, cfg *config.Config) (string, error) {
 	options := BrowserOptions(cfg, "doctor")
@@ -195,4 +157,11 @@ func CheckBrowser(ctx context.Context, cfg *config.Config) (string, error) {
 		return "", fmt.Errorf("%s starts, but shows no page (%s); update it, or set ERRAND_BROWSER to another", version, result.Detail)
 	}
 	return version, nil
+}
+
+func (b *browserTools) newSession(isolated bool) *browser.Session {
+	own, _ := b.renderer.(*renderer)
+	options := own.options
+	options.Isolated = isolated
+	return own.browser.NewSession(options)
 }

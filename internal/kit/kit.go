@@ -3,16 +3,13 @@
 package kit
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/errand/errand/internal/agent"
-	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
@@ -139,128 +136,4 @@ func (k *kit) close(status string) {
 	if err := k.trace.Close(status); err != nil {
 		k.warn("the trace is incomplete: " + err.Error())
 	}
-}
-
-// Outcome is the result of a run, and where its record is.
-type Outcome struct {
-	*agent.Result
-	// Trace is the path of the run's llm_calls.jsonl.
-	Trace string `json:"trace"`
-	// Journal is the path of its writes.jsonl, if it let a write through.
-	Journal string `json:"journal,omitempty"`
-	// Unsent is the write at which a dry run ended.
-	Unsent *writes.Shown `json:"unsent,omitempty"`
-}
-
-// Run carries out a task. An error means that it could not begin; everything after that is in the outcome.
-func Run(ctx context.Context, cfg *config.Config, task agent.Task, options Options) (*Outcome, error) {
-	task, err := checkTask(task)
-	if err != nil {
-		return nil, err
-	}
-	k, err := newKit(cfg, options)
-	if err != nil {
-		return nil, err
-	}
-	if options.slot == nil {
-		k.guard.AllowNamedIn(task.Text)
-	}
-	if task.URL != "" {
-		if err := k.policy.Visit(task.URL); err != nil {
-			return nil, err
-		}
-		k.guard.Allow(task.URL)
-	}
-	loop, err := k.loop(ctx, models.Browse)
-	if err != nil {
-		return nil, err
-	}
-	tools, err := k.open(ctx, "run", task.Text, task.URL, loop.Model.Info())
-	if err != nil {
-		return nil, err
-	}
-	status := string(agent.Failed)
-	defer func() { k.close(status) }()
-	loop.Model, loop.Tools = k.trace.Wrap(loop.Model), append(tools, k.browserToolsFor(loop)...)
-	if options.adapt != nil {
-		loop.Tools = options.adapt(loop.Tools)
-	}
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	k.browser.session.OnStop(func() { stop(browser.ErrStopped) })
-	result := agent.Run(ctx, loop, task)
-	if result.Cause == agent.Interrupted && errors.Is(context.Cause(ctx), browser.ErrStopped) {
-		result.Status, result.Cause, result.Reason = agent.Blocked, agent.NeedsPerson, browser.ErrStopped.Error()
-	}
-	status = StatusOf(result)
-	return &Outcome{Result: result, Trace: k.trace.Path(), Journal: k.journal(), Unsent: k.unsent.Load()}, nil
-}
-
-// StatusOf is how a trace says that a run ended.
-func StatusOf(result *agent.Result) string {
-	if result.Cause == agent.Interrupted {
-		return string(result.Cause)
-	}
-	return string(result.Status)
-}
-
-// Chat is a conversation with every tool. Browser work goes to a sub-agent.
-type Chat struct {
-	*agent.Conversation
-	Model llm.Info
-	// Status, if set, is what Close writes into the trace.
-	Status string
-	kit    *kit
-}
-
-// OpenChat begins a conversation, or goes on from a history. The title is for the trace.
-func OpenChat(ctx context.Context, cfg *config.Config, title string, history agent.History, journal agent.Journal, options Options) (*Chat, error) {
-	k, err := newKit(cfg, options)
-	if err != nil {
-		return nil, err
-	}
-	loop, err := k.loop(ctx, models.Smart)
-	browse, browseErr := k.loop(ctx, models.Browse)
-	if err = cmp.Or(err, browseErr); err != nil {
-		return nil, err
-	}
-	tools, err := k.open(ctx, "chat", title, "", loop.Model.Info())
-	if err != nil {
-		return nil, err
-	}
-	for _, message := range history.Messages {
-		if agent.FromPerson(message) {
-			k.guard.AllowNamedIn(message.Text)
-		}
-	}
-	browse.Model, browse.Tools, browse.MaxSteps = k.trace.Wrap(browse.Model), k.browserToolsFor(browse), cfg.Agent.BrowserSteps
-	loop.Model, loop.Tools = k.trace.Wrap(loop.Model), append(tools, agent.Browse(browse))
-	conversation := agent.NewConversation(loop, history, journal)
-	k.browser.session.OnStop(func() {
-		k.warn(browser.ErrStopped.Error())
-		conversation.Interrupt()
-	})
-	return &Chat{Conversation: conversation, Model: loop.Model.Info(), kit: k}, nil
-}
-
-// Send is the conversation's Send. Private addresses and files that the text names can be reached from then on.
-func (c *Chat) Send(ctx context.Context, text string) (*agent.Turn, error) {
-	c.kit.guard.AllowNamedIn(text)
-	defer func() {
-		if unsent := c.kit.unsent.Swap(nil); unsent != nil {
-			for line := range strings.Lines("the dry run stopped before sending " + unsent.String()) {
-				c.kit.warn(strings.TrimSpace(line))
-			}
-		}
-	}()
-	return c.Conversation.Send(ctx, c.kit.browser.secrets.Mask(text))
-}
-
-// Trace is the path of the chat's llm_calls.jsonl.
-func (c *Chat) Trace() string { return c.kit.trace.Path() }
-
-// Close ends the running turn, the browser and the tools' servers.
-func (c *Chat) Close() {
-	c.Interrupt()
-	c.kit.close(cmp.Or(c.Status, "closed"))
 }

@@ -92,12 +92,6 @@ func (j *Job) Reader(opened func(context.Context) error) *read.Reader {
 	return reader
 }
 
-type renderFunc func(context.Context, string) (read.Response, error)
-
-func (f renderFunc) Render(ctx context.Context, url string) (read.Response, error) {
-	return f(ctx, url)
-}
-
 // Model gives the model of a tier, on record.
 func (j *Job) Model(ctx context.Context, tier string) (llm.Model, error) {
 	k := j.kit

@@ -35,16 +35,6 @@ func (k *kit) startTrace(command, task string) (err error) {
 	return err
 }
 
-// ChatTitle names the trace of a conversation at the command line.
-func ChatTitle(id string) string { return "conversation " + id }
-
-// ForgetConversation removes the traces of a conversation.
-func ForgetConversation(cfg *config.Config, id string) error {
-	return trace.Remove(TraceRoot(cfg), func(info trace.Info) bool {
-		return info.Conversation == id || info.Command == "chat" && info.Task == ChatTitle(id)
-	})
-}
-
 // Keys are the values that must stay out of a trace or a message, even if a page, a tool or the task itself shows them.
 func Keys(cfg *config.Config) []string {
 	var found []string

@@ -1,10 +1,12 @@
 package kit
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/errand/errand/internal/agent"
@@ -13,6 +15,64 @@ import (
 	"github.com/errand/errand/internal/procedure/record"
 	"github.com/errand/errand/internal/tool"
 )
+
+// Recording is the outcome of a run that was to be kept as a procedure.
+type Recording struct {
+	*Outcome
+	Procedure *procedure.Saved `json:"procedure,omitempty"`
+	// Notes say what a person should know before relying on the procedure.
+	Notes []string `json:"procedure_notes,omitempty"`
+	// Unsaved says why there is no procedure.
+	Unsaved string `json:"unsaved,omitempty"`
+}
+
+// Record is Run, which also saves a run that is done as the next revision of a procedure.
+// The model gets the browser's tools only, since those are what a replay has.
+func Record(ctx context.Context, cfg *config.Config, name string, task agent.Task, options Options) (*Recording, error) {
+	task, err := checkTask(task)
+	if err = cmp.Or(procedure.CheckName(name), err); err != nil {
+		return nil, err
+	}
+	recorder := &record.Recorder{StartURL: task.URL}
+	options.adapt = func(tools []tool.Tool) []tool.Tool {
+		return recorder.Watch(slices.DeleteFunc(tools, func(t tool.Tool) bool { return t.Spec().Lane != "browser" }))
+	}
+	outcome, err := Run(ctx, cfg, task, options)
+	if err != nil {
+		return nil, err
+	}
+	recording := &Recording{Outcome: outcome}
+	if outcome.Status != agent.Done {
+		recording.Unsaved = "only a run that is done is saved"
+		return recording, nil
+	}
+	p, notes, err := recorder.Procedure(name, task.Text, outcome.Result)
+	if err == nil {
+		maskAll(p, notes, OpenVault(cfg).Mask)
+		recording.Procedure, err = procedure.Store{Home: cfg.Home}.Save(p)
+	}
+	if recording.Notes = notes; err != nil {
+		recording.Procedure, recording.Notes, recording.Unsaved = nil, nil, err.Error()
+	}
+	return recording, nil
+}
+
+// maskAll puts placeholders where the task or the model spelt a secret out.
+func maskAll(p *procedure.Procedure, notes []string, mask func(string) string) {
+	texts := []*string{&p.Task, &p.Unanswered}
+	for i := range p.Variables {
+		texts = append(texts, &p.Variables[i].Default, &p.Variables[i].Description)
+	}
+	for i := range p.Steps {
+		texts = append(texts, p.Steps[i].Texts()...)
+	}
+	for i := range notes {
+		texts = append(texts, &notes[i])
+	}
+	for _, text := range texts {
+		*text = mask(*text)
+	}
+}
 
 // Draft is a run's outcome with the procedure that it would make, which is not saved.
 type Draft struct {
