@@ -95,13 +95,7 @@ func (c *Client) study(ctx context.Context, command, source string, work func(*D
 	if err != nil {
 		return err
 	}
-	status, err := work(doc, sources.Guarded, func(ctx context.Context, tier string) (llm.Model, error) {
-		model, err := models.Open(ctx, c.cfg, models.Pick(c.cfg, c.options.Model, tier))
-		if err != nil {
-			return nil, err
-		}
-		return record.Wrap(model), nil
-	})
+	status, err := work(doc, sources.Guarded, kit.Models(c.cfg, c.options.Model, record))
 	_ = record.Close(string(status)) // a result is worth more than its record
 	return err
 }

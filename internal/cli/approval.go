@@ -68,7 +68,7 @@ func (p *printer) question(question policy.Question) string {
 			p.paint(bold, "? Send this to "+inline(host, 200)+"?"), strings.ReplaceAll(printable(question.Action), "\n", "\n  "))
 	}
 	where, kind := "on "+question.Subject, "host"
-	if name, isTool := strings.CutPrefix(question.Subject, "tool:"); isTool {
+	if name, isTool := strings.CutPrefix(question.Subject, policy.ToolPrefix); isTool {
 		where, kind = "with the tool "+name, "tool"
 	}
 	return fmt.Sprintf("%s\n  %s\n  [y] this once  [r] this %s for the run  [a] always  [e] everything for the run  [n] no: ",

@@ -13,8 +13,7 @@ import (
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/ask"
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/llm/models"
+	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/read/passage"
 )
@@ -115,13 +114,7 @@ func (a *app) answer(ctx context.Context, cfg *config.Config, f *askFlags, q ask
 	}
 	status := agent.Failed
 	defer func() { a.endTrace(tr, string(status)) }()
-	q.Model = func(ctx context.Context, tier string) (llm.Model, error) {
-		model, err := models.Open(ctx, cfg, models.Pick(cfg, f.model, tier))
-		if err != nil {
-			return nil, err
-		}
-		return tr.Wrap(model), nil
-	}
+	q.Model = kit.Models(cfg, f.model, tr)
 	if q.OnEvent = p.event; !f.asJSON {
 		p.answerTo(a.Out)
 	}

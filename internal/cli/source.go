@@ -5,15 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/kit"
-	"github.com/errand/errand/internal/netguard"
 	"github.com/errand/errand/internal/read"
 )
 
@@ -77,9 +74,7 @@ func (a *app) readers(cfg *config.Config, f *sourceFlags) (own, guarded *read.Re
 	own.MaxBytes, guarded.MaxBytes = f.maxBytes, f.maxBytes
 	own.Timeout, guarded.Timeout = f.timeout, f.timeout
 	guarded.Stdin = nil
-	guarded.Guard = netguard.New(slices.DeleteFunc(rules.Allow, func(entry string) bool { return strings.HasPrefix(entry, "tool:") })...)
-	guarded.Guard.Only(rules.Only...)
-	guarded.Guard.Deny(rules.Deny...)
+	guarded.Guard = kit.NewGuard(rules)
 	if len(rules.Only)+len(rules.Deny) > 0 {
 		own.Guard = guarded.Guard
 	}

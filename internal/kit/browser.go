@@ -15,7 +15,6 @@ import (
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/netguard"
 	"github.com/errand/errand/internal/policy"
-	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/browsing"
@@ -61,7 +60,7 @@ func SessionOptions(cfg *config.Config, rules *policy.Policy) browser.SessionOpt
 type browserTools struct {
 	session  *browser.Session
 	tools    []tool.Tool
-	renderer read.Renderer
+	renderer *renderer
 	close    func()
 	gate     *writes.Gate
 	secrets  *secret.Vault
@@ -160,8 +159,7 @@ func CheckBrowser(ctx context.Context, cfg *config.Config) (string, error) {
 }
 
 func (b *browserTools) newSession(isolated bool) *browser.Session {
-	own, _ := b.renderer.(*renderer)
-	options := own.options
+	options := b.renderer.options
 	options.Isolated = isolated
-	return own.browser.NewSession(options)
+	return b.renderer.browser.NewSession(options)
 }

@@ -67,16 +67,11 @@ func newKit(cfg *config.Config, options Options) (*kit, error) {
 		return nil, err
 	}
 	rules.Yes, rules.Approver = options.Yes, options.Approver
-	k := &kit{cfg: cfg, options: options, pool: models.NewPool(cfg), guard: netguard.New()}
+	k := &kit{cfg: cfg, options: options, pool: models.NewPool(cfg), guard: NewGuard(rules)}
 	if k.policy, err = policy.New(rules); err != nil {
 		return nil, err
 	}
-	k.guard.Allow(slices.DeleteFunc(rules.Allow, func(entry string) bool { return strings.HasPrefix(entry, "tool:") })...)
 	k.guard.AllowNamedIn(strings.Join(options.Named, "\n"))
-	k.guard.Deny(rules.Deny...)
-	if len(rules.Only) > 0 {
-		k.guard.Only(rules.Only...)
-	}
 	return k, nil
 }
 
@@ -133,7 +128,5 @@ func (k *kit) close(status string) {
 	}()
 	k.browser.close()
 	<-closed
-	if err := k.trace.Close(status); err != nil {
-		k.warn("the trace is incomplete: " + err.Error())
-	}
+	k.endTrace(status)
 }

@@ -35,15 +35,8 @@ func OpenProfile(ctx context.Context, cfg *config.Config, create bool) (*Profile
 	if err != nil {
 		return nil, err
 	}
-	// A sign-in may lead anywhere, so of the host lists only the deny list holds.
-	denied, err := policy.New(policy.Config{Deny: cfg.Policy.Deny})
-	if err != nil {
-		return nil, err
-	}
 	p := &Profile{Login: login, cfg: cfg, browser: browser.New(launch)}
-	p.session = p.browser.NewSession(browser.SessionOptions{
-		Downloads: SessionOptions(cfg, nil).Downloads, Visit: func(_ context.Context, url string) error { return denied.Visit(url) },
-	})
+	p.session = p.browser.NewSession(SignInOptions(cfg))
 	if err := p.browser.Start(ctx); err != nil {
 		return nil, err
 	}
@@ -107,4 +100,12 @@ func (p *Profile) Import(ctx context.Context, state *browser.State) error {
 // Export gives the profile's storage state, with the local storage of further origins than those it knows of.
 func (p *Profile) Export(ctx context.Context, origins []string) (*browser.State, error) {
 	return p.session.Export(ctx, append(origins, p.Login.Origins...))
+}
+
+// SignInOptions are for a session in which a person signs in. That may lead anywhere, so of the host lists only the deny list holds.
+func SignInOptions(cfg *config.Config) browser.SessionOptions {
+	denied, _ := policy.New(policy.Config{Deny: cfg.Policy.Deny}) // checked where it was read
+	return browser.SessionOptions{
+		Downloads: SessionOptions(cfg, nil).Downloads, Visit: func(_ context.Context, url string) error { return denied.Visit(url) },
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"github.com/errand/errand/internal/agent"
@@ -34,27 +33,32 @@ func Record(ctx context.Context, cfg *config.Config, name string, task agent.Tas
 		return nil, err
 	}
 	recorder := &record.Recorder{StartURL: task.URL}
-	options.adapt = func(tools []tool.Tool) []tool.Tool {
-		return recorder.Watch(slices.DeleteFunc(tools, func(t tool.Tool) bool { return t.Spec().Lane != "browser" }))
-	}
+	options.adapt = func(tools []tool.Tool) []tool.Tool { return recorder.Watch(browserOnly(tools)) }
 	outcome, err := Run(ctx, cfg, task, options)
 	if err != nil {
 		return nil, err
 	}
 	recording := &Recording{Outcome: outcome}
-	if outcome.Status != agent.Done {
-		recording.Unsaved = "only a run that is done is saved"
-		return recording, nil
-	}
-	p, notes, err := recorder.Procedure(name, task.Text, outcome.Result)
+	p, notes, err := distil(cfg, recorder, name, task, outcome)
 	if err == nil {
-		maskAll(p, notes, OpenVault(cfg).Mask)
 		recording.Procedure, err = procedure.Store{Home: cfg.Home}.Save(p)
 	}
 	if recording.Notes = notes; err != nil {
 		recording.Procedure, recording.Notes, recording.Unsaved = nil, nil, err.Error()
 	}
 	return recording, nil
+}
+
+// distil makes a procedure of a recorded run, with notes for a person.
+func distil(cfg *config.Config, recorder *record.Recorder, name string, task agent.Task, outcome *Outcome) (*procedure.Procedure, []string, error) {
+	if outcome.Status != agent.Done {
+		return nil, nil, errors.New("only a run that is done is saved")
+	}
+	p, notes, err := recorder.Procedure(name, task.Text, outcome.Result)
+	if err == nil {
+		maskAll(p, notes, OpenVault(cfg).Mask)
+	}
+	return p, notes, err
 }
 
 // maskAll puts placeholders where the task or the model spelt a secret out.
@@ -105,12 +109,10 @@ func RunAndDraft(ctx context.Context, cfg *config.Config, task agent.Task, optio
 		return nil, err
 	}
 	draft := &Draft{Outcome: outcome}
-	if name := outside.Load(); outcome.Status != agent.Done {
-		draft.Unfit = errors.New("only a run that is done is saved")
-	} else if name != nil {
+	if name := outside.Load(); name != nil && outcome.Status == agent.Done {
 		draft.Unfit = fmt.Errorf("the run used %s, and a procedure has only the browser", *name)
-	} else if draft.Procedure, draft.Notes, draft.Unfit = recorder.Procedure("draft", task.Text, outcome.Result); draft.Unfit == nil {
-		maskAll(draft.Procedure, draft.Notes, OpenVault(cfg).Mask)
+	} else {
+		draft.Procedure, draft.Notes, draft.Unfit = distil(cfg, recorder, "draft", task, outcome)
 	}
 	return draft, nil
 }

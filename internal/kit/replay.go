@@ -59,9 +59,7 @@ func NewReplayer(cfg *config.Config, p *procedure.Procedure, options ReplayOptio
 // Close ends the browser.
 func (r *Replayer) Close() {
 	r.kit.browser.close()
-	if err := r.kit.trace.Close(string(r.status)); err != nil {
-		r.kit.warn("the trace is incomplete: " + err.Error())
-	}
+	r.kit.endTrace(string(r.status))
 }
 
 // admit refuses values with which the procedure could not get to its end, and opens the private addresses and files that they name.

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm/models"
+	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/writes"
 )
 
@@ -105,4 +107,9 @@ func checkTask(task agent.Task) (agent.Task, error) {
 	}
 	task.URL = address
 	return task, nil
+}
+
+// browserOnly keeps the tools that a replay or a slot has.
+func browserOnly(tools []tool.Tool) []tool.Tool {
+	return slices.DeleteFunc(tools, func(t tool.Tool) bool { return t.Spec().Lane != "browser" })
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/netguard"
 	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/writes"
@@ -120,3 +121,11 @@ func (s Safety) Admits(asked Safety) error {
 }
 
 var errReopen = errors.New("close it first, or name another --session")
+
+// NewGuard gives the rules to whatever reads an address that a model or a page has chosen.
+func NewGuard(rules policy.Config) *netguard.Guard {
+	guard := netguard.New(slices.DeleteFunc(slices.Clone(rules.Allow), func(entry string) bool { return strings.HasPrefix(entry, policy.ToolPrefix) })...)
+	guard.Only(rules.Only...)
+	guard.Deny(rules.Deny...)
+	return guard
+}

@@ -3,7 +3,6 @@ package kit
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/browser"
@@ -11,7 +10,6 @@ import (
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/read"
-	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/writes"
 )
 
@@ -51,9 +49,7 @@ func (s *Slot) options(rules SlotRules) Options {
 // Run carries out a task with the browser's tools.
 func (s *Slot) Run(ctx context.Context, task agent.Task, rules SlotRules) (*Outcome, error) {
 	options := s.options(rules)
-	options.adapt = func(tools []tool.Tool) []tool.Tool {
-		return slices.DeleteFunc(tools, func(t tool.Tool) bool { return t.Spec().Lane != "browser" })
-	}
+	options.adapt = browserOnly
 	return Run(ctx, s.cfg, task, options)
 }
 

@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/trace"
 )
 
@@ -35,6 +38,12 @@ func (k *kit) startTrace(command, task string) (err error) {
 	return err
 }
 
+func (k *kit) endTrace(status string) {
+	if err := k.trace.Close(status); err != nil {
+		k.warn("the trace is incomplete: " + err.Error())
+	}
+}
+
 // Keys are the values that must stay out of a trace or a message, even if a page, a tool or the task itself shows them.
 func Keys(cfg *config.Config) []string {
 	var found []string
@@ -49,4 +58,15 @@ func Keys(cfg *config.Config) []string {
 	}
 	// A placeholder such as "none" would mask ordinary words, and bare digits would break the trace's own numbers.
 	return slices.DeleteFunc(found, func(key string) bool { return len(key) < 8 || strings.Trim(key, "0123456789") == "" })
+}
+
+// Models gives the model of a tier, on record. A name that is not empty beats every tier.
+func Models(cfg *config.Config, name string, record *trace.Trace) func(ctx context.Context, tier string) (llm.Model, error) {
+	return func(ctx context.Context, tier string) (llm.Model, error) {
+		model, err := models.Open(ctx, cfg, models.Pick(cfg, name, tier))
+		if err != nil {
+			return nil, err
+		}
+		return record.Wrap(model), nil
+	}
 }

@@ -26,7 +26,8 @@ type Config struct {
 	Remember func(entry string) error
 }
 
-const toolPrefix = "tool:"
+// ToolPrefix begins an entry of Allow, or the subject of a Question, that names a tool.
+const ToolPrefix = "tool:"
 
 // Policy holds the rules and the approvals given so far. It is safe for concurrent use. A nil Policy permits everything.
 type Policy struct {
@@ -48,7 +49,7 @@ func New(config Config) (*Policy, error) {
 	var allow []string
 	for _, entries := range config.Allow {
 		for entry := range strings.SplitSeq(entries, ",") {
-			if name, isTool := strings.CutPrefix(strings.TrimSpace(entry), toolPrefix); isTool {
+			if name, isTool := strings.CutPrefix(strings.TrimSpace(entry), ToolPrefix); isTool {
 				p.tools[name] = true
 			} else if !isPath(strings.TrimSpace(entry)) {
 				allow = append(allow, entry)
@@ -118,7 +119,7 @@ func (p *Policy) Use(ctx context.Context, toolName, action string) error {
 	if p == nil {
 		return nil
 	}
-	return p.approve(ctx, Question{Subject: toolPrefix + toolName, Action: action},
+	return p.approve(ctx, Question{Subject: ToolPrefix + toolName, Action: action},
 		func() bool { return p.tools[toolName] },
 		func() { p.tools[toolName] = true })
 }
