@@ -43,15 +43,20 @@ func (a *app) askCommand() *cobra.Command {
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, args []string) error { return a.ask(cmd.Context(), &f, args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := checkLimits(cmd, f.maxSteps, f.maxCost); err != nil {
+				return err
+			}
+			return a.ask(cmd.Context(), &f, args)
+		},
 	}
 	f.register(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.passages, "passages", false, "print the best passages, best first, and ask no model")
 	flags.BoolVar(&f.whole, "whole", false, "read all of a long source, as for a summary")
-	flags.StringVar(&f.model, "model", "", "the model to use in place of fast and smart")
-	flags.IntVar(&f.maxSteps, "max-steps", ask.DefaultMaxSteps, "the most replies of a model that has tools")
-	flags.Float64Var(&f.maxCost, "max-cost", 0, "stop once the answer has cost this many dollars")
+	flags.StringVarP(&f.model, "model", "m", "", "use `MODEL` in place of fast and smart")
+	flags.IntVar(&f.maxSteps, "max-steps", ask.DefaultMaxSteps, "stop after `N` replies of a model that has tools")
+	flags.Float64Var(&f.maxCost, "max-cost", 0, "stop once `DOLLARS` are spent")
 	flags.BoolVar(&f.asJSON, "json", false, "print one JSON object at the end")
 	return cmd
 }
@@ -62,9 +67,6 @@ func looksLikeSource(arg string) bool {
 }
 
 func (a *app) ask(ctx context.Context, f *askFlags, args []string) error {
-	if f.maxSteps < 1 || f.maxCost < 0 {
-		return errors.New("--max-steps must be 1 or more, and --max-cost can't be negative")
-	}
 	cfg, err := a.config()
 	if err != nil {
 		return err

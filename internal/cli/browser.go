@@ -63,7 +63,7 @@ func (a *app) browserCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			words, err := takeFlags(flags.set, args)
 			if err != nil {
-				return fmt.Errorf("%w; see `errand browser --help`", err)
+				return seeHelp(cmd, err)
 			}
 			return a.drive(cmd.Context(), &flags, words)
 		},

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -38,21 +37,16 @@ func (a *app) chatListCommand() *cobra.Command {
 		Use: "list", Short: "List the stored conversations", Example: "  errand chat list", Args: cobra.NoArgs,
 		RunE: a.withChats(func(cmd *cobra.Command, chats *chatstore.Store, _ []string) error {
 			infos, err := chats.List(cmd.Context())
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case asJSON:
-				return a.printJSON(infos)
-			case len(infos) == 0:
-				fmt.Fprintln(a.Err, "There are no conversations yet: `errand chat` begins one.")
-				return nil
 			}
-			table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
-			fmt.Fprintln(table, "ID\tLAST MESSAGE\tMESSAGES\tTITLE")
-			for _, info := range infos {
-				fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", info.ID, info.Updated.Format(minutes), info.Messages, inline(info.Title, 60))
-			}
-			return table.Flush()
+			return listing[chatstore.Info]{
+				none:    "There are no conversations yet: `errand chat` begins one.",
+				columns: []string{"ID", "LAST MESSAGE", "MESSAGES", "TITLE"},
+				row: func(info chatstore.Info) []any {
+					return []any{info.ID, info.Updated.Format(minutes), info.Messages, inline(info.Title, 60)}
+				},
+			}.print(a, infos, asJSON)
 		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")

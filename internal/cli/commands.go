@@ -62,8 +62,26 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetHelpCommandGroupID(setUpGroup)
 	root.SetCompletionCommandGroupID(setUpGroup)
 	root.SetVersionTemplate("errand {{.Version}}\n")
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(seeHelp)
+	pointToHelp(root)
 	return root
+}
+
+func seeHelp(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+}
+
+// pointToHelp has the wrong number of arguments refused as a wrong flag is.
+func pointToHelp(cmd *cobra.Command) {
+	if check := cmd.Args; check != nil {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return seeHelp(cmd, err)
+			}
+			return nil
+		}
+	}
+	for _, child := range cmd.Commands() {
+		pointToHelp(child)
+	}
 }

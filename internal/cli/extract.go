@@ -46,7 +46,7 @@ func (a *app) extractCommand() *cobra.Command {
 	flags.StringVar(&f.format, "format", "json", "json, jsonl or csv")
 	flags.BoolVar(&f.bom, "bom", false, "start CSV with a byte-order mark, by which Excel knows UTF-8")
 	flags.IntVar(&f.maxPages, "max-pages", 0, fmt.Sprintf("the most pages of a series to read (default %d)", extract.DefaultMaxPages))
-	flags.StringVar(&f.model, "model", "", "the model to use in place of fast")
+	flags.StringVarP(&f.model, "model", "m", "", "use `MODEL` in place of fast")
 	flags.BoolVar(&f.asJSON, "json", false, "print one object with the data, its status, flags and pages")
 	return cmd
 }

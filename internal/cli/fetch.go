@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -49,7 +47,9 @@ func (a *app) fetchCommand() *cobra.Command {
 		Example: "  errand fetch example.com/pricing\n  errand fetch report.pdf --format text",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if format = strings.ToLower(format); asJSON {
+			if format = strings.ToLower(format); asJSON && format != "json" && cmd.Flags().Changed("format") {
+				return fmt.Errorf("give --json or --format %s, not both", format)
+			} else if asJSON {
 				format = "json"
 			}
 			if !slices.Contains([]string{"markdown", "md", "text", "json"}, format) {
@@ -64,13 +64,7 @@ func (a *app) fetchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := writeDocument(a.Out, doc, format); err != nil {
-				return &exitError{status: exitFailed, err: err}
-			}
-			if format != "json" { // which says these things itself
-				a.reportReading(doc)
-			}
-			return nil
+			return a.printDocument(doc, format)
 		},
 	}
 	flags := cmd.Flags()
@@ -78,6 +72,26 @@ func (a *app) fetchCommand() *cobra.Command {
 	flags.BoolVar(&asJSON, "json", false, "the same as --format json")
 	source.register(cmd)
 	return cmd
+}
+
+func (a *app) printDocument(doc *read.Document, format string) error {
+	content := doc.Markdown
+	switch format {
+	case "json":
+		return a.printJSON(struct {
+			*read.Document
+			Outline  []document.Section `json:"outline,omitempty"`
+			Markdown string             `json:"markdown"`
+			Text     string             `json:"text"`
+		}{doc, doc.Outline(), doc.Markdown(), doc.Text()})
+	case "text":
+		content = doc.Body
+	}
+	if _, err := fmt.Fprintln(a.Out, content()); err != nil {
+		return &exitError{status: exitFailed, err: err}
+	}
+	a.reportReading(doc)
+	return nil
 }
 
 func (a *app) reportReading(doc *read.Document) {
@@ -90,26 +104,4 @@ func (a *app) reportReading(doc *read.Document) {
 	for _, note := range doc.Notes {
 		fmt.Fprintln(a.Err, "note:", note)
 	}
-}
-
-func writeDocument(out io.Writer, doc *read.Document, format string) error {
-	var content string
-	switch format {
-	case "json":
-		encoder := json.NewEncoder(out)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(struct {
-			*read.Document
-			Outline  []document.Section `json:"outline,omitempty"`
-			Markdown string             `json:"markdown"`
-			Text     string             `json:"text"`
-		}{doc, doc.Outline(), doc.Markdown(), doc.Text()})
-	case "text":
-		content = doc.Body()
-	default:
-		content = doc.Markdown()
-	}
-	_, err := fmt.Fprintln(out, content)
-	return err
 }

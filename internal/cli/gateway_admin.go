@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -52,6 +51,7 @@ func (a *app) gatewayKeysCommand() *cobra.Command {
 		}),
 	}
 	keys := &cobra.Command{Use: "keys", Short: "Add, list and revoke users' keys", Example: add.Example, Args: cobra.NoArgs, RunE: list.RunE}
+	keys.Flags().AddFlagSet(list.Flags())
 	keys.AddCommand(add, list, revoke)
 	return keys
 }
@@ -97,19 +97,17 @@ func (a *app) listGatewayKeys(ctx context.Context, book *ledger.Ledger, asJSON b
 	if err != nil {
 		return err
 	}
-	if asJSON {
-		return a.printJSON(keys)
-	}
-	table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tUSER\tPLAN\tCREATED\tSTATE")
-	for _, key := range keys {
-		state := "live"
-		if !key.Revoked.IsZero() {
-			state = "revoked " + key.Revoked.Format(time.DateOnly)
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", key.ID, key.User, key.Plan, key.Created.Format(time.DateOnly), state)
-	}
-	return table.Flush()
+	return listing[ledger.Key]{
+		none:    "There are no keys yet: `errand gateway keys add USER` makes one.",
+		columns: []string{"ID", "USER", "PLAN", "CREATED", "STATE"},
+		row: func(key ledger.Key) []any {
+			state := "live"
+			if !key.Revoked.IsZero() {
+				state = "revoked " + key.Revoked.Format(time.DateOnly)
+			}
+			return []any{key.ID, key.User, key.Plan, key.Created.Format(time.DateOnly), state}
+		},
+	}.print(a, keys, asJSON)
 }
 
 func (a *app) gatewayPlanCommand() *cobra.Command {
@@ -183,10 +181,10 @@ func (a *app) printGatewayUsage(report []ledger.Usage) error {
 		sum.Requests, sum.Input, sum.Cached = sum.Requests+u.Requests, sum.Input+u.Input, sum.Cached+u.Cached
 		sum.Output, sum.Cost = sum.Output+u.Output, sum.Cost+u.Cost
 	}
-	table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "USER\tMODEL\tREQUESTS\tINPUT\tCACHED\tOUTPUT\tCOST")
-	for _, u := range append(report, sum) {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%d\t$%.4f\n", u.User, u.Model, u.Requests, u.Input, u.Cached, u.Output, u.Cost)
-	}
-	return table.Flush()
+	return listing[ledger.Usage]{
+		columns: []string{"USER", "MODEL", "REQUESTS", "INPUT", "CACHED", "OUTPUT", "COST"},
+		row: func(u ledger.Usage) []any {
+			return []any{u.User, u.Model, u.Requests, u.Input, u.Cached, u.Output, fmt.Sprintf("$%.4f", u.Cost)}
+		},
+	}.print(a, append(report, sum), false)
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -73,28 +72,23 @@ func (a *app) modelsCommand() *cobra.Command {
 			if len(rows) == 0 {
 				return modelExit(err)
 			}
-			if asJSON {
-				return a.printJSON(rows)
-			}
-			return a.printModels(rows)
+			return listing[modelRow]{
+				columns: []string{"NAME", "MODEL", "WINDOW", "TOOLS", "$/M IN, OUT"},
+				row:     modelRow.cells,
+			}.print(a, rows, asJSON)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }
 
-func (a *app) printModels(rows []modelRow) error {
-	table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NAME\tMODEL\tWINDOW\tTOOLS\t$/M IN, OUT")
-	for _, row := range rows {
-		price := "unknown"
-		if row.InputPrice != nil {
-			price = fmt.Sprintf("%g, %g", *row.InputPrice, *row.OutputPrice)
-		}
-		if row.Problem != "" {
-			price += " (" + row.Problem + ")"
-		}
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", row.Name, printable(row.Model), row.Window, row.Tools, price)
+func (row modelRow) cells() []any {
+	price := "unknown"
+	if row.InputPrice != nil {
+		price = fmt.Sprintf("%g, %g", *row.InputPrice, *row.OutputPrice)
 	}
-	return table.Flush()
+	if row.Problem != "" {
+		price += " (" + row.Problem + ")"
+	}
+	return []any{row.Name, row.Model, row.Window, row.Tools, price}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +14,6 @@ func (a *app) procedureCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "procedure", Aliases: []string{"procedures"}, Short: "List, show and check procedures", Args: cobra.NoArgs,
 		Example: "  errand procedure list\n  errand procedure show new-issue",
-		RunE:    func(*cobra.Command, []string) error { return a.listProcedures(false) },
 	}
 	var asJSON bool
 	list := &cobra.Command{
@@ -24,6 +22,8 @@ func (a *app) procedureCommand() *cobra.Command {
 		RunE:    func(*cobra.Command, []string) error { return a.listProcedures(asJSON) },
 	}
 	list.Flags().BoolVar(&asJSON, "json", false, "print them as JSON")
+	cmd.RunE = list.RunE
+	cmd.Flags().AddFlagSet(list.Flags())
 	cmd.AddCommand(list, &cobra.Command{
 		Use: "show NAME|FILE", Short: "Check a procedure, and print it as errand reads it",
 		Example: "  errand procedure show new-issue",
@@ -81,20 +81,14 @@ func (a *app) listProcedures(asJSON bool) error {
 		}
 		all = append(all, entry)
 	}
-	if asJSON {
-		return a.printJSON(all)
-	} else if len(all) == 0 {
-		a.newPrinter().say(faint, "No procedures yet. `errand run TASK --save NAME` makes one.")
-		return nil
-	}
-	table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NAME\tREVISION\tSTEPS\tVARIABLES\tTASK")
-	for _, entry := range all {
-		if entry.Error != "" {
-			fmt.Fprintf(table, "%s\t\t\t\tbroken: %s\n", entry.Name, inline(entry.Error, 300))
-		} else {
-			fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%s\n", entry.Name, entry.Revision, entry.Steps, inline(strings.Join(entry.Variables, ", "), 50), inline(entry.Task, 70))
-		}
-	}
-	return table.Flush()
+	return listing[listedProcedure]{
+		none:    "There are no procedures yet: `errand run TASK --save NAME` makes one.",
+		columns: []string{"NAME", "REVISION", "STEPS", "VARIABLES", "TASK"},
+		row: func(entry listedProcedure) []any {
+			if entry.Error != "" {
+				return []any{entry.Name, "", "", "", "broken: " + inline(entry.Error, 300)}
+			}
+			return []any{entry.Name, entry.Revision, entry.Steps, inline(strings.Join(entry.Variables, ", "), 50), inline(entry.Task, 70)}
+		},
+	}.print(a, all, asJSON)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,13 +35,21 @@ func (f *loopFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as JSON")
 }
 
+// checkLimits holds for --max-steps and --max-cost in every command that has them.
+func checkLimits(cmd *cobra.Command, maxSteps int, maxCost float64) error {
+	if maxSteps < 1 {
+		return errors.New("--max-steps must be 1 or more")
+	}
+	if cmd.Flags().Changed("max-cost") && (!(maxCost > 0) || math.IsInf(maxCost, 0)) {
+		return errors.New("--max-cost must be more than 0 dollars, like 0.50")
+	}
+	return nil
+}
+
 // settings reads the configuration and lets the flags beat it.
 func (a *app) settings(cmd *cobra.Command, f *loopFlags) (*config.Config, error) {
-	if f.maxSteps < 1 {
-		return nil, errors.New("--max-steps must be 1 or more")
-	}
-	if cmd.Flags().Changed("max-cost") && !(f.maxCost > 0) {
-		return nil, errors.New("--max-cost must be more than 0 dollars, like 0.50")
+	if err := checkLimits(cmd, f.maxSteps, f.maxCost); err != nil {
+		return nil, err
 	}
 	cfg, err := a.config()
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -121,25 +120,24 @@ func (a *app) secretListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			all := append(append([]secret.Secret{}, stored...), secret.FromEnvironment(os.Environ())...)
+			all := slices.Concat(stored, secret.FromEnvironment(os.Environ()))
 			for i := range all {
 				all[i].Value = ""
 			}
-			if asJSON {
-				return a.printJSON(all)
-			}
-			if len(all) == 0 {
-				fmt.Fprintln(a.Err, "There are no secrets. Add one with `errand secret set NAME --host HOST`.")
-			}
-			table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
-			for _, entry := range all {
-				hosts := strings.Join(entry.Hosts, ",")
-				if hosts == "" {
-					hosts = "(unusable until ERRAND_SECRET_" + entry.Name + "_HOST is set)"
-				}
-				fmt.Fprintf(table, "%s\t%s\t%s%s\n", entry.Name, inline(hosts, 200), entry.Place, map[bool]string{true: ", TOTP"}[entry.TOTP])
-			}
-			return table.Flush()
+			return listing[secret.Secret]{
+				none:    "There are no secrets yet: `errand secret set NAME --host HOST` adds one.",
+				columns: []string{"NAME", "HOSTS", "PLACE"},
+				row: func(entry secret.Secret) []any {
+					hosts, place := strings.Join(entry.Hosts, ","), string(entry.Place)
+					if hosts == "" {
+						hosts = "(unusable until ERRAND_SECRET_" + entry.Name + "_HOST is set)"
+					}
+					if entry.TOTP {
+						place += ", TOTP"
+					}
+					return []any{entry.Name, inline(hosts, 200), place}
+				},
+			}.print(a, all, asJSON)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the list as JSON")

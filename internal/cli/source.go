@@ -36,7 +36,7 @@ func (f *sourceFlags) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.only, "only", nil, "go nowhere but `HOST` (repeatable)")
 	flags.BoolVar(&f.render, "render", false, "open web pages in the browser even if they seem whole without it")
 	// Scripts give --yes to every command. Reading asks for no approval, and it opens no private address.
-	flags.Bool("yes", false, "")
+	flags.BoolP("yes", "y", false, "")
 	_ = flags.MarkHidden("yes")
 	f.browser.register(cmd.Flags())
 }

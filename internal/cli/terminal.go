@@ -1,12 +1,7 @@
 package cli
 
 import (
-	"encoding/json"
-	"fmt"
 	"os"
-	"strings"
-	"time"
-	"unicode"
 
 	"golang.org/x/term"
 )
@@ -60,47 +55,4 @@ func (p painter) paint(s style, text string) string {
 		return text
 	}
 	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
-}
-
-// printable keeps the text of a page or a model from acting on the terminal, or from reordering what is shown.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && unicode.IsControl(r) || r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069' {
-			return -1
-		}
-		return r
-	}, text)
-}
-
-// inline makes text fit on a line of at most width characters.
-func inline(text string, width int) string {
-	runes := []rune(strings.Join(strings.Fields(printable(text)), " "))
-	if len(runes) <= width {
-		return string(runes)
-	}
-	return string(runes[:max(width-1, 0)]) + "…"
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-func elapsed(millis int64) string {
-	if took := time.Duration(millis) * time.Millisecond; took >= time.Minute {
-		return took.Round(time.Second).String()
-	}
-	return fmt.Sprintf("%.1fs", float64(millis)/1000)
-}
-
-// printJSON writes a result as one line.
-func (a *app) printJSON(value any) error {
-	encoder := json.NewEncoder(a.Out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return &exitError{status: exitFailed, err: err}
-	}
-	return nil
 }

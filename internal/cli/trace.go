@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -66,21 +65,16 @@ func (a *app) traceListCommand(asJSON *bool) *cobra.Command {
 				return err
 			}
 			infos, err := trace.List(kit.TraceRoot(cfg))
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case *asJSON:
-				return a.printJSON(infos)
-			case len(infos) == 0:
-				fmt.Fprintln(a.Err, "There are no traces yet: each run, chat and ask leaves one.")
-				return nil
 			}
-			table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
-			fmt.Fprintln(table, "ID\tCOMMAND\tSTATUS\tTURNS\tCOST\tTASK")
-			for _, info := range infos {
-				fmt.Fprintf(table, "%s\t%s\t%s\t%d\t$%.4f\t%s\n", info.ID, info.Command, cmp.Or(info.Status, "unfinished"), info.Calls, info.Usage.Cost, inline(info.Task, 50))
-			}
-			return table.Flush()
+			return listing[trace.Info]{
+				none:    "There are no traces yet: each run, chat and ask leaves one.",
+				columns: []string{"ID", "COMMAND", "STATUS", "TURNS", "COST", "TASK"},
+				row: func(info trace.Info) []any {
+					return []any{info.ID, info.Command, cmp.Or(info.Status, "unfinished"), info.Calls, fmt.Sprintf("$%.4f", info.Usage.Cost), inline(info.Task, 50)}
+				},
+			}.print(a, infos, *asJSON)
 		},
 	}
 }
