@@ -110,7 +110,7 @@ func (a *app) printPassages(best []passage.Passage, doc *read.Document, asJSON b
 }
 
 func (a *app) answer(ctx context.Context, cfg *config.Config, f *askFlags, q ask.Question, p *printer) error {
-	tr, err := a.startTrace(cfg, "ask", q.Text)
+	tr, err := kit.StartTrace(cfg, "ask", q.Text)
 	if err != nil {
 		return err
 	}
@@ -142,7 +142,7 @@ func (a *app) answer(ctx context.Context, cfg *config.Config, f *askFlags, q ask
 	if answer.Status == agent.Partial && answer.Cause == "" && len(answer.Citations) == 0 {
 		f.wholePageHint(p, q.Document)
 	}
-	p.closing(&answer.Result, tr)
+	p.closingLine(&answer.Result, tr.ID())
 	return cmp.Or(err, resultExit(&answer.Result))
 }
 

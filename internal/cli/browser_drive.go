@@ -84,16 +84,6 @@ func (d *driver) printResult(text string) {
 	fmt.Fprintln(d.Out, text)
 }
 
-func daemonExit(err error) error {
-	if errors.Is(err, daemon.ErrLost) {
-		return &exitError{status: exitFailed, err: fmt.Errorf("%w; the command may or may not have taken effect, and the session is gone", err)}
-	}
-	if refusal, ok := errors.AsType[*daemon.Error](err); ok && refusal.Code != daemon.CodeSettings {
-		return &exitError{status: exitFailed, err: err}
-	}
-	return &exitError{status: exitUsage, err: err}
-}
-
 func (d *driver) run(ctx context.Context, command verb.Command, quiet bool) (r report, err error) {
 	if len(command.Calls) == 0 {
 		return d.manage(ctx, command)

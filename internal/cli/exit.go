@@ -3,9 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/daemon"
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/read"
 )
 
 const (
@@ -48,4 +52,36 @@ func resultExit(result *agent.Result) error {
 		exit.err = errors.New(result.Reason)
 	}
 	return exit
+}
+
+// modelExit gives a model's error its exit status: that of wrong usage if the settings are at fault.
+func modelExit(err error) error {
+	if err == nil {
+		return nil
+	}
+	if _, inFile := errors.AsType[*config.Error](err); inFile || llm.KindOf(err).Misconfigured() {
+		return &exitError{status: exitUsage, err: err}
+	}
+	return &exitError{status: exitFailed, err: err}
+}
+
+// readExit gives a failure to read its exit status.
+func readExit(err error) error {
+	switch {
+	case errors.Is(err, read.ErrWall):
+		return &exitError{status: exitBlocked, err: err}
+	case errors.Is(err, read.ErrBadSource), errors.Is(err, fs.ErrNotExist):
+		return &exitError{status: exitUsage, err: err}
+	}
+	return &exitError{status: exitFailed, err: err}
+}
+
+func daemonExit(err error) error {
+	if errors.Is(err, daemon.ErrLost) {
+		return &exitError{status: exitFailed, err: fmt.Errorf("%w; the command may or may not have taken effect, and the session is gone", err)}
+	}
+	if refusal, ok := errors.AsType[*daemon.Error](err); ok && refusal.Code != daemon.CodeSettings {
+		return &exitError{status: exitFailed, err: err}
+	}
+	return &exitError{status: exitUsage, err: err}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/disk"
 	"github.com/errand/errand/internal/extract"
+	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/netguard"
 )
@@ -92,9 +93,9 @@ func (a *app) extract(ctx context.Context, f *extractFlags, source, instruction 
 	if err != nil {
 		return err
 	}
-	model, err := a.model(ctx, cfg, models.Pick(cfg, f.model, models.Fast))
+	model, err := models.Open(ctx, cfg, models.Pick(cfg, f.model, models.Fast))
 	if err != nil {
-		return err
+		return modelExit(err)
 	}
 	defer f.close()
 	if job.Document, job.Next, err = a.readSource(ctx, cfg, &f.sourceFlags, source); err != nil {
@@ -106,7 +107,7 @@ func (a *app) extract(ctx context.Context, f *extractFlags, source, instruction 
 			job.Next.Guard.Allow(filepath.Dir(first))
 		}
 	}
-	tr, err := a.startTrace(cfg, "extract", source)
+	tr, err := kit.StartTrace(cfg, "extract", source)
 	if err != nil {
 		return err
 	}

@@ -1,39 +1,15 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/read/document"
 )
-
-// newReader reads what the person names. Give it a Guard before a model chooses its sources.
-func (a *app) newReader() *read.Reader {
-	reader := &read.Reader{Stdin: a.In, YouTubeOrigin: strings.TrimSuffix(os.Getenv("ERRAND_YOUTUBE_URL"), "/")}
-	if home, err := config.FindHome(os.Getenv); err == nil {
-		reader.CacheDir = home.Path("cache")
-	}
-	return reader
-}
-
-// readExit gives a failure to read its exit status.
-func readExit(err error) error {
-	switch {
-	case errors.Is(err, read.ErrWall):
-		return &exitError{status: exitBlocked, err: err}
-	case errors.Is(err, read.ErrBadSource), errors.Is(err, fs.ErrNotExist):
-		return &exitError{status: exitUsage, err: err}
-	}
-	return &exitError{status: exitFailed, err: err}
-}
 
 func (a *app) fetchCommand() *cobra.Command {
 	var (

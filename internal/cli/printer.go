@@ -11,7 +11,6 @@ import (
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/tool"
-	"github.com/errand/errand/internal/trace"
 )
 
 // printer shows the loop's events: a line for each action and its outcome, and the model's text as it comes.
@@ -188,16 +187,16 @@ func (p *printer) outcome(e agent.Event) string {
 	return mark + " " + what + p.paint(faint, said)
 }
 
-// closing prints the line that ends a run: its status, steps, time, tokens and cost. The trace may be nil.
-func (p *printer) closing(result *agent.Result, tr *trace.Trace) {
-	id := ""
-	if tr != nil {
-		id = tr.ID()
+// closingLine ends a run with its status, steps, time, tokens and cost, and its trace if there is one.
+func (p *printer) closingLine(result *agent.Result, traceID string) {
+	facts := []string{describeUsage(result.Usage)}
+	if traceID != "" {
+		facts = append(facts, "trace "+traceID)
 	}
-	p.closingLine(result, id)
+	p.statusLine(result, facts...)
 }
 
-func (p *printer) closingLine(result *agent.Result, traceID string) {
+func (p *printer) statusLine(result *agent.Result, facts ...string) {
 	status, colour := string(result.Status), yellow
 	switch {
 	case result.Cause == agent.Interrupted:
@@ -207,10 +206,7 @@ func (p *printer) closingLine(result *agent.Result, traceID string) {
 	case result.Status == agent.Failed:
 		colour = red
 	}
-	parts := []string{"", counted(result.Steps, "step"), elapsed(result.Millis), describeUsage(result.Usage)}
-	if traceID != "" {
-		parts = append(parts, "trace "+traceID)
-	}
+	parts := append([]string{"", counted(result.Steps, "step"), elapsed(result.Millis)}, facts...)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.line(p.paint(colour, status) + p.paint(faint, strings.Join(parts, " · ")))

@@ -168,42 +168,9 @@ func (p *printer) aftermath(replayed *kit.Replayed) {
 }
 
 func (p *printer) replayClosing(replayed *kit.Replayed) {
-	status, colour := string(replayed.Status), map[agent.Status]style{agent.Done: green, agent.Failed: red}[replayed.Status]
-	if replayed.Cause == agent.Interrupted {
-		status = "interrupted"
-	}
 	usage := "no model"
 	if replayed.Usage.Prompt() > 0 {
 		usage = describeUsage(replayed.Usage)
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.line(p.paint(cmp.Or(colour, yellow), status) + p.paint(faint, strings.Join([]string{"", counted(replayed.Steps, "step"), elapsed(replayed.Millis), usage}, " · ")))
-}
-
-// recordTask is runTask for --save.
-func (a *app) recordTask(ctx context.Context, cfg *config.Config, name string, task agent.Task, flags *loopFlags) (*kit.Recording, error) {
-	var recording *kit.Recording
-	_, err := a.showTask(flags, func(options kit.Options) (_ *kit.Outcome, shown any, err error) {
-		if recording, err = kit.Record(ctx, cfg, name, task, options); err != nil {
-			return nil, nil, err
-		}
-		return recording.Outcome, recording, nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	p := a.newPrinter()
-	if saved := recording.Procedure; saved != nil {
-		p.say(bold, fmt.Sprintf("saved as %s, revision %d: %s", saved.Name, saved.Revision, saved.Path))
-		for _, note := range recording.Notes {
-			p.warn(note)
-		}
-		return recording, nil
-	}
-	if recording.Status == agent.Done {
-		return recording, &exitError{status: exitFailed, err: errors.New("the task is done, but no procedure was saved: " + recording.Unsaved)}
-	}
-	p.warn("no procedure was saved: " + recording.Unsaved)
-	return recording, resultExit(recording.Result)
+	p.statusLine(&replayed.Result.Result, usage)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,58 +14,6 @@ import (
 	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/trace"
 )
-
-// loopFlags are those of the commands that run the loop with every tool.
-type loopFlags struct {
-	policyFlags
-	browser  browserFlags
-	model    string
-	maxSteps int
-	maxCost  float64
-	json     bool
-}
-
-func (f *loopFlags) register(cmd *cobra.Command) {
-	f.policyFlags.register(cmd)
-	f.browser.register(cmd.Flags())
-	cmd.Flags().StringVarP(&f.model, "model", "m", "", "use `MODEL`: provider/model, or a route such as fast")
-	cmd.Flags().IntVar(&f.maxSteps, "max-steps", agent.DefaultMaxSteps, "stop after `N` replies of the model")
-	cmd.Flags().Float64Var(&f.maxCost, "max-cost", 0, "stop once `DOLLARS` are spent")
-	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as JSON")
-}
-
-// checkLimits holds for --max-steps and --max-cost in every command that has them.
-func checkLimits(cmd *cobra.Command, maxSteps int, maxCost float64) error {
-	if maxSteps < 1 {
-		return errors.New("--max-steps must be 1 or more")
-	}
-	if cmd.Flags().Changed("max-cost") && (!(maxCost > 0) || math.IsInf(maxCost, 0)) {
-		return errors.New("--max-cost must be more than 0 dollars, like 0.50")
-	}
-	return nil
-}
-
-// settings reads the configuration and lets the flags beat it.
-func (a *app) settings(cmd *cobra.Command, f *loopFlags) (*config.Config, error) {
-	if err := checkLimits(cmd, f.maxSteps, f.maxCost); err != nil {
-		return nil, err
-	}
-	cfg, err := a.config()
-	if err != nil {
-		return nil, err
-	}
-	if cmd.Flags().Changed("max-steps") {
-		cfg.Agent.MaxSteps = f.maxSteps
-	}
-	if cmd.Flags().Changed("max-cost") {
-		cfg.Agent.MaxCost = f.maxCost
-	}
-	return cfg, f.browser.apply(cfg)
-}
-
-func (f *loopFlags) options(p *printer) kit.Options {
-	return kit.Options{Model: f.model, Allow: f.allow, Only: f.only, Yes: f.yes, OnEvent: p.event}
-}
 
 func (a *app) runCommand() *cobra.Command {
 	var flags loopFlags
@@ -173,4 +120,31 @@ func (a *app) printAnswer(result *agent.Result) {
 	if answer != "" && isTerminal(a.Out) {
 		fmt.Fprintln(a.Out)
 	}
+}
+
+// recordTask is runTask for --save.
+func (a *app) recordTask(ctx context.Context, cfg *config.Config, name string, task agent.Task, flags *loopFlags) (*kit.Recording, error) {
+	var recording *kit.Recording
+	_, err := a.showTask(flags, func(options kit.Options) (_ *kit.Outcome, shown any, err error) {
+		if recording, err = kit.Record(ctx, cfg, name, task, options); err != nil {
+			return nil, nil, err
+		}
+		return recording.Outcome, recording, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	p := a.newPrinter()
+	if saved := recording.Procedure; saved != nil {
+		p.say(bold, fmt.Sprintf("saved as %s, revision %d: %s", saved.Name, saved.Revision, saved.Path))
+		for _, note := range recording.Notes {
+			p.warn(note)
+		}
+		return recording, nil
+	}
+	if recording.Status == agent.Done {
+		return recording, &exitError{status: exitFailed, err: errors.New("the task is done, but no procedure was saved: " + recording.Unsaved)}
+	}
+	p.warn("no procedure was saved: " + recording.Unsaved)
+	return recording, resultExit(recording.Result)
 }

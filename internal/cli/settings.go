@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/llm/models"
+	"github.com/errand/errand/internal/kit"
 )
 
 // config reads the settings. A command calls it once, then lets its flags beat them.
@@ -22,19 +25,54 @@ func (a *app) config() (*config.Config, error) {
 	return cfg, nil
 }
 
-// model opens the model of a name, which models.Pick makes of a command's flag and tier.
-func (a *app) model(ctx context.Context, cfg *config.Config, name string) (llm.Model, error) {
-	model, err := models.Open(ctx, cfg, name)
-	return model, modelExit(err)
+// loopFlags are those of the commands that run the loop with every tool.
+type loopFlags struct {
+	policyFlags
+	browser  browserFlags
+	model    string
+	maxSteps int
+	maxCost  float64
+	json     bool
 }
 
-// modelExit gives a model's error its exit status: that of wrong usage if the settings are at fault.
-func modelExit(err error) error {
-	if err == nil {
-		return nil
+func (f *loopFlags) register(cmd *cobra.Command) {
+	f.policyFlags.register(cmd)
+	f.browser.register(cmd.Flags())
+	cmd.Flags().StringVarP(&f.model, "model", "m", "", "use `MODEL`: provider/model, or a route such as fast")
+	cmd.Flags().IntVar(&f.maxSteps, "max-steps", agent.DefaultMaxSteps, "stop after `N` replies of the model")
+	cmd.Flags().Float64Var(&f.maxCost, "max-cost", 0, "stop once `DOLLARS` are spent")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as JSON")
+}
+
+// checkLimits holds for --max-steps and --max-cost in every command that has them.
+func checkLimits(cmd *cobra.Command, maxSteps int, maxCost float64) error {
+	if maxSteps < 1 {
+		return errors.New("--max-steps must be 1 or more")
 	}
-	if _, inFile := errors.AsType[*config.Error](err); inFile || llm.KindOf(err).Misconfigured() {
-		return &exitError{status: exitUsage, err: err}
+	if cmd.Flags().Changed("max-cost") && (!(maxCost > 0) || math.IsInf(maxCost, 0)) {
+		return errors.New("--max-cost must be more than 0 dollars, like 0.50")
 	}
-	return &exitError{status: exitFailed, err: err}
+	return nil
+}
+
+// settings reads the configuration and lets the flags beat it.
+func (a *app) settings(cmd *cobra.Command, f *loopFlags) (*config.Config, error) {
+	if err := checkLimits(cmd, f.maxSteps, f.maxCost); err != nil {
+		return nil, err
+	}
+	cfg, err := a.config()
+	if err != nil {
+		return nil, err
+	}
+	if cmd.Flags().Changed("max-steps") {
+		cfg.Agent.MaxSteps = f.maxSteps
+	}
+	if cmd.Flags().Changed("max-cost") {
+		cfg.Agent.MaxCost = f.maxCost
+	}
+	return cfg, f.browser.apply(cfg)
+}
+
+func (f *loopFlags) options(p *printer) kit.Options {
+	return kit.Options{Model: f.model, Allow: f.allow, Only: f.only, Yes: f.yes, OnEvent: p.event}
 }

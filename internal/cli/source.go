@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -102,4 +104,13 @@ func (f *sourceFlags) wholePageHint(p *printer, doc *read.Document) {
 	if doc != nil && doc.Kind == "html" && !f.options.WholePage {
 		p.warn("only the main content was read; --whole-page adds menus, sidebars, footers and comments")
 	}
+}
+
+// newReader reads what the person names. Give it a Guard before a model chooses its sources.
+func (a *app) newReader() *read.Reader {
+	reader := &read.Reader{Stdin: a.In, YouTubeOrigin: strings.TrimSuffix(os.Getenv("ERRAND_YOUTUBE_URL"), "/")}
+	if home, err := config.FindHome(os.Getenv); err == nil {
+		reader.CacheDir = home.Path("cache")
+	}
+	return reader
 }
