@@ -170,9 +170,6 @@ func (p Place) ColumnName() string {
 	return strconv.Itoa(p.Column + 1)
 }
 
-// Rows counts the rows of data.
-func (t *Table) Rows() int { return len(t.rows) }
-
 // IsTable reports whether a node is a table or a grid.
 func IsTable(n *snapshot.Node) bool {
 	role := n.Role()
