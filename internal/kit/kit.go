@@ -4,7 +4,6 @@ package kit
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -103,7 +102,6 @@ func (k *kit) open(ctx context.Context, command, task, startURL string, model ll
 		return nil, err
 	}
 	k.box = toolbox.Open(ctx, k.cfg, toolbox.Options{Reader: k.reader(), Window: model.Window, Warn: k.warn, WebOnly: k.options.WebOnly})
-	k.browser.gate.Journal.Path = filepath.Join(filepath.Dir(k.trace.Path()), "writes.jsonl")
 	return k.gateAll(slices.Concat(k.options.Tools, k.box.Tools)), nil
 }
 

@@ -52,7 +52,6 @@ func NewReplayer(cfg *config.Config, p *procedure.Procedure, options ReplayOptio
 	if err = k.startTrace("replay", p.Name); err != nil {
 		return nil, err
 	}
-	k.browser.gate.Journal.Path = filepath.Join(filepath.Dir(k.trace.Path()), "writes.jsonl")
 	return &Replayer{kit: k, options: options, procedure: p, status: agent.Done}, nil
 }
 

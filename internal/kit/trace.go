@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -32,10 +33,13 @@ func StartTrace(cfg *config.Config, command, task string) (*trace.Trace, error) 
 func (k *kit) startTrace(command, task string) (err error) {
 	if k.trace, err = StartTrace(k.cfg, command, task); err != nil {
 		k.browser.close()
-	} else if k.options.OnStart != nil {
+		return err
+	}
+	k.browser.gate.Journal.Path = filepath.Join(filepath.Dir(k.trace.Path()), "writes.jsonl")
+	if k.options.OnStart != nil {
 		k.options.OnStart(k.trace)
 	}
-	return err
+	return nil
 }
 
 func (k *kit) endTrace(status string) {
