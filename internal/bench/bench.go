@@ -16,6 +16,7 @@ import (
 	"github.com/errand/errand/internal/bench/fixture"
 	"github.com/errand/errand/internal/browser/chrome"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/disk"
 	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/trace"
@@ -75,7 +76,7 @@ func (b *Bench) Run(ctx context.Context) error {
 		b.Result.Drift = compare(b.plan.Earlier, b.Result)
 	}
 	var page bytes.Buffer
-	return cmp.Or(err, b.Result.save(b.Dir), b.Result.writeHTML(&page), config.Home(b.Dir).WriteFile(ReportFile, page.Bytes()))
+	return cmp.Or(err, b.Result.save(b.Dir), b.Result.writeHTML(&page), disk.Replace(filepath.Join(b.Dir, ReportFile), page.Bytes()))
 }
 
 // runAll goes one run at a time, since runs side by side would slow each other, and the models take turns, so that all meet the same load.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/agent"
-	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/disk"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/sheet"
 )
@@ -123,7 +123,7 @@ func (r *Result) tally() {
 func (r *Result) save(dir string) error {
 	text, err := json.MarshalIndent(r, "", " ")
 	if err == nil {
-		err = config.Home(dir).WriteFile(ResultFile, append(text, '\n'))
+		err = disk.Replace(filepath.Join(dir, ResultFile), append(text, '\n'))
 	}
 	if err != nil {
 		return fmt.Errorf("the result can't be saved: %w", err)

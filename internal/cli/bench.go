@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -117,14 +116,11 @@ func (a *app) listFixtures(fixtures []*fixture.Fixture, asJSON bool) error {
 	for _, f := range fixtures {
 		entries = append(entries, entry{bench.Pin{Name: f.Name, Kind: f.Kind, Hash: f.Hash()}, f.Task})
 	}
-	if asJSON {
-		return a.printJSON(entries)
-	}
-	table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
-	for _, e := range entries {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", e.Name, e.Kind, e.Hash, inline(e.Task, 80))
-	}
-	return table.Flush()
+	return listing[entry]{
+		none:    "There are no fixtures.",
+		columns: []string{"NAME", "KIND", "HASH", "TASK"},
+		row:     func(e entry) []any { return []any{e.Name, e.Kind, e.Hash, inline(e.Task, 80)} },
+	}.print(a, entries, asJSON)
 }
 
 func (a *app) runBench(cmd *cobra.Command, plan bench.Plan, asJSON bool) error {

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/errand/errand/internal/delay"
 )
 
 const (
@@ -86,15 +88,14 @@ func failureOf(response *http.Response, reply []byte) *Failure {
 	words := strings.FieldsFunc(strings.ToValidUTF8(fmt.Sprintf("%.200s", said.Message), ""), func(r rune) bool { return r <= ' ' })
 	f := &Failure{Status: response.StatusCode, Text: strings.Join(words, " ")}
 	header := response.Header
-	after, _ := strconv.ParseFloat(header.Get("Retry-After"), 64)
-	date, notDate := http.ParseTime(header.Get("Retry-After"))
+	after, named := delay.RetryAfter(header, time.Now())
 	reset, _ := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64)
 	switch {
 	case f.Status != http.StatusTooManyRequests && f.Status != http.StatusForbidden && f.Status != http.StatusServiceUnavailable:
 	case said.RetryAfter > 0 || after > 0:
-		f.Wait = time.Duration(min(max(said.RetryAfter, after), longestWait.Seconds()) * float64(time.Second))
-	case notDate == nil:
-		f.Wait = min(max(time.Until(date), time.Second), longestWait)
+		f.Wait = time.Duration(min(max(said.RetryAfter, after.Seconds()), longestWait.Seconds()) * float64(time.Second))
+	case named:
+		f.Wait = time.Second // the time has come, but a Wait of 0 would not be a rate limit
 	case header.Get("X-Ratelimit-Remaining") == "0":
 		f.Wait = min(max(time.Until(time.Unix(reset, 0)), time.Second), longestWait)
 	case f.Status == http.StatusTooManyRequests || strings.Contains(strings.ToLower(f.Text), "rate limit"):

@@ -6,11 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/errand/errand/internal/bench/fixture"
-	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/disk"
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/secret"
@@ -47,13 +48,13 @@ func Export(ctx context.Context, q *fleet.Queue, query Query, dir string) ([]Exp
 			if err = errors.Join(err, sourceErr); err != nil {
 				return all, err
 			}
-			name := fmt.Sprintf("task-%d.toml", t.ID)
+			path := filepath.Join(dir, fmt.Sprintf("task-%d.toml", t.ID))
 			if text, unfit := fixtureOf(detail, source); unfit != nil {
 				all = append(all, Exported{Task: t.ID, Skipped: unfit.Error()})
-			} else if err := config.Home(dir).WriteFile(name, text); err != nil {
+			} else if err := disk.Replace(path, text); err != nil {
 				return all, err
 			} else {
-				all = append(all, Exported{Task: t.ID, File: config.Home(dir).Path(name)})
+				all = append(all, Exported{Task: t.ID, File: path})
 			}
 		}
 	}

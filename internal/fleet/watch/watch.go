@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/delay"
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/backlog"
 	"github.com/errand/errand/internal/fleet/outbox"
@@ -139,10 +140,7 @@ func (w *Watch) run(ctx context.Context) {
 					said = text
 					w.warn(text)
 				}
-				select {
-				case <-ctx.Done():
-				case <-time.After(every):
-				}
+				delay.Sleep(ctx, every)
 			}
 		})
 	}
