@@ -11,14 +11,14 @@ import (
 
 func TestPanel(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
-	w.must(w.home.WriteFile("config.toml", []byte("modle = 1")))
+	w.must(w.home.WriteFile("config.toml", []byte("flavour = 1")))
 	b := w.launch()
 	tab, err := b.OpenTab(ctx, w.shop+"/kettle")
 	w.must(err)
 	panel, err := b.OpenPanel(ctx)
 	w.must(err)
 	p := w.sitAt(panel, [2]int{400, 360})
-	p.see("errand can’t be reached", "modle")
+	p.see("errand can’t be reached", "flavour")
 	p.check("panel-unreachable")
 	w.must(os.Remove(w.home.ConfigFile()))
 	p.click("Try again")

@@ -97,7 +97,7 @@ func (p *person) see(texts ...string) {
 func (p *person) click(name string) {
 	p.t.Helper()
 	element := fmt.Sprintf(`named(%q)`, name)
-	p.wait(element)
+	p.wait(`!document.querySelector('.loading') && ` + element) // what loads would move it
 	p.clickIn(element, 0.5, 0.5)
 }
 
