@@ -161,7 +161,7 @@ func partFields(body []byte, boundary string) (fields []Field, whole bool) {
 	for {
 		part, err := reader.NextPart()
 		if err != nil {
-			return fields, err == io.EOF //nolint:errorlint // a wrapped one means that the last boundary is missing
+			return fields, err == io.EOF // a wrapped one means that the last boundary is missing
 		}
 		value, _ := io.ReadAll(part) // what can be read is shown
 		if name := part.FileName(); name != "" {
