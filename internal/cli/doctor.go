@@ -19,9 +19,6 @@ import (
 	"github.com/errand/errand/internal/llm/models"
 )
 
-// doctorPatience allows for a local model that has to be loaded first.
-const doctorPatience = 90 * time.Second
-
 // finding is the outcome of one of doctor's checks. The detail of a fault says how to mend it.
 type finding struct {
 	Check  string   `json:"check"`
@@ -78,7 +75,7 @@ func (a *app) printFindings(findings []finding) {
 }
 
 func examine(ctx context.Context, model string) []finding {
-	ctx, cancel := context.WithTimeout(ctx, doctorPatience)
+	ctx, cancel := context.WithTimeout(ctx, models.TryTime)
 	defer cancel()
 	cfg, err := config.Load(os.Getenv)
 	if err != nil {
@@ -138,12 +135,9 @@ func examineModels(ctx context.Context, cfg *config.Config, flag string) []findi
 	for i, d := range all {
 		group.Go(func() {
 			began := time.Now()
-			model, err := models.Open(ctx, cfg, d.Name)
-			if err == nil {
-				_, err = model.Generate(ctx, llm.Request{MaxTokens: 16, Messages: []llm.Message{{Role: llm.User, Text: "Say OK."}}}, nil)
-			}
+			err := models.Try(ctx, cfg, d.Name)
 			if errors.Is(err, context.DeadlineExceeded) {
-				err = fmt.Errorf("%s gave no answer within %s; check that the server at %s is running and not busy", d.Name, doctorPatience, d.Address)
+				err = fmt.Errorf("%s gave no answer within %s; check that the server at %s is running and not busy", d.Name, models.TryTime, d.Address)
 			}
 			findings[i] = found("model", fmt.Sprintf("%s answered in %s (window %d tokens)", d.Name, elapsed(time.Since(began).Milliseconds()), d.Facts.Window), err)
 		})

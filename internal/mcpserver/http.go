@@ -2,12 +2,9 @@ package mcpserver
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"net"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -50,10 +47,8 @@ func ServeHTTP(ctx context.Context, listener net.Listener, access Access, option
 }
 
 func (a Access) guard(next http.Handler) http.Handler {
-	wanted := sha256.Sum256([]byte(a.Token))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		given := sha256.Sum256([]byte(strings.TrimSpace(token)))
+		token, found := netguard.Bearer(r)
 		switch {
 		case !netguard.KnownHost(r, a.Hosts):
 			http.Error(w, "this server doesn't go by that Host; name it with --allowed-hosts", http.StatusForbidden)
@@ -61,7 +56,7 @@ func (a Access) guard(next http.Handler) http.Handler {
 			http.Error(w, "web pages of another Origin may not use this server", http.StatusForbidden)
 		case r.URL.Path != Path && r.URL.Path != Path+"/" && r.URL.Path != "/":
 			http.Error(w, "use streamable HTTP at "+Path, http.StatusNotFound)
-		case !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(given[:], wanted[:]) != 1:
+		case !found || !netguard.SameToken(token, a.Token):
 			w.Header().Set("WWW-Authenticate", `Bearer realm="errand"`)
 			http.Error(w, "send the header `Authorization: Bearer TOKEN`; `errand mcp token` prints the token", http.StatusUnauthorized)
 		default:

@@ -1,8 +1,6 @@
 package server
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"encoding/hex"
 	"net/http"
 	"slices"
@@ -52,13 +50,12 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) hasToken(r *http.Request) bool {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
+	token, found := netguard.Bearer(r)
+	if !found {
 		_, encoded, _ := strings.Cut(r.Header.Get("Sec-WebSocket-Protocol"), tokenProtocol)
 		encoded, _, _ = strings.Cut(encoded, ",")
 		decoded, _ := hex.DecodeString(encoded) // what isn't hexadecimal isn't the token
 		token = string(decoded)
 	}
-	given, wanted := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(s.endpoint.Token))
-	return subtle.ConstantTimeCompare(given[:], wanted[:]) == 1
+	return netguard.SameToken(token, s.endpoint.Token)
 }

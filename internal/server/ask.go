@@ -8,8 +8,6 @@ import (
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/ask"
 	"github.com/errand/errand/internal/kit"
-	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/read/youtube"
 )
@@ -36,13 +34,7 @@ func (t *turn) ask(ctx context.Context) (Event, error) {
 	}
 	answer, err := ask.Ask(ctx, t.cfg, ask.Question{
 		Text: t.Text, Earlier: t.earlier(), Document: doc, Web: sources.Guarded, OnEvent: t.onEvent,
-		Model: func(ctx context.Context, tier string) (llm.Model, error) {
-			model, err := models.Open(ctx, t.cfg, models.Pick(t.cfg, "", tier))
-			if err != nil {
-				return nil, err
-			}
-			return record.Wrap(model), nil
-		},
+		Model: kit.Models(t.cfg, "", record),
 	})
 	end, status := Event{}, string(agent.Failed)
 	if err == nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/textutil"
 	"github.com/errand/errand/internal/trace"
 	"github.com/errand/errand/internal/writes"
 )
@@ -70,7 +71,7 @@ func (t *turn) addStep(e Event, pictured bool) {
 
 func (t *turn) showBrowser() {
 	if !t.Extension {
-		t.conversation.showDesk(t.session, clip(t.said(), 80))
+		t.conversation.showDesk(t.session, textutil.Clip(t.said(), 80))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/textutil"
 	"github.com/errand/errand/internal/trace"
 )
 
@@ -66,7 +67,7 @@ func (s *Server) addRuns() {
 		})
 		list := RunList{Runs: infos[:min(len(infos), in.Limit)], Total: len(infos)}
 		for i := range list.Runs {
-			list.Runs[i].Task = clip(list.Runs[i].Task, 300)
+			list.Runs[i].Task = textutil.Clip(list.Runs[i].Task, 300)
 		}
 		return list, err
 	})

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -14,9 +13,6 @@ import (
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
 )
-
-// trialTime allows for a local model that has to be loaded first.
-const trialTime = 90 * time.Second
 
 // ModelSettings say which models are in use, and which providers there are. They never hold a key.
 type ModelSettings struct {
@@ -92,21 +88,18 @@ func (s *Server) addModelSettings() {
 }
 
 func tryModel(ctx context.Context, cfg *config.Config, choice ModelChoice, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, trialTime)
+	ctx, cancel := context.WithTimeout(ctx, models.TryTime)
 	defer cancel()
 	if !slices.ContainsFunc(models.Providers(cfg), func(p models.Provider) bool { return p.Name == choice.Provider }) {
 		return huma.Error422UnprocessableEntity("a provider that is not a preset needs its address")
 	}
-	model, err := models.Open(ctx, cfg, name)
-	if err == nil {
-		_, err = model.Generate(ctx, llm.Request{MaxTokens: 16, Messages: []llm.Message{{Role: llm.User, Text: "Say OK."}}}, nil)
-	}
+	err := models.Try(ctx, cfg, name)
 	// A key from the environment beats the one given here, and is rightly blamed by its name.
 	if refusal, ok := errors.AsType[*llm.Error](err); ok && refusal.Kind == llm.BadKey && choice.Key != "" && strings.Contains(refusal.Fix, "config.toml") {
 		err = errors.New("the provider refused that key; check that all of it was copied, and that it is for this provider")
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("%s gave no answer within %s; check that its server is running and not busy", name, trialTime)
+		err = fmt.Errorf("%s gave no answer within %s; check that its server is running and not busy", name, models.TryTime)
 	}
 	return invalid(err)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/textutil"
 	"github.com/errand/errand/internal/tool/mcpclient"
 	"github.com/errand/errand/internal/tool/toolbox"
 )
@@ -114,7 +115,7 @@ func listTools(ctx context.Context, cfg *config.Config) (*Tools, error) {
 	box := toolbox.Open(ctx, cfg, toolbox.Options{Warn: func(line string) { list.Problems = append(list.Problems, line) }})
 	defer box.Close()
 	for _, t := range box.Tools {
-		list.Tools = append(list.Tools, Tool{t.Spec().Name, clip(t.Spec().Description, 300), t.Spec().ReadOnly})
+		list.Tools = append(list.Tools, Tool{t.Spec().Name, textutil.Clip(t.Spec().Description, 300), t.Spec().ReadOnly})
 	}
 	return list, nil
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/textutil"
 	"github.com/errand/errand/internal/trace"
 )
 
@@ -86,16 +87,9 @@ func (t *turn) said() string {
 func (t *turn) opening() Event {
 	event := Event{Kind: "message", Mode: t.Mode, Text: t.said()}
 	if page := t.Page; page != nil {
-		event.URL, event.Title, event.Selection = t.mask(page.URL), t.mask(page.Title), clip(t.mask(page.Selection), 300)
+		event.URL, event.Title, event.Selection = t.mask(page.URL), t.mask(page.Title), textutil.Clip(t.mask(page.Selection), 300)
 	}
 	return event
-}
-
-func clip(text string, most int) string {
-	if letters := []rune(text); len(letters) > most {
-		return string(letters[:most]) + "…"
-	}
-	return text
 }
 
 func (t *turn) run(ctx context.Context) Event {
@@ -151,9 +145,9 @@ func (t *turn) earlier() string {
 	var lines []string
 	for _, message := range t.history.Messages[:len(t.history.Messages)-1] {
 		if agent.FromPerson(message) {
-			lines = append(lines, "User: "+clip(message.Text, earlierLength))
+			lines = append(lines, "User: "+textutil.Clip(message.Text, earlierLength))
 		} else if message.Role == llm.Assistant && len(message.Calls) == 0 {
-			lines = append(lines, "Assistant: "+clip(message.Text, earlierLength))
+			lines = append(lines, "Assistant: "+textutil.Clip(message.Text, earlierLength))
 		}
 	}
 	return strings.Join(lines[max(0, len(lines)-earlierMessages):], "\n")

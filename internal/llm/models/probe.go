@@ -138,3 +138,15 @@ func (t target) askLlamaCpp(ctx context.Context, facts *catalogue.Facts) {
 		facts.SchemaTools = !*props.Template.ToolCalls
 	}
 }
+
+// TryTime is how long a Try deserves, since a local model may have to be loaded first.
+const TryTime = 90 * time.Second
+
+// Try sends a model one short request, to see that it answers.
+func Try(ctx context.Context, cfg *config.Config, name string) error {
+	model, err := Open(ctx, cfg, name)
+	if err == nil {
+		_, err = model.Generate(ctx, llm.Request{MaxTokens: 16, Messages: []llm.Message{{Role: llm.User, Text: "Say OK."}}}, nil)
+	}
+	return err
+}
