@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"fmt"
+	"time"
 
 	"github.com/riverqueue/river"
 
@@ -58,6 +59,10 @@ func (c *change) laneOf(t *Task) (string, error) {
 
 // replaceJob drops a task's job, and gives it a new one if it is queued. That keeps the task's place in the order.
 func (c *change) replaceJob(t *Task) error {
+	place := t.Created
+	if t.job != 0 || t.Tries > 0 {
+		place = place.Add(-time.Millisecond) // or its new job would come after all that were added together with it
+	}
 	if t.job != 0 {
 		if err := c.exec(`DELETE FROM river_job WHERE id = $1`, t.job); err != nil {
 			return err
@@ -70,7 +75,7 @@ func (c *change) replaceJob(t *Task) error {
 	if err != nil {
 		return err
 	}
-	inserted, err := c.river.InsertTx(c.ctx, c.tx, Job{t.ID}, &river.InsertOpts{Queue: lane, Priority: t.Priority, ScheduledAt: cmp.Or(t.Due, t.Created)})
+	inserted, err := c.river.InsertTx(c.ctx, c.tx, Job{t.ID}, &river.InsertOpts{Queue: lane, Priority: t.Priority, ScheduledAt: cmp.Or(t.Due, place)})
 	if err == nil {
 		t.job = inserted.Job.ID
 	}

@@ -30,19 +30,20 @@ per_minute = 2
 // TestQueue is the one suite for both databases.
 func TestQueue(t *testing.T) {
 	cases := map[string]func(*testing.T, *fleet.Queue){
-		"a key adds one task":               keysAddOnce,
-		"one claim wins":                    oneClaimWins,
-		"a stale attempt writes nothing":    staleAttempts,
-		"failures back off, then end":       failuresBackOff,
-		"a write is never tried again":      writesGoToReview,
-		"a dry run needs approval":          dryRuns,
-		"sites have limits":                 siteLimits,
-		"a halt stops one site":             halts,
-		"a parent merges its children":      planner,
-		"logins are debounced":              loginHealth,
-		"a schedule fires once":             schedules,
-		"a lost job is put back":            lostJobs,
-		"hostile text is stored as it came": hostileText,
+		"a key adds one task":                keysAddOnce,
+		"one claim wins":                     oneClaimWins,
+		"a stale attempt writes nothing":     staleAttempts,
+		"failures back off, then end":        failuresBackOff,
+		"a write is never tried again":       writesGoToReview,
+		"a dry run needs approval":           dryRuns,
+		"sites have limits":                  siteLimits,
+		"a halt stops one site":              halts,
+		"a parent merges its children":       planner,
+		"logins are debounced":               loginHealth,
+		"a schedule fires once":              schedules,
+		"an interrupted task stays in front": keepsItsPlace,
+		"a lost job is put back":             lostJobs,
+		"hostile text is stored as it came":  hostileText,
 	}
 	server := storetest.Postgres(t)
 	admin := fleettest.Open(t, "", map[string]string{"ERRAND_DATABASE_URL": server})
@@ -408,6 +409,16 @@ func lostJobs(t *testing.T, q *fleet.Queue) {
 		t.Errorf("the old job: %v", err)
 	}
 	fleettest.Begin(t, q, lost.Job.Task)
+}
+
+func keepsItsPlace(t *testing.T, q *fleet.Queue) {
+	first := must(q.AddMany(t.Context(), []fleet.Spec{acting, acting, acting}))[0].Task
+	ok(t, q.Finish(t.Context(), fleettest.Begin(t, q, first.ID), fleet.Outcome{Ending: fleet.Interrupted}))
+	var next int64
+	ok(t, q.DB.QueryRowContext(t.Context(), `SELECT id FROM river_job ORDER BY priority, scheduled_at, id LIMIT 1`).Scan(&next))
+	if next != fleettest.Claim(t, q, first.ID).JobID {
+		t.Error("it waits behind the tasks that were added with it")
+	}
 }
 
 func hostileText(t *testing.T, q *fleet.Queue) {
