@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -117,16 +116,6 @@ func (a *app) fleetAddCommand() *cobra.Command {
 	flags.BoolVar(&asJSON, "json", false, "print the task as JSON")
 	return cmd
 }
-
-func (a *app) printOr(asJSON bool, value any, format string, args ...any) error {
-	if asJSON {
-		return a.printJSON(value)
-	}
-	_, err := fmt.Fprint(a.Out, printable(fmt.Sprintf(format, args...)))
-	return err
-}
-
-func localTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05") }
 
 func describeTask(t *fleet.Task) string {
 	state := map[bool]string{true: "in review", false: string(t.State)}[t.State == fleet.Review]

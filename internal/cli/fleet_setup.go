@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -32,15 +31,15 @@ func (a *app) fleetSchedulesCommand() *cobra.Command {
 			schedules, err := q.Schedules(ctx)
 			if err != nil {
 				return err
-			} else if asJSON {
-				return a.printJSON(schedules)
 			}
-			table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
-			fmt.Fprintln(table, map[bool]string{true: "No schedules.", false: "NAME\tCRON\tNEXT\tTYPE\tTARGET"}[len(schedules) == 0])
-			for _, s := range schedules {
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", inline(s.Name, 40), inline(s.Cron, 60), localTime(s.Next), s.Task.Type, inline(cmp.Or(s.Task.Target, counted(len(s.Task.Targets), "target")), 60))
-			}
-			return table.Flush()
+			return listing[fleet.Schedule]{
+				none:    "There are no schedules yet: `errand fleet add --cron` makes one.",
+				columns: []string{"NAME", "CRON", "NEXT", "TYPE", "TARGET"},
+				row: func(s fleet.Schedule) []any {
+					target := cmp.Or(s.Task.Target, counted(len(s.Task.Targets), "target"))
+					return []any{inline(s.Name, 40), inline(s.Cron, 60), localTime(s.Next), s.Task.Type, inline(target, 60)}
+				},
+			}.print(a, schedules, asJSON)
 		}),
 	}
 	cmd.Flags().StringVar(&remove, "remove", "", "remove the schedule of this `NAME` first")
@@ -62,16 +61,17 @@ func (a *app) fleetRegistryCommand() *cobra.Command {
 				return err
 			}
 			found, broken := registry.Load(cfg.Fleet.Registry)
-			if asJSON {
-				return errors.Join(broken, a.printJSON(found.Entries))
-			} else if len(found.Entries) == 0 {
-				a.newPrinter().say(faint, cfg.Fleet.Registry+" holds nothing yet. `errand fleet registry --init` writes examples.")
-			}
-			table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
-			for _, entry := range found.Entries {
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", entry.Kind, inline(entry.Name, 70), map[bool]string{true: "ok", false: "broken"}[entry.Problem == ""], inline(entry.Path, 300))
-			}
-			return errors.Join(broken, table.Flush())
+			return errors.Join(broken, listing[registry.Entry]{
+				none:    cfg.Fleet.Registry + " holds nothing yet: `errand fleet registry --init` writes examples.",
+				columns: []string{"KIND", "NAME", "STATE", "PATH"},
+				row: func(entry registry.Entry) []any {
+					state := "ok"
+					if entry.Problem != "" {
+						state = "broken"
+					}
+					return []any{entry.Kind, inline(entry.Name, 70), state, inline(entry.Path, 300)}
+				},
+			}.print(a, found.Entries, asJSON))
 		},
 	}
 	cmd.Flags().BoolVar(&initialise, "init", false, "first write the examples that are missing")

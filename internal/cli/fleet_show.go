@@ -47,10 +47,15 @@ func (a *app) fleetListCommand() *cobra.Command {
 				tasks = tasks[:limit]
 				defer a.newPrinter().say(faint, fmt.Sprintf("These are the newest %d; --limit gives more.", limit))
 			}
-			if slices.Reverse(tasks); asJSON {
-				return a.printJSON(tasks)
-			}
-			return a.printTasks(tasks)
+			slices.Reverse(tasks)
+			return listing[*fleet.Task]{
+				none:    "There are no such tasks: `errand fleet add` queues one.",
+				columns: []string{"ID", "STATE", "TYPE", "KEY", "TARGET", "OUTCOME"},
+				row: func(t *fleet.Task) []any {
+					target := cmp.Or(t.Target, counted(t.Children, "target"))
+					return []any{t.ID, t.State, t.Type, inline(t.Key, 30), inline(target, 50), inline(cmp.Or(t.Reason, answerOf(t)), 70)}
+				},
+			}.print(a, tasks, asJSON)
 		}),
 	}
 	cmd.Flags().StringVar((*string)(&filter.State), "state", "", "only those that are queued, running, review, succeeded, failed or cancelled")
@@ -65,20 +70,6 @@ func answerOf(t *fleet.Task) string {
 	var result struct{ Answer string }
 	_ = json.Unmarshal(t.Result, &result) // there may be none yet
 	return result.Answer
-}
-
-func (a *app) printTasks(tasks []*fleet.Task) error {
-	if len(tasks) == 0 {
-		a.newPrinter().say(faint, "No such tasks. `errand fleet add` queues one.")
-		return nil
-	}
-	table := tabwriter.NewWriter(a.Out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tSTATE\tTYPE\tKEY\tTARGET\tOUTCOME")
-	for _, t := range tasks {
-		target := cmp.Or(t.Target, counted(t.Children, "target"))
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\n", t.ID, t.State, t.Type, inline(t.Key, 30), inline(target, 50), inline(cmp.Or(t.Reason, answerOf(t)), 70))
-	}
-	return table.Flush()
 }
 
 func (a *app) fleetShowCommand() *cobra.Command {

@@ -73,3 +73,13 @@ func (l listing[T]) print(a *app, items []T, asJSON bool) error {
 	}
 	return table.Flush()
 }
+
+func (a *app) printOr(asJSON bool, value any, format string, args ...any) error {
+	if asJSON {
+		return a.printJSON(value)
+	}
+	_, err := fmt.Fprint(a.Out, printable(fmt.Sprintf(format, args...)))
+	return err
+}
+
+func localTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05") }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/errand/errand/internal/browser/relay"
 	"github.com/errand/errand/internal/config"
@@ -72,7 +71,7 @@ func (a *app) serveCommand() *cobra.Command {
 // announce keeps the token out of logs: only a terminal is shown the link that holds it.
 func (a *app) announce(cfg *config.Config, endpoint config.Endpoint) {
 	how := "`errand serve link` prints a link that opens the console"
-	if file, ok := a.Err.(*os.File); ok && term.IsTerminal(int(file.Fd())) && cfg.Getenv("ERRAND_TOKEN") == "" {
+	if isTerminal(a.Err) && cfg.Getenv("ERRAND_TOKEN") == "" {
 		how = "open the console at " + endpoint.Link()
 	}
 	fmt.Fprintf(a.Err, "errand: listening on %s; %s\n", endpoint.URL, how)

@@ -6,7 +6,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -18,6 +17,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/errand/errand/internal/disk"
 	"github.com/errand/errand/internal/extract"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/sheet"
@@ -91,12 +91,7 @@ func (r *Registry) check(entry *Entry) error {
 	if other, err := r.Find(entry.Kind, entry.Name); err == nil {
 		return fmt.Errorf("%s has the same name: remove one", other.Path)
 	}
-	file, err := os.Open(entry.Path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	data, err := disk.ReadUpTo(entry.Path, maxBytes)
 	if err != nil {
 		return err
 	} else if len(data) > maxBytes {

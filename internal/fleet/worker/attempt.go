@@ -1,10 +1,8 @@
 package worker
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,6 +18,7 @@ import (
 	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/netguard"
+	"github.com/errand/errand/internal/plainjson"
 	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/writes"
 )
@@ -151,14 +150,11 @@ func (a *attempt) judge(ctx context.Context, told report, browserGone bool) flee
 	mask := kit.OpenVault(a.cfg).Mask
 	o := fleet.Outcome{Ending: fleet.Faulted, Reason: mask(told.reason), Usage: told.usage, Signal: a.signal}
 	if told.result != nil {
-		var encoded bytes.Buffer
-		encoder := json.NewEncoder(&encoded)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(told.result); err != nil || encoded.Len() > largestResult {
+		if encoded, err := plainjson.Marshal(told.result); err != nil || len(encoded) > largestResult {
 			told = failure(hopeless{cmp.Or(err, fmt.Errorf("its result is larger than the limit of %d MB", largestResult>>20))})
 			o.Reason = told.reason
 		} else {
-			o.Result = bytes.TrimSpace(encoded.Bytes())
+			o.Result = encoded
 		}
 	}
 	done := told.status == agent.Done

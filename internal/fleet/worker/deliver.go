@@ -13,6 +13,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/errand/errand/internal/delay"
 	"github.com/errand/errand/internal/fleet"
 )
 
@@ -114,7 +115,7 @@ func (w *Worker) deliver(_ context.Context, job *river.Job[fleet.Job]) error {
 	defer cancel()
 	// While stopping, River would fetch at once what has been put back.
 	if sub.open.Err() != nil {
-		pause(bounded, 20*time.Millisecond)
+		delay.Sleep(bounded, 20*time.Millisecond)
 	}
 	if w.queue.PutBack(bounded, job.ID, job.Args) != nil {
 		return river.JobSnooze(time.Second) // any other end would have River drop the job

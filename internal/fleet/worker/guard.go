@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/errand/errand/internal/delay"
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/procedure"
@@ -128,7 +129,7 @@ func (g *guard) awaitApproval(ctx context.Context, write *fleet.Write) error {
 	defer cancel()
 	err := persist(ctx, func(ctx context.Context) error { return g.queue.Hold(ctx, g.Claimed, write) })
 	for !errors.Is(err, fleet.ErrStale) {
-		if err != nil || !pause(ctx, 200*time.Millisecond) {
+		if err != nil || !delay.Sleep(ctx, 200*time.Millisecond) {
 			return fmt.Errorf("%w: %s %s", errUnapproved, write.Method, write.URL)
 		}
 		held, failure := g.queue.Held(ctx, g.Claimed)

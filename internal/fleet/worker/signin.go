@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/delay"
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/registry"
 	"github.com/errand/errand/internal/kit"
-	"github.com/errand/errand/internal/policy"
 )
 
 const (
@@ -73,11 +73,7 @@ func (w *Worker) attend(s *slot, canary *registry.Canary, shown chan<- error) {
 	ctx, cancel := context.WithTimeout(w.taking, signInTime)
 	defer cancel()
 	s.Rest(false)
-	// A sign-in may lead anywhere, so of the host lists only the deny list holds.
-	denied, _ := policy.New(policy.Config{Deny: w.cfg.Policy.Deny}) // checked where it was read
-	session := s.Browser.NewSession(browser.SessionOptions{
-		Downloads: kit.SessionOptions(w.cfg, nil).Downloads, Visit: func(_ context.Context, url string) error { return denied.Visit(url) },
-	})
+	session := s.Browser.NewSession(kit.SignInOptions(w.cfg))
 	defer s.Browser.CloseIfUnused() // which puts the new cookies on the disk
 	defer session.Close()
 	if opened := session.Navigate(ctx, canary.SignIn); opened.Err != nil && opened.Wall == "" {
@@ -96,7 +92,7 @@ func (w *Worker) attend(s *slot, canary *registry.Canary, shown chan<- error) {
 		cancel()
 	})
 	for inputs, probed, goesOn := 0, 0, true; goesOn; {
-		goesOn = pause(ctx, quietTime)
+		goesOn = delay.Sleep(ctx, quietTime)
 		before := inputs
 		// Twice after each burst of input, since the site may have been slow to answer.
 		if inputs = session.Handled(); inputs != before {

@@ -21,6 +21,7 @@ import (
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/delay"
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/registry"
 )
@@ -133,7 +134,7 @@ func (w *Worker) startRiver() error {
 // repeat runs a duty at once, and then again and again. A fault is told once.
 func (w *Worker) repeat(ctx context.Context, duty string, every time.Duration, do func(context.Context) error) {
 	w.loops.Go(func() {
-		for failing := false; ctx.Err() == nil; pause(ctx, every) {
+		for failing := false; ctx.Err() == nil; delay.Sleep(ctx, every) {
 			bounded, cancel := context.WithTimeout(ctx, fleet.Lease/2)
 			err := do(bounded)
 			if cancel(); err != nil && !failing && ctx.Err() == nil {
@@ -156,24 +157,12 @@ func (w *Worker) report(pool, text string) {
 	}
 }
 
-// pause reports whether the time passed before ctx ended.
-func pause(ctx context.Context, wait time.Duration) bool {
-	timer := time.NewTimer(wait)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
 // persist tries until the database answers or ctx ends.
 func persist(ctx context.Context, try func(context.Context) error) error {
 	for wait := 100 * time.Millisecond; ; wait = min(2*wait, 2*time.Second) {
 		bounded, cancel := context.WithTimeout(ctx, fleet.Lease/2)
 		err := try(bounded)
-		if cancel(); err == nil || errors.Is(err, fleet.ErrStale) || !pause(ctx, wait) {
+		if cancel(); err == nil || errors.Is(err, fleet.ErrStale) || !delay.Sleep(ctx, wait) {
 			return err
 		}
 	}
