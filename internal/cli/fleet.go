@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -115,58 +114,4 @@ func (a *app) fleetAddCommand() *cobra.Command {
 	flags.StringVar(&cron, "cron", "", "add it on this `schedule`, in UTC, under the name --key")
 	flags.BoolVar(&asJSON, "json", false, "print the task as JSON")
 	return cmd
-}
-
-func describeTask(t *fleet.Task) string {
-	state := map[bool]string{true: "in review", false: string(t.State)}[t.State == fleet.Review]
-	parts := []string{fmt.Sprintf("task %d: %s", t.ID, state)}
-	if t.Children > 0 {
-		parts = append(parts, counted(t.Children, "target"))
-	}
-	if t.Verdict != "" {
-		parts = append(parts, string(t.Verdict))
-	}
-	return strings.Join(parts, ", ")
-}
-
-type decision func(*fleet.Queue, context.Context, int64, string) (*fleet.Task, error)
-
-func (a *app) fleetDecideCommand(verb, short string, decide decision) *cobra.Command {
-	var note string
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use: verb + " ID|KEY...", Short: short, Args: cobra.MinimumNArgs(1),
-		Example: fmt.Sprintf("  errand fleet %s 12\n  errand fleet %[1]s lid 14 15", verb),
-		RunE: a.withFleet(func(ctx context.Context, q *fleet.Queue, args []string) error {
-			var faults []error
-			for _, name := range args {
-				task, err := q.Find(ctx, name)
-				if err == nil {
-					task, err = decide(q, ctx, task.ID, note)
-				}
-				if err == nil {
-					err = a.printOr(asJSON, task, "%s\n", describeTask(task))
-				}
-				faults = append(faults, err)
-			}
-			return errors.Join(faults...)
-		}),
-	}
-	if verb == "accept" || verb == "reject" {
-		cmd.Flags().StringVar(&note, "note", "", "keep these words with the task")
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print each task as a line of JSON")
-	return cmd
-}
-
-func (a *app) fleetSiteCommand(verb, short, done string, do func(*fleet.Queue, context.Context, string) error) *cobra.Command {
-	return &cobra.Command{
-		Use: verb + " HOST", Short: short, Args: cobra.ExactArgs(1), Example: "  errand fleet " + verb + " shop.example.com",
-		RunE: a.withFleet(func(ctx context.Context, q *fleet.Queue, args []string) error {
-			if err := do(q, ctx, args[0]); err != nil {
-				return err
-			}
-			return a.printOr(false, nil, "%s is %s\n", args[0], done)
-		}),
-	}
 }

@@ -84,18 +84,9 @@ func (a *app) fleetSignInCommand() *cobra.Command {
 		Use: "sign-in SLOT [LOGIN]", Short: "Open a slot of the running daemon for signing in, and print the link to its live view", Args: cobra.RangeArgs(1, 2),
 		Example: "  errand fleet sign-in slot-1 gitea",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			cfg, err := a.config()
+			endpoint, err := daemonEndpoint(cmd, "start one with `errand serve`, or use `errand login URL --profile "+args[0]+"`")
 			if err != nil {
 				return err
-			}
-			client, err := dialDaemon(cmd)
-			if err != nil {
-				return &exitError{status: exitFailed, err: fmt.Errorf("%w: start one with `errand serve`, or use `errand login URL --profile %s`", err, args[0])}
-			}
-			client.Close()
-			endpoint, err := cfg.Home.Endpoint()
-			if err != nil {
-				return &exitError{status: exitFailed, err: err}
 			}
 			body, _ := json.Marshal(server.SignInRequest{Slot: args[0], Login: append(args, "")[1]}) // plain data
 			request, err := http.NewRequestWithContext(cmd.Context(), http.MethodPost, endpoint.URL+"/v1/fleet/sign-in", bytes.NewReader(body))

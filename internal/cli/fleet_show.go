@@ -184,3 +184,15 @@ func describeStatus(status *fleet.Status) string {
 	}
 	return out.String()
 }
+
+func describeTask(t *fleet.Task) string {
+	state := map[bool]string{true: "in review", false: string(t.State)}[t.State == fleet.Review]
+	parts := []string{fmt.Sprintf("task %d: %s", t.ID, state)}
+	if t.Children > 0 {
+		parts = append(parts, counted(t.Children, "target"))
+	}
+	if t.Verdict != "" {
+		parts = append(parts, string(t.Verdict))
+	}
+	return strings.Join(parts, ", ")
+}

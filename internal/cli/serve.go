@@ -83,15 +83,9 @@ func (a *app) serveLinkCommand() *cobra.Command {
 		Use: "link", Short: "Print the link that opens the running daemon's console, token included", Args: cobra.NoArgs,
 		Example: "  errand serve link\n  errand serve link --json | jq -r .token",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			client, err := dialDaemon(cmd)
+			endpoint, err := daemonEndpoint(cmd, "start one with `errand serve`")
 			if err != nil {
-				return &exitError{status: exitFailed, err: fmt.Errorf("%w: start one with `errand serve`", err)}
-			}
-			defer client.Close()
-			home, _ := config.FindHome(os.Getenv) // it has just been found
-			endpoint, err := home.Endpoint()
-			if err != nil {
-				return &exitError{status: exitFailed, err: err}
+				return err
 			}
 			if asJSON {
 				return a.printJSON(map[string]string{"url": endpoint.URL, "token": endpoint.Token, "link": endpoint.Link()})
@@ -123,6 +117,21 @@ func dialDaemon(cmd *cobra.Command) (*daemon.Client, error) {
 		return nil, err
 	}
 	return daemon.Dial(cmd.Context(), home)
+}
+
+// daemonEndpoint gives the address and the token of the running daemon's API. The advice is for when none runs.
+func daemonEndpoint(cmd *cobra.Command, advice string) (config.Endpoint, error) {
+	client, err := dialDaemon(cmd)
+	if err != nil {
+		return config.Endpoint{}, &exitError{status: exitFailed, err: fmt.Errorf("%w: %s", err, advice)}
+	}
+	defer client.Close()
+	home, _ := config.FindHome(os.Getenv) // it has just been found
+	endpoint, err := home.Endpoint()
+	if err != nil {
+		return endpoint, &exitError{status: exitFailed, err: err}
+	}
+	return endpoint, nil
 }
 
 func (a *app) serveStatusCommand() *cobra.Command {

@@ -4,11 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
-	"net/url"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -154,59 +150,4 @@ func (w *Worker) begin(s *slot, job *river.Job[fleet.Job]) error {
 	})
 	w.warmPool(s.pool)
 	return nil
-}
-
-// warm sees to it that the browser of a slot that the caller holds is running.
-func (w *Worker) warm(s *slot) error {
-	err := s.Browser.Start(w.taking)
-	if w.taking.Err() != nil {
-		return cmp.Or(err, w.taking.Err())
-	}
-	var problem, before string
-	if err != nil {
-		problem = err.Error()
-		if address := w.cfg.Fleet.Pools[s.pool].CDP; address != "" {
-			problem = hideAddress(problem, address)
-		}
-	}
-	w.slots.update(func() {
-		if before, s.warm, s.problem = s.problem, err == nil, problem; err != nil {
-			s.brokenUntil = time.Now().Add(restTime)
-		}
-	})
-	if err != nil && problem != before {
-		w.report(s.pool, fmt.Sprintf("a browser of %s can't be started: %s", w.Name, problem))
-	}
-	return err
-}
-
-// warmPool starts the browsers of a pool that have yet to be started.
-func (w *Worker) warmPool(pool string) {
-	var cold []*slot
-	w.slots.update(func() {
-		cold = slices.DeleteFunc(slices.Clone(w.slots.all), func(s *slot) bool { return s.pool != pool || s.warm || s.held || s.problem != "" })
-		for _, s := range cold {
-			s.held = true
-		}
-	})
-	for _, s := range cold {
-		w.use(func() {
-			_ = w.warm(s) // it has been reported
-			w.slots.release(s)
-		})
-	}
-}
-
-// hideAddress keeps the key in a hosted browser's address out of a message.
-func hideAddress(text, address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return strings.ReplaceAll(text, address, "…")
-	}
-	for _, part := range []string{parsed.RawQuery, parsed.User.String(), strings.TrimPrefix(parsed.EscapedPath(), "/")} {
-		if part != "" {
-			text = strings.ReplaceAll(text, part, "…")
-		}
-	}
-	return text
 }
