@@ -3,6 +3,7 @@ package fleet_test
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -114,7 +115,7 @@ func TestTheFirstFormatOpensWholeAndANewerOneIsRefused(t *testing.T) {
 	ok(t, os.WriteFile(path, must(os.ReadFile("testdata/version1.db")), 0o600))
 	q := fleettest.Open(t, "", map[string]string{"ERRAND_DATABASE_URL": path})
 	done, dry := want(t, q, 1, fleet.Succeeded, ""), want(t, q, 2, fleet.Review, "dry run")
-	if done.Key != "done" || done.Attempts[0].Journal[0].Method != "POST" || dry.Pending.Fields[0].Name == "" || len(must(q.Schedules(t.Context()))) != 1 {
+	if done.Key != "done" || done.Attempts[0].Journal[0].Method != http.MethodPost || dry.Pending.Fields[0].Name == "" || len(must(q.Schedules(t.Context()))) != 1 {
 		t.Errorf("%+v\n%+v", done, dry)
 	}
 	if !strings.Contains(must(q.Source(t.Context(), fleettest.Begin(t, q, 3).Task)), "steps:") {

@@ -60,9 +60,10 @@ func (c *change) followChildren(id int64) error {
 			part.Result = child.Result
 		}
 		merged.Parts, parent.Cost = append(merged.Parts, part), parent.Cost+child.Cost
-		if child.State == Succeeded {
+		switch child.State {
+		case Succeeded:
 			merged.Succeeded++
-		} else if child.State == Cancelled {
+		case Cancelled:
 			cancelled++
 		}
 	}

@@ -282,7 +282,7 @@ func siteLimits(t *testing.T, q *fleet.Queue) {
 	add := func(target string) int64 { return fleettest.Add(t, q, reading(target)).ID }
 	first, second, third := add("https://one.test/1"), add("https://one.test/2"), add("https://one.test/3")
 	running := fleettest.Begin(t, q, first)
-	tryTwice(t, q, second)
+	_ = tryTwice(t, q, second)
 	if fleettest.Claim(t, q, third).Lane != fleettest.Claim(t, q, second).Lane {
 		t.Error("the site's other tasks still stand in the shared lane")
 	}
@@ -302,7 +302,7 @@ func halts(t *testing.T, q *fleet.Queue) {
 	for _, claimed := range []*fleet.Claimed{fleettest.Begin(t, q, first.ID), fleettest.Begin(t, q, second.ID)} {
 		ok(t, q.Finish(ctx, claimed, fleet.Outcome{Ending: fleet.Deferred, Signal: "a bot wall"}))
 	}
-	tryTwice(t, q, first.ID)
+	_ = tryTwice(t, q, first.ID)
 	if lanes := must(q.Lanes(ctx)); len(lanes) != 0 || len(eventsOf(t, q, fleet.SiteHalted)) != 1 {
 		t.Errorf("lanes %v, events %v", lanes, eventsOf(t, q, fleet.SiteHalted))
 	}
