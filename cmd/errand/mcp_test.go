@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,8 +18,11 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/errand/errand/internal/demo"
 )
 
 const initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`
@@ -327,5 +331,36 @@ func TestUnusableFlagsAreRefused(t *testing.T) {
 	m.env = []string{"ERRAND_TOKEN="}
 	if token := m.run(0, "mcp", "token"); len(token) < 20 || token != m.run(0, "mcp", "token") {
 		t.Errorf("the token %q is weak, or doesn't last", token)
+	}
+}
+
+func TestAHeldWriteDiesWithErrand(t *testing.T) {
+	for _, flags := range [][]string{nil, {"--profile", "work"}} {
+		m := newMachine(t)
+		site, err := demo.Start()
+		check(t, err)
+		defer site.Close()
+		cmd := m.command("errand", append([]string{"mcp", "--headless", "--confirm-writes"}, flags...)...)
+		asked := make(chan struct{})
+		client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
+			ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+				defer close(asked)
+				return nil, errors.Join(cmd.Process.Kill(), errors.New("errand is gone"))
+			},
+		})
+		session, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
+		check(t, err)
+		peer{m, session}.call("navigate", "url", site.URL+"/products/kettle")
+		_, _ = session.CallTool(t.Context(), &mcp.CallToolParams{Name: "browser_click", Arguments: map[string]any{"target": "Add to basket"}})
+		select {
+		case <-asked:
+		case <-time.After(time.Minute):
+			t.Fatal("the write was never held")
+		}
+		_ = session.Close()
+		m.eventually("the browser is gone", func() bool { return len(m.browsers()) == 0 })
+		if basket := site.State().Basket; len(basket) > 0 {
+			t.Errorf("with %v, the write left: %v", flags, basket)
+		}
 	}
 }

@@ -28,6 +28,7 @@ func BrowserOptions(cfg *config.Config, command string) browser.Options {
 		return ExtensionOptions(cfg)
 	}
 	options := browser.Options{CDP: settings.CDP, Executable: settings.Executable, Headless: settings.Headless, Args: settings.Args, Owner: "errand " + command}
+	options.Abrupt = cfg.Writes.Mode != writes.Free
 	if settings.Profile != "" {
 		options.Profile = cfg.Home.Path("profiles", strings.ToLower(settings.Profile))
 	}
