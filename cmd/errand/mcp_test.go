@@ -334,6 +334,35 @@ func TestUnusableFlagsAreRefused(t *testing.T) {
 	}
 }
 
+func TestTheHostApprovesWritesUnderEitherProtocol(t *testing.T) {
+	for _, version := range []string{"2025-11-25", "2026-07-28"} {
+		m := newMachine(t)
+		site, err := demo.Start()
+		check(t, err)
+		defer site.Close()
+		answers := []string{"decline", "accept"}
+		client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
+			ElicitationHandler: func(_ context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+				m.want(request.Params.Message, "POST", "/products/kettle")
+				defer func() { answers = answers[1:] }()
+				return &mcp.ElicitResult{Action: answers[0]}, nil
+			},
+		})
+		transport := &mcp.CommandTransport{Command: m.command("errand", "mcp", "--headless", "--confirm-writes"), TerminateDuration: time.Minute}
+		session, err := client.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
+		check(t, err)
+		p := peer{m, session}
+		for sent, outcome := range []string{"blocked", "submitted"} {
+			p.call("navigate", "url", site.URL+"/products/kettle")
+			m.want(p.call("click", "target", "Add to basket"), outcome)
+			if got := site.State().Basket["kettle"]; got != sent || len(answers) != 1-sent {
+				t.Errorf("%s: %d in the basket, want %d; answers left: %v", version, got, sent, answers)
+			}
+		}
+		check(t, session.Close())
+	}
+}
+
 func TestAHeldWriteDiesWithErrand(t *testing.T) {
 	for _, flags := range [][]string{nil, {"--profile", "work"}} {
 		m := newMachine(t)

@@ -13,7 +13,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/errand/errand/internal/browser"
-	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/browsing"
 )
@@ -28,6 +27,7 @@ type client struct {
 	session *browser.Session
 	tools   map[string]tool.Tool
 	files   atomic.Pointer[Files]
+	asking  atomic.Pointer[longCall]
 
 	turn     chan struct{} // guards the rest
 	active   bool
@@ -86,7 +86,7 @@ func (c *client) call(ctx context.Context, name string, args json.RawMessage) to
 	if strings.HasPrefix(name, "browser_navigate") || name == "browser_reload" {
 		limit = c.server.options.NavigationTime
 	}
-	result := tool.Call(policy.WithApprover(ctx, hostApprover{c.peer}), c.tools[name], c.complete(ctx, name, args), limit, nil)
+	result := tool.Call(ctx, c.tools[name], c.complete(ctx, name, args), limit, nil)
 	if c.expired && !closing {
 		result.Text += fmt.Sprintf("\n[browser] the earlier tabs were closed after %v without a call", c.server.options.Idle)
 	}
@@ -173,6 +173,9 @@ func (c *client) expire() {
 
 // leave clears up after a client that has gone.
 func (c *client) leave() {
+	if l := c.asking.Swap(nil); l != nil {
+		l.cancel()
+	}
 	c.turn <- struct{}{}
 	defer func() { <-c.turn }()
 	if c.timer != nil {

@@ -107,7 +107,10 @@ func (s *server) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	result := s.clientOf(request.Session).call(ctx, request.Params.Name, request.Params.Arguments)
+	result, question := s.clientOf(request.Session).callOrAsk(ctx, request.Params)
+	if question != nil {
+		return question, nil
+	}
 
 	var content []mcp.Content
 	if s.options.Images != ImagesOnly || len(result.Images) == 0 || result.IsError() {
