@@ -77,7 +77,7 @@ func chaos(s *stage) {
 	arrived, retried := 0, 0
 	for _, task := range must(s.List(ctx, fleet.Filter{State: fleet.Review, Limit: fleet.MostListed})) {
 		if target.count(task.Key) > 0 {
-			must(s.Accept(ctx, task.ID, ""))
+			must(s.Accept(ctx, task.ID, fleet.Answer{}))
 			arrived++
 		} else {
 			must(s.Retry(ctx, task.ID))

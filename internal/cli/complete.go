@@ -10,6 +10,8 @@ import (
 
 	"github.com/errand/errand/internal/cli/verb"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/fleet"
+	"github.com/errand/errand/internal/fleet/registry"
 	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/procedure"
@@ -31,6 +33,13 @@ func (a *app) addCompletion(cmd *cobra.Command) {
 		cmd.ValidArgsFunction = a.completion(chatNames)
 	case "errand secret remove":
 		cmd.ValidArgsFunction = a.firstArgument(secretNames)
+	case "errand fleet add":
+		_ = cmd.RegisterFlagCompletionFunc("type", choices(fleet.Extract, fleet.Audit, fleet.Script, fleet.Act))
+		_ = cmd.RegisterFlagCompletionFunc("schema", a.completion(registryNames(registry.Schemas)))
+		_ = cmd.RegisterFlagCompletionFunc("template", a.completion(registryNames(registry.Audits)))
+		_ = cmd.RegisterFlagCompletionFunc("login", a.completion(registryNames(registry.Canaries)))
+	case "errand fleet list":
+		_ = cmd.RegisterFlagCompletionFunc("state", choices(fleet.States...))
 	case "errand browser":
 		cmd.ValidArgsFunction = a.firstArgument(func(context.Context, *config.Config) []string { return verb.Names() })
 	}
@@ -58,6 +67,27 @@ func (a *app) firstArgument(list lister) cobra.CompletionFunc {
 			return nil, cobra.ShellCompDirectiveDefault
 		}
 		return a.completion(list)(cmd, args, begun)
+	}
+}
+
+func choices[Word ~string](words ...Word) cobra.CompletionFunc {
+	var names []string
+	for _, word := range words {
+		names = append(names, string(word))
+	}
+	return cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)
+}
+
+func registryNames(kind registry.Kind) lister {
+	return func(_ context.Context, cfg *config.Config) (names []string) {
+		if found, _ := registry.Load(cfg.Fleet.Registry); found != nil {
+			for _, entry := range found.Entries {
+				if entry.Kind == kind {
+					names = append(names, entry.Name)
+				}
+			}
+		}
+		return names
 	}
 }
 

@@ -18,8 +18,8 @@ func (a *app) fleetCommand() *cobra.Command {
 		Example: "  errand fleet add --type script --procedure headline --target https://example.com --key first\n  errand serve &\n  errand fleet list",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	noNote := func(do func(*fleet.Queue, context.Context, int64) (*fleet.Task, error)) decision {
-		return func(q *fleet.Queue, ctx context.Context, id int64, _ string) (*fleet.Task, error) {
+	noAnswer := func(do func(*fleet.Queue, context.Context, int64) (*fleet.Task, error)) decision {
+		return func(q *fleet.Queue, ctx context.Context, id int64, _ fleet.Answer) (*fleet.Task, error) {
 			return do(q, ctx, id)
 		}
 	}
@@ -29,8 +29,8 @@ func (a *app) fleetCommand() *cobra.Command {
 		a.fleetListCommand(),
 		a.fleetShowCommand(),
 		a.fleetStatusCommand(),
-		a.fleetDecideCommand("cancel", "End tasks that are queued, running or in review", noNote((*fleet.Queue).Cancel)),
-		a.fleetDecideCommand("retry", "Queue tasks again that failed, were cancelled or are in review", noNote((*fleet.Queue).Retry)),
+		a.fleetDecideCommand("cancel", "End tasks that are queued, running or in review", noAnswer((*fleet.Queue).Cancel)),
+		a.fleetDecideCommand("retry", "Queue tasks again that failed, were cancelled or are in review", noAnswer((*fleet.Queue).Retry)),
 		a.fleetDecideCommand("accept", "Approve a dry run or a held write, or accept a result", (*fleet.Queue).Accept),
 		a.fleetDecideCommand("reject", "Refuse a dry run or a held write, or reject a result", (*fleet.Queue).Reject),
 		a.fleetAcknowledgeCommand(),
@@ -57,8 +57,11 @@ func (a *app) withFleet(do func(ctx context.Context, q *fleet.Queue, args []stri
 			defer q.Close()
 			err = do(cmd.Context(), q, args)
 		}
+		if errors.Is(err, fleet.ErrNotFound) {
+			return fmt.Errorf("%w; `errand fleet list`, `status` and `schedules` show what there is", err)
+		}
 		_, refused := errors.AsType[*fleet.Refusal](err)
-		if _, decided := errors.AsType[*exitError](err); err == nil || decided || refused || errors.Is(err, fleet.ErrNotFound) {
+		if _, decided := errors.AsType[*exitError](err); err == nil || decided || refused {
 			return err
 		}
 		return &exitError{status: exitFailed, err: err}

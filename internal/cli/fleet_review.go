@@ -11,10 +11,10 @@ import (
 	"github.com/errand/errand/internal/fleet"
 )
 
-type decision func(*fleet.Queue, context.Context, int64, string) (*fleet.Task, error)
+type decision func(*fleet.Queue, context.Context, int64, fleet.Answer) (*fleet.Task, error)
 
 func (a *app) fleetDecideCommand(verb, short string, decide decision) *cobra.Command {
-	var note string
+	var answer fleet.Answer
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: verb + " ID|KEY...", Short: short, Args: cobra.MinimumNArgs(1),
@@ -24,7 +24,7 @@ func (a *app) fleetDecideCommand(verb, short string, decide decision) *cobra.Com
 			for _, name := range args {
 				task, err := q.Find(ctx, name)
 				if err == nil {
-					task, err = decide(q, ctx, task.ID, note)
+					task, err = decide(q, ctx, task.ID, answer)
 				}
 				if err == nil {
 					err = a.printOr(asJSON, task, "%s\n", describeTask(task))
@@ -35,7 +35,11 @@ func (a *app) fleetDecideCommand(verb, short string, decide decision) *cobra.Com
 		}),
 	}
 	if verb == "accept" || verb == "reject" {
-		cmd.Flags().StringVar(&note, "note", "", "keep these words with the task")
+		cmd.Flags().StringVar(&answer.Note, "note", "", "keep these words with the task")
+		cmd.Flags().Func("review-id", "do nothing unless the task still asks the question `ID`, as fleet show gives it", func(id string) error {
+			answer.ReviewID = &id
+			return nil
+		})
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print each task as a line of JSON")
 	return cmd

@@ -94,9 +94,9 @@ func (a *app) fleetShowCommand() *cobra.Command {
 }
 
 var questions = map[fleet.Question]string{
-	fleet.ApproveDryRun: "`errand fleet accept %d` starts the real run, which may send this; `reject` cancels the task",
-	fleet.ApproveWrite:  "`errand fleet accept %d` lets it leave; `reject` ends the task",
-	fleet.Unsure:        "look at the site: `errand fleet accept %d` if the job is done, `retry` to do it again, `reject` to give it up",
+	fleet.ApproveDryRun: "`errand fleet accept %d --review-id %s` starts the real run, which may send this; `reject` cancels the task",
+	fleet.ApproveWrite:  "`errand fleet accept %d --review-id %s` lets it leave; `reject` ends the task",
+	fleet.Unsure:        "look at the site: `errand fleet accept %d --review-id %s` if the job is done, `retry` to do it again, `reject` to give it up",
 }
 
 func describeDetail(d *fleet.Detail) string {
@@ -136,7 +136,7 @@ func describeDetail(d *fleet.Detail) string {
 	}
 	field("result", result.String())
 	if d.Review != "" {
-		field("next", fmt.Sprintf(questions[d.Review], d.ID))
+		field("next", fmt.Sprintf(questions[d.Review], d.ID, d.ReviewID))
 	}
 	return out.String()
 }

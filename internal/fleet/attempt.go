@@ -128,7 +128,9 @@ func (q *Queue) Journal(ctx context.Context, claimed *Claimed, entry writes.Entr
 // Hold puts a running task in review over a write. Accepting that sets it running again.
 func (q *Queue) Hold(ctx context.Context, claimed *Claimed, write *Write) error {
 	return q.within(ctx, claimed, func(c *change, t *Task) error {
-		t.Review, t.Pending, t.Reason = ApproveWrite, write, "a further write waits for approval: "+write.Method+" "+write.URL
+		held := *write
+		held.Held = c.now // the same request twice is two questions
+		t.Review, t.Pending, t.Reason = ApproveWrite, &held, "a further write waits for approval: "+write.Method+" "+write.URL
 		return c.move(t, Review)
 	})
 }

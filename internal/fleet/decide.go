@@ -69,10 +69,26 @@ func retry(c *change, t *Task) error {
 	return c.move(t, Queued)
 }
 
-// Accept answers a review with yes: the pending write may leave, or the journal's writes did the job. On a finished task it records the verdict.
-func (q *Queue) Accept(ctx context.Context, id int64, note string) (*Task, error) {
+// Answer is what a person may add to a yes or a no.
+type Answer struct {
+	Note     string  `json:"note,omitempty" maxLength:"2000"`
+	ReviewID *string `json:"review_id,omitempty" doc:"The task's review_id as it was shown, or empty if it had none. If it has changed since, the answer is refused"`
+}
+
+// answer is decide for an answer, which must be to the question that the task now asks.
+func (q *Queue) answer(ctx context.Context, id int64, a Answer, do func(*change, *Task) error) (*Task, error) {
 	return q.decide(ctx, id, func(c *change, t *Task) error {
-		t.Note = cmp.Or(note, t.Note)
+		if a.ReviewID != nil && *a.ReviewID != t.ReviewID {
+			return refuse("task %d has changed since it was shown, so nothing was done; look at it again", t.ID)
+		}
+		t.Note = cmp.Or(a.Note, t.Note)
+		return do(c, t)
+	})
+}
+
+// Accept answers a review with yes: the pending write may leave, or the journal's writes did the job. On a finished task it records the verdict.
+func (q *Queue) Accept(ctx context.Context, id int64, a Answer) (*Task, error) {
+	return q.answer(ctx, id, a, func(c *change, t *Task) error {
 		switch t.Review {
 		case ApproveDryRun:
 			t.Approved, t.Reason, t.Result = t.Pending, "", nil
@@ -89,9 +105,8 @@ func (q *Queue) Accept(ctx context.Context, id int64, note string) (*Task, error
 }
 
 // Reject answers a review with no, which ends the task. On a finished task it records the verdict.
-func (q *Queue) Reject(ctx context.Context, id int64, note string) (*Task, error) {
-	return q.decide(ctx, id, func(c *change, t *Task) error {
-		t.Note = cmp.Or(note, t.Note)
+func (q *Queue) Reject(ctx context.Context, id int64, a Answer) (*Task, error) {
+	return q.answer(ctx, id, a, func(c *change, t *Task) error {
 		switch t.Review {
 		case ApproveDryRun:
 			t.Reason = "its dry run was rejected"

@@ -230,7 +230,7 @@ func writesGoToReview(t *testing.T, q *fleet.Queue) {
 	}
 	want(t, q, hosted.Task.ID, fleet.Review, "a write may have left")
 	want(t, q, signedIn.Task.ID, fleet.Queued, "")
-	got := []fleet.State{must(q.Accept(ctx, killed.Task.ID, "seen")).State, must(q.Reject(ctx, failed.Task.ID, "")).State, must(q.Retry(ctx, cancelled.Task.ID)).State}
+	got := []fleet.State{must(q.Accept(ctx, killed.Task.ID, fleet.Answer{Note: "seen"})).State, must(q.Reject(ctx, failed.Task.ID, fleet.Answer{})).State, must(q.Retry(ctx, cancelled.Task.ID)).State}
 	if !slices.Equal(got, []fleet.State{fleet.Succeeded, fleet.Failed, fleet.Queued}) {
 		t.Errorf("after the verdicts: %v", got)
 	}
@@ -243,18 +243,24 @@ func dryRuns(t *testing.T, q *fleet.Queue) {
 	ctx, spec := t.Context(), acting
 	spec.DryRun = true
 	task, write := fleettest.Add(t, q, spec), &fleet.Write{Shown: order, Fingerprint: "f"}
-	if _, err := q.Accept(ctx, task.ID, ""); !errors.As(err, new(*fleet.Refusal)) {
+	if _, err := q.Accept(ctx, task.ID, fleet.Answer{}); !errors.As(err, new(*fleet.Refusal)) {
 		t.Errorf("accepting before the dry run: %v", err)
 	}
 	dry := fleettest.Begin(t, q, task.ID)
 	ok(t, q.Finish(ctx, dry, fleet.Outcome{Ending: fleet.Rehearsed, Pending: write}))
-	must(q.Accept(ctx, task.ID, ""))
+	rehearsed := must(q.Get(ctx, task.ID))
+	must(q.Accept(ctx, task.ID, fleet.Answer{ReviewID: &rehearsed.ReviewID}))
 	live := fleettest.Begin(t, q, task.ID)
 	if !dry.DryRun || live.DryRun || live.Task.Approved.Fingerprint != "f" {
 		t.Fatalf("dry %+v, live %+v", dry, live)
 	}
 	ok(t, q.Hold(ctx, live, write))
-	must(q.Reject(ctx, task.ID, "no"))
+	for _, stale := range []string{rehearsed.ReviewID, ""} {
+		if _, err := q.Accept(ctx, task.ID, fleet.Answer{ReviewID: &stale}); !errors.As(err, new(*fleet.Refusal)) || !must(q.Held(ctx, live)) {
+			t.Errorf("an answer to the question %q: %v", stale, err)
+		}
+	}
+	must(q.Reject(ctx, task.ID, fleet.Answer{Note: "no"}))
 	if _, err := q.Held(ctx, live); !errors.Is(err, fleet.ErrStale) {
 		t.Errorf("a rejected write: %v", err)
 	}

@@ -3,7 +3,9 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"database/sql"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -54,6 +56,10 @@ func scanTask(rows *sql.Rows) (*Task, error) {
 		encoded{&t.Pending}, encoded{&t.Approved}, &t.Verdict, &t.Note, encoded{&t.Result},
 		&t.Cost, &t.Millis, stamp{&t.Created}, stamp{&t.Due}, stamp{&t.Started}, stamp{&t.Finished}, &t.pin, &t.job, &t.attempt, &t.failures)
 	t.Spec.Origin = t.Origin
+	if t.State == Review {
+		sum := sha256.Sum256([]byte(encode([]any{t.ID, t.Tries, t.Review, t.Pending})))
+		t.ReviewID = hex.EncodeToString(sum[:4])
+	}
 	return t, err
 }
 

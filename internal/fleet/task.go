@@ -105,6 +105,7 @@ type Task struct {
 	// Reason says why it failed, waits or is in review.
 	Reason   string          `json:"reason,omitempty"`
 	Review   Question        `json:"review,omitempty"`
+	ReviewID string          `json:"review_id,omitempty" doc:"New for each question that the task asks"`
 	Pending  *Write          `json:"pending,omitempty"`
 	Approved *Write          `json:"approved,omitempty"`
 	Verdict  Verdict         `json:"verdict,omitempty"`
@@ -129,6 +130,8 @@ type Write struct {
 	writes.Shown
 	// Fingerprint is equal for requests that differ only in one-time tokens.
 	Fingerprint string `json:"fingerprint"`
+	// Held is when a slot began to hold it back.
+	Held time.Time `json:"held,omitzero"`
 }
 
 // Ending is how an attempt ended.

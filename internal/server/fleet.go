@@ -19,11 +19,6 @@ type Fleet struct {
 	SignIn func(ctx context.Context, slot, login string) (string, error)
 }
 
-// Remark is what a person may add to a verdict.
-type Remark struct {
-	Note string `json:"note,omitempty" maxLength:"2000"`
-}
-
 // SignInRequest names a slot of this daemon, and one of the registry's canaries.
 type SignInRequest struct {
 	Slot  string `json:"slot"`
@@ -133,11 +128,11 @@ func (s *Server) addTasks(f Fleet) {
 	}
 	type verdict struct {
 		ID   int64 `path:"id"`
-		Body *Remark
+		Body *fleet.Answer
 	}
-	withNote := func(do func(*fleet.Queue, context.Context, int64, string) (*fleet.Task, error)) func(context.Context, *verdict) (*fleet.Task, error) {
+	withAnswer := func(do func(*fleet.Queue, context.Context, int64, fleet.Answer) (*fleet.Task, error)) func(context.Context, *verdict) (*fleet.Task, error) {
 		return onQueue(f, func(ctx context.Context, q *fleet.Queue, in *verdict) (*fleet.Task, error) {
-			return do(q, ctx, in.ID, cmp.Or(in.Body, &Remark{}).Note)
+			return do(q, ctx, in.ID, *cmp.Or(in.Body, &fleet.Answer{}))
 		})
 	}
 	route(s, "GET /v1/fleet/tasks/{id}", "Show a task with its attempts and their journals", onQueue(f, func(ctx context.Context, q *fleet.Queue, in *taskPath) (*fleet.Detail, error) {
@@ -145,6 +140,6 @@ func (s *Server) addTasks(f Fleet) {
 	}))
 	route(s, "POST /v1/fleet/tasks/{id}/cancel", "Cancel a task", byID((*fleet.Queue).Cancel))
 	route(s, "POST /v1/fleet/tasks/{id}/retry", "Queue a task again", byID((*fleet.Queue).Retry))
-	route(s, "POST /v1/fleet/tasks/{id}/accept", "Accept a task's pending write or its result", withNote((*fleet.Queue).Accept))
-	route(s, "POST /v1/fleet/tasks/{id}/reject", "Reject a task's pending write or its result", withNote((*fleet.Queue).Reject))
+	route(s, "POST /v1/fleet/tasks/{id}/accept", "Accept a task's pending write or its result", withAnswer((*fleet.Queue).Accept))
+	route(s, "POST /v1/fleet/tasks/{id}/reject", "Reject a task's pending write or its result", withAnswer((*fleet.Queue).Reject))
 }

@@ -37,6 +37,7 @@ func TestTheFleetsOperations(t *testing.T) {
 	if err := q.Finish(t.Context(), fleettest.Begin(t, q, 1), fleet.Outcome{Ending: fleet.Done}); err != nil {
 		t.Fatal(err)
 	}
+	call("POST /tasks/1/accept", `{"review_id":"0a1b2c3d"}`, 422, "has changed since it was shown")
 	call("POST /tasks/1/reject", `{"note":"wrong page"}`, 200, `"verdict":"rejected","note":"wrong page"`)
 	call("GET /tasks/1", "", 200, `"outcome":"done"`)
 	call("GET /tasks/2", "", 404, "not found")

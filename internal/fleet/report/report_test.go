@@ -65,7 +65,7 @@ func TestADayInFigures(t *testing.T) {
 		}
 		play(t, q, audit(""), fleet.Hopeless, "", 100)
 		play(t, q, audit("hosted"), fleet.Done, "{}", 50)
-		_, err = q.Reject(ctx, play(t, q, audit("hosted"), fleet.Done, "{}", 1), "")
+		_, err = q.Reject(ctx, play(t, q, audit("hosted"), fleet.Done, "{}", 1), fleet.Answer{})
 		must(t, err)
 		_, err = q.Cancel(ctx, fleettest.Add(t, q, fleet.Spec{Type: fleet.Audit, Template: "basics", Targets: []string{"https://a.example/1", "https://a.example/2"}}).ID)
 		must(t, err)
@@ -144,13 +144,13 @@ func TestReviewedTasksBecomeFixtures(t *testing.T) {
 	q, ctx, dir := fleettest.Open(t, settings, nil), t.Context(), t.TempDir()
 	extract, act := fleet.Spec{Type: fleet.Extract, Schema: "products", Target: "https://a.example/"}, fleet.Spec{Type: fleet.Act, Instruction: "Find the price.", Target: "https://a.example/"}
 	judge := func(_ *fleet.Task, err error) { must(t, err) }
-	judge(q.Accept(ctx, play(t, q, extract, fleet.Done, `{"data":{"products":[]}}`, 1), ""))
-	judge(q.Reject(ctx, play(t, q, act, fleet.Done, `{"answer":"31.15"}`, 1), "Expected: 27.40"))
-	judge(q.Reject(ctx, play(t, q, act, fleet.Done, `{"answer":"31.15"}`, 1), "no"))
+	judge(q.Accept(ctx, play(t, q, extract, fleet.Done, `{"data":{"products":[]}}`, 1), fleet.Answer{}))
+	judge(q.Reject(ctx, play(t, q, act, fleet.Done, `{"answer":"31.15"}`, 1), fleet.Answer{Note: "Expected: 27.40"}))
+	judge(q.Reject(ctx, play(t, q, act, fleet.Done, `{"answer":"31.15"}`, 1), fleet.Answer{Note: "no"}))
 	writer := fleettest.Begin(t, q, fleettest.Add(t, q, act).ID)
 	must(t, q.Journal(ctx, writer, writes.Entry{Shown: writes.Shown{Method: "POST"}}))
 	must(t, q.Finish(ctx, writer, fleet.Outcome{Ending: fleet.Done, Result: json.RawMessage(`{"answer":"Sent."}`)}))
-	judge(q.Accept(ctx, writer.Task.ID, ""))
+	judge(q.Accept(ctx, writer.Task.ID, fleet.Answer{}))
 	play(t, q, act, fleet.Done, `{"answer":"not reviewed"}`, 1)
 
 	exported, err := report.Export(ctx, q, today(), dir)

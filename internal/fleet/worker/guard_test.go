@@ -19,7 +19,7 @@ import (
 func (r *rig) approve(id int64, reason string) *fleet.Detail {
 	r.Helper()
 	got := r.await(id, fleet.Review, reason)
-	must(r.Accept(r.Context(), id, ""))
+	must(r.Accept(r.Context(), id, fleet.Answer{}))
 	return got
 }
 
@@ -53,7 +53,7 @@ func TestTheRealRunSendsOnlyWhatWasApproved(t *testing.T) {
 	task = r.script("wrap", "", dryRun)
 	r.approve(task, "dry run")
 	r.await(task, fleet.Review, "a further write waits")
-	must(r.Reject(t.Context(), task, ""))
+	must(r.Reject(t.Context(), task, fleet.Answer{}))
 	r.await(r.script("headline", "/"), fleet.Succeeded, "")
 	r.await(task, fleet.Failed, "was rejected")
 	r.wantWrites("[/orders/kettle:1]")

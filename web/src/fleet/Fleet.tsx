@@ -11,6 +11,9 @@ import { TaskPage } from './TaskPage';
 import { Trend } from './Trend';
 import { type Brief, type Overview, questions } from './types';
 
+/** A word on a result must not approve a write, if the task has been run again meanwhile. */
+const verdict = { review_id: '' };
+
 /** A button that posts, and shows its own failure. */
 function Post({ path, body, label, onDone, children }: { path: string; body?: unknown; label?: string; onDone: () => void; children: ComponentChildren }) {
   const work = useAction();
@@ -129,7 +132,7 @@ function Day({ now, reload }: { now: Overview; reload: () => void }) {
       >
         {(task) => (
           <>
-            {post(task, 'accept', 'Acknowledge', {})}
+            {post(task, 'accept', 'Acknowledge', verdict)}
             {post(task, 'retry', 'Retry')}
           </>
         )}
@@ -137,8 +140,8 @@ function Day({ now, reload }: { now: Overview; reload: () => void }) {
       <Tasks title="Results to check" tasks={now.results}>
         {(task) => (
           <>
-            {post(task, 'accept', 'Accept', {})}
-            {post(task, 'reject', 'Reject', {})}
+            {post(task, 'accept', 'Accept', verdict)}
+            {post(task, 'reject', 'Reject', verdict)}
           </>
         )}
       </Tasks>

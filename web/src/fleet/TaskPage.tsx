@@ -35,6 +35,7 @@ function Decision({ task }: { task: Task }) {
   const [note, setNote] = useState('');
   const work = useAction();
   const act = (verb: string, body?: unknown) => () => work.run(() => api.post(at`/v1/fleet/tasks/${task.id}/${verb}`, body).then(() => go('#/fleet')));
+  const answer = { note, review_id: task.review_id ?? '' };
   const open = task.state === 'queued' || task.state === 'running';
   const ended = task.state === 'failed' ? ['Have you seen to this failure?', 'Acknowledge'] : task.state === 'succeeded' ? ['Is this result right?', 'Accept', 'Reject'] : [];
   const [question, yes, no] = task.review ? questions[task.review] : ended;
@@ -45,8 +46,8 @@ function Decision({ task }: { task: Task }) {
       {yes && <Field label="Note" value={note} onInput={setNote} placeholder={task.note} hint={!task.review && 'Optional. Write “expected: ” and the right answer to make this a bench fixture.'} />}
       <Problem error={work.error} />
       <div class="row">
-        {yes && <Button kind="primary" disabled={work.busy} onClick={act('accept', { note })}>{yes}</Button>}
-        {no && <Button disabled={work.busy} onClick={act('reject', { note })}>{no}</Button>}
+        {yes && <Button kind="primary" disabled={work.busy} onClick={act('accept', answer)}>{yes}</Button>}
+        {no && <Button disabled={work.busy} onClick={act('reject', answer)}>{no}</Button>}
         {retry && <Button icon="reload" disabled={work.busy} onClick={act('retry')}>Run it again</Button>}
         {open && <Button disabled={work.busy} onClick={act('cancel')}>Cancel it</Button>}
       </div>
@@ -86,7 +87,7 @@ function Details({ task }: { task: Task }) {
         </Card>
       )}
       {/* A note that was typed for one question must not answer the next. */}
-      <Decision key={task.state + JSON.stringify(task.pending)} task={task} />
+      <Decision key={task.review_id ?? task.state} task={task} />
       {task.attempts.map((attempt) => (
         <Card key={attempt.id} title={`Attempt ${attempt.number}`} about={[attempt.slot, attempt.outcome?.replace('_', ' ') ?? 'running', attempt.reason].filter(Boolean).join(' · ')}>
           {attempt.journal.length > 0 && <h3>Requests that may have left</h3>}
