@@ -23,9 +23,10 @@ type Scene struct {
 	// Tabs are the addresses of the session's tabs, and Tab the index of the one that is shown.
 	Tabs []string `json:"tabs"`
 	Tab  int      `json:"tab"`
-	// Dialog is the kind of the open dialog, such as confirm, and Message its text.
+	// Dialog is the kind of the open dialog, such as confirm, Message its text, and Default the answer that a prompt offers.
 	Dialog  string `json:"dialog,omitempty"`
 	Message string `json:"message,omitempty"`
+	Default string `json:"default,omitempty"`
 }
 
 type castFrame struct {
@@ -119,6 +120,7 @@ func (s *Session) Cast(ctx context.Context, show func(scene Scene, picture []byt
 				}
 				if t.dialog != nil {
 					scene.Dialog, scene.Message = t.dialog.Type, snapshot.Shorten(t.dialog.Message, 500)
+					scene.Default = t.dialog.Default
 				}
 				if picture, t.cast.Data = t.cast.Data, nil; picture != nil {
 					t.root.send("Page.screencastFrameAck", cdp.Params{"sessionId": t.cast.Session})

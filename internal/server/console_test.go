@@ -112,6 +112,31 @@ func TestConsole(t *testing.T) {
 	p.check("console-edit")
 }
 
+func TestConsoleTabsAndDialogs(t *testing.T) {
+	w := newWorld(t)
+	w.setUpModel()
+	p := openConsole(w, w.serve().Link())
+	w.play(llmtest.Call("browser_navigate", map[string]any{"url": w.shop + "/gift"}))
+	thinking := w.hang()
+	p.say("Have a look at " + w.shop + "/gift")
+	<-thinking
+	p.click("Take over")
+	p.see("You’re in control")
+	p.wait(`document.querySelector('canvas[data-painted=true]')`)
+	p.clickIn(`document.querySelector('canvas')`, 0.5, 0.5)
+	p.see("The page asks: Which name?")
+	p.check("console-dialog")
+	host := strings.TrimPrefix(w.shop, "http://")
+	p.click("gift · " + host)
+	p.wait(`named('Address').value.endsWith('/gift') && !named('Your answer')`)
+	p.click("engrave · " + host)
+	p.click("Your answer")
+	p.press("m")
+	p.press("Enter")
+	w.awaitReservations(1)
+	w.wantReserved("Adam")
+}
+
 func TestConsoleOutlivesTheDaemon(t *testing.T) {
 	w := newWorld(t)
 	w.setUpModel()

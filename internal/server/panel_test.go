@@ -141,13 +141,15 @@ func TestPanelReadsVideosAndPDFs(t *testing.T) {
 
 	// Only the person's cookie opens the PDF.
 	w.must(film.Eval(ctx, `document.cookie = 'member=1'`, nil))
-	_, err = b.OpenTab(ctx, w.shop+"/manual.pdf")
+	pdf, err := b.OpenTab(ctx, w.shop+"/manual.pdf")
 	w.must(err)
 	p.click("New chat")
 	p.see("Ask about this PDF")
 	w.play(llmtest.Say(`Monthly ["Descale the kettle with vinegar monthly"].`))
 	p.say("How often do I descale it?")
-	p.see("Page 1")
+	p.see("Page 2")
+	p.click("Source 1")
+	w.must(pdf.Wait(ctx, `location.hash === '#page=2' && performance.getEntriesByType('navigation')[0].type === 'reload'`))
 
 	// The daemon that the host started has the console too, with the fleet.
 	endpoint, err := w.home.Endpoint()

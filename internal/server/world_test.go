@@ -66,6 +66,8 @@ func newWorld(t *testing.T) *world {
 	site.HandleFunc("/kettle", func(rw http.ResponseWriter, r *http.Request) { http.ServeFile(rw, r, "testdata/shop.html") })
 	for path, text := range map[string]string{
 		"/film":     `<!doctype html><title>Caring for a kettle</title><h1>Caring for a kettle</h1><video controls><track kind="captions" src="/film.vtt"></video>`,
+		"/engrave":  `<!doctype html><title>Engraving</title><script>fetch('/reserve', {method: 'POST', body: new URLSearchParams({who: prompt('Which name?', 'Ada')})})</script>`,
+		"/gift":     `<!doctype html><title>Gift</title><a href="/engrave" target="_blank" style="position: fixed; inset: 0">Engrave it</a>`,
 		"/film.vtt": "WEBVTT\n\n00:02.000 --> 00:06.000\nFirst fill it with vinegar.\n\n01:15.000 --> 01:19.000\nThen rinse it twice with cold water.\n",
 	} {
 		site.HandleFunc(path, func(rw http.ResponseWriter, _ *http.Request) { fmt.Fprint(rw, text) })
@@ -92,7 +94,8 @@ func newWorld(t *testing.T) *world {
 
 const manual = `%PDF-1.4
 1 0 obj <</Type /Catalog /Pages 2 0 R>> endobj
-2 0 obj <</Type /Pages /Kids [3 0 R] /Count 1>> endobj
+2 0 obj <</Type /Pages /Kids [5 0 R 3 0 R] /Count 2>> endobj
+5 0 obj <</Type /Page /Parent 2 0 R /MediaBox [0 0 612 792]>> endobj
 3 0 obj <</Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents 4 0 R /Resources <</Font <</F <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>>>>>>>> endobj
 4 0 obj <</Length 72>> stream
 BT /F 12 Tf 72 700 Td (Descale the kettle with vinegar monthly.) Tj ET

@@ -1,5 +1,7 @@
+import { useEffect, useRef } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
+import { go } from '../console/route';
 import { useLoad } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Page } from '../ui/layout';
@@ -11,6 +13,12 @@ export const useBrowsers = () => useLoad(() => api.get<Api['Browser'][]>('/v1/br
 export function BrowsersPage({ rest: [name] }: { rest: string[] }) {
   const load = useBrowsers();
   const shown = load.data?.find((browser) => browser.name === name);
+  // A browser with no conversation is a fleet slot's. It closes when the sign-in ends, and the Fleet page shows how that went.
+  const slot = useRef<string | undefined>(undefined);
+  useEffect(() => {
+    if (shown) slot.current = shown.conversation ? undefined : name;
+    else if (name && slot.current === name) go('#/fleet');
+  }, [shown, name]);
   if (name) {
     const chat = shown?.conversation && <a class="button" href={at`#/chat/${shown.conversation}`}>Open its chat</a>;
     return (

@@ -2,27 +2,39 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
 import { Button } from '../ui/controls';
-import { hostOf } from '../ui/format';
+import { hostOf, webAddress } from '../ui/format';
 import { useAction } from '../ui/hooks';
 import { Badge, Problem } from '../ui/states';
 import { type Live, useLive } from './useLive';
 import { Viewport } from './Viewport';
 
 function PageDialog({ scene, send }: { scene: Api['BrowserScene']; send: Live['send'] }) {
-  const [text, setText] = useState('');
-  const answer = (accept: boolean) => () => send({ kind: 'dialog', accept, text });
+  const [text, setText] = useState(scene.default ?? '');
+  const answer = (accept: boolean) => send({ kind: 'dialog', accept, text });
   return (
     <div class="note info row" role="alert">
       <span>The page asks: {scene.message || 'Leave this page?'}</span>
       {scene.control === 'person' && (
-        <div class="row">
+        <form
+          class="row"
+          onSubmit={(event) => {
+            event.preventDefault();
+            answer(true);
+          }}
+        >
           {scene.dialog === 'prompt' && <input class="input" aria-label="Your answer" value={text} onInput={(event) => setText(event.currentTarget.value)} />}
-          <Button small onClick={answer(true)}>OK</Button>
-          {scene.dialog !== 'alert' && <Button small onClick={answer(false)}>Cancel</Button>}
-        </div>
+          <Button small submit>OK</Button>
+          {scene.dialog !== 'alert' && <Button small onClick={() => answer(false)}>Cancel</Button>}
+        </form>
       )}
     </div>
   );
+}
+
+/** The path comes first, since the tabs of one site differ only there. */
+function tabName(address: string): string {
+  const page = webAddress(address)?.pathname.split('/').findLast(Boolean);
+  return [page, hostOf(address)].filter(Boolean).join(' · ') || 'New tab';
 }
 
 const states = {
@@ -57,13 +69,13 @@ export function LiveView({ name }: { name: string }) {
         </Button>
       </div>
       <Problem error={handing.error ?? live.error} />
-      {scene?.dialog && <PageDialog scene={scene} send={send} />}
+      {scene?.dialog && <PageDialog key={scene.message} scene={scene} send={send} />}
       <div class="window">
         {scene && scene.tabs.length > 1 && (
           <div class="row strip" role="group" aria-label="Tabs">
             {scene.tabs.map((tab, i) => (
-              <button key={i} type="button" class="clip" aria-pressed={i === scene.tab} disabled={!driving} onClick={() => send({ kind: 'tab', tab: i })}>
-                {hostOf(tab) || 'New tab'}
+              <button key={i} type="button" class="clip" title={tab} aria-pressed={i === scene.tab} disabled={!driving} onClick={() => send({ kind: 'tab', tab: i })}>
+                {tabName(tab)}
               </button>
             ))}
           </div>

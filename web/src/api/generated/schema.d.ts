@@ -687,6 +687,7 @@ export interface components {
         };
         BrowserScene: {
             control: string;
+            default?: string;
             dialog?: string;
             message?: string;
             tab: number;
@@ -740,6 +741,10 @@ export interface components {
             tool?: string;
             url?: string;
         };
+        FleetAnswer: {
+            note?: string;
+            review_id?: string;
+        };
         FleetAttempt: {
             dry_run?: boolean;
             finished?: string;
@@ -777,6 +782,7 @@ export interface components {
             reason?: string;
             result?: unknown;
             review?: string;
+            review_id?: string;
             schema?: string;
             site?: string;
             started?: string;
@@ -886,6 +892,7 @@ export interface components {
             reason?: string;
             result?: unknown;
             review?: string;
+            review_id?: string;
             schema?: string;
             site?: string;
             started?: string;
@@ -903,6 +910,7 @@ export interface components {
         FleetWrite: {
             fields: components["schemas"]["WritesField"][];
             fingerprint: string;
+            held?: string;
             method: string;
             partial?: boolean;
             url: string;
@@ -997,9 +1005,6 @@ export interface components {
             task: string;
             variables: components["schemas"]["Variable"][];
             writes: string[];
-        };
-        Remark: {
-            note?: string;
         };
         ReportBrief: {
             at: string;
@@ -1884,7 +1889,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": components["schemas"]["Remark"];
+                "application/json": components["schemas"]["FleetAnswer"];
             };
         };
         responses: {
@@ -1946,7 +1951,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": components["schemas"]["Remark"];
+                "application/json": components["schemas"]["FleetAnswer"];
             };
         };
         responses: {
