@@ -77,6 +77,16 @@ export async function capture({ id, url, title, selection }: Tab): Promise<Api['
   return { url, title, file: url.startsWith('file:') ? undefined : await download(url) };
 }
 
+/** Chrome's viewer reads the page number only as it loads, and a reload that comes too soon drops the new address. */
+async function turnTo(id: number, url: string, page: number) {
+  const hash = `#page=${page}`;
+  await chrome.tabs.update(id, { url: url + hash });
+  for (let tries = 0; tries < 100 && !(await chrome.tabs.get(id)).url?.endsWith(hash); tries++) {
+    await new Promise((later) => setTimeout(later, 50));
+  }
+  await chrome.tabs.reload(id);
+}
+
 /** Shows a cited passage in the tab that has its page, or else opens the page at it. */
 export async function reveal(source: Source) {
   const plain = (url = '') => url.replace(/#.*|[?&]t=\d+s?\b/g, '');
@@ -85,11 +95,7 @@ export async function reveal(source: Source) {
   const url = linkTo(source);
   if (id === undefined) return url && chrome.tabs.create({ url });
   await chrome.tabs.update(id, { active: true });
-  if (source.page) {
-    // Chrome's viewer reads the page number only as it loads.
-    await chrome.tabs.update(id, { url: `${plain(source.url)}#page=${source.page}` });
-    return chrome.tabs.reload(id);
-  }
+  if (source.page) return turnTo(id, plain(source.url), source.page);
   await chrome.scripting.insertCSS({ target: { tabId: id }, css: '::highlight(errand) { background: #ffe36e; color: #000; }' });
   if (!(await within(5000, inTab(id, showPassage, source.quote, source.time ? secondsOf(source.time) : null)))) {
     throw new Error('That passage is no longer on the page.');
