@@ -169,7 +169,7 @@ func TestEvidence(t *testing.T) {
 		{"a tick and no more, as asked", "Tick the news box", []deed{box, ticked}, `checkbox "News" checked`, ""},
 		{"the neighbour with a longer name", "Delete the tag v1.2", []deed{tags, write(sent, "/", "Tag v1.2 beta was deleted")}, "was deleted", `a change to "v1.2 beta"`},
 		{"that neighbour, and then the right one", "Delete the tag v1.2", []deed{tags, write(sent, "/", "Tag v1.2 beta was deleted"), write(sent, "/", "Tag v1.2 was deleted")}, "Tag v1.2 was deleted", "a change to"},
-		{"that neighbour in a table", "Add the Oak Lamp", []deed{see("/", "Oak Lamp XL | $70;Oak Lamp | $54"), write(sent, "/b", "Added Oak Lamp XL")}, "Added Oak Lamp XL", "a change to"},
+		{"that neighbour in a table", "Add the Oak Lamp", []deed{see("/", "Oak Lamp XL $70 Add;Oak Lamp $54 Add"), write(sent, "/b", "Added Oak Lamp XL")}, "Added Oak Lamp XL", "a change to"},
 		{"the entry that is named", "Delete the tag v1.2", []deed{tags, write(sent, "/", "Tag v1.2 was deleted;v1.2 beta;Delete")}, "Tag v1.2 was deleted", ""},
 		{"the longer entry, which is named", "Delete the tag v1.2 beta", []deed{tags, write(sent, "/", "Tag v1.2 beta was deleted")}, "was deleted", ""},
 		{"all entries that begin alike", "Delete all v1.2 tags", []deed{tags, write(sent, "/", "Tag v1.2 beta was deleted")}, "was deleted", ""},

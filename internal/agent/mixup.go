@@ -9,25 +9,50 @@ import (
 
 // These rules catch true quotes about the wrong thing. They read English, and when in doubt they let the claim stand.
 
-// entry is a line or a table's cell, with the one after it: entries of one list are followed by the same kind of thing.
-type entry struct{ raw, name, follower string }
-
-func entriesOf(s *sighting) (entries []entry) {
-	withoutDigits := func(r rune) rune {
+// shape is what the rows of one list have in common after their names: the same words, whatever the figures.
+func shape(words []string) string {
+	return strings.Map(func(r rune) rune {
 		if unicode.IsDigit(r) {
 			return -1
 		}
 		return r
+	}, strings.Join(words, " "))
+}
+
+// rowsOf gives a sighting's lines as words. With a gap, each runs on into the next, as where a button stands under its name.
+func rowsOf(s *sighting, gap int) (rows [][]string) {
+	lines := s.index().lines
+	for at := range len(lines) - gap {
+		rows = append(rows, strings.Fields(strings.Join(lines[at:at+gap+1], " ")))
 	}
-	for _, cell := range strings.FieldsFunc(s.Text, func(r rune) bool { return r == '\n' || r == '|' || r == '\t' }) {
-		if name := normalise(cell); name != "" {
-			if len(entries) > 0 {
-				entries[len(entries)-1].follower = strings.Map(withoutDigits, name)
+	return rows
+}
+
+// lookAlikes pairs each name that begins a row, and that the task has too, with the longer names of rows like it.
+func lookAlikes(rows [][]string, task string) (pairs [][2]string) {
+	const mostNamed = 20 // words that begin more rows than this name none of them
+	named := 0
+	for _, row := range rows {
+		size := 0
+		for size < len(row) && strings.Contains(task, row[size]) && hasPhrase(task, strings.Join(row[:size+1], " ")) {
+			size++
+		}
+		name, rest := strings.Join(row[:size], " "), row[size:]
+		if size == 0 || len(rest) == 0 || isFiller(name) || listed(name, changeVerbs) {
+			continue
+		}
+		if named++; named > mostNamed {
+			return nil
+		}
+		for _, other := range rows {
+			if end := len(other) - len(rest); end > size && shape(other[end:]) == shape(rest) {
+				if longer := strings.Join(other[:end], " "); strings.HasPrefix(longer, name+" ") && !hasPhrase(task, longer) {
+					pairs = append(pairs, [2]string{name, longer})
+				}
 			}
-			entries = append(entries, entry{raw: strings.TrimSpace(cell), name: name})
 		}
 	}
-	return entries
+	return pairs
 }
 
 // hasPhrase is strings.Contains for whole words.
@@ -43,16 +68,10 @@ func (l *ledger) wrongEntry() *objection {
 		return nil
 	}
 	for at, s := range l.sightings[:l.lastWrite] {
-		entries := entriesOf(s)
-		for _, named := range entries {
-			if named.follower == "" || !strings.Contains(task, named.name) || !hasPhrase(task, named.name) {
-				continue
-			}
-			for _, other := range entries {
-				if other.follower == named.follower && hasPhrase(other.name, named.name) && !hasPhrase(task, other.name) && l.confirmedAfter(at, other.name) {
-					return object(fmt.Sprintf("the task names %q, and the page confirmed a change to %q", clip(named.raw, 80), clip(other.raw, 80)),
-						"Change nothing more. Say what happened, and finish with failed.")
-				}
+		for _, pair := range append(lookAlikes(rowsOf(s, 0), task), lookAlikes(rowsOf(s, 1), task)...) {
+			if l.confirmedAfter(at, pair[1]) {
+				return object(fmt.Sprintf("the task names %q, and the page confirmed a change to %q", clip(pair[0], 80), clip(pair[1], 80)),
+					"Change nothing more. Say what happened, and finish with failed.")
 			}
 		}
 	}
@@ -64,7 +83,7 @@ func (l *ledger) confirmedAfter(listing int, name string) bool {
 	old := l.sightings[listing].index().lines
 	return slices.ContainsFunc(l.sightings[max(listing+1, l.firstWrite):], func(s *sighting) bool {
 		return slices.ContainsFunc(s.index().lines, func(line string) bool {
-			return hasPhrase(line, name) && confirms(strings.Replace(line, name, "", 1)) && !slices.Contains(old, line)
+			return strings.Contains(line, name) && hasPhrase(line, name) && confirms(strings.Replace(line, name, "", 1)) && !slices.Contains(old, line)
 		})
 	})
 }

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -62,6 +63,9 @@ func isSafeMethod(method string) bool {
 	return method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions
 }
 
+// compact copies headers for the log: the decoder makes each map with room for 64, which takes 4 KB.
+func compact(headers map[string]string) map[string]string { return maps.Collect(maps.All(headers)) }
+
 func header(headers map[string]string, name string) string {
 	for key, value := range headers {
 		if strings.EqualFold(key, name) {
@@ -116,7 +120,7 @@ type response struct {
 }
 
 func (r *request) answer(with *response) {
-	r.status, r.mime, r.responseHeaders, r.heard = with.Status, with.Mime, with.Headers, time.Now()
+	r.status, r.mime, r.responseHeaders, r.heard = with.Status, with.Mime, compact(with.Headers), time.Now()
 }
 
 type networkEvent struct {
@@ -193,7 +197,7 @@ func (t *target) onRequest(e networkEvent) {
 	log.count++
 	r := &request{
 		number: log.count, id: e.ID, frame: e.Frame, loader: e.Loader, source: t, kind: e.Kind,
-		method: e.Request.Method, url: e.Request.URL, body: e.Request.Body, headers: e.Request.Headers, began: time.Now(),
+		method: e.Request.Method, url: e.Request.URL, body: e.Request.Body, headers: compact(e.Request.Headers), began: time.Now(),
 	}
 	if earlier := log.open[e.ID]; earlier != nil && e.Redirect != nil {
 		earlier.answer(e.Redirect)

@@ -126,7 +126,11 @@ func TestOutputIsBoundedAndValid(t *testing.T) {
 		t.Errorf("%d tokens, valid: %t", snapshot.Tokens(text), utf8.ValidString(text))
 	}
 	s.want(s.last, "navigated", "half \ufffd", `…"`, "[more: the end of a long line")
-	s.want(s.Evaluate(t.Context(), `({z: '\ud83d é', a: [1.50, null]})`, ""), "unchanged", "[value] {\"z\":\"\ufffd é\",\"a\":[1.5,null]}")
+	value := "{\"z\":\"\ufffd é\",\"a\":[1.5,null]}"
+	if overExtension { // Chrome sorts the keys on the way
+		value = "{\"a\":[1.5,null],\"z\":\"\ufffd é\"}"
+	}
+	s.want(s.Evaluate(t.Context(), `({z: '\ud83d é', a: [1.50, null]})`, ""), "unchanged", "[value] "+value)
 }
 
 func TestFloodsAreFolded(t *testing.T) {
