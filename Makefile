@@ -1,4 +1,4 @@
-.PHONY: build demo test lint setup bench
+.PHONY: build demo test lint lint-go lint-scripts setup bench
 
 # Setup scripts that can't install system-wide put their programs here.
 export PATH := $(CURDIR)/.ci/tools/bin:$(PATH)
@@ -22,9 +22,13 @@ test: setup
 setup:
 	@for script in .ci/setup.d/*.sh; do bash $$script || { echo "$$script failed" >&2; exit 1; }; done
 
-lint:
+lint: lint-go lint-scripts
+
+lint-go:
 	@sh .ci/install-linter.sh
 	golangci-lint run ./...
+
+lint-scripts:
 	sh .ci/lint-scripts.sh
 
 # ONLY="engine gateway" picks some; docs/benchmarks.md lists them.

@@ -31,7 +31,10 @@ bench_gateway() { benchmarks/gateway/run.sh; }
 bench_safety() { python3 benchmarks/safety/check.py; }
 bench_replay() { go test ./internal/procedure/record -count 1 -v -run ChangedPages && python3 benchmarks/replay/apps.py --speed; }
 bench_extension() { benchmarks/extension/run.sh speed && benchmarks/extension/run.sh chaos; }
-bench_fleet() { benchmarks/fleet/run.sh && go_bench ./internal/fleet/report Dashboard 30x && benchmarks/backlog/gitea.sh "$ERRAND"; }
+bench_fleet() {
+	for run in overhead depth "depth -postgres" login chaos "chaos -postgres"; do benchmarks/fleet/run.sh $run || return; done
+	go_bench ./internal/fleet/report Dashboard 100x && benchmarks/backlog/gitea.sh "$ERRAND"
+}
 bench_soak() { go run ./benchmarks/soak; }
 bench_model() (
 	variables=$(scripts/local-model/serve.sh) && eval "$variables" && trap 'scripts/local-model/serve.sh stop' EXIT &&
