@@ -279,6 +279,7 @@ func (t *tab) catchUp() {
 type frameTree struct {
 	Frame struct {
 		ID, URL     string
+		Loader      string `json:"loaderId"`
 		Fragment    string `json:"urlFragment"`
 		Unreachable string `json:"unreachableUrl"`
 	}
@@ -299,6 +300,11 @@ func (t *target) learnFrames(then func(context.Context)) {
 			if tree.Frame.Unreachable == "" && f.url != "about:blank" {
 				f.requested = time.Time{}
 			}
+		}
+		// A page can arrive after its request was seen, and before its frame is listened to.
+		if f := tab.frames[tree.Frame.ID]; f != nil && f.loading != nil && f.loading.loader == tree.Frame.Loader {
+			f.response = f.loading
+			f.arrived()
 		}
 		for _, child := range tree.Children {
 			learn(child)
