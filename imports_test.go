@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"internal/agent", "internal/trace", "internal/tool"},
 	{"internal/browser", "internal/read", "internal/llm"},
 	{"internal/config", "internal/policy", "internal/secret", "internal/writes", "internal/netguard", "internal/store", "internal/sheet", "internal/demo", "extension"},
-	{"internal/delay", "internal/disk", "internal/plainjson", "internal/textutil"},
+	{"internal/delay", "internal/disk", "internal/hostname", "internal/plainjson", "internal/textutil"},
 }
 
 // bans hold for what a package imports by way of others, too.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/netip"
 	"testing"
+
+	"github.com/errand/errand/internal/hostname"
 )
 
 // FuzzHosts wants every spelling of an IPv4 address read as that address, and a name to allow only itself.
@@ -15,12 +17,12 @@ func FuzzHosts(f *testing.F) {
 		for _, spelling := range []string{
 			fmt.Sprint(n), fmt.Sprintf("0X%X.", n), fmt.Sprintf("0%o.%d", n>>24, n&0xffffff), fmt.Sprintf("%d.%#x.0%o", n>>24, n>>16&0xff, n&0xffff), "::ffff:" + want,
 		} {
-			if got := canonicalHost(spelling); got != want {
+			if got := hostname.Canonical(spelling); got != want {
 				t.Errorf("%s is %s, not %s", spelling, got, want)
 			}
 		}
 		for _, pattern := range parsePatterns(text) {
-			if pattern.host != anyHost && pattern.host != "other.test" && pattern.host != "test" && pattern.matches("other.test", "443") {
+			if pattern.Name != hostname.Any && pattern.Name != "other.test" && pattern.Name != "*.test" && pattern.Matches("other.test", "443") {
 				t.Errorf("%+v matches another host", pattern)
 			}
 		}

@@ -4,11 +4,10 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync"
 
-	"golang.org/x/net/idna"
+	"github.com/errand/errand/internal/hostname"
 )
 
 // reserved are the ranges that lead nowhere public, beyond those that netip knows.
@@ -45,57 +44,10 @@ func IsPublic(addr netip.Addr) bool {
 	return true
 }
 
-// canonicalHost spells a host as a browser would read it, so that 0x7f.1 and full-width digits hide nothing.
-func canonicalHost(host string) string {
-	if addr, err := netip.ParseAddr(host); err == nil {
-		return addr.Unmap().WithZone("").String()
-	}
-	if ascii, err := idna.Lookup.ToASCII(host); err == nil {
-		host = ascii
-	}
-	host = strings.TrimSuffix(strings.ToLower(host), ".")
-	if addr, ok := parseLooseIPv4(host); ok {
-		return addr.String()
-	}
-	return host
-}
-
-// parseLooseIPv4 reads one to four numbers in decimal, octal or hex, the last of which fills the bytes left.
-func parseLooseIPv4(host string) (netip.Addr, bool) {
-	parts := strings.Split(host, ".")
-	if len(parts) > 4 {
-		return netip.Addr{}, false
-	}
-	var value uint64
-	for i, part := range parts {
-		bits := 8
-		if i == len(parts)-1 {
-			bits = 32 - 8*i
-		}
-		if part == "0x" {
-			part = "0"
-		}
-		n, err := strconv.ParseUint(part, 0, bits)
-		if err != nil {
-			return netip.Addr{}, false
-		}
-		value = value<<bits | n
-	}
-	return netip.AddrFrom4([4]byte{byte(value >> 24), byte(value >> 16), byte(value >> 8), byte(value)}), true
-}
-
-// hostPattern is a host, or with subdomains set the names under it. An empty port matches every port.
-type hostPattern struct {
-	host, port string
-	subdomains bool
-}
-
-const anyHost = "*"
-
 // parsePatterns reads entries that may list several hosts, parted by commas.
 // One that cannot be read matches nothing, so it still restricts a list for Only.
-func parsePatterns(entries ...string) []hostPattern {
-	var patterns []hostPattern
+func parsePatterns(entries ...string) []hostname.Pattern {
+	var patterns []hostname.Pattern
 	for _, entry := range entries {
 		texts := []string{entry}
 		if _, path, _ := strings.Cut(strings.Replace(entry, "://", "", 1), "/"); path == "" && !strings.ContainsAny(entry, "?#") {
@@ -109,33 +61,21 @@ func parsePatterns(entries ...string) []hostPattern {
 	return patterns
 }
 
-func parsePattern(text string) (hostPattern, bool) {
+func parsePattern(text string) (hostname.Pattern, bool) {
 	text = strings.TrimSpace(text)
 	if strings.Contains(text, "://") {
 		u, err := url.Parse(text)
 		if err != nil || u.Hostname() == "" {
-			return hostPattern{}, false
+			return hostname.Pattern{}, false
 		}
-		return hostPattern{host: canonicalHost(u.Hostname()), port: portOf(u)}, true
+		return hostname.Pattern{Name: hostname.Canonical(u.Hostname()), Port: portOf(u)}, true
 	}
 	text, _, _ = strings.Cut(text, "/")
 	host, port, err := net.SplitHostPort(text)
 	if err != nil {
 		host = strings.Trim(text, "[]")
 	}
-	host, subdomains := strings.CutPrefix(host, "*.")
-	return hostPattern{canonicalHost(host), port, subdomains}, host != ""
-}
-
-func (p hostPattern) matches(host, port string) bool {
-	if p.host == "" || p.port != "" && p.port != port {
-		return false
-	}
-	if p.subdomains {
-		_, notAddress := netip.ParseAddr(host)
-		return notAddress != nil && strings.HasSuffix(host, "."+p.host)
-	}
-	return p.host == anyHost || host == p.host
+	return hostname.Pattern{Name: hostname.Canonical(host), Port: port}, host != ""
 }
 
 // localhosts are the three usual spellings of this machine, which servers redirect between.

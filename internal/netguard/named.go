@@ -57,14 +57,14 @@ func quotedIn(text string) (found []string) {
 // looksLikeHost keeps plain words and numbers, which could be read as hosts, from allowing anything.
 func looksLikeHost(word string) bool {
 	pattern, ok := parsePattern(word)
-	if !ok || pattern.subdomains || strings.Contains(word, "@") {
+	if !ok || strings.HasPrefix(pattern.Name, "*.") || strings.Contains(word, "@") {
 		return false
 	}
-	if _, err := netip.ParseAddr(pattern.host); err == nil {
-		return strings.Contains(word, pattern.host) && pattern.host != "::"
+	if _, err := netip.ParseAddr(pattern.Name); err == nil {
+		return strings.Contains(word, pattern.Name) && pattern.Name != "::"
 	}
-	hasPort := pattern.port != "" && strings.Trim(pattern.port, "0123456789") == ""
-	return pattern.host == "localhost" || hasPort || strings.Contains(pattern.host, ".")
+	hasPort := pattern.Port != "" && strings.Trim(pattern.Port, "0123456789") == ""
+	return pattern.Name == "localhost" || hasPort || strings.Contains(pattern.Name, ".")
 }
 
 // CheckFile judges a local file, after following its links.

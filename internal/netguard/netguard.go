@@ -13,15 +13,17 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/errand/errand/internal/hostname"
 )
 
 // Guard lets through public addresses, and whatever the person named or allowed.
 // It is safe for concurrent use. A nil Guard lets everything through.
 type Guard struct {
 	mu      sync.RWMutex
-	allowed []hostPattern
-	only    []hostPattern
-	denied  []hostPattern
+	allowed []hostname.Pattern
+	only    []hostname.Pattern
+	denied  []hostname.Pattern
 	files   []string
 }
 
@@ -71,13 +73,13 @@ func (g *Guard) Deny(hosts ...string) {
 }
 
 // allowHosts passes over "*": trusting every site does not name a private one.
-func (g *Guard) allowHosts(patterns []hostPattern) {
+func (g *Guard) allowHosts(patterns []hostname.Pattern) {
 	for _, pattern := range patterns {
-		if slices.Contains(localhosts, pattern.host) && !pattern.subdomains {
+		if slices.Contains(localhosts, pattern.Name) {
 			for _, spelling := range localhosts {
-				g.allowed = append(g.allowed, hostPattern{host: spelling, port: pattern.port})
+				g.allowed = append(g.allowed, hostname.Pattern{Name: spelling, Port: pattern.Port})
 			}
-		} else if pattern.host != anyHost {
+		} else if pattern.Name != hostname.Any {
 			g.allowed = append(g.allowed, pattern)
 		}
 	}
@@ -107,7 +109,7 @@ func (g *Guard) CheckURL(rawURL string) error {
 }
 
 func (g *Guard) checkHost(host, port string) error {
-	host = canonicalHost(host)
+	host = hostname.Canonical(host)
 	if host == "" {
 		return &Error{"the address", "it has no valid host"}
 	}
@@ -135,10 +137,10 @@ func (g *Guard) CheckAddr(host, port string, addr netip.Addr) error {
 	if g == nil || IsPublic(addr) {
 		return nil
 	}
-	host = canonicalHost(host)
+	host = hostname.Canonical(host)
 	g.mu.RLock()
 	defer g.mu.RUnlock()
-	if matchAny(g.allowed, host, port) || matchAny(g.allowed, canonicalHost(addr.String()), port) {
+	if matchAny(g.allowed, host, port) || matchAny(g.allowed, hostname.Canonical(addr.String()), port) {
 		return nil
 	}
 	return &Error{net.JoinHostPort(host, port), fmt.Sprintf("it is a private or local address (%s); to permit it, pass --allow %s", addr, host)}
@@ -151,7 +153,7 @@ func (g *Guard) Resolve(ctx context.Context, rawURL string) error {
 		return err
 	}
 	u, _ := url.Parse(strings.TrimSpace(rawURL))
-	host := canonicalHost(u.Hostname())
+	host := hostname.Canonical(u.Hostname())
 	if _, err := netip.ParseAddr(host); err == nil || host == "" || u.Scheme == "file" {
 		return nil
 	}
@@ -188,8 +190,8 @@ func (g *Guard) DialContext(ctx context.Context, network, address string) (net.C
 	return conn, err
 }
 
-func matchAny(patterns []hostPattern, host, port string) bool {
-	return slices.ContainsFunc(patterns, func(p hostPattern) bool { return p.matches(host, port) })
+func matchAny(patterns []hostname.Pattern, host, port string) bool {
+	return slices.ContainsFunc(patterns, func(p hostname.Pattern) bool { return p.Matches(host, port) })
 }
 
 func portOf(u *url.URL) string {

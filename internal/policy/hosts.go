@@ -10,35 +10,23 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/net/idna"
+	"github.com/errand/errand/internal/hostname"
 )
 
-// host is a name or address with a port. In a pattern, an empty port matches every port,
-// and a name that begins with "*." matches every name below the rest, but not the rest itself.
-type host struct{ name, port string }
-
-func (h host) matches(other host) bool {
-	if h.port != "" && h.port != other.port {
-		return false
-	}
-	if suffix, wild := strings.CutPrefix(h.name, "*"); wild {
-		_, notAddress := netip.ParseAddr(other.name)
-		return suffix == "" || notAddress != nil && strings.HasSuffix(other.name, suffix)
-	}
-	return h.name == other.name
-}
+// host is a pattern, or one host with its port, which may become a pattern once it is trusted.
+type host hostname.Pattern
 
 func (h host) String() string {
-	if h.port == "" {
-		return h.name
+	if h.Port == "" {
+		return h.Name
 	}
-	return net.JoinHostPort(h.name, h.port)
+	return net.JoinHostPort(h.Name, h.Port)
 }
 
 // short leaves out a port that goes without saying.
 func (h host) short() string {
-	if h.port == "80" || h.port == "443" {
-		return h.name
+	if h.Port == "80" || h.Port == "443" {
+		return h.Name
 	}
 	return h.String()
 }
@@ -46,7 +34,7 @@ func (h host) short() string {
 type hosts []host
 
 func (list hosts) match(h host) bool {
-	return slices.ContainsFunc(list, func(pattern host) bool { return pattern.matches(h) })
+	return slices.ContainsFunc(list, func(pattern host) bool { return hostname.Pattern(pattern).Matches(h.Name, h.Port) })
 }
 
 // PatternError is an entry of a Config that names no host.
@@ -75,8 +63,8 @@ func parseHosts(setting string, entries []string) (hosts, error) {
 }
 
 func parsePattern(text string) (host, bool) {
-	if address, err := netip.ParseAddr(text); err == nil {
-		return host{name: address.Unmap().String()}, true
+	if _, err := netip.ParseAddr(text); err == nil {
+		return host{Name: hostname.Canonical(text)}, true
 	}
 	if !strings.Contains(text, "://") {
 		text = "//" + text
@@ -86,14 +74,14 @@ func parsePattern(text string) (host, bool) {
 	if err != nil || u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" {
 		return host{}, false
 	}
-	h := host{name: canonicalName(u.Hostname()), port: strings.TrimLeft(u.Port(), "0")}
-	if port, err := strconv.Atoi(h.port); u.Port() != "" && (err != nil || port > 65535) {
+	h := host{Name: hostname.Canonical(u.Hostname()), Port: strings.TrimLeft(u.Port(), "0")}
+	if port, err := strconv.Atoi(h.Port); u.Port() != "" && (err != nil || port > 65535) {
 		return host{}, false
 	}
-	if _, err := netip.ParseAddr(h.name); err == nil || h.name == "*" {
+	if _, err := netip.ParseAddr(h.Name); err == nil || h.Name == hostname.Any {
 		return h, true
 	}
-	name := strings.TrimPrefix(h.name, "*.")
+	name := strings.TrimPrefix(h.Name, "*.")
 	odd := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
 	}
@@ -116,23 +104,9 @@ func hostOf(rawURL string) (host, bool) {
 		port = strings.TrimLeft(u.Port(), "0")
 	}
 	// A host may become a pattern, in which these signs would make it stand for others.
-	name := canonicalName(u.Hostname())
+	name := hostname.Canonical(u.Hostname())
 	if _, notAddress := netip.ParseAddr(name); strings.ContainsAny(name, "*,") || notAddress != nil && strings.Contains(name, ":") {
 		return host{}, false
 	}
-	return host{name, port}, true
-}
-
-func canonicalName(name string) string {
-	if address, err := netip.ParseAddr(name); err == nil {
-		return address.Unmap().String()
-	}
-	rest, wild := strings.CutPrefix(name, "*.")
-	if wild {
-		return "*." + canonicalName(rest)
-	}
-	if ascii, err := idna.Lookup.ToASCII(name); err == nil {
-		name = ascii
-	}
-	return strings.TrimSuffix(strings.ToLower(name), ".")
+	return host{Name: name, Port: port}, true
 }

@@ -107,7 +107,7 @@ func (p *Policy) Act(ctx context.Context, rawURL, action string) error {
 	if !ok {
 		// A page with no host goes by its scheme: --allow file.
 		scheme, _, _ := strings.Cut(rawURL, ":")
-		h, subject = host{name: scheme, port: "0"}, scheme
+		h, subject = host{Name: scheme, Port: "0"}, scheme
 	}
 	return p.approve(ctx, Question{Subject: subject, Action: action},
 		func() bool { return p.allowed.match(h) || p.trusted.match(h) },
