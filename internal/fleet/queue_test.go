@@ -312,6 +312,7 @@ func halts(t *testing.T, q *fleet.Queue) {
 	if lanes := must(q.Lanes(ctx)); len(lanes) != 0 || len(eventsOf(t, q, fleet.SiteHalted)) != 1 {
 		t.Errorf("lanes %v, events %v", lanes, eventsOf(t, q, fleet.SiteHalted))
 	}
+	want(t, q, fleettest.Add(t, q, reading("https://a.test/3")).ID, fleet.Queued, "a.test is halted: a bot wall")
 	fleettest.Begin(t, q, fleettest.Add(t, q, reading("https://b.test/")).ID)
 	ok(t, q.Resume(ctx, "https://A.test/"))
 	if lanes := must(q.Lanes(ctx)); len(lanes) != 1 || !errors.Is(q.Resume(ctx, "a.test"), fleet.ErrNotFound) {
@@ -374,7 +375,7 @@ func loginHealth(t *testing.T, q *fleet.Queue) {
 		if reds := eventsOf(t, q, fleet.LoginRed); len(reds) != alerts {
 			t.Errorf("a login that no slot has: %v", reds)
 		}
-		fleettest.Add(t, q, reading("https://new.test/"))
+		want(t, q, fleettest.Add(t, q, reading("https://new.test/")).ID, fleet.Queued, "no slot is signed in to new")
 	}
 }
 

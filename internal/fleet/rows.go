@@ -108,6 +108,9 @@ func (q *Queue) Show(ctx context.Context, id int64) (*Detail, error) {
 			return entry, err
 		}, `SELECT entry FROM fleet_journal WHERE attempt = $1 ORDER BY id`, attempts[i].ID)
 	}
+	if err == nil && t.State == Queued {
+		err = q.explainWait(ctx, t)
+	}
 	return &Detail{Task: t, Attempts: attempts}, err
 }
 
