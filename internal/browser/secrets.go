@@ -47,6 +47,9 @@ type fieldKey struct {
 // SecretNames lists the secrets that can be typed at an address or, given none, somewhere.
 func (s *Session) SecretNames(address string) []string { return s.options.Secrets.Names(address) }
 
+// CheckSecrets tells why a secret that text names could be typed nowhere.
+func (s *Session) CheckSecrets(text string) error { return s.options.Secrets.Check(text) }
+
 // Hide has a value masked as a typed password is, whatever field it goes into. It is for use between calls.
 func (s *Session) Hide(value string) { s.entered.hide(value) }
 
@@ -71,15 +74,6 @@ func (s *Session) conceal(d *snapshot.Document) {
 	}
 }
 
-// maskedError keeps the kind of an error whose words have been masked.
-type maskedError struct {
-	text  string
-	cause error
-}
-
-func (e *maskedError) Error() string { return e.text }
-func (e *maskedError) Unwrap() error { return e.cause }
-
 // maskResult hides secrets and typed passwords where a page, an address or a request repeats them.
 func (s *Session) maskResult(r *Result) {
 	secrets, passwords := s.options.Secrets.Masker(), s.entered.passwords.Load()
@@ -99,8 +93,8 @@ func (s *Session) maskResult(r *Result) {
 	for _, text := range texts {
 		*text = mask(*text)
 	}
-	if r.Err != nil && mask(r.Err.Error()) != r.Err.Error() {
-		r.Err = &maskedError{mask(r.Err.Error()), r.Err}
+	if r.Err != nil {
+		r.Err = secret.Reword(r.Err, mask(r.Err.Error()))
 	}
 }
 

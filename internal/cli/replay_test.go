@@ -26,7 +26,8 @@ func TestRowsAreNeverDoneTwiceNorCalledDoneFalsely(t *testing.T) {
 	open := "version: 1\nvariables: {customer: , month: May, pin: {secret: true}}\nsteps:\n- open: " + server.URL + "/\n"
 	for name, text := range map[string]string{
 		"bill.yaml": open + "- click: button \"Bill\"\n  expect: Billed", "look.yaml": open + "unanswered: it must be counted", "two.yaml": open + "- open: " + server.URL + "/pay",
-		"rows.csv": "customer\nann\n", "pins.csv": "customer,pin\nann,1111\nann,2222\n",
+		"late.yaml": open + "- click: button \"Bill\"\n  expect: Billed\n- fill: textbox \"Code\"\n  value: '{{secret.UNSET}}'",
+		"rows.csv":  "customer\nann\n", "pins.csv": "customer,pin\nann,1111\nann,2222\n",
 	} {
 		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -50,6 +51,7 @@ func TestRowsAreNeverDoneTwiceNorCalledDoneFalsely(t *testing.T) {
 		{"look.yaml --each rows.csv --dry-run", 1, "1 to do", 0},
 		{"look.yaml --each rows.csv", 1, "line 2: partial: ", 0},
 		{"look.yaml --each rows.csv", 1, "line 2: partial earlier: ", 0},
+		{"late.yaml --var customer=ann", 2, "step 3 could not be: there is no secret UNSET", 0},
 		{"two.yaml --var customer=ann --url http://staging.invalid", 2, "two.yaml:5: this step would go back to 127.0.0.1", 0},
 	} {
 		var stdout, stderr strings.Builder

@@ -14,6 +14,7 @@ import (
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/procedure/locator"
+	"github.com/errand/errand/internal/secret"
 )
 
 // judge holds what an action did against what its step expects of it.
@@ -30,7 +31,7 @@ func (r *replay) judge(step Step, result *browser.Result) error {
 	case result.Wall != "":
 		return wall{errors.New(result.Detail)}
 	case result.Err != nil:
-		return maskedError{result.Detail, result.Err}
+		return secret.Reword(result.Err, result.Detail)
 	case r.last.Asks && next.Action != "dialog":
 		return fmt.Errorf("a dialog opened that the procedure has no answer to: %s", snapshot.Quote(snapshot.Shorten(r.last.Dialog, 200)))
 	case result.Write == browser.WriteFailed && !lenient && !r.onlyCutShort(step):
@@ -56,15 +57,6 @@ func (r *replay) judge(step Step, result *browser.Result) error {
 	}
 	return nil
 }
-
-// maskedError says what the result says, in which the engine has hidden secrets, and unwraps to its cause.
-type maskedError struct {
-	text  string
-	cause error
-}
-
-func (e maskedError) Error() string { return e.text }
-func (e maskedError) Unwrap() error { return e.cause }
 
 func notesOf(result *browser.Result, kinds ...string) string {
 	var texts []string

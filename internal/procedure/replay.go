@@ -116,6 +116,10 @@ func Replay(ctx context.Context, session *browser.Session, p *Procedure, options
 	maps.Copy(r.values, options.Values)
 	r.result = &Result{Procedure: p.Name, Revision: p.Revision, Values: map[string]any{}}
 	r.result.Evidence = []agent.Evidence{}
+	if err := r.checkSecrets(); err != nil {
+		r.result.Status, r.result.Cause, r.result.Reason, r.result.Err = agent.Failed, agent.BadSetup, err.Error(), err
+		return r.result
+	}
 	if p.Start != "" && p.Steps[0].Action == "open" {
 		r.at++
 	}
@@ -141,6 +145,20 @@ func (r *replay) hideSecrets(p *Procedure) {
 			r.session.Hide(value) // for the journal and the screenshot
 		}
 	}
+}
+
+// checkSecrets keeps a missing secret from stopping the replay half-way, after earlier steps have written.
+func (r *replay) checkSecrets() error {
+	for at, step := range r.steps {
+		if step.Optional || step.SignIn && r.SignedIn {
+			continue
+		}
+		text, _ := r.values.expand(step.Value, nil) // the step itself reports a value that won't do
+		if err := r.session.CheckSecrets(text); err != nil {
+			return fmt.Errorf("nothing was done, since step %d could not be: %w", at+1, err)
+		}
+	}
+	return nil
 }
 
 // mask is for all that a replay tells. Addresses and dialogs come to it as the page has them.
@@ -203,7 +221,7 @@ func (r *replay) describe(step Step) string {
 func (r *replay) stop(step Step, err error) {
 	result := r.result
 	stop := &Stop{Step: r.at + 1, Line: step.Line, Action: r.describe(step), Reason: r.mask(err.Error()), URL: r.mask(r.url)}
-	result.Stop, result.Status, result.Err = stop, agent.Failed, maskedError{stop.Reason, err}
+	result.Stop, result.Status, result.Err = stop, agent.Failed, secret.Reword(err, stop.Reason)
 	result.Reason = fmt.Sprintf("stopped at step %d (%s): %s", stop.Step, stop.Action, stop.Reason)
 	_, noBrowser := errors.AsType[*browser.StartError](err)
 	_, walled := errors.AsType[wall](err)

@@ -137,7 +137,7 @@ func (v *Vault) Names(address string) (names []string) {
 // A secret that is for another host gives a *policy.Refusal.
 func (v *Vault) Fill(text, origin string) (string, error) {
 	if v == nil {
-		return "", errors.New("no secrets are set")
+		return "", errNoSecrets
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -160,16 +160,42 @@ func (v *Vault) Fill(text, origin string) (string, error) {
 	return out.String(), nil
 }
 
-func (v *Vault) value(name, origin string) (string, error) {
+// Check tells why a secret that text names could be filled in on no host.
+func (v *Vault) Check(text string) (err error) {
+	if v == nil && Mentioned(text) {
+		return errNoSecrets
+	}
+	v.use(func() {
+		for at := 0; at < len(text) && err == nil; at++ {
+			if name, length := placeholderAt(text[at:]); length > 0 {
+				_, err = v.usable(name)
+			}
+		}
+	})
+	return err
+}
+
+var errNoSecrets = errors.New("no secrets are set")
+
+func (v *Vault) usable(name string) (*entry, error) {
 	e := v.entries[name]
 	switch {
 	case e == nil && v.broken != nil:
-		return "", v.broken
+		return nil, v.broken
 	case e == nil:
 		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(v.entries)), ", "), "none")
-		return "", fmt.Errorf("there is no secret %s (there are: %s); a person sets it with `errand secret set %[1]s --host HOST`", name, known)
+		return nil, fmt.Errorf("there is no secret %s (there are: %s); a person sets it with `errand secret set %[1]s --host HOST`", name, known)
 	case e.problem != nil:
-		return "", fmt.Errorf("the secret %s can't be used: %w", name, e.problem)
+		return nil, fmt.Errorf("the secret %s can't be used: %w", name, e.problem)
+	}
+	return e, nil
+}
+
+func (v *Vault) value(name, origin string) (string, error) {
+	e, err := v.usable(name)
+	switch {
+	case err != nil:
+		return "", err
 	case !e.hosts.Match(origin):
 		where := cmp.Or(policy.HostOf(origin), "no host")
 		return "", &policy.Refusal{Reason: fmt.Sprintf("the secret %s is for %s, and this field is on %s, so nothing was typed", name, strings.Join(e.Hosts, ", "), where)}
