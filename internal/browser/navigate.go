@@ -73,6 +73,14 @@ func (s *Session) Leave(ctx context.Context) (left bool) {
 		left, _ = t.until(ctx, hangTime/2, func() bool { return t.main.url == "about:blank" && t.main.page.id != 0 && t.main.page != page })
 	}
 	t.page, t.shown, s.notes, s.entered.values = nil, nil, nil, nil
+	if left { // one job's requests, messages and refs are nothing to the next
+		t.locked(func() {
+			t.network.forgetEnded()
+			t.console.messages = nil
+		})
+		t.refs.Release()
+		t.refs = snapshot.NewRefs(s.issuer)
+	}
 	return left
 }
 

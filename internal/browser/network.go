@@ -104,6 +104,10 @@ func (n *networkLog) turnPage(document *request) {
 	}
 }
 
+func (n *networkLog) forgetEnded() {
+	n.requests = slices.DeleteFunc(n.requests, func(r *request) bool { return n.open[r.id] != r })
+}
+
 func (n *networkLog) cutOff(affected func(*request) bool) {
 	for id, r := range n.open {
 		if affected(r) {
