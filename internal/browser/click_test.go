@@ -136,3 +136,10 @@ func TestScreenshotsAndCoordinatesAgree(t *testing.T) {
 		}
 	}
 }
+
+func TestAShapeThatAScriptMovesIsClickedAtRest(t *testing.T) {
+	s := visit(t, pages{"/": `<svg width="900" height="200"><rect id="r" role="button" aria-label="Go" width="400" height="100" onclick="say(left ? 'in flight' : 'at rest')"/></svg>
+		<script>var left = 0; setInterval(() => left && $('r').setAttribute('transform', 'translate(' + --left + ')'), 4)</script>`})
+	s.quietly(`left = 150; $('r').setAttribute('transform', 'translate(150)')`)
+	s.click(`button "Go"`, "changed", "at rest")
+}

@@ -29,11 +29,14 @@ const watched = new WeakSet<Node>();
 const hasContent = (node: Node): boolean => node instanceof Text || node.hasChildNodes();
 const writes = (record: MutationRecord): boolean => record.type === 'characterData' || [...record.addedNodes].some(hasContent) || [...record.removedNodes].some(hasContent);
 
+const SVG_GEOMETRY = new Set(['transform', 'd', 'points', 'x', 'y', 'cx', 'cy']);
+const mayMove = ({ attributeName: name }: MutationRecord): boolean => name === 'style' || SVG_GEOMETRY.has(name ?? '');
+
 const observer = new MutationObserver((records) => {
   dirty = true;
   effects[isForeign() ? 'foreign' : 'own']++;
   if (!isForeign() && records.some(writes)) effects.written++;
-  if (records.some((record) => record.attributeName === 'style')) restyledAt = native.now();
+  if (records.some(mayMove)) restyledAt = native.now();
 });
 
 const listeners: Record<string, (event: Event) => void> = {
