@@ -22,8 +22,10 @@ func Canonical(name string) string {
 	}
 	if ascii, err := idna.Lookup.ToASCII(name); err == nil {
 		name = ascii
+	} else if ascii, err := idna.Lookup.ToASCII(strings.ToLower(name)); err == nil { // a few capitals are allowed only once lowered
+		name = ascii
 	}
-	name = strings.TrimSuffix(strings.ToLower(name), ".")
+	name = strings.TrimRight(strings.ToLower(name), ".")
 	if addr, ok := parseLooseIPv4(name); ok {
 		return addr.String()
 	}

@@ -102,8 +102,11 @@ func (l layer) backslash(at int) (found []reading) {
 		return append(found, reading{code, at + 5})
 	}
 	for _, got := range readings(l.text, at, l.depth) {
-		if strings.ContainsRune("nrt", got.r) {
+		switch got.r {
+		case 'n', 'r', 't', 'f', 'v':
 			got.r = ' '
+		case 'b':
+			got.r = '\b'
 		}
 		found = append(found, got)
 	}
