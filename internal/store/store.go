@@ -71,7 +71,8 @@ func openSQLite(ctx context.Context, path string, schemas []Schema) (*DB, error)
 	}
 	address := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=foreign_keys(1)&_pragma=synchronous(" + synchronous + ")",
+		// The driver spends twice a page's size on caching it, and the system caches the file anyway.
+		RawQuery: "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=cache_size(-512)&_pragma=foreign_keys(1)&_pragma=synchronous(" + synchronous + ")",
 	}
 	pool, err := sql.Open("sqlite", address.String())
 	if err != nil {
