@@ -66,7 +66,7 @@ func (l *ledger) check(claim claim) ([]Evidence, *objection) {
 	case len(found) == 0:
 		return evidence, object("it has no evidence", "Give exact quotes from the page."+l.suggest(claim.answer)+orGiveUp)
 	}
-	if objection := cmp.Or(l.wrongEntry(), l.weigh(found, claim.answer)); objection != nil {
+	if objection := cmp.Or(l.wrongEntry(), l.weigh(found, claim.answer), l.switches.untouched(l.task)); objection != nil {
 		return evidence, objection
 	}
 	return evidence, l.doubt(evidence)

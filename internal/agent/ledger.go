@@ -28,6 +28,7 @@ type ledger struct {
 
 	ticks       string // the boxes as they last stood with nothing unsent
 	tickedSince bool
+	switches    switches
 
 	failedWrite string // the last write, if it failed
 	failedStep  int
@@ -47,6 +48,7 @@ func (l *ledger) note(step int, spec tool.Spec, args json.RawMessage, result too
 	if l == nil {
 		return
 	}
+	l.switches.note(spec, result)
 	if before := result.Before; before != nil {
 		l.ticks = before.Ticks
 		l.sightings = append(l.sightings, &sighting{Sighting: *before, ofPage: true})
