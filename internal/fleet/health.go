@@ -148,14 +148,22 @@ func (q *Queue) Logins(ctx context.Context, worker string) ([]Login, error) {
 func (q *Queue) explainWait(ctx context.Context, t *Task) error {
 	halts, err := q.Halts(ctx)
 	if at := slices.IndexFunc(halts, func(h Halt) bool { return h.Site == t.Site }); at >= 0 {
-		t.Reason = halts[at].String()
+		t.addReason(halts[at].String())
 		return nil
 	} else if err != nil || t.NeedsLogin() == "" {
 		return err
 	}
 	held, err := logins(ctx, q.DB, "WHERE login = $1 AND pool = $2", t.Login, t.Pool)
 	if len(held) > 0 && !slices.ContainsFunc(held, Login.Usable) {
-		t.Reason = fmt.Sprintf("no slot is signed in to %s: sign one in from the console", t.Login)
+		t.addReason(fmt.Sprintf("no slot is signed in to %s: sign one in from the console", t.Login))
 	}
 	return err
+}
+
+// addReason keeps what the last attempt said.
+func (t *Task) addReason(reason string) {
+	if t.Reason != "" {
+		t.Reason += "; "
+	}
+	t.Reason += reason
 }
