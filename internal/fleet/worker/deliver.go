@@ -146,7 +146,9 @@ func (w *Worker) begin(s *slot, job *river.Job[fleet.Job]) error {
 		close(w.finished)
 		w.finished = make(chan struct{})
 		w.mu.Unlock()
-		s.Rest(keepTab)
+		// A page's parting beacon can come late, and in a kept tab it would meet the next task's rules.
+		readOnly := claimed.Task.Type == fleet.Extract || claimed.Task.Type == fleet.Audit || claimed.DryRun
+		s.Rest(keepTab && !readOnly)
 	})
 	w.warmPool(s.pool)
 	return nil

@@ -122,7 +122,7 @@ func TestTasksWithAModel(t *testing.T) {
 		return fleettest.Add(t, r.Queue, spec).ID
 	}
 	fleettest.Register(t, r.Queue, "audits/prices.yaml", "version: 1\npages:\n  - url: '{{target}}'\n    checks: [{ask: a price without tax, finding: Tax is not named}]")
-	// A task that may write follows each read-only one in the same tab, and must not carry its parting beacon.
+	// A task that may write follows each read-only one in the same slot, and must not carry its parting beacon.
 	extracted, _ := add(fleet.Spec{Type: fleet.Extract, Schema: "products"}, "/products"), r.script("headline", "/")
 	asked, _ := add(fleet.Spec{Type: fleet.Audit, Template: "prices"}, "/products"), r.script("headline", "/")
 	audited := add(fleet.Spec{Type: fleet.Audit, Template: "basics"}, "/products")
