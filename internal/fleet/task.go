@@ -13,13 +13,16 @@ import (
 // Type is the kind of work that a task is.
 type Type string
 
-// The types of task. Extract and Audit are read-only at the network.
+// The types of task.
 const (
 	Extract Type = "extract"
 	Audit   Type = "audit"
 	Script  Type = "script"
 	Act     Type = "act"
 )
+
+// ReadOnly reports whether no write of such a task may leave the browser.
+func (t Type) ReadOnly() bool { return t == Extract || t == Audit }
 
 // State is where a task stands.
 type State string

@@ -147,8 +147,7 @@ func (w *Worker) begin(s *slot, job *river.Job[fleet.Job]) error {
 		w.finished = make(chan struct{})
 		w.mu.Unlock()
 		// A page's parting beacon can come late, and in a kept tab it would meet the next task's rules.
-		readOnly := claimed.Task.Type == fleet.Extract || claimed.Task.Type == fleet.Audit || claimed.DryRun
-		s.Rest(keepTab && !readOnly)
+		s.Rest(keepTab && !claimed.Task.Type.ReadOnly() && !claimed.DryRun)
 	})
 	w.warmPool(s.pool)
 	return nil

@@ -93,7 +93,7 @@ func (g *guard) pass(ctx context.Context, r *writes.Request) error {
 		return g.reads.Stop(r, false, "the task is over")
 	case notRead == nil:
 		entry.Basis = writes.AsRead
-	case r.Analytics || g.reads.Hosts.Visit(r.URL) != nil || g.Task.Type == fleet.Extract || g.Task.Type == fleet.Audit || mode == writes.ReadOnly:
+	case r.Analytics || g.reads.Hosts.Visit(r.URL) != nil || g.Task.Type.ReadOnly() || mode == writes.ReadOnly:
 		return notRead
 	case signsIn:
 		entry.Basis, entry.Rule = writes.AsRead, "signing in"
