@@ -162,7 +162,10 @@ func (v *Vault) Fill(text, origin string) (string, error) {
 
 // Check tells why a secret that text names could be filled in on no host.
 func (v *Vault) Check(text string) (err error) {
-	if v == nil && Mentioned(text) {
+	if !Mentioned(text) {
+		return nil
+	}
+	if v == nil {
 		return errNoSecrets
 	}
 	v.use(func() {
