@@ -26,10 +26,10 @@ var (
 )
 
 // asInARun has pages and writes wait for a verdict, as those of `errand run` do.
-var asInARun = browser.SessionOptions{
+var asInARun = browser.SessionOptions{Rules: browser.Rules{
 	Visit: func(context.Context, string) error { return nil },
 	Write: func(context.Context, *writes.Request) error { return nil },
-}
+}}
 
 func main() {
 	flag.Parse()

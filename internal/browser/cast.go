@@ -84,7 +84,7 @@ func (s *Session) Address() (address string) {
 	if t, _ := s.shown(); t != nil {
 		t.locked(func() { address = t.main.url })
 	}
-	return s.options.Secrets.Mask(address)
+	return s.secrets.Load().Mask(address)
 }
 
 // Cast calls show, some fifteen times a second until ctx ends, with the scene and with a JPEG if the picture has changed.

@@ -126,12 +126,12 @@ func TestExtensionTakesOfferedTabsUnderItsRules(t *testing.T) {
 	var named []string
 	s := atTheirs(t, pages{"/": alive, "/banned": alive}, SessionOptions{
 		Offered: func(url string) { named = append(named, url) },
-		Visit: func(_ context.Context, url string) error {
+		Rules: Rules{Visit: func(_ context.Context, url string) error {
 			if strings.HasSuffix(url, "/banned") {
 				return errors.New("not that page")
 			}
 			return nil
-		},
+		}},
 	})
 	s.must(sharedPerson.Offer(t.Context(), s.theirTab(s.url+"/banned").TabID))
 	s.tabsAre("/banned:errand")

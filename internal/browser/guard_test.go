@@ -127,7 +127,7 @@ func (s *site) writeFromEverywhere() {
 }
 
 func under(gate *writes.Gate) SessionOptions {
-	return SessionOptions{Write: gate.Pass, Strict: gate.Mode != writes.Free}
+	return SessionOptions{Rules: Rules{Write: gate.Pass, Strict: gate.Mode != writes.Free}}
 }
 
 func ownBrowser(t *testing.T, args ...string) *Browser {
@@ -369,7 +369,7 @@ func TestADeniedHostGetsNothing(t *testing.T) {
 		"/hop": func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, "http://"+strings.Replace(r.Host, "127.0.0.1", "localhost", 1)+"/no", http.StatusFound)
 		},
-	}).in(shared, SessionOptions{Request: denied.Visit, Visit: func(_ context.Context, url string) error { return denied.Visit(url) }})
+	}).in(shared, SessionOptions{Rules: Rules{Request: denied.Visit, Visit: func(_ context.Context, url string) error { return denied.Visit(url) }}})
 	s.open("/")
 	s.click("Onward", "blocked", "deny list")
 	s.Click(t.Context(), "Popup", Click{})

@@ -91,8 +91,11 @@ func (a *action) navigate(address string) (err error) {
 	if address, err = ParseURL(address); err != nil {
 		return err
 	}
-	if a.options.Visit != nil {
-		if err := a.options.Visit(a.ctx, address); err != nil {
+	for _, rule := range []func(context.Context, string) error{a.options.Visit, a.options.Open} {
+		if rule == nil {
+			continue
+		}
+		if err := rule(a.ctx, address); err != nil {
 			return &refusal{err: err}
 		}
 	}

@@ -123,7 +123,7 @@ func TestRulesHoldBelowTheTools(t *testing.T) {
 		"/bounce": func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, s.other+"/secret", http.StatusFound) },
 	})
 	var asked []string
-	s.in(shared, SessionOptions{
+	s.in(shared, SessionOptions{Rules: Rules{
 		Confined: overExtension, // or the popup would be emptied only after its request
 		Visit: func(_ context.Context, url string) error {
 			if strings.HasPrefix(url, s.other) {
@@ -138,7 +138,7 @@ func TestRulesHoldBelowTheTools(t *testing.T) {
 			return nil
 		},
 		Upload: func(string) error { return errors.New("not that file") },
-	})
+	}})
 	s.open("/")
 	s.want(s.last, "navigated", "[frame] not loaded: not that host")
 	s.want(s.Navigate(t.Context(), s.other+"/secret"), "blocked: not that host")

@@ -50,6 +50,7 @@ func (a *action) report(page *snapshot.Page, err error) {
 		a.notePage(page)
 	}
 	r.Page = &PageState{URL: page.Address(), Title: page.Title, Digest: page.Digest(), Prose: page.Prose(a.entered.wrote) + a.prose, Ticks: page.Ticks()}
+	r.Page.SignedIn = a.signedIn(page)
 }
 
 // hindrance says what stopped an action whose input did reach the page.

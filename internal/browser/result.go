@@ -79,6 +79,8 @@ type PageState struct {
 	Prose string
 	// Ticks is the state of its boxes and switches.
 	Ticks string
+	// SignedIn says that the page has cookies, stored data or an Authorization header behind it, so its text may be private.
+	SignedIn bool
 }
 
 // Text is the result as a model reads it.

@@ -45,26 +45,26 @@ type fieldKey struct {
 }
 
 // SecretNames lists the secrets that can be typed at an address or, given none, somewhere.
-func (s *Session) SecretNames(address string) []string { return s.options.Secrets.Names(address) }
+func (s *Session) SecretNames(address string) []string { return s.secrets.Load().Names(address) }
 
 // CheckSecrets tells why a secret that text names could be typed nowhere.
-func (s *Session) CheckSecrets(text string) error { return s.options.Secrets.Check(text) }
+func (s *Session) CheckSecrets(text string) error { return s.secrets.Load().Check(text) }
 
 // Hide has a value masked as a typed password is, whatever field it goes into. It is for use between calls.
 func (s *Session) Hide(value string) { s.entered.hide(value) }
 
 func (s *Session) hidesNothing() bool {
-	return s.options.Secrets.Masker() == nil && s.entered.passwords.Load() == nil
+	return s.secrets.Load().Masker() == nil && s.entered.passwords.Load() == nil
 }
 
 // Mask hides secrets and typed passwords. It may be called at any time.
 func (s *Session) Mask(text string) string {
-	return s.entered.passwords.Load().Mask(s.options.Secrets.Mask(text))
+	return s.entered.passwords.Load().Mask(s.secrets.Load().Mask(text))
 }
 
 // conceal hides the secrets in a document that has just been captured.
 func (s *Session) conceal(d *snapshot.Document) {
-	if masker := s.options.Secrets.Masker(); masker != nil {
+	if masker := s.secrets.Load().Masker(); masker != nil {
 		d.Mask(masker.Mask)
 	}
 	for field := range s.secretFields {
@@ -76,7 +76,7 @@ func (s *Session) conceal(d *snapshot.Document) {
 
 // maskResult hides secrets and typed passwords where a page, an address or a request repeats them.
 func (s *Session) maskResult(r *Result) {
-	secrets, passwords := s.options.Secrets.Masker(), s.entered.passwords.Load()
+	secrets, passwords := s.secrets.Load().Masker(), s.entered.passwords.Load()
 	if secrets == nil && passwords == nil {
 		return
 	}

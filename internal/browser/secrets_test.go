@@ -18,10 +18,10 @@ import (
 const planted = `zebra quartz&"é/91`
 
 func withSecrets(t *testing.T) SessionOptions {
-	return SessionOptions{Isolated: true, Secrets: secret.Open(config.Home(t.TempDir()), secret.FromEnvironment([]string{
+	return SessionOptions{Isolated: true, Rules: Rules{Secrets: secret.Open(config.Home(t.TempDir()), secret.FromEnvironment([]string{
 		"ERRAND_SECRET_KEY=" + planted, "ERRAND_SECRET_KEY_HOST=127.0.0.1",
 		"ERRAND_SECRET_CODE=otpauth://totp/x?secret=JBSWY3DPEHPK3PXP", "ERRAND_SECRET_CODE_HOST=127.0.0.1",
-	}))}
+	}))}}
 }
 
 func TestASecretIsFilledInAndNeverShown(t *testing.T) {

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/secret"
-	"github.com/errand/errand/internal/writes"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 	closeTime = 700 * time.Millisecond
 )
 
-// SessionOptions set up one client's use of a browser. A nil rule permits everything.
+// SessionOptions set up one client's use of a browser.
 type SessionOptions struct {
 	// Isolated gives the session cookies and storage of its own, which go with it.
 	Isolated bool
@@ -34,28 +34,14 @@ type SessionOptions struct {
 	// InitScripts run in every document ahead of its own scripts.
 	InitScripts []string
 
-	// Visit is asked before any document is loaded: by a navigation, a redirect, a frame or a popup.
-	Visit func(ctx context.Context, url string) error
-	// Act is asked before input goes to the page or frame at url. It may wait for a person.
-	Act func(ctx context.Context, url, action string) error
-	// Upload is asked before a file is given to a page.
-	Upload func(path string) error
-	// Request is asked, and must answer at once, before anything but a document is loaded.
-	Request func(url string) error
-	// Write is asked before a request with a method other than GET, HEAD or OPTIONS leaves. It may wait for a person.
-	Write func(ctx context.Context, write *writes.Request) error
+	// Rules are those of the session's first job.
+	Rules
 	// Waiting is told when a call begins to wait for a person to hand the session back.
 	Waiting func(ctx context.Context) (over func())
-	// Strict says that Write may refuse or wait. It is then asked about WebSocket messages too, and tabs bypass service workers.
-	Strict bool
-	// Confined says that Visit rules out whole hosts. Tabs then bypass service workers, which could answer for those.
-	Confined bool
 
 	// Offered, if set, has the session take the tabs that the person offers from the extension's menu. It is told their addresses.
 	Offered func(url string)
 
-	// Secrets fill in what is typed, and are masked in every result.
-	Secrets *secret.Vault
 	// State is put into the browser when that starts or, if the session is isolated, when the session does.
 	State *State
 	// Account is checked before the session's first call.
@@ -71,6 +57,7 @@ type Session struct {
 	loan    loan
 	wheel   wheel
 	trusted *hostSet
+	secrets atomic.Pointer[secret.Vault] // those of the rules, for use outside a call
 
 	// Owned by the running call.
 	link    *link
@@ -97,6 +84,7 @@ type Session struct {
 func (b *Browser) NewSession(options SessionOptions) *Session {
 	options.Budget = cmp.Or(options.Budget, DefaultBudget)
 	s := &Session{browser: b, options: options, turn: newTurnstile(), issuer: &snapshot.Issuer{}, trusted: &b.trusted}
+	s.secrets.Store(options.Secrets)
 	if options.Isolated {
 		s.trusted = &hostSet{}
 	}

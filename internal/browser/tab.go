@@ -44,6 +44,7 @@ type tab struct {
 	page        *snapshot.Page // the latest look
 	shown       *snapshot.Page // the latest look that was reported
 	view        viewport
+	signIn      signInState
 	rejected    []string // what the browser's validation said at the latest look
 	interrupted *action  // the action that the open dialog came from
 	mouse       point

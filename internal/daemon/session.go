@@ -43,7 +43,7 @@ func newSession(name string, e *engine, settings Settings) (*session, error) {
 	}
 	options := browser.SessionOptions{
 		Isolated: e.throwaway(), Downloads: settings.Downloads, Budget: settings.Budget,
-		Visit: func(_ context.Context, url string) error { return hosts.Visit(url) },
+		Rules: browser.Rules{Visit: func(_ context.Context, url string) error { return hosts.Visit(url) }},
 	}
 	if settings.Extension {
 		options.Offered = func(string) {}

@@ -106,6 +106,7 @@ func (p *Profile) Export(ctx context.Context, origins []string) (*browser.State,
 func SignInOptions(cfg *config.Config) browser.SessionOptions {
 	denied, _ := policy.New(policy.Config{Deny: cfg.Policy.Deny}) // checked where it was read
 	return browser.SessionOptions{
-		Downloads: SessionOptions(cfg, nil).Downloads, Visit: func(_ context.Context, url string) error { return denied.Visit(url) },
+		Downloads: SessionOptions(cfg, nil).Downloads,
+		Rules:     browser.Rules{Visit: func(_ context.Context, url string) error { return denied.Visit(url) }},
 	}
 }

@@ -27,7 +27,7 @@ func (s *site) guarded(p *procedure.Procedure, values map[string]string) (_ *pro
 	s.Helper()
 	gate := &writes.Gate{Journal: &writes.Journal{Path: s.TempDir() + "/writes.jsonl"}}
 	vault := secret.Open(config.Home(s.TempDir()), []secret.Secret{{Name: "KEY", Hosts: []string{"127.0.0.1"}, Value: "open-sesame-77"}})
-	session := shared.NewSession(browser.SessionOptions{Isolated: true, Secrets: vault, Write: gate.Pass})
+	session := shared.NewSession(browser.SessionOptions{Isolated: true, Rules: browser.Rules{Secrets: vault, Write: gate.Pass}})
 	defer session.Close()
 	values["site"] = s.url
 	result := procedure.Replay(s.Context(), session, p, procedure.Options{Values: values, Patience: 200 * time.Millisecond, Screenshots: s.TempDir()})

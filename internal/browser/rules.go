@@ -1,0 +1,64 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/errand/errand/internal/secret"
+	"github.com/errand/errand/internal/writes"
+)
+
+// Rules say what one job may do in a session. A nil rule permits everything.
+// They never change once given, and are still asked about the job's pages and workers after the job has ended.
+type Rules struct {
+	// Open is asked about an address that the caller gave to Navigate or NewTab, once Visit has allowed it.
+	// It is never asked about one that a page, a link or a redirect led to. It may wait for a person.
+	Open func(ctx context.Context, url string) error
+	// Visit is asked before any document is loaded: by a navigation, a redirect, a frame or a popup.
+	Visit func(ctx context.Context, url string) error
+	// Act is asked before input goes to the page or frame at url. It may wait for a person.
+	Act func(ctx context.Context, url, action string) error
+	// Upload is asked before a file is given to a page.
+	Upload func(path string) error
+	// Request is asked, and must answer at once, before anything but a document is loaded.
+	Request func(url string) error
+	// Write is asked before a request with a method other than GET, HEAD or OPTIONS leaves. It may wait for a person.
+	Write func(ctx context.Context, write *writes.Request) error
+	// Strict says that Write may refuse or wait. It is then asked about WebSocket messages too, and tabs bypass service workers.
+	Strict bool
+	// Confined says that Visit rules out whole hosts. Tabs then bypass service workers, which could answer for those.
+	Confined bool
+	// Secrets fill in what is typed, and are masked in every result.
+	Secrets *secret.Vault
+}
+
+// SetRules puts the session under the next job's rules, and keeps its tabs. It waits for a running call to end.
+func (s *Session) SetRules(rules Rules) {
+	s.turn.force()
+	defer s.turn.leave()
+	s.secrets.Store(rules.Secrets)
+	l := s.link
+	if l == nil {
+		s.options.Rules = rules
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s.options.Rules = rules
+	l.fitShield()
+	if l.relay != nil {
+		s.raiseFence()
+	}
+	for _, target := range l.targets {
+		if target.tab.session == s {
+			target.guard()
+		}
+	}
+}
+
+// SetBudget changes the most tokens that a snapshot takes. Zero means DefaultBudget.
+func (s *Session) SetBudget(tokens int) {
+	s.turn.force()
+	defer s.turn.leave()
+	s.options.Budget = cmp.Or(tokens, DefaultBudget)
+}
