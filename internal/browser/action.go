@@ -73,11 +73,11 @@ const (
 func (s *Session) run(ctx context.Context, m mode, what string, work func(*action) error) *Result {
 	result := &Result{Action: what}
 	s.awaitControl(ctx)
-	if err := s.turn.enter(ctx); err != nil {
+	if err := s.callMu.lockContext(ctx); err != nil {
 		result.Outcome, result.Err, result.Detail = Failed, err, "cancelled before it began"
 		return result
 	}
-	defer s.turn.leave()
+	defer s.callMu.unlock()
 	if s.options.Write != nil {
 		defer s.keeper.follow(ctx)()
 	}

@@ -229,7 +229,7 @@ func (a *action) explainMiss(e *element, missed *miss) error {
 		failure.Message = fmt.Sprintf("%s is covered by %s, so nothing was done; close that first", e.node.Describe(), overlay.Describe())
 		if failure.Candidates = page.Controls(overlay); len(failure.Candidates) == 0 {
 			// A backdrop: the dialog that it belongs to is whatever is left uncovered.
-			failure.Candidates = slices.DeleteFunc(page.Controls(page.Root()), func(l *snapshot.Line) bool { return l.Covered() || !l.InView })
+			failure.Candidates = slices.DeleteFunc(page.Controls(page.Root()), func(line *snapshot.Line) bool { return line.Covered() || !line.InView })
 		}
 	}
 	return failure

@@ -1,7 +1,7 @@
 // Package browser is the engine: it looks at pages, acts on them, and reports what really happened.
 //
 // A Browser is one process or one attachment; a Session is one client's tabs in it. A session does one thing at a
-// time. What events write is guarded by the link's lock; what a tab was seen to show belongs to the running call.
+// time. What events write is guarded by the instance's lock; what a tab was seen to show belongs to the running call.
 package browser
 
 import (
@@ -50,17 +50,17 @@ func (e *StartError) Unwrap() error { return e.Err }
 
 // Browser starts on first use, and again after it has died. It is safe for concurrent use.
 type Browser struct {
-	options Options
-	trusted hostSet
-	turn    turnstile // guards the rest
-	link    *link
-	closed  bool
+	options  Options
+	trusted  hostSet
+	mu       mutex // guards the rest
+	instance *instance
+	closed   bool
 }
 
 // New prepares a browser without starting it.
 func New(options Options) *Browser {
 	options.Headless = options.Headless || !chrome.HasDisplay()
-	return &Browser{options: options, turn: newTurnstile()}
+	return &Browser{options: options, mu: newMutex()}
 }
 
 // Start starts the browser now, so that the first action need not wait.
@@ -71,59 +71,59 @@ func (b *Browser) Start(ctx context.Context) error {
 
 // Version names the browser's product, starting it if need be.
 func (b *Browser) Version(ctx context.Context) (string, error) {
-	l, err := b.connect(ctx)
+	inst, err := b.connect(ctx)
 	if err != nil {
 		return "", err
 	}
 	var version struct{ Product string }
-	err = l.conn.Send("", "Browser.getVersion", nil).Wait(ctx, &version)
+	err = inst.conn.Send("", "Browser.getVersion", nil).Wait(ctx, &version)
 	return version.Product, err
 }
 
 // PID is the process id of a launched browser that runs, and otherwise 0.
 func (b *Browser) PID() int {
-	b.turn.force()
-	defer b.turn.leave()
-	if b.link == nil || b.link.process == nil || b.link.dead() {
+	b.mu.lock()
+	defer b.mu.unlock()
+	if b.instance == nil || b.instance.process == nil || b.instance.dead() {
 		return 0
 	}
-	return b.link.process.PID()
+	return b.instance.process.PID()
 }
 
 // Close ends a launched browser, or lets go of an attached one, and returns when that is done.
 func (b *Browser) Close() {
-	b.turn.force()
-	defer b.turn.leave()
+	b.mu.lock()
+	defer b.mu.unlock()
 	b.closed = true
 	b.disconnect()
 }
 
 // CloseIfUnused ends the browser if no session has tabs in it, which frees its profile. It starts again when needed.
 func (b *Browser) CloseIfUnused() {
-	b.turn.force()
-	defer b.turn.leave()
-	if b.link != nil && b.link.unused() {
+	b.mu.lock()
+	defer b.mu.unlock()
+	if b.instance != nil && b.instance.unused() {
 		b.disconnect()
 	}
 }
 
 func (b *Browser) disconnect() {
-	if b.link != nil {
-		b.link.close()
-		b.link = nil
+	if b.instance != nil {
+		b.instance.close()
+		b.instance = nil
 	}
 }
 
-func (b *Browser) connect(ctx context.Context) (*link, error) {
-	if err := b.turn.enter(ctx); err != nil {
+func (b *Browser) connect(ctx context.Context) (*instance, error) {
+	if err := b.mu.lockContext(ctx); err != nil {
 		return nil, err
 	}
-	defer b.turn.leave()
+	defer b.mu.unlock()
 	if b.closed {
 		return nil, errors.New("the browser has been closed")
 	}
-	if b.link != nil && !b.link.dead() {
-		return b.link, nil
+	if b.instance != nil && !b.instance.dead() {
+		return b.instance, nil
 	}
 	b.disconnect()
 	starting, cancel := context.WithTimeoutCause(ctx, startTime, fmt.Errorf("no answer in %v", startTime))
@@ -134,18 +134,18 @@ func (b *Browser) connect(ctx context.Context) (*link, error) {
 	} else if b.options.CDP != "" {
 		start = b.attach
 	}
-	l, err := start(starting)
+	inst, err := start(starting)
 	if ctx.Err() != nil && err != nil {
 		return nil, context.Cause(ctx)
 	}
 	if err != nil {
 		return nil, &StartError{err}
 	}
-	b.link = l
-	return l, nil
+	b.instance = inst
+	return inst, nil
 }
 
-func (b *Browser) launch(ctx context.Context) (*link, error) {
+func (b *Browser) launch(ctx context.Context) (*instance, error) {
 	process, err := chrome.Launch(ctx, chrome.Config{
 		Executable: b.options.Executable, Profile: b.options.Profile, Owner: cmp.Or(b.options.Owner, "errand"),
 		Headless: b.options.Headless, Width: defaultWidth, Height: defaultHeight + windowFrame, Args: b.options.Args, Abrupt: b.options.Abrupt,
@@ -153,45 +153,25 @@ func (b *Browser) launch(ctx context.Context) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := newLink(process.Transport, process, nil)
-	if err := l.start(ctx); err != nil {
-		defer l.close()
+	inst := newInstance(process.Transport, process, nil)
+	if err := inst.start(ctx); err != nil {
+		defer inst.close()
 		if errors.Is(err, cdp.ErrClosed) {
 			return nil, fmt.Errorf("the browser ended as it started; %s", process.Complaint())
 		}
 		return nil, fmt.Errorf("the browser did not start (%w); %s", err, process.Complaint())
 	}
-	return l, nil
+	return inst, nil
 }
 
-func (b *Browser) attach(ctx context.Context) (*link, error) {
+func (b *Browser) attach(ctx context.Context) (*instance, error) {
 	transport, err := cdp.Dial(ctx, b.options.CDP)
 	if err == nil {
-		l := newLink(transport, nil, nil)
-		if err = l.start(ctx); err == nil {
-			return l, nil
+		inst := newInstance(transport, nil, nil)
+		if err = inst.start(ctx); err == nil {
+			return inst, nil
 		}
-		l.close()
+		inst.close()
 	}
 	return nil, fmt.Errorf("can't attach to the browser of --cdp (%w): start one with --remote-debugging-port=9222 and a --user-data-dir of its own", err)
 }
-
-// turnstile is a lock whose wait can be cancelled.
-type turnstile chan struct{}
-
-func newTurnstile() turnstile { return make(turnstile, 1) }
-
-func (t turnstile) enter(ctx context.Context) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (t turnstile) force() { t <- struct{}{} }
-func (t turnstile) leave() { <-t }

@@ -24,7 +24,7 @@ const (
 // obstacle says why the tab can't answer now, if it can't. The caller holds the lock.
 func (t *tab) obstacle() error {
 	switch {
-	case t.link.dead():
+	case t.instance.dead():
 		return cdp.ErrClosed
 	case t.session.isStopped():
 		return &refusal{err: ErrStopped}
@@ -126,7 +126,7 @@ func (t *tab) pause(ctx context.Context, changed <-chan struct{}, most time.Dura
 	select {
 	case <-changed:
 	case <-timer.C:
-	case <-t.link.conn.Done():
+	case <-t.instance.conn.Done():
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}

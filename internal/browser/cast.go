@@ -56,7 +56,7 @@ func (s *Session) shown() (shown *tab, tabs []*tab) {
 		return nil, nil
 	}
 	current.locked(func() {
-		if current.link.sessions[s] && !current.link.dead() { // else this lock no longer guards the tabs
+		if current.instance.sessions[s] && !current.instance.dead() { // else this lock no longer guards the tabs
 			tabs = slices.DeleteFunc(slices.Clone(s.tabs), func(t *tab) bool { return t.closed || t.crashed })
 		}
 	})
@@ -140,12 +140,12 @@ func (s *Session) Cast(ctx context.Context, show func(scene Scene, picture []byt
 // The caller must call take, and may do so in the background: the next call waits for it, and is told nothing of it.
 func (s *Session) ReservePicture() (take func(context.Context) ([]byte, error)) {
 	select {
-	case s.turn <- struct{}{}:
+	case s.callMu <- struct{}{}:
 	default:
 		return nil
 	}
 	return func(ctx context.Context) ([]byte, error) {
-		defer s.turn.leave()
+		defer s.callMu.unlock()
 		t := s.current
 		if t == nil || t.page == nil {
 			return nil, errTabClosed

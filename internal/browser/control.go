@@ -149,10 +149,10 @@ func (s *Session) Drive(ctx context.Context, g Gesture) error {
 }
 
 func (s *Session) openForPerson(ctx context.Context) error {
-	if err := s.turn.enter(ctx); err != nil {
+	if err := s.callMu.lockContext(ctx); err != nil {
 		return err
 	}
-	defer s.turn.leave()
+	defer s.callMu.unlock()
 	t, _, err := s.ready(ctx)
 	s.wheel.follow(t)
 	return err

@@ -26,18 +26,18 @@ type download struct {
 }
 
 // watchDownloads has a browser context report its downloads. Those of an attached browser go where they always do.
-func (l *link) watchDownloads(context string) {
+func (inst *instance) watchDownloads(context string) {
 	params := cdp.Params{"behavior": "default", "eventsEnabled": true}
-	if l.process != nil {
-		params["behavior"], params["downloadPath"] = "allowAndName", filepath.Join(l.process.Scratch, "downloads")
+	if inst.process != nil {
+		params["behavior"], params["downloadPath"] = "allowAndName", filepath.Join(inst.process.Scratch, "downloads")
 	}
 	if context != "" {
 		params["browserContextId"] = context
 	}
-	l.conn.Send("", "Browser.setDownloadBehavior", params)
+	inst.conn.Send("", "Browser.setDownloadBehavior", params)
 }
 
-func (l *link) onDownload(event cdp.Event) {
+func (inst *instance) onDownload(event cdp.Event) {
 	on(event, func(e struct {
 		ID    string  `json:"guid"`
 		Frame string  `json:"frameId"`
@@ -47,48 +47,48 @@ func (l *link) onDownload(event cdp.Event) {
 		Bytes float64 `json:"receivedBytes"`
 	}) {
 		if event.Method == "Browser.downloadWillBegin" {
-			l.beginDownload(e.ID, e.Frame, e.Name)
+			inst.beginDownload(e.ID, e.Frame, e.Name)
 		}
-		d := l.downloads[e.ID]
+		d := inst.downloads[e.ID]
 		if d == nil {
 			return
 		}
 		d.bytes = int64(e.Bytes)
 		switch e.State {
 		case "canceled":
-			delete(l.downloads, e.ID)
+			delete(inst.downloads, e.ID)
 			d.state, d.detail = "failed", "it broke off"
 			d.session.notify()
 		case "completed":
-			delete(l.downloads, e.ID)
-			l.helpers.Go(func() { l.keep(d, e.Path) })
+			delete(inst.downloads, e.ID)
+			inst.helpers.Go(func() { inst.keep(d, e.Path) })
 		}
 	})
 }
 
-func (l *link) beginDownload(id, frameID, name string) {
-	for s := range l.sessions {
+func (inst *instance) beginDownload(id, frameID, name string) {
+	for s := range inst.sessions {
 		// A tab that was opened only for the download may be gone already.
 		if slices.ContainsFunc(s.tabs, func(t *tab) bool { return t.frames[frameID] != nil }) {
-			l.downloads[id] = &download{id: id, name: name, session: s, began: time.Now()}
-			s.downloads = append(s.downloads, l.downloads[id])
+			inst.downloads[id] = &download{id: id, name: name, session: s, began: time.Now()}
+			s.downloads = append(s.downloads, inst.downloads[id])
 			s.notify()
 		}
 	}
 }
 
 // keep moves a finished download into the session's folder.
-func (l *link) keep(d *download, from string) {
-	if from == "" && l.process != nil {
-		from = filepath.Join(l.process.Scratch, "downloads", d.id)
+func (inst *instance) keep(d *download, from string) {
+	if from == "" && inst.process != nil {
+		from = filepath.Join(inst.process.Scratch, "downloads", d.id)
 	}
 	path, err := moveInto(d.session.options.Downloads, cmp.Or(d.name, from), from)
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	inst.mu.Lock()
+	defer inst.mu.Unlock()
 	if d.state, d.detail = "saved", path; err != nil {
 		d.state, d.detail = "failed", err.Error()
 	}
-	if l.sessions[d.session] {
+	if inst.sessions[d.session] {
 		d.session.notify()
 	}
 }

@@ -21,44 +21,44 @@ const quietWait = 1500 * time.Millisecond
 // ErrStopped is the answer to every call once the person has cancelled the browser's debugging bar, until they give a tab again.
 var ErrStopped error = &policy.Refusal{NeedsPerson: true, Reason: "the debugging bar in the browser was cancelled, which stops errand until it is given a tab again"}
 
-// relayed is the state of a link that goes through the extension.
+// relayed is the state of an instance that is reached through the extension.
 type relayed struct {
 	notify func(string)
 	// away is set while no host is connected, and back is when one last was again. No time limit counts what lies before.
 	away atomic.Bool
 	back atomic.Pointer[time.Time]
 
-	// Guarded by the link's lock.
+	// Guarded by the instance's lock.
 	telling *time.Timer
 	offered bool   // the person may have offered a tab that nobody has taken
 	ended   string // why the bridge hung up
 }
 
-// loan is what the person has said about a session's use of their browser. Its lock is taken last.
-type loan struct {
+// consent is what the person has said about a session's use of their browser. Its lock is taken last.
+type consent struct {
 	mu      sync.Mutex
 	tab     int // given, and not taken yet
 	stopped bool
 	onStop  func()
 }
 
-func (b *Browser) relay(ctx context.Context) (*link, error) {
+func (b *Browser) relay(ctx context.Context) (*instance, error) {
 	transport, err := b.options.Extension(ctx)
 	if err != nil {
 		return nil, err
 	}
-	l := newLink(transport, nil, &relayed{notify: b.options.Notify, offered: true})
-	if err = l.start(ctx); err == nil {
-		return l, nil
+	inst := newInstance(transport, nil, &relayed{notify: b.options.Notify, offered: true})
+	if err = inst.start(ctx); err == nil {
+		return inst, nil
 	}
-	if l.close(); l.relay.ended != "" {
-		return nil, errors.New(l.relay.ended)
+	if inst.close(); inst.relay.ended != "" {
+		return nil, errors.New(inst.relay.ended)
 	}
 	return nil, fmt.Errorf("can't reach the extension (%w): see `errand extension status`", err)
 }
 
-func (l *link) onRelay(event cdp.Event) {
-	r := l.relay
+func (inst *instance) onRelay(event cdp.Event) {
+	r := inst.relay
 	if r.telling != nil {
 		r.telling.Stop()
 	}
@@ -66,7 +66,7 @@ func (l *link) onRelay(event cdp.Event) {
 	case "Relay.waiting":
 		if r.away.Store(true); r.notify != nil {
 			r.telling = time.AfterFunc(quietWait, func() {
-				if !l.dead() {
+				if !inst.dead() {
 					r.notify("waiting for the extension, which looks for work every 30 s; a click in the browser's window wakes it sooner")
 				}
 			})
@@ -75,7 +75,7 @@ func (l *link) onRelay(event cdp.Event) {
 		r.back.Store(new(time.Now()))
 		r.away.Store(false)
 		on(event, func(e struct{ Gap bool }) {
-			for _, target := range l.targets {
+			for _, target := range inst.targets {
 				target.tab.behind = target.tab.behind || e.Gap
 			}
 		})
@@ -84,7 +84,7 @@ func (l *link) onRelay(event cdp.Event) {
 	case "Relay.ended":
 		on(event, func(e struct{ Reason string }) { r.ended = e.Reason })
 	case "Relay.stopped":
-		for s := range l.sessions {
+		for s := range inst.sessions {
 			if len(s.tabs) > 0 {
 				s.stop()
 			}
@@ -92,13 +92,13 @@ func (l *link) onRelay(event cdp.Event) {
 	}
 }
 
-// uptime is how long the extension has been there without a break. Other links have none.
-func (l *link) uptime() time.Duration {
-	if l != nil && l.relay != nil {
-		if l.relay.away.Load() {
+// uptime is how long the extension has been there without a break. Other instances have none.
+func (inst *instance) uptime() time.Duration {
+	if inst != nil && inst.relay != nil {
+		if inst.relay.away.Load() {
 			return 0
 		}
-		if back := l.relay.back.Load(); back != nil {
+		if back := inst.relay.back.Load(); back != nil {
 			return time.Since(*back)
 		}
 	}
@@ -107,45 +107,45 @@ func (l *link) uptime() time.Duration {
 
 // Give makes one of the person's tabs the current one from the next call on. The extension must have been told of it too.
 func (s *Session) Give(tabID int) {
-	s.loan.mu.Lock()
-	defer s.loan.mu.Unlock()
-	s.loan.tab, s.loan.stopped = tabID, false
+	s.consent.mu.Lock()
+	defer s.consent.mu.Unlock()
+	s.consent.tab, s.consent.stopped = tabID, false
 }
 
 // OnStop sets what is called, on a goroutine of its own, when the person cancels the debugging bar.
 func (s *Session) OnStop(stop func()) {
-	s.loan.mu.Lock()
-	defer s.loan.mu.Unlock()
-	s.loan.onStop = stop
+	s.consent.mu.Lock()
+	defer s.consent.mu.Unlock()
+	s.consent.onStop = stop
 }
 
 func (s *Session) stop() {
-	s.loan.mu.Lock()
-	defer s.loan.mu.Unlock()
-	if !s.loan.stopped && s.loan.onStop != nil {
-		go s.loan.onStop()
+	s.consent.mu.Lock()
+	defer s.consent.mu.Unlock()
+	if !s.consent.stopped && s.consent.onStop != nil {
+		go s.consent.onStop()
 	}
-	s.loan.stopped = true
+	s.consent.stopped = true
 	s.notify()
 }
 
 func (s *Session) isStopped() bool {
-	s.loan.mu.Lock()
-	defer s.loan.mu.Unlock()
-	return s.loan.stopped
+	s.consent.mu.Lock()
+	defer s.consent.mu.Unlock()
+	return s.consent.stopped
 }
 
 // LetGo is Close for the person's browser, except that the tabs which the session opened stay too, as the person's.
 func (s *Session) LetGo() {
-	s.turn.force()
-	if l := s.link; l != nil && l.relay != nil {
-		l.mu.Lock()
+	s.callMu.lock()
+	if inst := s.instance; inst != nil && inst.relay != nil {
+		inst.mu.Lock()
 		for _, t := range s.tabs {
 			t.theirs = t.theirs || t.main.url != "about:blank"
 		}
-		l.mu.Unlock()
+		inst.mu.Unlock()
 	}
-	s.turn.leave()
+	s.callMu.unlock()
 	s.Close()
 	s.Give(0)
 	if s.browser.options.Extension != nil {
@@ -153,33 +153,33 @@ func (s *Session) LetGo() {
 	}
 }
 
-// raiseFence has the extension stop what the tabs' own guards can't see.
-func (s *Session) raiseFence() *cdp.Call {
-	return s.link.conn.Send("", "Relay.guard", cdp.Params{"writes": s.options.Strict})
+// guardInExtension has the extension stop what the tabs' own guards can't see.
+func (s *Session) guardInExtension() *cdp.Call {
+	return s.instance.conn.Send("", "Relay.guard", cdp.Params{"writes": s.options.Strict})
 }
 
-// mindLoan takes the tabs that the person has given since the last call, and catches up with what a stopped worker missed.
-func (s *Session) mindLoan(ctx context.Context) error {
-	l := s.link
-	s.loan.mu.Lock()
-	given := s.loan.tab
-	s.loan.tab = 0
-	s.loan.mu.Unlock()
+// takeGivenTabs takes the tabs that the person has given since the last call, and catches up with what a stopped worker missed.
+func (s *Session) takeGivenTabs(ctx context.Context) error {
+	inst := s.instance
+	s.consent.mu.Lock()
+	given := s.consent.tab
+	s.consent.tab = 0
+	s.consent.mu.Unlock()
 	if given != 0 {
 		if _, err := s.take(ctx, cdp.Params{"tabId": given}); err != nil {
 			return err
 		}
 	}
-	l.mu.Lock()
-	offered := l.relay.offered && s.options.Offered != nil
-	l.relay.offered = l.relay.offered && !offered
-	l.mu.Unlock()
+	inst.mu.Lock()
+	offered := inst.relay.offered && s.options.Offered != nil
+	inst.relay.offered = inst.relay.offered && !offered
+	inst.mu.Unlock()
 	for offered {
 		t, err := s.take(ctx, nil)
 		if err != nil {
-			l.mu.Lock()
-			l.relay.offered = true // there may be more
-			l.mu.Unlock()
+			inst.mu.Lock()
+			inst.relay.offered = true // there may be more
+			inst.mu.Unlock()
 			return err
 		}
 		if offered = t != nil; offered {
@@ -190,8 +190,8 @@ func (s *Session) mindLoan(ctx context.Context) error {
 	if s.isStopped() {
 		return &refusal{err: ErrStopped}
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	inst.mu.Lock()
+	defer inst.mu.Unlock()
 	for _, t := range s.tabs {
 		if t.behind && t.dialog == nil {
 			t.catchUp()
@@ -202,7 +202,7 @@ func (s *Session) mindLoan(ctx context.Context) error {
 
 // take attaches to a tab of the person's, and makes it the current one. It gives nil if none was offered.
 func (s *Session) take(ctx context.Context, which cdp.Params) (*tab, error) {
-	t, err := s.link.obtainTab(ctx, s, "Relay.take", which)
+	t, err := s.instance.obtainTab(ctx, s, "Relay.take", which)
 	if refused, ok := errors.AsType[*cdp.Error](err); ok {
 		return nil, fmt.Errorf("the user's tab can't be controlled: %s", refused.Message)
 	}
@@ -254,7 +254,7 @@ func (a *action) afterLostReply() (page *snapshot.Page, err error) {
 // keepPainting has a tab behind the person's own draw its frames, on which animations, scrolling and input all wait.
 // Only being filmed does that, so it is, with no picture ever sent.
 func (t *tab) keepPainting() {
-	if t.link.relay != nil {
+	if t.instance.relay != nil {
 		t.root.send("Page.startScreencast", cdp.Params{"format": "jpeg", "maxWidth": 16, "maxHeight": 16, "everyNthFrame": 1 << 30})
 	}
 }
@@ -263,7 +263,7 @@ func (t *tab) keepPainting() {
 func (t *tab) catchUp() {
 	t.behind, t.framesChanged = false, true
 	t.network.cutOff(func(r *request) bool { return r.status != 0 }) // its end may have been among the news
-	for _, target := range t.link.targets {
+	for _, target := range t.instance.targets {
 		if target.tab != t || target.worker {
 			continue
 		}
@@ -311,13 +311,13 @@ func (t *target) learnFrames(then func(context.Context)) {
 		}
 	}
 	call := t.send("Page.getFrameTree", nil)
-	tab.link.helpers.Go(func() {
+	tab.instance.helpers.Go(func() {
 		var reply struct{ FrameTree frameTree }
-		if call.Wait(tab.link.life, &reply) == nil {
+		if call.Wait(tab.instance.life, &reply) == nil {
 			tab.locked(func() { learn(reply.FrameTree) })
 		}
 		if then != nil {
-			then(tab.link.life)
+			then(tab.instance.life)
 		}
 	})
 }
@@ -345,7 +345,7 @@ func (t *tab) vet(ctx context.Context, addresses ...string) {
 			t.main.arrived()
 			t.root.send("Page.navigate", cdp.Params{"url": "about:blank"})
 		}
-		if t.unvetted = false; t.link.sessions[t.session] {
+		if t.unvetted = false; t.instance.sessions[t.session] {
 			t.session.notify()
 		}
 	})

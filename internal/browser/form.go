@@ -8,7 +8,7 @@ import (
 	"github.com/errand/errand/internal/browser/snapshot"
 )
 
-const mostFields = 100
+const maxFields = 100
 
 // Field is a value for a control of any kind: text, an option, a number, or true or false.
 type Field struct{ Target, Value string }
@@ -16,8 +16,8 @@ type Field struct{ Target, Value string }
 // Fill sets fields in order, and stops at the first that fails. All are read back at the end.
 func (s *Session) Fill(ctx context.Context, fields []Field) *Result {
 	return s.run(ctx, acts, "fill a form", func(a *action) error {
-		if len(fields) == 0 || len(fields) > mostFields {
-			return fmt.Errorf("give 1 to %d fields", mostFields)
+		if len(fields) == 0 || len(fields) > maxFields {
+			return fmt.Errorf("give 1 to %d fields", maxFields)
 		}
 		a.typing = true
 		var done []string

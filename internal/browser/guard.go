@@ -42,9 +42,9 @@ func fetchPatterns(kinds []string) cdp.Params {
 func (t *target) guard() {
 	options := &t.tab.session.options
 	if options.Strict {
-		guardSockets(t.tab.link.conn, t.session, t.worker)
+		guardSockets(t.tab.instance.conn, t.session, t.worker)
 	}
-	if options.Strict && !t.worker && t.tab.link.relay != nil {
+	if options.Strict && !t.worker && t.tab.instance.relay != nil {
 		t.send("Page.addScriptToEvaluateOnNewDocument", cdp.Params{"source": inject.Solitary, "runImmediately": true})
 	}
 	kinds := options.heldKinds()
@@ -52,7 +52,7 @@ func (t *target) guard() {
 		return
 	}
 	t.send("Fetch.enable", fetchPatterns(kinds))
-	t.tab.link.noteFrame(t.tab.session, t.id)
+	t.tab.instance.noteFrame(t.tab.session, t.id)
 	if options.Strict || options.Confined {
 		// What a service worker answers is not held here, and at the worker it can't be told from another tab's.
 		t.send("Network.setBypassServiceWorker", cdp.Params{"bypass": true})
@@ -91,28 +91,28 @@ func (p *paused) write() *writes.Request {
 }
 
 // onPaused takes a request that was held at a page, at a worker, or at the browser's own target.
-func (l *link) onPaused(source *target, event cdp.Event) {
+func (inst *instance) onPaused(source *target, event cdp.Event) {
 	on(event, func(p paused) {
 		p.session = event.Session
 		switch {
 		case source == nil:
-			l.onPausedOutside(&p)
+			inst.onPausedOutside(&p)
 		case source.standIn:
 			source.send("Fetch.fulfillRequest", cdp.Params{"requestId": p.ID, "responseCode": 200, "body": "", "responseHeaders": []cdp.Params{{"name": "Content-Type", "value": "text/html"}}})
 		default:
 			if p.Kind == "Document" {
-				l.noteSite(source.tab.session, p.Request.URL)
+				inst.noteSite(source.tab.session, p.Request.URL)
 			}
 			if source.tab.session.options.Write != nil {
 				p.suspicion = source.tab.suspicion(&p)
 			}
-			l.judge(source.tab.session, source.tab, &p)
+			inst.judge(source.tab.session, source.tab, &p)
 		}
 	})
 }
 
 // judge puts a request to a session's rules, and answers the browser. t is nil if no open tab sent it. The caller holds the lock.
-func (l *link) judge(s *Session, t *tab, p *paused) {
+func (inst *instance) judge(s *Session, t *tab, p *paused) {
 	options, address := &s.options, p.Request.URL
 	isPage := p.Kind == "Document" && t != nil && options.Visit != nil
 	isWrite := (p.isWrite() || p.suspicion != "") && options.Write != nil
@@ -121,12 +121,12 @@ func (l *link) judge(s *Session, t *tab, p *paused) {
 		ruledOut = options.Request(address)
 	}
 	if !isPage && !isWrite {
-		l.release(p, ruledOut == nil)
+		inst.release(p, ruledOut == nil)
 		return
 	}
 	origin := attempt{tab: t, frame: p.Frame, kind: p.Kind}
 	// The rules may look a name up or ask a person, which the reader of events can't wait for.
-	l.deliberate(s, isWrite, func(ctx context.Context) func() {
+	inst.deliberate(s, isWrite, func(ctx context.Context) func() {
 		var refused, stopped error
 		if isPage {
 			refused = options.Visit(ctx, address)
@@ -138,40 +138,40 @@ func (l *link) judge(s *Session, t *tab, p *paused) {
 			if refused != nil {
 				t.activity.refusals = append(t.activity.refusals, &refusal{err: refused, inFrame: p.Frame != t.main.id})
 			}
-			l.release(p, cmp.Or(refused, stopped) == nil)
+			inst.release(p, cmp.Or(refused, stopped) == nil)
 		}
 	})
 }
 
 // deliberate runs think aside, and then what it returns under the lock. The caller holds the lock.
-func (l *link) deliberate(s *Session, aboutWrite bool, think func(context.Context) func()) {
-	ctx, done := l.life, func() {}
+func (inst *instance) deliberate(s *Session, aboutWrite bool, think func(context.Context) func()) {
+	ctx, done := inst.life, func() {}
 	if aboutWrite {
-		ctx, done = s.keeper.begin(l.life, s.options.Strict)
+		ctx, done = s.keeper.begin(inst.life, s.options.Strict)
 	}
-	l.helpers.Go(func() {
+	inst.helpers.Go(func() {
 		conclude := think(ctx)
-		l.mu.Lock()
-		defer l.mu.Unlock()
+		inst.mu.Lock()
+		defer inst.mu.Unlock()
 		conclude()
-		if done(); l.sessions[s] {
+		if done(); inst.sessions[s] {
 			s.notify()
 		}
 	})
 }
 
 // release lets a held request go on, or fails it. The caller holds the lock.
-func (l *link) release(p *paused, onward bool) {
+func (inst *instance) release(p *paused, onward bool) {
 	if onward {
-		l.shield.notePass(p)
-		l.conn.Send(p.session, "Fetch.continueRequest", cdp.Params{"requestId": p.ID})
+		inst.shield.notePass(p)
+		inst.conn.Send(p.session, "Fetch.continueRequest", cdp.Params{"requestId": p.ID})
 		return
 	}
 	reason := "BlockedByClient"
 	if p.Kind == "Document" {
 		reason = "Aborted" // which leaves the page that was there in place
 	}
-	l.conn.Send(p.session, "Fetch.failRequest", cdp.Params{"requestId": p.ID, "errorReason": reason})
+	inst.conn.Send(p.session, "Fetch.failRequest", cdp.Params{"requestId": p.ID, "errorReason": reason})
 }
 
 // tabOfFrame is nil once the frame has gone. The caller holds the lock.

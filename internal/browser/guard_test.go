@@ -193,9 +193,9 @@ func TestReadOnlyLeavesOthersAlone(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	theirs.link.mu.Lock()
-	theirs.link.sessions[&Session{context: "elsewhere"}] = true // so that it takes no tab of the others for its own
-	theirs.link.mu.Unlock()
+	theirs.instance.mu.Lock()
+	theirs.instance.sessions[&Session{context: "elsewhere"}] = true // so that it takes no tab of the others for its own
+	theirs.instance.mu.Unlock()
 	attached := New(Options{CDP: "http://127.0.0.1:" + strings.Fields(string(port))[0]})
 	defer attached.Close()
 	free := (&site{T: t, url: person.url}).in(attached, SessionOptions{})
@@ -325,8 +325,8 @@ func TestTabsAreGuardedWithoutTheBrowsersTarget(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	b.link = newLink(pageOnly{transport}, nil, nil)
-	if err := b.link.start(t.Context()); err != nil {
+	b.instance = newInstance(pageOnly{transport}, nil, nil)
+	if err := b.instance.start(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	s := writingSite(t).in(b, under(&writes.Gate{Mode: writes.ReadOnly}))

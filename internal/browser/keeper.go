@@ -15,14 +15,14 @@ import (
 )
 
 const (
-	mostStopped = 200
+	maxStopped = 200
 	// beaconTime is how long an action waits for its beacon to reach the guard.
 	beaconTime = 500 * time.Millisecond
 )
 
 var errClosing = errors.New("the session is closing")
 
-// keeper follows the writes that are put to a session's rules. It has a lock of its own, since they outlive tabs and links.
+// keeper follows the writes that are put to a session's rules. It has a lock of its own, since they outlive tabs and instances.
 type keeper struct {
 	mu      sync.Mutex
 	call    context.Context // the latest, for its values
@@ -86,7 +86,7 @@ func (k *keeper) begin(life context.Context, stopsClock bool) (_ context.Context
 	}
 	if len(k.open) == 0 {
 		if k.open = map[*context.CancelFunc]bool{}; stopsClock {
-			k.waits = append(k.waits[max(0, len(k.waits)-mostStopped):], span{from: time.Now()})
+			k.waits = append(k.waits[max(0, len(k.waits)-maxStopped):], span{from: time.Now()})
 		}
 	}
 	k.open[&cancel] = true
@@ -111,7 +111,7 @@ func (k *keeper) idle() bool {
 // and without the time up to the extension's latest return.
 func (s *Session) since(from time.Time) time.Duration {
 	now := time.Now()
-	passed := min(now.Sub(from), s.link.uptime())
+	passed := min(now.Sub(from), s.instance.uptime())
 	from = now.Add(-passed)
 	if !s.options.Strict {
 		return passed
@@ -150,11 +150,11 @@ func (s *Session) submit(ctx context.Context, write *writes.Request, origin atte
 	}, withoutQuery(write.URL)+" "+string(write.Body[:min(len(write.Body), 100)]))
 	s.keeper.mu.Lock()
 	defer s.keeper.mu.Unlock()
-	s.keeper.stopped = append(s.keeper.stopped[max(0, len(s.keeper.stopped)-mostStopped):], origin)
+	s.keeper.stopped = append(s.keeper.stopped[max(0, len(s.keeper.stopped)-maxStopped):], origin)
 	return origin.err
 }
 
-// pendingWrite reports whether the rules have yet to decide on a write. The caller holds the link's lock.
+// pendingWrite reports whether the rules have yet to decide on a write. The caller holds the instance's lock.
 func (a *action) pendingWrite() bool {
 	return a.options.Strict && (!a.keeper.idle() || slices.ContainsFunc(a.requests(), func(r *request) bool {
 		return r.kind == "Ping" && !r.over() && r.status == 0 && time.Since(r.began) < beaconTime
@@ -163,7 +163,7 @@ func (a *action) pendingWrite() bool {
 
 // stoppedWrite gives the refusal of the first write that the action caused, and tells of those that pages sent by themselves.
 func (a *action) stoppedWrite() (own error) {
-	const mostTold = 3
+	const maxTold = 3
 	if a.options.Write == nil || a.tab == nil {
 		return nil
 	}
@@ -172,7 +172,7 @@ func (a *action) stoppedWrite() (own error) {
 	k := &a.keeper
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.known == nil || len(k.known) > mostRemembered {
+	if k.known == nil || len(k.known) > maxRemembered {
 		k.known = map[string]bool{}
 	}
 	told := 0
@@ -181,7 +181,7 @@ func (a *action) stoppedWrite() (own error) {
 			own = cmp.Or[error](own, &refusal{err: write.err})
 			continue
 		}
-		if address := withoutQuery(write.url); !k.known[address] && write.kind != "Ping" && told < mostTold {
+		if address := withoutQuery(write.url); !k.known[address] && write.kind != "Ping" && told < maxTold {
 			a.note("stopped", "the page's own %v", write.err)
 			k.known[address], told = true, told+1
 		}

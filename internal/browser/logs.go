@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	mostMessages   = 1000
+	maxMessages    = 1000
 	longestMessage = 2000
 )
 
@@ -61,8 +61,8 @@ func (arg consoleArgument) String() string {
 
 func (c *consoleLog) record(event cdp.Event) {
 	add := func(level, text string) {
-		if len(c.messages) >= mostMessages {
-			c.messages = slices.Delete(c.messages, 0, mostMessages/4)
+		if len(c.messages) >= maxMessages {
+			c.messages = slices.Delete(c.messages, 0, maxMessages/4)
 		}
 		c.messages = append(c.messages, message{level, strings.Clone(snapshot.Shorten(text, longestMessage)), c.page})
 	}

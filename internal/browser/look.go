@@ -260,7 +260,7 @@ func (c *capture) embed(ctx context.Context, all []*capture) {
 // releaseObjects lets go of the page objects that a call has held.
 func (t *tab) releaseObjects() {
 	t.locked(func() {
-		for _, target := range t.link.targets {
+		for _, target := range t.instance.targets {
 			if target.tab == t && !target.worker && target.stalled == nil {
 				target.send("Runtime.releaseObjectGroup", cdp.Params{"objectGroup": objectGroup})
 			}

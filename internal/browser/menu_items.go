@@ -74,10 +74,10 @@ func (a *action) items(menu *element, closed *snapshot.Page) []*snapshot.Line {
 
 // leafThrough scrolls a list that draws only the items in view, down and then up, until it has drawn the one wanted.
 func (a *action) leafThrough(menu *element, closed *snapshot.Page, value string) error {
-	const mostScreens = 100
+	const maxScreens = 100
 	for _, align := range []string{"start", "end"} {
 		var last string
-		for range mostScreens {
+		for range maxScreens {
 			items := a.items(menu, closed)
 			if len(items) == 0 || len(a.fitting(menu, closed, value)) > 0 {
 				return nil

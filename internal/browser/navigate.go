@@ -45,8 +45,8 @@ func (s *Session) Navigate(ctx context.Context, address string) *Result {
 // Preload is Navigate for a caller who passes the result on to nobody, so that the next one shows the page in full.
 func (s *Session) Preload(ctx context.Context, address string) *Result {
 	result := s.Navigate(ctx, address)
-	s.turn.force()
-	defer s.turn.leave()
+	s.callMu.lock()
+	defer s.callMu.unlock()
 	if s.current != nil {
 		s.current.shown = nil
 	}
@@ -56,10 +56,10 @@ func (s *Session) Preload(ctx context.Context, address string) *Result {
 // Leave ends the current page and its scripts, and keeps its tab and its process for the next address.
 // It reports whether that was the session's only tab, and went without a question.
 func (s *Session) Leave(ctx context.Context) (left bool) {
-	s.turn.force()
-	defer s.turn.leave()
+	s.callMu.lock()
+	defer s.callMu.unlock()
 	t := s.current
-	if t == nil || s.link.dead() {
+	if t == nil || s.instance.dead() {
 		return false
 	}
 	var alone bool

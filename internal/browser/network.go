@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// mostRequests is how many requests a tab remembers.
-	mostRequests = 1000
+	// maxRequests is how many requests a tab remembers.
+	maxRequests = 1000
 	// A response that nobody reads never ends, so silence ends the wait for it: sooner if no data has come at all.
 	unreadSilence, streamSilence = 120 * time.Millisecond, time.Second
 )
@@ -207,8 +207,8 @@ func (t *target) onRequest(e networkEvent) {
 		earlier.answer(e.Redirect)
 		earlier.finished, r.from = true, earlier
 	}
-	if len(log.requests) >= mostRequests {
-		dropped := log.requests[:mostRequests/4]
+	if len(log.requests) >= maxRequests {
+		dropped := log.requests[:maxRequests/4]
 		log.cutOff(func(old *request) bool { return old.number <= dropped[len(dropped)-1].number })
 		log.requests = slices.Delete(log.requests, 0, len(dropped))
 	}

@@ -109,7 +109,7 @@ func (a *action) requests() []*request {
 
 // hasWorker reports whether a dedicated worker has the id, which the request for its script bears too.
 func (t *tab) hasWorker(id string) bool {
-	for _, target := range t.link.targets {
+	for _, target := range t.instance.targets {
 		if target.id == id {
 			return true
 		}

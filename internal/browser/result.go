@@ -112,13 +112,13 @@ type entries struct {
 	passwords atomic.Pointer[secret.Masker]
 }
 
-const mostEntries = 200
+const maxEntries = 200
 
 func (e *entries) add(field *snapshot.Node, text string) {
 	if field.IsSecret() {
 		e.hide(text)
 	} else if text = essence(text); text != "" {
-		e.values = append(e.values[max(0, len(e.values)-mostEntries):], text)
+		e.values = append(e.values[max(0, len(e.values)-maxEntries):], text)
 	}
 }
 

@@ -34,22 +34,22 @@ type Rules struct {
 
 // SetRules puts the session under the next job's rules, and keeps its tabs. It waits for a running call to end.
 func (s *Session) SetRules(rules Rules) {
-	s.turn.force()
-	defer s.turn.leave()
+	s.callMu.lock()
+	defer s.callMu.unlock()
 	s.secrets.Store(rules.Secrets)
-	l := s.link
-	if l == nil {
+	inst := s.instance
+	if inst == nil {
 		s.options.Rules = rules
 		return
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	inst.mu.Lock()
+	defer inst.mu.Unlock()
 	s.options.Rules = rules
-	l.fitShield()
-	if l.relay != nil {
-		s.raiseFence()
+	inst.fitShield()
+	if inst.relay != nil {
+		s.guardInExtension()
 	}
-	for _, target := range l.targets {
+	for _, target := range inst.targets {
 		if target.tab.session == s {
 			target.guard()
 		}
@@ -58,7 +58,7 @@ func (s *Session) SetRules(rules Rules) {
 
 // SetBudget changes the most tokens that a snapshot takes. Zero means DefaultBudget.
 func (s *Session) SetBudget(tokens int) {
-	s.turn.force()
-	defer s.turn.leave()
+	s.callMu.lock()
+	defer s.callMu.unlock()
 	s.options.Budget = cmp.Or(tokens, DefaultBudget)
 }

@@ -17,7 +17,7 @@ import (
 const (
 	// DefaultBudget is the most tokens, by a cautious estimate, that a snapshot takes unless all is asked for.
 	DefaultBudget = 2800
-	mostTabs      = 50
+	maxTabs       = 50
 	// closeTime bounds the closing of a session's tabs.
 	closeTime = 700 * time.Millisecond
 )
@@ -52,25 +52,25 @@ type SessionOptions struct {
 type Session struct {
 	browser *Browser
 	options SessionOptions
-	turn    turnstile
+	callMu  mutex
 	keeper  keeper
-	loan    loan
+	consent consent
 	wheel   wheel
 	trusted *hostSet
 	secrets atomic.Pointer[secret.Vault] // those of the rules, for use outside a call
 
 	// Owned by the running call.
-	link    *link
-	current *tab
-	issuer  *snapshot.Issuer
-	notes   []string // for the next result
-	entered entries
-	media   map[string]string
+	instance *instance
+	current  *tab
+	issuer   *snapshot.Issuer
+	notes    []string // for the next result
+	entered  entries
+	media    map[string]string
 	// secretFields were given a secret, and are shown as passwords are.
 	secretFields map[fieldKey]bool
 	admitted     bool // the account has been checked
 
-	// Guarded by the link's lock.
+	// Guarded by the instance's lock.
 	context   string
 	home      string // the id of the browser context, also if that is the default one
 	sites     map[string]bool
@@ -83,7 +83,7 @@ type Session struct {
 // NewSession opens nothing yet: the browser starts when the session first needs it.
 func (b *Browser) NewSession(options SessionOptions) *Session {
 	options.Budget = cmp.Or(options.Budget, DefaultBudget)
-	s := &Session{browser: b, options: options, turn: newTurnstile(), issuer: &snapshot.Issuer{}, trusted: &b.trusted}
+	s := &Session{browser: b, options: options, callMu: newMutex(), issuer: &snapshot.Issuer{}, trusted: &b.trusted}
 	s.secrets.Store(options.Secrets)
 	if options.Isolated {
 		s.trusted = &hostSet{}
@@ -93,74 +93,74 @@ func (b *Browser) NewSession(options SessionOptions) *Session {
 
 // SetDownloads changes the folder in which downloads are saved.
 func (s *Session) SetDownloads(dir string) {
-	s.turn.force()
-	defer s.turn.leave()
-	if s.link != nil {
-		s.link.mu.Lock()
-		defer s.link.mu.Unlock()
+	s.callMu.lock()
+	defer s.callMu.unlock()
+	if s.instance != nil {
+		s.instance.mu.Lock()
+		defer s.instance.mu.Unlock()
 	}
 	s.options.Downloads = dir
 }
 
 // Close closes the session's tabs. The session can be used again, and then starts afresh.
 func (s *Session) Close() {
-	s.turn.force()
-	defer s.turn.leave()
-	l := s.link
-	if l == nil {
+	s.callMu.lock()
+	defer s.callMu.unlock()
+	inst := s.instance
+	if inst == nil {
 		return
 	}
 	if s.options.Strict {
-		l.closeGuarded(s)
+		inst.closeGuarded(s)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), closeTime)
 	defer cancel()
 	var calls []*cdp.Call
-	l.mu.Lock()
+	inst.mu.Lock()
 	for _, t := range s.tabs {
 		calls = append(calls, t.close())
 	}
 	if s.context != "" {
-		calls = append(calls, l.conn.Send("", "Target.disposeBrowserContext", cdp.Params{"browserContextId": s.context}))
+		calls = append(calls, inst.conn.Send("", "Target.disposeBrowserContext", cdp.Params{"browserContextId": s.context}))
 	}
-	l.mu.Unlock()
+	inst.mu.Unlock()
 	for _, call := range calls {
 		_ = call.Wait(ctx, nil) // what is left goes with the browser
 	}
-	s.leaveLink()
+	s.leaveInstance()
 }
 
 func (t *tab) close() *cdp.Call {
 	if t.theirs {
-		return t.link.conn.Send("", "Target.detachFromTarget", cdp.Params{"sessionId": t.root.session})
+		return t.instance.conn.Send("", "Target.detachFromTarget", cdp.Params{"sessionId": t.root.session})
 	}
-	return t.link.conn.Send("", "Target.closeTarget", cdp.Params{"targetId": t.root.id})
+	return t.instance.conn.Send("", "Target.closeTarget", cdp.Params{"targetId": t.root.id})
 }
 
-func (s *Session) leaveLink() {
-	s.link.mu.Lock()
+func (s *Session) leaveInstance() {
+	s.instance.mu.Lock()
 	for _, t := range s.tabs {
 		t.refs.Release()
 	}
-	delete(s.link.sessions, s)
-	if s.link.shields(s) {
-		s.link.fitShield()
+	delete(s.instance.sessions, s)
+	if s.instance.shields(s) {
+		s.instance.fitShield()
 	}
 	// Late events of the old tabs must not reach the session once another lock guards it.
-	for id, target := range s.link.targets {
+	for id, target := range s.instance.targets {
 		if target.tab.session == s {
-			delete(s.link.targets, id)
+			delete(s.instance.targets, id)
 		}
 	}
 	for _, d := range s.downloads {
-		delete(s.link.downloads, d.id)
+		delete(s.instance.downloads, d.id)
 	}
 	s.context, s.tabs, s.downloads, s.signal = "", nil, nil, nil
-	s.link.mu.Unlock()
-	s.link, s.current, s.secretFields, s.admitted = nil, nil, nil, false
+	s.instance.mu.Unlock()
+	s.instance, s.current, s.secretFields, s.admitted = nil, nil, nil, false
 }
 
-// changed is closed at the session's next event. The caller holds the link's lock, as does that of notify.
+// changed is closed at the session's next event. The caller holds the instance's lock, as does that of notify.
 func (s *Session) changed() <-chan struct{} {
 	if s.signal == nil {
 		s.signal = make(chan struct{})
@@ -180,18 +180,18 @@ func (s *Session) note(kind, format string, args ...any) {
 }
 
 func (s *Session) adopt(a attachment) *tab {
-	t := &tab{link: s.link, session: s, frames: map[string]*frame{}, refs: snapshot.NewRefs(s.issuer)}
+	t := &tab{instance: s.instance, session: s, frames: map[string]*frame{}, refs: snapshot.NewRefs(s.issuer)}
 	t.network.open = map[string]*request{}
 	t.activity.began = time.Now()
 	s.home, t.main = a.Info.Context, t.frame(a.Info.ID)
 	t.root = t.addTarget(a, nil)
 	t.keepPainting()
-	if len(s.tabs) >= mostTabs {
+	if len(s.tabs) >= maxTabs {
 		t.close() // a page that opens windows without end
 		return t
 	}
 	s.tabs = append(s.tabs, t)
-	if s.link.relay != nil && a.Info.Opener != "" {
+	if s.instance.relay != nil && a.Info.Opener != "" {
 		t.joinLate()
 	}
 	s.notify()
@@ -204,7 +204,7 @@ func (s *Session) expectsTab() bool {
 
 // join makes the session part of a live browser.
 func (s *Session) join(ctx context.Context) error {
-	l, err := s.browser.connect(ctx)
+	inst, err := s.browser.connect(ctx)
 	if err != nil {
 		return err
 	}
@@ -212,27 +212,27 @@ func (s *Session) join(ctx context.Context) error {
 		ID string `json:"browserContextId"`
 	}
 	if s.options.Isolated {
-		if err := l.conn.Send("", "Target.createBrowserContext", cdp.Params{"disposeOnDetach": true}).Wait(ctx, &created); err != nil {
+		if err := inst.conn.Send("", "Target.createBrowserContext", cdp.Params{"disposeOnDetach": true}).Wait(ctx, &created); err != nil {
 			return err
 		}
-		l.watchDownloads(created.ID)
+		inst.watchDownloads(created.ID)
 	}
 	var raising []*cdp.Call
 	s.keeper.setClosing(false)
-	l.mu.Lock()
-	s.link, s.context, s.sites, l.sessions[s] = l, created.ID, map[string]bool{}, true
-	if l.shields(s) {
-		raising = l.fitShield()
+	inst.mu.Lock()
+	s.instance, s.context, s.sites, inst.sessions[s] = inst, created.ID, map[string]bool{}, true
+	if inst.shields(s) {
+		raising = inst.fitShield()
 	}
-	if l.relay != nil && (s.options.Strict || s.options.Confined || s.options.Request != nil) {
-		raising = append(raising, s.raiseFence())
+	if inst.relay != nil && (s.options.Strict || s.options.Confined || s.options.Request != nil) {
+		raising = append(raising, s.guardInExtension())
 	}
 	// A second session on the same cookies must not put back those that the site has since renewed.
-	fresh := s.options.State != nil && (s.context != "" || l.restored != s.options.State)
+	fresh := s.options.State != nil && (s.context != "" || inst.restored != s.options.State)
 	if fresh && s.context == "" {
-		l.restored = s.options.State
+		inst.restored = s.options.State
 	}
-	l.mu.Unlock()
+	inst.mu.Unlock()
 	for _, call := range raising {
 		// A transport without a browser target of its own refuses, and must see to workers itself. The tabs' guards stand alone.
 		if failure := call.Wait(ctx, nil); failure != nil && !errors.As(failure, new(*cdp.Error)) {
@@ -243,25 +243,25 @@ func (s *Session) join(ctx context.Context) error {
 		err = s.restore(ctx, s.options.State)
 	}
 	if err != nil {
-		l.mu.Lock()
-		l.restored = nil
-		l.mu.Unlock()
-		s.leaveLink()
+		inst.mu.Lock()
+		inst.restored = nil
+		inst.mu.Unlock()
+		s.leaveInstance()
 	}
 	return err
 }
 
 // ready gives the current tab, mending what has broken since the last call. lost says that the caller's page went.
 func (s *Session) ready(ctx context.Context) (t *tab, lost, err error) {
-	if s.link != nil && s.link.dead() {
-		if lost = cdp.ErrClosed; s.current != nil && s.link.relay != nil {
+	if s.instance != nil && s.instance.dead() {
+		if lost = cdp.ErrClosed; s.current != nil && s.instance.relay != nil {
 			s.note("browser", "the link to it ended, and its tabs were let go; the page was %s", showURL(s.current.url()))
 		} else if s.current != nil {
 			s.note("browser", "it ended and was started again, so its tabs are gone; the page was %s", showURL(s.current.url()))
 		}
-		s.leaveLink()
+		s.leaveInstance()
 	}
-	if s.link == nil {
+	if s.instance == nil {
 		if err := s.join(ctx); err != nil {
 			return nil, lost, err
 		}
@@ -270,8 +270,8 @@ func (s *Session) ready(ctx context.Context) (t *tab, lost, err error) {
 	if gone := s.sweepTabs(); gone != nil {
 		lost = gone
 	}
-	if s.link.relay != nil {
-		if err := s.mindLoan(ctx); err != nil {
+	if s.instance.relay != nil {
+		if err := s.takeGivenTabs(ctx); err != nil {
 			return nil, lost, err
 		}
 	}
@@ -287,7 +287,7 @@ func (s *Session) ready(ctx context.Context) (t *tab, lost, err error) {
 }
 
 func (s *Session) openTab(ctx context.Context) (*tab, error) {
-	t, err := s.link.openTab(ctx, s)
+	t, err := s.instance.openTab(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -299,8 +299,8 @@ func (s *Session) openTab(ctx context.Context) (*tab, error) {
 
 // sweepTabs drops closed and crashed tabs. If the current one is among them, it says why and picks another.
 func (s *Session) sweepTabs() (lost error) {
-	s.link.mu.Lock()
-	defer s.link.mu.Unlock()
+	s.instance.mu.Lock()
+	defer s.instance.mu.Unlock()
 	s.tabs = slices.DeleteFunc(s.tabs, func(t *tab) bool {
 		if !t.closed && !t.crashed {
 			return false
@@ -335,7 +335,7 @@ func (t *tab) revive(ctx context.Context) error {
 	}
 	var targets []*target
 	t.locked(func() {
-		for _, target := range t.link.targets {
+		for _, target := range t.instance.targets {
 			if target.tab == t && !target.worker {
 				targets = append(targets, target)
 			}

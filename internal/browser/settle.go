@@ -25,8 +25,8 @@ const (
 	socketTime    = 700 * time.Millisecond
 	// pollGap is the longest pause between two questions to a page that is still busy.
 	pollGap = 40 * time.Millisecond
-	// mostGlances bounds the looks taken to catch messages that go again before the action is over.
-	mostGlances = 4
+	// maxGlances bounds the looks taken to catch messages that go again before the action is over.
+	maxGlances = 4
 )
 
 // pageStatus is what the watch script says of a frame, or the sum over frames.
@@ -178,7 +178,7 @@ func (a *action) glance(status pageStatus, samePage bool, waited time.Duration) 
 	// Ever further apart, so that an animation doesn't use them all up.
 	due := 100 * time.Millisecond << len(a.glances)
 	beforeLongTimer := status.Pending != "" && status.Wait > 200
-	if a.mode != acts || !samePage || status.Own == a.glanced || len(a.glances) >= mostGlances || waited < due && !beforeLongTimer {
+	if a.mode != acts || !samePage || status.Own == a.glanced || len(a.glances) >= maxGlances || waited < due && !beforeLongTimer {
 		return nil
 	}
 	a.glanced = status.Own

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	mostRemembered = 4096
+	maxRemembered = 4096
 	// partingTime is how long the requests of a page that has just closed are still waited for.
 	partingTime = 150 * time.Millisecond
 )
@@ -35,44 +35,44 @@ type sharedWorker struct {
 	held, strict               bool
 }
 
-func (l *link) shields(s *Session) bool {
+func (inst *instance) shields(s *Session) bool {
 	o := &s.options
 	// A journal alone is no reason to stand between a person's own browser and the network.
-	return o.Strict || o.Request != nil || o.Write != nil && l.process != nil
+	return o.Strict || o.Request != nil || o.Write != nil && inst.process != nil
 }
 
 // fitShield raises, widens or lowers the shield to suit the sessions. The caller holds the lock.
-func (l *link) fitShield() (calls []*cdp.Call) {
+func (inst *instance) fitShield() (calls []*cdp.Call) {
 	var kinds []string
-	for s := range l.sessions {
-		if l.shields(s) && (kinds == nil || s.options.Request != nil) {
+	for s := range inst.sessions {
+		if inst.shields(s) && (kinds == nil || s.options.Request != nil) {
 			kinds = s.options.heldKinds()
 		}
 	}
-	was := l.shield.kinds
-	l.shield.kinds = kinds
-	l.fitWorkers()
+	was := inst.shield.kinds
+	inst.shield.kinds = kinds
+	inst.fitWorkers()
 	switch {
 	case kinds == nil && was != nil:
-		calls = append(calls, l.conn.Send("", "Fetch.disable", nil))
+		calls = append(calls, inst.conn.Send("", "Fetch.disable", nil))
 	case kinds != nil:
-		calls = append(calls, l.conn.Send("", "Fetch.enable", fetchPatterns(kinds)))
+		calls = append(calls, inst.conn.Send("", "Fetch.enable", fetchPatterns(kinds)))
 	}
-	if kinds != nil && l.shield.workers == nil {
-		l.shield.workers, l.shield.frames, l.shield.passed = map[string]*sharedWorker{}, map[string]*Session{}, map[[sha256.Size]byte]int{}
-		calls = append(calls, l.conn.Send("", "Target.setAutoAttach", autoAttach("page", "service_worker", "shared_worker")))
+	if kinds != nil && inst.shield.workers == nil {
+		inst.shield.workers, inst.shield.frames, inst.shield.passed = map[string]*sharedWorker{}, map[string]*Session{}, map[[sha256.Size]byte]int{}
+		calls = append(calls, inst.conn.Send("", "Target.setAutoAttach", autoAttach("page", "service_worker", "shared_worker")))
 	}
 	return calls
 }
 
-func (l *link) noteFrame(s *Session, id string) {
-	if !l.shields(s) {
+func (inst *instance) noteFrame(s *Session, id string) {
+	if !inst.shields(s) {
 		return
 	}
-	if len(l.shield.frames) >= mostRemembered {
-		maps.DeleteFunc(l.shield.frames, func(id string, owner *Session) bool { return !l.sessions[owner] || owner.tabOfFrame(id) == nil })
+	if len(inst.shield.frames) >= maxRemembered {
+		maps.DeleteFunc(inst.shield.frames, func(id string, owner *Session) bool { return !inst.sessions[owner] || owner.tabOfFrame(id) == nil })
 	}
-	l.shield.frames[id] = s
+	inst.shield.frames[id] = s
 }
 
 func siteOf(address string) string {
@@ -84,23 +84,23 @@ func siteOf(address string) string {
 }
 
 // noteSite makes a site's workers answer to a session that is about to open it.
-func (l *link) noteSite(s *Session, address string) {
+func (inst *instance) noteSite(s *Session, address string) {
 	if site := siteOf(address); !s.sites[site] && site != "" {
 		s.sites[site] = true
-		l.fitWorkers()
+		inst.fitWorkers()
 	}
 }
 
-func (l *link) addWorker(a attachment) {
-	l.shield.workers[a.Session] = &sharedWorker{id: a.Info.ID, session: a.Session, context: a.Info.Context, site: siteOf(a.Info.URL)}
-	l.fitWorkers()
-	l.conn.Send(a.Session, "Runtime.runIfWaitingForDebugger", nil)
+func (inst *instance) addWorker(a attachment) {
+	inst.shield.workers[a.Session] = &sharedWorker{id: a.Info.ID, session: a.Session, context: a.Info.Context, site: siteOf(a.Info.URL)}
+	inst.fitWorkers()
+	inst.conn.Send(a.Session, "Runtime.runIfWaitingForDebugger", nil)
 }
 
 // strictest gives the guarded session that fits, preferring one that may refuse writes.
-func (l *link) strictest(fits func(*Session) bool) (found *Session) {
-	for s := range l.sessions {
-		if l.shields(s) && fits(s) && (found == nil || s.options.Strict) {
+func (inst *instance) strictest(fits func(*Session) bool) (found *Session) {
+	for s := range inst.sessions {
+		if inst.shields(s) && fits(s) && (found == nil || s.options.Strict) {
 			found = s
 		}
 	}
@@ -108,24 +108,24 @@ func (l *link) strictest(fits func(*Session) bool) (found *Session) {
 }
 
 // masterOf gives the session whose rules hold for a worker: one that has been on its site.
-func (l *link) masterOf(w *sharedWorker) *Session {
-	return l.strictest(func(s *Session) bool { return s.home == w.context && (w.site == "" || s.sites[w.site]) })
+func (inst *instance) masterOf(w *sharedWorker) *Session {
+	return inst.strictest(func(s *Session) bool { return s.home == w.context && (w.site == "" || s.sites[w.site]) })
 }
 
 // fitWorkers guards the workers that have a master, and leaves the others as they were.
-func (l *link) fitWorkers() {
-	for _, w := range l.shield.workers {
-		master := l.masterOf(w)
+func (inst *instance) fitWorkers() {
+	for _, w := range inst.shield.workers {
+		master := inst.masterOf(w)
 		held, strict := master != nil, master != nil && master.options.Strict
 		if held && !w.held {
-			l.conn.Send(w.session, "Fetch.enable", fetchPatterns([]string{""}))
+			inst.conn.Send(w.session, "Fetch.enable", fetchPatterns([]string{""}))
 		} else if w.held && !held {
-			l.conn.Send(w.session, "Fetch.disable", nil)
+			inst.conn.Send(w.session, "Fetch.disable", nil)
 		}
 		if strict && !w.strict {
-			guardSockets(l.conn, w.session, true)
+			guardSockets(inst.conn, w.session, true)
 		} else if w.strict && !strict {
-			l.conn.Send(w.session, "Runtime.evaluate", cdp.Params{"expression": inject.GuardAPI + "?.lift()"})
+			inst.conn.Send(w.session, "Runtime.evaluate", cdp.Params{"expression": inject.GuardAPI + "?.lift()"})
 		}
 		w.held, w.strict = held, strict
 	}
@@ -140,7 +140,7 @@ func (sh *shield) notePass(p *paused) {
 	if sh.kinds == nil || p.session == "" || !p.isWrite() {
 		return
 	}
-	if len(sh.passed) >= mostRemembered {
+	if len(sh.passed) >= maxRemembered {
 		clear(sh.passed)
 	}
 	sh.passed[p.fingerprint()]++
@@ -159,70 +159,70 @@ func (sh *shield) usePass(p *paused) bool {
 }
 
 // onPausedOutside takes a request that was held at a worker or at the browser's own target.
-func (l *link) onPausedOutside(p *paused) {
-	w := l.shield.workers[p.session]
+func (inst *instance) onPausedOutside(p *paused) {
+	w := inst.shield.workers[p.session]
 	if p.session == "" {
-		if l.shield.usePass(p) || !p.isWrite() && p.Kind == "Document" {
-			l.release(p, true)
+		if inst.shield.usePass(p) || !p.isWrite() && p.Kind == "Document" {
+			inst.release(p, true)
 			return
 		}
-		for _, other := range l.shield.workers {
+		for _, other := range inst.shield.workers {
 			if other.id == p.Frame {
 				w = other
 			}
 		}
 	} else if w == nil {
-		l.release(p, false) // of a tab that its session has left
+		inst.release(p, false) // of a tab that its session has left
 		return
 	}
-	owner := l.shield.frames[p.Frame]
+	owner := inst.shield.frames[p.Frame]
 	if w != nil {
-		owner = l.masterOf(w)
+		owner = inst.masterOf(w)
 	}
 	switch {
-	case owner != nil && w != nil && w.strict && p.isWrite() && !l.allGuarded():
-		l.judgeUnlessRelayed(owner, w, p)
+	case owner != nil && w != nil && w.strict && p.isWrite() && !inst.allGuarded():
+		inst.judgeUnlessRelayed(owner, w, p)
 		return
-	case owner == nil && p.isWrite() && l.allGuarded():
-		owner = l.strictest(func(*Session) bool { return true })
+	case owner == nil && p.isWrite() && inst.allGuarded():
+		owner = inst.strictest(func(*Session) bool { return true })
 	}
 	if owner == nil {
-		l.release(p, true)
+		inst.release(p, true)
 	} else {
-		l.judge(owner, nil, p)
+		inst.judge(owner, nil, p)
 	}
 }
 
 // allGuarded reports that nobody in this browser may write unasked.
-func (l *link) allGuarded() bool {
-	return l.process != nil && !slices.ContainsFunc(slices.Collect(maps.Keys(l.sessions)), func(s *Session) bool { return !s.options.Strict })
+func (inst *instance) allGuarded() bool {
+	return inst.process != nil && !slices.ContainsFunc(slices.Collect(maps.Keys(inst.sessions)), func(s *Session) bool { return !s.options.Strict })
 }
 
 // judgeUnlessRelayed lets a service worker pass on what a tab has asked of it. That tab is another's, since ours bypass it.
-func (l *link) judgeUnlessRelayed(s *Session, w *sharedWorker, p *paused) {
-	call := l.conn.Send(w.session, "Runtime.evaluate", cdp.Params{"expression": inject.GuardAPI + "?.relays(" + quoteJS(p.Request.Method+" "+p.Request.URL) + ")", "returnByValue": true})
-	l.deliberate(s, true, func(ctx context.Context) func() {
+func (inst *instance) judgeUnlessRelayed(s *Session, w *sharedWorker, p *paused) {
+	call := inst.conn.Send(w.session, "Runtime.evaluate", cdp.Params{"expression": inject.GuardAPI + "?.relays(" + quoteJS(p.Request.Method+" "+p.Request.URL) + ")", "returnByValue": true})
+	inst.deliberate(s, true, func(ctx context.Context) func() {
 		ctx, cancel := context.WithTimeout(ctx, frameTime)
 		defer cancel()
 		var reply evaluation
 		var relayed bool
 		if call.Wait(ctx, &reply) == nil && reply.decode(&relayed) == nil && relayed {
-			return func() { l.release(p, true) }
+			return func() { inst.release(p, true) }
 		}
-		return func() { l.judge(s, nil, p) }
+		return func() { inst.judge(s, nil, p) }
 	})
 }
 
 // closeGuarded closes a strict session's tabs while the guard still stands.
 // A request that is held when the connection ends would be sent, and so would one that a page sends as it closes.
-func (l *link) closeGuarded(s *Session) {
+func (inst *instance) closeGuarded(s *Session) {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*closeTime)
 	defer cancel()
 	until := func(holds func() bool) {
-		for ; ctx.Err() == nil && !l.dead(); time.Sleep(5 * time.Millisecond) {
-			l.mu.Lock()
+		for ; ctx.Err() == nil && !inst.dead(); time.Sleep(5 * time.Millisecond) {
+			inst.mu.Lock()
 			done := holds()
-			if l.mu.Unlock(); done {
+			if inst.mu.Unlock(); done {
 				return
 			}
 		}
@@ -231,7 +231,7 @@ func (l *link) closeGuarded(s *Session) {
 	until(s.keeper.idle)
 	var tabs []*tab
 	until(func() bool {
-		for _, target := range l.targets {
+		for _, target := range inst.targets {
 			if target.tab.session == s {
 				target.send("Network.setBlockedURLs", cdp.Params{"urls": []string{"*"}})
 			}
@@ -243,9 +243,9 @@ func (l *link) closeGuarded(s *Session) {
 		return true
 	})
 	until(func() bool { return !slices.ContainsFunc(tabs, func(t *tab) bool { return !t.closed }) })
-	if len(tabs) > 0 && !l.dead() {
+	if len(tabs) > 0 && !inst.dead() {
 		time.Sleep(partingTime)
 	}
 	until(s.keeper.idle)
-	_ = l.conn.Send("", "Target.getTargetInfo", nil).Wait(ctx, nil) // any reply shows that the refusals have arrived
+	_ = inst.conn.Send("", "Target.getTargetInfo", nil).Wait(ctx, nil) // any reply shows that the refusals have arrived
 }

@@ -11,7 +11,7 @@ import (
 
 // slide moves a slider that the page draws itself, by its keys.
 func (a *action) slide(e *element, value string) error {
-	const fewPresses, mostPresses = 100, 5000
+	const fewPresses, maxPresses = 100, 5000
 	goal, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
 	if err != nil || math.IsNaN(goal) || math.IsInf(goal, 0) {
 		return unusable(e.node, "takes a number")
@@ -29,8 +29,8 @@ func (a *action) slide(e *element, value string) error {
 	arrows := [2]string{"ArrowLeft", "ArrowRight"}
 	err = s.approach(arrows, fewPresses)
 	if errors.Is(err, errTooFar) {
-		if err = s.approach([2]string{"PageDown", "PageUp"}, mostPresses); err == nil {
-			err = s.approach(arrows, mostPresses)
+		if err = s.approach([2]string{"PageDown", "PageUp"}, maxPresses); err == nil {
+			err = s.approach(arrows, maxPresses)
 		}
 	}
 	if err != nil {
@@ -89,10 +89,10 @@ func (s *slider) press(key string, times int) (float64, error) {
 }
 
 // approach gets as near to the goal as a pair of keys can, the first of which lowers the value.
-func (s *slider) approach(keys [2]string, mostPresses float64) error {
-	const mostRounds = 40
+func (s *slider) approach(keys [2]string, maxPresses float64) error {
+	const maxRounds = 40
 	times := 1.0
-	for round := 0; round < mostRounds && times >= 1 && !s.arrived(); round++ {
+	for round := 0; round < maxRounds && times >= 1 && !s.arrived(); round++ {
 		key, sign := keys[1], 1.0
 		if s.goal < s.now {
 			key, sign = keys[0], -1
@@ -105,7 +105,7 @@ func (s *slider) approach(keys [2]string, mostPresses float64) error {
 			keys[0], keys[1] = keys[1], keys[0]
 		}
 		left := math.Abs((s.goal-s.now)/step) + 1e-6
-		if left > mostPresses {
+		if left > maxPresses {
 			return errTooFar
 		}
 		// Half of the way, since the steps may grow.

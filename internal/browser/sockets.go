@@ -29,7 +29,7 @@ func quoteJS(text string) string {
 }
 
 // onSocketMessage answers the guard script of a page or a worker.
-func (l *link) onSocketMessage(source *target, event cdp.Event) {
+func (inst *instance) onSocketMessage(source *target, event cdp.Event) {
 	on(event, func(e struct {
 		Name, Payload string
 		Context       int `json:"executionContextId"`
@@ -45,11 +45,11 @@ func (l *link) onSocketMessage(source *target, event cdp.Event) {
 		origin := attempt{kind: "WebSocket"}
 		if source != nil {
 			s, origin.tab = source.tab.session, source.tab
-		} else if w := l.shield.workers[event.Session]; w != nil {
-			s = l.masterOf(w)
+		} else if w := inst.shield.workers[event.Session]; w != nil {
+			s = inst.masterOf(w)
 		}
 		answer := func(onward bool) {
-			l.conn.Send(event.Session, "Runtime.evaluate", cdp.Params{"expression": fmt.Sprintf("%s.answer(%s, %t)", inject.GuardAPI, quoteJS(message.ID), onward), "contextId": e.Context})
+			inst.conn.Send(event.Session, "Runtime.evaluate", cdp.Params{"expression": fmt.Sprintf("%s.answer(%s, %t)", inject.GuardAPI, quoteJS(message.ID), onward), "contextId": e.Context})
 		}
 		if s == nil || s.options.Write == nil {
 			answer(source == nil)
@@ -60,7 +60,7 @@ func (l *link) onSocketMessage(source *target, event cdp.Event) {
 			ruledOut = s.options.Request(message.URL)
 		}
 		write := &writes.Request{Method: writes.Socket, URL: message.URL, Body: []byte(message.Text), Partial: message.Partial, Analytics: isTelemetry(origin.kind, message.URL)}
-		l.deliberate(s, true, func(ctx context.Context) func() {
+		inst.deliberate(s, true, func(ctx context.Context) func() {
 			err := s.submit(ctx, write, origin, ruledOut)
 			return func() { answer(err == nil) }
 		})

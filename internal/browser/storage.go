@@ -18,11 +18,11 @@ const keptFor = 30 * 24 * time.Hour
 
 // manage runs work on the session's storage, which needs no page of its own.
 func (s *Session) manage(ctx context.Context, work func() error) error {
-	if err := s.turn.enter(ctx); err != nil {
+	if err := s.callMu.lockContext(ctx); err != nil {
 		return err
 	}
-	defer s.turn.leave()
-	if s.link == nil {
+	defer s.callMu.unlock()
+	if s.instance == nil {
 		if err := s.join(ctx); err != nil {
 			return err
 		}
@@ -34,7 +34,7 @@ func (s *Session) callStorage(ctx context.Context, method string, params cdp.Par
 	if s.context != "" {
 		params["browserContextId"] = s.context
 	}
-	return s.link.conn.Send("", method, params).Wait(ctx, result)
+	return s.instance.conn.Send("", method, params).Wait(ctx, result)
 }
 
 func (s *Session) cookies(ctx context.Context) ([]Cookie, error) {
@@ -178,12 +178,12 @@ func (s *Session) KeepCookies(ctx context.Context) error {
 
 // Sites lists the origins that a session with a Visit rule has loaded documents from, and says whether it still has a tab.
 func (s *Session) Sites() (origins []string, open bool) {
-	s.turn.force()
-	defer s.turn.leave()
-	if s.link == nil {
+	s.callMu.lock()
+	defer s.callMu.unlock()
+	if s.instance == nil {
 		return nil, false
 	}
-	s.link.mu.Lock()
-	defer s.link.mu.Unlock()
-	return slices.Sorted(maps.Keys(s.sites)), !s.link.dead() && slices.ContainsFunc(s.tabs, func(t *tab) bool { return !t.closed })
+	s.instance.mu.Lock()
+	defer s.instance.mu.Unlock()
+	return slices.Sorted(maps.Keys(s.sites)), !s.instance.dead() && slices.ContainsFunc(s.tabs, func(t *tab) bool { return !t.closed })
 }

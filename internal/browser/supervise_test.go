@@ -64,7 +64,7 @@ func TestACrashedTabAndAKilledBrowserComeBack(t *testing.T) {
 	if err != nil || process.Kill() != nil {
 		t.Fatal("can't kill the browser", err)
 	}
-	<-s.link.conn.Done()
+	<-s.instance.conn.Done()
 	s.click("Ping", "failed", "the browser ended", "the page was "+s.url)
 	s.open("/")
 	s.click("Ping", "changed", "alive")
@@ -85,7 +85,7 @@ func TestNothingOutlivesTheBrowser(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	b := launch(t, Options{})
 	s.in(b, SessionOptions{}).open("/")
-	scratch := b.link.process.Scratch
+	scratch := b.instance.process.Scratch
 	b.Close()
 	if _, err := os.Stat(scratch); !errors.Is(err, os.ErrNotExist) || b.PID() != 0 {
 		t.Errorf("%s is left: %v", scratch, err)

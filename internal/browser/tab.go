@@ -16,10 +16,10 @@ const requestedFor = 500 * time.Millisecond
 const longestRefresh = 2
 
 type tab struct {
-	link    *link
-	session *Session
-	root    *target
-	main    *frame
+	instance *instance
+	session  *Session
+	root     *target
+	main     *frame
 
 	// Written by events.
 	frames        map[string]*frame
@@ -159,7 +159,7 @@ func (t *target) onPage(event cdp.Event) {
 		on(event, func(e struct{ Data cdp.Params }) { tab.dragged = e.Data })
 	case "Inspector.targetCrashed":
 		tab.crashed, tab.framesChanged = tab.crashed || t == tab.root, true
-		tab.link.conn.Abandon(t.session)
+		tab.instance.conn.Abandon(t.session)
 	case "Page.domContentEventFired", "Page.loadEventFired":
 	default:
 		if !t.onContext(event) {
@@ -259,8 +259,8 @@ func (t *target) onContextCreated(e struct {
 
 // locked runs read or change under the lock that guards what events write.
 func (t *tab) locked(use func()) {
-	t.link.mu.Lock()
-	defer t.link.mu.Unlock()
+	t.instance.mu.Lock()
+	defer t.instance.mu.Unlock()
 	use()
 }
 

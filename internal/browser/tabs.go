@@ -17,7 +17,7 @@ func (s *Session) describeTab(t *tab) string {
 	var reply struct {
 		Info struct{ Title string } `json:"targetInfo"`
 	}
-	_ = t.link.conn.Send("", "Target.getTargetInfo", cdp.Params{"targetId": t.root.id}).Wait(ctx, &reply) // it then goes without a title
+	_ = t.instance.conn.Send("", "Target.getTargetInfo", cdp.Params{"targetId": t.root.id}).Wait(ctx, &reply) // it then goes without a title
 	var line string
 	t.locked(func() {
 		line = fmt.Sprintf("%d: %s", slices.Index(s.tabs, t), showURL(t.main.url))
@@ -82,7 +82,7 @@ func (a *action) switchTo(t *tab) {
 func (s *Session) NewTab(ctx context.Context, address string) *Result {
 	return s.run(ctx, manages, "open a new tab", func(a *action) error {
 		var count int
-		if a.tab.locked(func() { count = len(s.tabs) }); count >= mostTabs {
+		if a.tab.locked(func() { count = len(s.tabs) }); count >= maxTabs {
 			return fmt.Errorf("%d tabs are open, which is the most; close one first", count)
 		}
 		// The blank tab that this very call had to make serves.

@@ -39,10 +39,10 @@ type attachment struct {
 }
 
 func (t *target) send(method string, params cdp.Params) *cdp.Call {
-	return t.tab.link.conn.Send(t.session, method, params)
+	return t.tab.instance.conn.Send(t.session, method, params)
 }
 
-func (l *link) onTarget(source *target, event cdp.Event) {
+func (inst *instance) onTarget(source *target, event cdp.Event) {
 	switch event.Method {
 	case "Target.attachedToTarget":
 		on(event, func(a attachment) {
@@ -50,18 +50,18 @@ func (l *link) onTarget(source *target, event cdp.Event) {
 			case source != nil:
 				source.tab.addTarget(a, source)
 			case a.Info.Type != "page":
-				l.addWorker(a)
-			case l.creating > 0 && a.Info.Opener == "":
-				l.parked[a.Info.ID] = a
+				inst.addWorker(a)
+			case inst.creating > 0 && a.Info.Opener == "":
+				inst.parked[a.Info.ID] = a
 			default:
-				l.place(a)
+				inst.place(a)
 			}
 		})
 	case "Target.detachedFromTarget":
 		on(event, func(a attachment) {
-			l.conn.Abandon(a.Session)
-			delete(l.shield.workers, a.Session)
-			if gone := l.targets[a.Session]; gone != nil {
+			inst.conn.Abandon(a.Session)
+			delete(inst.shield.workers, a.Session)
+			if gone := inst.targets[a.Session]; gone != nil {
 				gone.tab.fate = cmp.Or(gone.tab.fate, a.Fate)
 				gone.forget()
 			}
@@ -70,27 +70,27 @@ func (l *link) onTarget(source *target, event cdp.Event) {
 }
 
 // place gives a page that errand did not ask for to the session that caused it, and leaves any other alone.
-func (l *link) place(a attachment) {
-	for s := range l.sessions {
+func (inst *instance) place(a attachment) {
+	for s := range inst.sessions {
 		opened := slices.ContainsFunc(s.tabs, func(t *tab) bool { return t.root.id == a.Info.Opener })
 		sameContext := s.context == a.Info.Context || s.context == ""
-		unclaimed := a.Info.Opener == "" && sameContext && (s.context != "" || s.expectsTab() || l.process != nil && len(l.sessions) == 1)
+		unclaimed := a.Info.Opener == "" && sameContext && (s.context != "" || s.expectsTab() || inst.process != nil && len(inst.sessions) == 1)
 		if opened || unclaimed {
 			s.adopt(a).popup = true
 			return
 		}
 	}
-	l.conn.Send(a.Session, "Runtime.runIfWaitingForDebugger", nil)
-	l.conn.Send("", "Target.detachFromTarget", cdp.Params{"sessionId": a.Session})
+	inst.conn.Send(a.Session, "Runtime.runIfWaitingForDebugger", nil)
+	inst.conn.Send("", "Target.detachFromTarget", cdp.Params{"sessionId": a.Session})
 }
 
 // openTab makes a blank tab for a session.
-func (l *link) openTab(ctx context.Context, s *Session) (*tab, error) {
+func (inst *instance) openTab(ctx context.Context, s *Session) (*tab, error) {
 	params := cdp.Params{"url": "about:blank"}
 	if s.context != "" {
 		params["browserContextId"] = s.context
 	}
-	t, err := l.obtainTab(ctx, s, "Target.createTarget", params)
+	t, err := inst.obtainTab(ctx, s, "Target.createTarget", params)
 	if t == nil && err == nil {
 		err = errors.New("the browser made a tab but did not attach to it")
 	}
@@ -98,29 +98,29 @@ func (l *link) openTab(ctx context.Context, s *Session) (*tab, error) {
 }
 
 // obtainTab makes a call that answers with a page, and gives that to a session.
-func (l *link) obtainTab(ctx context.Context, s *Session, method string, params cdp.Params) (*tab, error) {
-	l.mu.Lock()
-	l.creating++
-	l.mu.Unlock()
+func (inst *instance) obtainTab(ctx context.Context, s *Session, method string, params cdp.Params) (*tab, error) {
+	inst.mu.Lock()
+	inst.creating++
+	inst.mu.Unlock()
 	var created struct {
 		ID string `json:"targetId"`
 	}
 	// The page is announced before the reply that says it is ours.
-	err := l.conn.Send("", method, params).Wait(ctx, &created)
+	err := inst.conn.Send("", method, params).Wait(ctx, &created)
 
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	inst.mu.Lock()
+	defer inst.mu.Unlock()
 	var t *tab
-	if a, announced := l.parked[created.ID]; announced {
-		delete(l.parked, created.ID)
+	if a, announced := inst.parked[created.ID]; announced {
+		delete(inst.parked, created.ID)
 		t = s.adopt(a)
 	} else if at := slices.IndexFunc(s.tabs, func(t *tab) bool { return t.root.id == created.ID && !t.closed }); at >= 0 {
 		t = s.tabs[at]
 	}
-	if l.creating--; l.creating == 0 {
-		for id, a := range l.parked {
-			delete(l.parked, id)
-			l.place(a)
+	if inst.creating--; inst.creating == 0 {
+		for id, a := range inst.parked {
+			delete(inst.parked, id)
+			inst.place(a)
 		}
 	}
 	return t, err
@@ -129,7 +129,7 @@ func (l *link) obtainTab(ctx context.Context, s *Session, method string, params 
 // addTarget sets a target up while it is still paused, so that nothing it does is missed.
 func (t *tab) addTarget(a attachment, parent *target) *target {
 	added := &target{tab: t, parent: parent, session: a.Session, id: a.Info.ID, worker: a.Info.Type == "worker"}
-	t.link.targets[a.Session] = added
+	t.instance.targets[a.Session] = added
 	added.send("Network.enable", cdp.Params{"maxTotalBufferSize": 20 << 20, "maxResourceBufferSize": 5 << 20, "maxPostDataSize": 64 << 10})
 	if !added.worker {
 		f := t.frame(added.id)
@@ -153,10 +153,10 @@ func (t *tab) addTarget(a attachment, parent *target) *target {
 
 func (t *target) forget() {
 	tab := t.tab
-	delete(tab.link.targets, t.session)
-	for _, other := range tab.link.targets {
+	delete(tab.instance.targets, t.session)
+	for _, other := range tab.instance.targets {
 		if other.parent == t {
-			tab.link.conn.Abandon(other.session)
+			tab.instance.conn.Abandon(other.session)
 			other.forget()
 		}
 	}

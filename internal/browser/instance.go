@@ -9,12 +9,12 @@ import (
 	"github.com/errand/errand/internal/browser/chrome"
 )
 
-// link is one life of a browser: the connection, and the routing of its events to the tabs they concern.
-type link struct {
+// instance is one run of a browser: the connection, and the routing of its events to the tabs they concern.
+type instance struct {
 	conn    *cdp.Conn
 	process *chrome.Process // nil when attached
 	relay   *relayed        // nil unless through the extension
-	// life ends with the link, and helpers are the goroutines that events have started.
+	// life ends with the instance, and helpers are the goroutines that events have started.
 	life    context.Context
 	end     context.CancelFunc
 	helpers sync.WaitGroup
@@ -29,15 +29,15 @@ type link struct {
 	restored  *State // what the default context was last given
 }
 
-func newLink(transport cdp.Transport, process *chrome.Process, relay *relayed) *link {
-	l := &link{
+func newInstance(transport cdp.Transport, process *chrome.Process, relay *relayed) *instance {
+	inst := &instance{
 		process: process, relay: relay, targets: map[string]*target{}, sessions: map[*Session]bool{},
 		downloads: map[string]*download{}, parked: map[string]attachment{},
 	}
-	l.life, l.end = context.WithCancel(context.Background())
-	l.conn = cdp.NewConn(transport, l.handle)
-	l.conn.Start()
-	return l
+	inst.life, inst.end = context.WithCancel(context.Background())
+	inst.conn = cdp.NewConn(transport, inst.handle)
+	inst.conn.Start()
+	return inst
 }
 
 func autoAttach(types ...string) cdp.Params {
@@ -48,67 +48,67 @@ func autoAttach(types ...string) cdp.Params {
 	return cdp.Params{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter}
 }
 
-func (l *link) start(ctx context.Context) error {
-	l.watchDownloads("")
-	return l.conn.Send("", "Target.setAutoAttach", autoAttach("page")).Wait(ctx, nil)
+func (inst *instance) start(ctx context.Context) error {
+	inst.watchDownloads("")
+	return inst.conn.Send("", "Target.setAutoAttach", autoAttach("page")).Wait(ctx, nil)
 }
 
-func (l *link) dead() bool {
+func (inst *instance) dead() bool {
 	select {
-	case <-l.conn.Done():
+	case <-inst.conn.Done():
 		return true
 	default:
 		return false
 	}
 }
 
-func (l *link) unused() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return len(l.sessions) == 0
+func (inst *instance) unused() bool {
+	inst.mu.Lock()
+	defer inst.mu.Unlock()
+	return len(inst.sessions) == 0
 }
 
-func (l *link) close() {
+func (inst *instance) close() {
 	var closing sync.WaitGroup
-	l.mu.Lock()
-	for s := range l.sessions {
+	inst.mu.Lock()
+	for s := range inst.sessions {
 		if s.options.Strict {
-			closing.Go(func() { l.closeGuarded(s) })
+			closing.Go(func() { inst.closeGuarded(s) })
 		}
 	}
-	l.mu.Unlock()
+	inst.mu.Unlock()
 	closing.Wait()
-	l.end()
-	l.conn.Close()
-	l.helpers.Wait()
-	if l.process != nil {
-		l.process.Stop()
+	inst.end()
+	inst.conn.Close()
+	inst.helpers.Wait()
+	if inst.process != nil {
+		inst.process.Stop()
 	}
 }
 
 // handle is the one door through which events change state.
-func (l *link) handle(event cdp.Event) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (inst *instance) handle(event cdp.Event) {
+	inst.mu.Lock()
+	defer inst.mu.Unlock()
 	domain, _, _ := strings.Cut(event.Method, ".")
-	source := l.targets[event.Session]
+	source := inst.targets[event.Session]
 	switch {
 	case domain == "Target":
-		l.onTarget(source, event)
-	case domain == "Relay" && l.relay != nil:
-		l.onRelay(event)
+		inst.onTarget(source, event)
+	case domain == "Relay" && inst.relay != nil:
+		inst.onRelay(event)
 	case domain == "Browser":
-		l.onDownload(event)
+		inst.onDownload(event)
 	case domain == "Fetch":
-		l.onPaused(source, event)
+		inst.onPaused(source, event)
 	case event.Method == "Runtime.bindingCalled":
-		l.onSocketMessage(source, event)
+		inst.onSocketMessage(source, event)
 	case source == nil:
 	case domain == "Network":
 		source.onNetwork(event)
 	default:
-		if event.Method == "Page.frameAttached" && l.shields(source.tab.session) {
-			on(event, func(e frameEvent) { l.noteFrame(source.tab.session, e.Frame) })
+		if event.Method == "Page.frameAttached" && inst.shields(source.tab.session) {
+			on(event, func(e frameEvent) { inst.noteFrame(source.tab.session, e.Frame) })
 		}
 		if event.Method == "Page.javascriptDialogClosed" {
 			source.tab.noteConfirmation(event)
