@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"internal/fleet", "internal/bench", "internal/procedure", "internal/gateway", "internal/kit", "internal/chatstore", "internal/ask", "internal/extract"},
 	{"internal/agent", "internal/trace", "internal/tool"},
 	{"internal/browser", "internal/read", "internal/llm"},
-	{"internal/config", "internal/policy", "internal/secret", "internal/writes", "internal/netguard", "internal/store", "internal/sheet", "internal/demo", "extension"},
+	{"internal/config", "internal/policy", "internal/secret", "internal/writes", "internal/netguard", "internal/evidence", "internal/store", "internal/sheet", "internal/demo", "extension"},
 	{"internal/delay", "internal/disk", "internal/hostname", "internal/plainjson", "internal/textutil"},
 }
 

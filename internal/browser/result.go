@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/writes"
 )
@@ -41,6 +42,8 @@ type Result struct {
 	Action string
 	// Detail follows the outcome on the first line.
 	Detail string
+	// Facts are what the call did, for code to read.
+	Facts evidence.Facts
 	// Notes are errand's own remarks. Each begins with its kind in brackets, as no line of a page can.
 	Notes []string
 	// Body is a snapshot, a diff, or the data that was asked for.

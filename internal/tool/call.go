@@ -45,7 +45,7 @@ func Call(ctx context.Context, t Tool, args json.RawMessage, timeout time.Durati
 	case result := <-results:
 		if len(result.Text) > MaxResultBytes {
 			flood := Fail("%s ran, but returned more than %d MiB; ask for less", spec.Name, MaxResultBytes>>20)
-			flood.Write, flood.Summary = result.Write, result.Summary
+			flood.Write, flood.Summary, flood.Facts = result.Write, result.Summary, result.Facts
 			return flood
 		}
 		if ctx.Err() == nil || !result.IsError() {

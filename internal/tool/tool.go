@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/llm"
 )
 
@@ -60,6 +61,8 @@ type Result struct {
 	Outcome Outcome
 	// Summary is one line for a person, such as `click button "Save"`.
 	Summary string
+	// Facts are what the call did, for code to read. Text is never parsed.
+	Facts evidence.Facts
 	// Halt skips the calls queued behind this one in its lane, as after a navigation or a dialog. Errors do so too.
 	Halt bool
 	// NeedsPerson says why only a person can go on: an approval, a login, a bot wall.

@@ -171,7 +171,7 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 		r.File = f.Session.Screenshot(ctx, browser.Shot{Format: "jpeg"}).File
 	}
 	result := tool.Result{
-		Outcome: tool.Outcome(r.Outcome), Write: tool.Write(r.Write), Summary: r.Action, Halt: r.Halt, NeedsPerson: policy.NeedsPerson(r.Err),
+		Outcome: tool.Outcome(r.Outcome), Write: tool.Write(r.Write), Summary: r.Action, Facts: r.Facts, Halt: r.Halt, NeedsPerson: policy.NeedsPerson(r.Err),
 	}
 	if r.Wall != "" && (r.Wall != snapshot.Login || !f.canSignIn(r.Page)) {
 		result.NeedsPerson = r.Detail
