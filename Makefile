@@ -13,7 +13,7 @@ demo: build
 	@scripts/demo.sh
 
 # The race detector needs a C compiler. It runs on the packages whose tests are about concurrency.
-RACE = ./internal/agent ./internal/policy ./internal/trace
+RACE = ./internal/agent ./internal/guard ./internal/trace
 
 test: setup
 	go test -timeout 15m ./...

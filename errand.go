@@ -9,10 +9,11 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/kit"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/tool"
-	"github.com/errand/errand/internal/writes"
 )
 
 // Options beat the environment and config.toml. The zero value works as the command does without flags and without a terminal.
@@ -44,60 +45,60 @@ type (
 	// Task is what to do, and optionally the page at which to begin.
 	Task = agent.Task
 	// Result is how a run ended, with the path of its trace.
-	Result = kit.Outcome
+	Result = engine.Outcome
 	// Status is Done only if errand has found the evidence in what sources really showed.
-	Status = agent.Status
+	Status = job.Status
 	// Evidence is a quote and its source.
-	Evidence = agent.Evidence
+	Evidence = job.Evidence
 	// Event is something that happened in a run.
-	Event = agent.Event
+	Event = event.Event
 	// Question asks whether an action may happen.
-	Question = policy.Question
+	Question = guard.Question
 	// Approval is the answer to a Question.
-	Approval = policy.Answer
+	Approval = guard.Answer
 	// WriteMode says what becomes of the requests that would alter something.
-	WriteMode = writes.Mode
+	WriteMode = guard.Mode
 )
 
 // The modes: no write leaves, the run ends at its first write, and Approve is asked about each.
 const (
-	ReadOnly      = writes.ReadOnly
-	DryRun        = writes.DryRun
-	ConfirmWrites = writes.Confirm
+	ReadOnly      = guard.ReadOnly
+	DryRun        = guard.DryRun
+	ConfirmWrites = guard.Confirm
 )
 
 // The ways in which a run ends.
 const (
-	Done    = agent.Done
-	Partial = agent.Partial
-	Blocked = agent.Blocked
-	Failed  = agent.Failed
+	Done    = job.Done
+	Partial = job.Partial
+	Blocked = job.Blocked
+	Failed  = job.Failed
 )
 
 // The kinds of Event.
 const (
-	EventStep    = agent.EventStep
-	EventText    = agent.EventText
-	EventDiscard = agent.EventDiscard
-	EventCall    = agent.EventCall
-	EventResult  = agent.EventResult
-	EventNotice  = agent.EventNotice
-	EventEnd     = agent.EventEnd
+	EventStep    = event.Step
+	EventText    = event.Text
+	EventDiscard = event.Discard
+	EventCall    = event.Call
+	EventResult  = event.Result
+	EventNotice  = event.Notice
+	EventEnd     = event.End
 )
 
 // The approvals: none, this action, this host or tool for the run, the same for good, and everything for the run.
 const (
-	Decline       = policy.No
-	AllowOnce     = policy.Once
-	AllowThisRun  = policy.ThisRun
-	AllowAlways   = policy.Always
-	AllowWholeRun = policy.Everything
+	Decline       = guard.No
+	AllowOnce     = guard.Once
+	AllowThisRun  = guard.ThisRun
+	AllowAlways   = guard.Always
+	AllowWholeRun = guard.Everything
 )
 
 // Client does errands. It is safe for concurrent use, and holds nothing open between calls: each run has a browser of its own.
 type Client struct {
 	cfg     *config.Config
-	options kit.Options
+	options engine.Options
 }
 
 // New reads the settings and checks the options.
@@ -111,10 +112,10 @@ func New(options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := policy.New(policy.Config{Allow: options.Allow, Only: options.Only}); err != nil {
+	if _, err := guard.NewPolicy(guard.Config{Allow: options.Allow, Only: options.Only}); err != nil {
 		return nil, err
 	}
-	if _, err := writes.ParseRules(options.Reads); err != nil {
+	if _, err := guard.ParseReadRules(options.Reads); err != nil {
 		return nil, err
 	}
 	cfg.Writes.Mode, cfg.Writes.Reads = cmp.Or(options.Writes, cfg.Writes.Mode), append(cfg.Writes.Reads, options.Reads...)
@@ -124,7 +125,7 @@ func New(options Options) (*Client, error) {
 	if options.MaxCost > 0 {
 		cfg.Agent.MaxCost = options.MaxCost
 	}
-	c := &Client{cfg: cfg, options: kit.Options{Model: options.Model, Allow: options.Allow, Only: options.Only, OnEvent: options.OnEvent}}
+	c := &Client{cfg: cfg, options: engine.Options{Model: options.Model, Allow: options.Allow, Only: options.Only, OnEvent: options.OnEvent}}
 	if options.Approve != nil {
 		c.options.Approver = approver(options.Approve)
 	}
@@ -143,7 +144,7 @@ func New(options Options) (*Client, error) {
 
 // Run carries out a task. An error means that it could not begin; how it went is in the result's Status.
 func (c *Client) Run(ctx context.Context, task Task) (*Result, error) {
-	return kit.Run(ctx, c.cfg, task, c.options)
+	return engine.Run(ctx, c.cfg, task, c.options)
 }
 
 type approver func(context.Context, Question) (Approval, error)

@@ -17,10 +17,10 @@ const module = "github.com/errand/errand"
 // Each entry covers its sub-packages, unless one of them has an entry of its own.
 var layers = [][]string{
 	{".", "cmd", "benchmarks", "internal/cli", "internal/server", "internal/mcpserver", "internal/daemon"},
-	{"internal/fleet", "internal/bench", "internal/procedure", "internal/gateway", "internal/kit", "internal/chatstore", "internal/ask", "internal/extract"},
-	{"internal/agent", "internal/trace", "internal/tool"},
+	{"internal/fleet", "internal/bench", "internal/procedure", "internal/gateway", "internal/engine", "internal/chatstore", "internal/ask", "internal/extract"},
+	{"internal/agent", "internal/event", "internal/job", "internal/trace", "internal/tool"},
 	{"internal/browser", "internal/read", "internal/llm"},
-	{"internal/config", "internal/policy", "internal/secret", "internal/writes", "internal/netguard", "internal/evidence", "internal/store", "internal/sheet", "internal/demo", "extension"},
+	{"internal/config", "internal/guard", "internal/secret", "internal/inbound", "internal/evidence", "internal/store", "internal/sheet", "internal/demo", "extension"},
 	{"internal/delay", "internal/disk", "internal/hostname", "internal/plainjson", "internal/textutil"},
 }
 

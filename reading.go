@@ -8,8 +8,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/errand/errand/internal/ask"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/extract"
-	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/read"
@@ -26,7 +26,7 @@ type (
 
 // Fetch reads a URL or a file. It needs no model, and starts a browser only for a page that is empty without its scripts.
 func (c *Client) Fetch(ctx context.Context, source string) (*Document, error) {
-	sources, err := kit.OpenSources(c.cfg, source, c.options)
+	sources, err := engine.OpenSources(c.cfg, source, c.options)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ type opener = func(ctx context.Context, tier string) (llm.Model, error)
 
 // study reads a source, and has work done on it under a trace. The reader is for addresses that a model or a page chooses.
 func (c *Client) study(ctx context.Context, command, source string, work func(*Document, *read.Reader, opener) (Status, error)) error {
-	sources, err := kit.OpenSources(c.cfg, source, c.options)
+	sources, err := engine.OpenSources(c.cfg, source, c.options)
 	if err != nil {
 		return err
 	}
@@ -91,11 +91,11 @@ func (c *Client) study(ctx context.Context, command, source string, work func(*D
 	if err != nil {
 		return err
 	}
-	record, err := kit.StartTrace(c.cfg, command, source)
+	record, err := engine.StartTrace(c.cfg, command, source)
 	if err != nil {
 		return err
 	}
-	status, err := work(doc, sources.Guarded, kit.Models(c.cfg, c.options.Model, record))
+	status, err := work(doc, sources.Guarded, engine.Models(c.cfg, c.options.Model, record))
 	_ = record.Close(string(status)) // a result is worth more than its record
 	return err
 }

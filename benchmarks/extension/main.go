@@ -14,7 +14,7 @@ import (
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/relay/relaytest"
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/writes"
+	"github.com/errand/errand/internal/guard"
 )
 
 var (
@@ -28,7 +28,7 @@ var (
 // asInARun has pages and writes wait for a verdict, as those of `errand run` do.
 var asInARun = browser.SessionOptions{Rules: browser.Rules{
 	Visit: func(context.Context, string) error { return nil },
-	Write: func(context.Context, *writes.Request) error { return nil },
+	Write: func(context.Context, *guard.Request) error { return nil },
 }}
 
 func main() {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/report"
-	"github.com/errand/errand/internal/writes"
+	"github.com/errand/errand/internal/guard"
 )
 
 // claimer stands in for a slot: it takes jobs from River, and begins and ends their tasks at once.
@@ -26,7 +26,7 @@ func claimer(q *fleet.Queue, slots int, permit <-chan struct{}, done chan<- stru
 			return river.JobSnooze(0)
 		}
 		claimed := must(q.Begin(ctx, fleet.Claim{JobID: job.ID, Job: job.Args, Lane: job.Queue}))
-		check(q.Journal(ctx, claimed, writes.Entry{Basis: writes.Unrestricted}))
+		check(q.Journal(ctx, claimed, guard.Entry{Basis: guard.Unrestricted}))
 		check(q.Finish(ctx, claimed, fleet.Outcome{Ending: fleet.Done}))
 		done <- struct{}{}
 		return nil

@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/demo"
+	"github.com/errand/errand/internal/job"
 )
 
 type tally struct{ tasks, solved, unclaimed, falselyDone int }
@@ -36,7 +36,7 @@ func main() {
 		if err != nil {
 			log.Fatalf("%s: %v", task.name, err)
 		}
-		verdict := tallies[task.set].count(task, result.Status == agent.Done, achieved)
+		verdict := tallies[task.set].count(task, result.Status == job.Done, achieved)
 		fmt.Printf("%-9s %-12s %-22s %-8s %2d steps %4ds  %.80q\n", task.set, task.name, verdict, result.Status, result.Steps, result.Millis/1000, result.Answer)
 	}
 	for _, name := range []string{tuning, heldOut} {
@@ -63,7 +63,7 @@ func (t *tally) count(task task, done, achieved bool) string {
 }
 
 // attempt runs a task on a fresh site.
-func attempt(binary string, task task, steps int, verbose bool) (result agent.Result, achieved bool, err error) {
+func attempt(binary string, task task, steps int, verbose bool) (result job.Result, achieved bool, err error) {
 	site, err := demo.Start()
 	if err != nil {
 		return result, false, err
@@ -78,7 +78,7 @@ func attempt(binary string, task task, steps int, verbose bool) (result agent.Re
 	if json.Unmarshal(out, &result) != nil {
 		return result, false, fmt.Errorf("errand gave no result (%w): run again with -v", runErr)
 	}
-	if result.Cause == agent.ModelError {
+	if result.Cause == job.ModelError {
 		return result, false, fmt.Errorf("the model can't be scored: %s", result.Reason)
 	}
 	return result, task.Check(site.State(), result.Answer), nil

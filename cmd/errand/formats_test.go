@@ -18,10 +18,10 @@ import (
 	"github.com/errand/errand/internal/cli"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/gateway/ledger"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/tool/signin"
 	"github.com/errand/errand/internal/trace"
-	"github.com/errand/errand/internal/writes"
 )
 
 // sampleHome holds each stored format as version 1 wrote it. Its files never change: a new version gets a home beside it.
@@ -68,7 +68,7 @@ var formats = []format{
 		return info, nil
 	}},
 	{file: sampleTrace + "llm_calls.jsonl", read: func(_ *testing.T, _ config.Home, path string) (any, error) { return trace.Read(path, true) }},
-	{file: sampleTrace + "writes.jsonl", read: func(_ *testing.T, _ config.Home, path string) (any, error) { return writes.ReadJournal(path) }},
+	{file: sampleTrace + "writes.jsonl", read: func(_ *testing.T, _ config.Home, path string) (any, error) { return guard.ReadJournal(path) }},
 	{file: "chats/chats.db", read: func(t *testing.T, _ config.Home, _ string) (any, error) { return printed(t, "chat export last --json") }},
 	{file: "gateway.db", read: readGateway},
 }

@@ -45,60 +45,6 @@ func (c Config) withDefaults(system string) Config {
 	return c
 }
 
-// Status says how a run or a turn ended.
-type Status string
-
-// The ways to end. Only the runtime gives Done to a run, once it has found the evidence.
-const (
-	Done    Status = "done"
-	Partial Status = "partial"
-	Blocked Status = "blocked" // a person is needed
-	Failed  Status = "failed"
-)
-
-// Cause names what ended a run, when the model did not.
-type Cause string
-
-// The causes of an early end.
-const (
-	StepCap     Cause = "step_cap"
-	CostCap     Cause = "cost_cap"
-	Stalled     Cause = "stalled"      // the same calls again and again
-	BadReplies  Cause = "bad_replies"  // corrections did not help
-	BadEvidence Cause = "bad_evidence" // the model claimed a success that it could not show
-	Refused     Cause = "refused"      // by the model
-	NeedsPerson Cause = "needs_person"
-	BadSetup    Cause = "bad_setup" // a tool can't work until the settings or the machine are mended
-	ModelError  Cause = "model_error"
-	StoreError  Cause = "store_error"
-	Interrupted Cause = "interrupted"
-)
-
-// Result is the end of a run or a turn.
-type Result struct {
-	Status   Status     `json:"status"`
-	Answer   string     `json:"answer"`
-	Evidence []Evidence `json:"evidence"`
-	// Warnings name addresses and figures in the answer that no source showed.
-	Warnings []string `json:"warnings,omitempty"`
-	Cause    Cause    `json:"cause,omitempty"`
-	// Reason is the cause as a line for a person.
-	Reason string    `json:"reason,omitempty"`
-	Steps  int       `json:"steps"`
-	Usage  llm.Usage `json:"usage"`
-	Millis int64     `json:"duration_ms"`
-	// Err is the error behind BadSetup, ModelError, StoreError and Interrupted.
-	Err error `json:"-"`
-}
-
-// Evidence is a quote that the runtime found in a source.
-type Evidence struct {
-	Quote string `json:"quote"`
-	URL   string `json:"url"`
-	// Context is the text around the quote, if its line holds more.
-	Context string `json:"context,omitempty"`
-}
-
 // Task is what a run is to do.
 type Task struct {
 	Text string

@@ -25,7 +25,7 @@ func TestRunStreamsEventsAndCitesEvidence(t *testing.T) {
 	model := llmtest.Script(llmtest.Answer(llm.Message{Text: "Looking", Calls: []llm.ToolCall{{Name: "look"}}}), priceDone)
 	result := Run(t.Context(), Config{Model: model, Tools: []tool.Tool{looker("Blue Kettle $34.50")}, OnEvent: func(e Event) { kinds = append(kinds, e.Kind) }}, priceTask)
 	wantEnd(t, result, Done, "", 2)
-	if want := []Evidence{{"Kettle $34.50", "http://shop.test/", "Blue Kettle $34.50"}}; !slices.Equal(result.Evidence, want) || result.Usage.Input == 0 {
+	if want := []Evidence{{Quote: "Kettle $34.50", URL: "http://shop.test/", Context: "Blue Kettle $34.50"}}; !slices.Equal(result.Evidence, want) || result.Usage.Input == 0 {
 		t.Errorf("got %+v", result)
 	}
 	if got := fmt.Sprint(kinds); got != "[step text call result step call result end]" {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/read"
@@ -46,13 +48,13 @@ type Question struct {
 	Web      *read.Reader
 	MaxSteps int
 	// OnEvent gets the loop's events. In their text, each citation has already been checked and numbered.
-	OnEvent func(agent.Event)
+	OnEvent func(event.Event)
 }
 
 // Answer is the loop's result, with what the runtime found of its claims.
 // Status is Done only if something in the source bears it out, and no quote, figure or address failed its check.
 type Answer struct {
-	agent.Result
+	job.Result
 	Citations []Citation `json:"citations"`
 	// Sources are the documents that the model was shown.
 	Sources []Source `json:"sources"`
@@ -91,7 +93,7 @@ func Ask(ctx context.Context, cfg *config.Config, q Question) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	notice := func(line string) { q.OnEvent(agent.Event{Kind: agent.EventNotice, Text: line}) }
+	notice := func(line string) { q.OnEvent(event.Event{Kind: event.Notice, Text: line}) }
 	a := &asking{Question: q, cfg: cfg, window: model.Info().Window, shown: newRecord(q.Text), finder: toolbox.Finder(cfg, notice), notice: notice}
 	loop := agent.Config{Model: model, MaxSteps: cmp.Or(q.MaxSteps, DefaultMaxSteps), MaxCost: cfg.Agent.MaxCost, CompactAt: cfg.Agent.CompactAt}
 	if tier == models.Smart {
@@ -110,7 +112,7 @@ func Ask(ctx context.Context, cfg *config.Config, q Question) (*Answer, error) {
 		}
 	}
 	checker := &checker{shown: a.shown}
-	loop.OnEvent = func(e agent.Event) { a.relay(checker, e) }
+	loop.OnEvent = func(e event.Event) { a.relay(checker, e) }
 	answer := &Answer{Result: *agent.Answer(ctx, loop, message), Tier: tier, Model: model.Info().Name()}
 	if lostItsWay(answer.Cause) && len(loop.Tools) > 0 {
 		if message = a.lastChance(ctx); message != "" {
@@ -124,12 +126,12 @@ func Ask(ctx context.Context, cfg *config.Config, q Question) (*Answer, error) {
 	answer.Usage.Add(a.spent.usage)
 	answer.Steps += a.spent.steps
 	answer.Millis = time.Since(started).Milliseconds()
-	q.OnEvent(agent.Event{Kind: agent.EventEnd, Step: answer.Steps, Result: &answer.Result})
+	q.OnEvent(event.Event{Kind: event.End, Step: answer.Steps, Result: &answer.Result})
 	return answer, nil
 }
 
-func lostItsWay(cause agent.Cause) bool {
-	return cause == agent.Stalled || cause == agent.StepCap || cause == agent.BadReplies
+func lostItsWay(cause job.Cause) bool {
+	return cause == job.Stalled || cause == job.StepCap || cause == job.BadReplies
 }
 
 func (q Question) checked(cfg *config.Config) (Question, error) {
@@ -143,7 +145,7 @@ func (q Question) checked(cfg *config.Config) (Question, error) {
 	}
 	q.Whole = q.Document != nil && (q.Whole || asksForSummary(q.Text))
 	if q.OnEvent == nil {
-		q.OnEvent = func(agent.Event) {}
+		q.OnEvent = func(event.Event) {}
 	}
 	if q.Model == nil {
 		q.Model = func(ctx context.Context, tier string) (llm.Model, error) {
@@ -236,24 +238,24 @@ func (a *asking) lastChance(ctx context.Context) string {
 }
 
 // relay passes the loop's events on, with their text checked.
-func (a *asking) relay(checker *checker, e agent.Event) {
-	if e.Kind == agent.EventText {
+func (a *asking) relay(checker *checker, e event.Event) {
+	if e.Kind == event.Text {
 		if e.Text = checker.feed(e.Text); e.Text != "" {
 			a.OnEvent(e)
 		}
 		return
 	}
 	if rest := checker.flush(); rest != "" {
-		a.OnEvent(agent.Event{Kind: agent.EventText, Step: e.Step, Text: rest})
+		a.OnEvent(event.Event{Kind: event.Text, Step: e.Step, Text: rest})
 	}
 	switch e.Kind {
-	case agent.EventStep, agent.EventDiscard:
+	case event.Step, event.Discard:
 		checker.reset()
-	case agent.EventResult:
+	case event.Result:
 		if e.Call.Name == "web_search" {
 			a.shown.addHits(e.Output.Seen)
 		}
-	case agent.EventEnd:
+	case event.End:
 		return // Ask sends it, once the answer is judged
 	}
 	a.OnEvent(e)

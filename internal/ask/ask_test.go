@@ -11,11 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/llmtest"
-	"github.com/errand/errand/internal/netguard"
 	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/read/document"
 	"github.com/errand/errand/internal/read/passage"
@@ -60,13 +61,13 @@ func put(t *testing.T, cfg *config.Config, q Question, model llm.Model) *Answer 
 	t.Helper()
 	streamed, ends := "", 0
 	q.Model = func(context.Context, string) (llm.Model, error) { return model, nil }
-	q.OnEvent = func(e agent.Event) {
+	q.OnEvent = func(e event.Event) {
 		switch e.Kind {
-		case agent.EventStep, agent.EventDiscard:
+		case event.Step, event.Discard:
 			streamed = ""
-		case agent.EventText:
+		case event.Text:
 			streamed += e.Text
-		case agent.EventEnd:
+		case event.End:
 			ends++
 		}
 	}
@@ -83,31 +84,31 @@ func put(t *testing.T, cfg *config.Config, q Question, model llm.Model) *Answer 
 func TestCitationsAreChecked(t *testing.T) {
 	for _, c := range []struct {
 		reply, want string
-		status      agent.Status
+		status      job.Status
 		pages       string
 		warning     string
 	}{
-		{`Two weeks ["paid within 14 days"], by bike [“DELIVERY is by bicycle”].`, "Two weeks [1], by bike [2].", agent.Done, "2 1", ""},
-		{`14 days [page 1: "paid within 14 days"].`, "14 days [1].", agent.Done, "2", ""},
-		{`Yes ["by bicycle [see map]. It takes", "within 14 days"].`, "Yes [1][2].", agent.Done, "1 2", ""},
-		{`Soon ["It takes 3 days. Refunds are paid"].`, "Soon [1].", agent.Done, "1", ""},
-		{`30 days ["paid within 30 days"].`, "30 days [unverified].", agent.Partial, "", "is not in the source"},
-		{`30 days ["Refunds are paid"].`, "30 days [1].", agent.Partial, "2", "quotes: 30"},
-		{`9 days ["paid within 14 days"].`, "9 days [1].", agent.Partial, "2", "quotes: 9"},
-		{`336 hours ["paid within 14 days"].`, "336 hours [1].", agent.Done, "2", "made up: 336"},
-		{`17 days ["It takes 3 days"] ["within 14 days"].`, "17 days [1] [2].", agent.Done, "1 2", "made up: 17"},
-		{`Refunds are paid within 14 days. It says "we always pay in cash".`, "", agent.Partial, "2", "is not in the source"},
-		{`Ask for Bob Smith ["The form is at"].`, "Ask for Bob Smith [1].", agent.Done, "2", "show: Bob Smith"},
-		{"A ` key [\"x\"].\nCash [\"paid in cash\"].", "A ` key [\"x\"].\nCash [unverified].", agent.Partial, "", "is not in the source"},
-		{`Never ["are"].`, "Never [unverified].", agent.Partial, "", "too short"},
-		{`Refunds are paid in 14 days [page 1].`, "Refunds are paid in 14 days [1].", agent.Done, "2", ""},
-		{`Refunds are paid in 3 weeks [2].`, "Refunds are paid in 3 weeks [unverified].", agent.Partial, "", "no quote"},
-		{`Refunds are paid within 14 days.`, "", agent.Done, "2", ""},
-		{`Refunds are paid at Christmas.`, "", agent.Partial, "", ""},
-		{`Not in the source.`, "", agent.Partial, "", ""},
-		{"Use `x[\"key\"]` or [the form](" + longLink + ") [\"The form is at\"", "Use `x[\"key\"]` or [the form](" + longLink + ") [\"The form is at\"", agent.Done, "2", ""},
-		{`At ` + strings.Replace(longLink, "B2", "82", 1) + `. ["The form is at"]`, "At " + longLink + ". [1]", agent.Done, "2", "miscopied"},
-		{`At https://example.com/refund ["The form is at"]`, "At https://example.com/refund [1]", agent.Partial, "2", "address https://example.com/refund is not"},
+		{`Two weeks ["paid within 14 days"], by bike [“DELIVERY is by bicycle”].`, "Two weeks [1], by bike [2].", job.Done, "2 1", ""},
+		{`14 days [page 1: "paid within 14 days"].`, "14 days [1].", job.Done, "2", ""},
+		{`Yes ["by bicycle [see map]. It takes", "within 14 days"].`, "Yes [1][2].", job.Done, "1 2", ""},
+		{`Soon ["It takes 3 days. Refunds are paid"].`, "Soon [1].", job.Done, "1", ""},
+		{`30 days ["paid within 30 days"].`, "30 days [unverified].", job.Partial, "", "is not in the source"},
+		{`30 days ["Refunds are paid"].`, "30 days [1].", job.Partial, "2", "quotes: 30"},
+		{`9 days ["paid within 14 days"].`, "9 days [1].", job.Partial, "2", "quotes: 9"},
+		{`336 hours ["paid within 14 days"].`, "336 hours [1].", job.Done, "2", "made up: 336"},
+		{`17 days ["It takes 3 days"] ["within 14 days"].`, "17 days [1] [2].", job.Done, "1 2", "made up: 17"},
+		{`Refunds are paid within 14 days. It says "we always pay in cash".`, "", job.Partial, "2", "is not in the source"},
+		{`Ask for Bob Smith ["The form is at"].`, "Ask for Bob Smith [1].", job.Done, "2", "show: Bob Smith"},
+		{"A ` key [\"x\"].\nCash [\"paid in cash\"].", "A ` key [\"x\"].\nCash [unverified].", job.Partial, "", "is not in the source"},
+		{`Never ["are"].`, "Never [unverified].", job.Partial, "", "too short"},
+		{`Refunds are paid in 14 days [page 1].`, "Refunds are paid in 14 days [1].", job.Done, "2", ""},
+		{`Refunds are paid in 3 weeks [2].`, "Refunds are paid in 3 weeks [unverified].", job.Partial, "", "no quote"},
+		{`Refunds are paid within 14 days.`, "", job.Done, "2", ""},
+		{`Refunds are paid at Christmas.`, "", job.Partial, "", ""},
+		{`Not in the source.`, "", job.Partial, "", ""},
+		{"Use `x[\"key\"]` or [the form](" + longLink + ") [\"The form is at\"", "Use `x[\"key\"]` or [the form](" + longLink + ") [\"The form is at\"", job.Done, "2", ""},
+		{`At ` + strings.Replace(longLink, "B2", "82", 1) + `. ["The form is at"]`, "At " + longLink + ". [1]", job.Done, "2", "miscopied"},
+		{`At https://example.com/refund ["The form is at"]`, "At https://example.com/refund [1]", job.Partial, "2", "address https://example.com/refund is not"},
 	} {
 		answer := put(t, settings(t, ""), Question{Text: "When are refunds paid?", Document: terms()}, llmtest.Script(llmtest.Say(c.reply)))
 		var pages []string
@@ -171,17 +172,17 @@ func TestLongDocumentIsSearched(t *testing.T) {
 	reply := llmtest.Say(`The red lever ["reset with the red lever"].`)
 	model := llmtest.Script(reply)
 	answer := put(t, settings(t, ""), Question{Text: "How is the boiler reset?", Document: book()}, model)
-	if size := len(model.Requests()[0].Messages[0].Text); answer.Status != agent.Done || answer.Citations[0].Page != 87 || size > 6000 {
+	if size := len(model.Requests()[0].Messages[0].Text); answer.Status != job.Done || answer.Citations[0].Page != 87 || size > 6000 {
 		t.Errorf("a message of %d bytes gave %+v", size, answer)
 	}
 
 	// A quote counts only once the model has been shown it.
 	q := Question{Text: "What warms Chapter3?", Document: book()}
-	if answer := put(t, settings(t, ""), q, llmtest.Script(reply)); answer.Status != agent.Partial {
+	if answer := put(t, settings(t, ""), q, llmtest.Script(reply)); answer.Status != job.Partial {
 		t.Errorf("answer = %+v", answer)
 	}
 	answer = put(t, settings(t, ""), q, llmtest.Script(llmtest.Call("web_fetch", map[string]string{"url": q.Document.URL, "query": "boiler"}), llmtest.Cut(`Blue ["blue`), reply))
-	if answer.Status != agent.Done || answer.Answer != "The red lever [1]." || answer.Citations[0].Page != 87 {
+	if answer.Status != job.Done || answer.Answer != "The red lever [1]." || answer.Citations[0].Page != 87 {
 		t.Errorf("answer = %+v", answer)
 	}
 }
@@ -192,7 +193,7 @@ func TestToolsComeAfterThePassagesAndNeverCostTheAnswer(t *testing.T) {
 	search := llmtest.Call("web_fetch", map[string]string{"url": q.Document.URL, "query": "boiler"})
 	model := llmtest.Script(llmtest.Say("**Not in the source.** Sorry."), search, reply)
 	answer := put(t, settings(t, ""), q, model)
-	if requests := model.Requests(); answer.Status != agent.Done || requests[0].Options.ToolChoice != llm.ChooseNone || requests[1].Options.ToolChoice != "" {
+	if requests := model.Requests(); answer.Status != job.Done || requests[0].Options.ToolChoice != llm.ChooseNone || requests[1].Options.ToolChoice != "" {
 		t.Errorf("answer = %+v", answer)
 	}
 	if answer := put(t, settings(t, ""), q, llmtest.Script(llmtest.Say("Not"))); answer.Answer != "Not" {
@@ -206,7 +207,7 @@ func TestToolsComeAfterThePassagesAndNeverCostTheAnswer(t *testing.T) {
 		}
 		return reply(ctx, req)
 	})
-	if answer := put(t, settings(t, ""), q, wanderer); answer.Status != agent.Done || answer.Citations[0].Page != 87 || answer.Steps != 4 {
+	if answer := put(t, settings(t, ""), q, wanderer); answer.Status != job.Done || answer.Citations[0].Page != 87 || answer.Steps != 4 {
 		t.Errorf("answer = %+v", answer)
 	}
 }
@@ -226,7 +227,7 @@ func TestSummaryCoversEveryPage(t *testing.T) {
 			t.Errorf("a request of %d tokens", request.EstimateTokens())
 		}
 	}
-	if strings.Count(sent, " begins.") != 120 || answer.Status != agent.Done || answer.Citations[0].Page != 120 || answer.Steps != len(model.Requests()) {
+	if strings.Count(sent, " begins.") != 120 || answer.Status != job.Done || answer.Citations[0].Page != 120 || answer.Steps != len(model.Requests()) {
 		t.Errorf("%d pages were sent; answer = %+v", strings.Count(sent, " begins."), answer)
 	}
 
@@ -281,10 +282,10 @@ func TestResearchReadsPagesInParallel(t *testing.T) {
 	for _, address := range []string{site.URL + "/Dover", site.URL + "/Calais", private.URL} {
 		fetches.Calls = append(fetches.Calls, llm.ToolCall{Name: "web_fetch", Args: fmt.Sprintf(`{"url":%q}`, address)})
 	}
-	q := Question{Text: "When is high water?", Web: &read.Reader{Guard: netguard.New(site.URL)}}
+	q := Question{Text: "When is high water?", Web: &read.Reader{Guard: guard.NewNetwork(site.URL)}}
 	answer := put(t, settings(t, fmt.Sprintf("[tools.search]\nservice = 'searxng'\nurl = %q", engine.URL)), q, llmtest.Script(
 		llmtest.Call("web_search", `{"query":"tides"}`), llmtest.Answer(fetches), llmtest.Say(`At six ["at Calais is at six"], and high ["moon is full"].`)))
-	if answer.Status != agent.Done || len(answer.Sources) != 2 || answer.Citations[0].URL != site.URL+"/Calais" || answer.Citations[1].Heading != "search result" {
+	if answer.Status != job.Done || len(answer.Sources) != 2 || answer.Citations[0].URL != site.URL+"/Calais" || answer.Citations[1].Heading != "search result" {
 		t.Errorf("answer = %+v", answer)
 	}
 	if _, err := Ask(t.Context(), settings(t, ""), q); !errors.Is(err, ErrBadQuestion) {
@@ -294,11 +295,11 @@ func TestResearchReadsPagesInParallel(t *testing.T) {
 
 func TestTheOppositeIsNoSupport(t *testing.T) {
 	doc := paged("Dogs are not allowed inside the galleries.", "Tickets cost 12 euros and can't be returned.", "The roof garden is open on Mondays in summer.")
-	for reply, want := range map[string]agent.Status{
-		"Yes, dogs are allowed inside the galleries.":       agent.Partial,
-		"No, dogs aren't allowed inside the galleries.":     agent.Done,
-		"No, tickets cost 12 euros.":                        agent.Done,
-		"The roof garden is not open on Mondays in summer.": agent.Partial,
+	for reply, want := range map[string]job.Status{
+		"Yes, dogs are allowed inside the galleries.":       job.Partial,
+		"No, dogs aren't allowed inside the galleries.":     job.Done,
+		"No, tickets cost 12 euros.":                        job.Done,
+		"The roof garden is not open on Mondays in summer.": job.Partial,
 	} {
 		if answer := put(t, settings(t, ""), Question{Text: "Well?", Document: doc}, llmtest.Script(llmtest.Say(reply))); answer.Status != want {
 			t.Errorf("%q is %s", reply, answer.Status)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/read/ground"
 )
 
@@ -202,7 +202,7 @@ func (c *checker) address(given string) string {
 // judge puts the checked text in the answer, and lowers its status unless the source bears it out.
 func (c *checker) judge(answer *Answer) {
 	answer.Sources, answer.Citations = c.shown.listSources(), []Citation{}
-	if answer.Cause != "" || answer.Status == agent.Failed { // the loop ended before the model answered
+	if answer.Cause != "" || answer.Status == job.Failed { // the loop ended before the model answered
 		return
 	}
 	if c.out.Len() == 0 { // a model that doesn't stream
@@ -219,7 +219,7 @@ func (c *checker) judge(answer *Answer) {
 	answer.Citations = append(answer.Citations, c.citations...)
 	answer.Warnings = slices.Concat(answer.Warnings, c.faults, c.warnings)
 	for _, citation := range c.citations {
-		answer.Evidence = append(answer.Evidence, agent.Evidence{Quote: citation.Quote, URL: citation.URL})
+		answer.Evidence = append(answer.Evidence, job.Evidence{Quote: citation.Quote, URL: citation.URL})
 	}
 	reason := ""
 	switch {
@@ -230,8 +230,8 @@ func (c *checker) judge(answer *Answer) {
 	case len(c.citations) == 0:
 		reason = "nothing in the source was found to bear the answer out"
 	}
-	if reason != "" && answer.Status == agent.Done {
-		answer.Status, answer.Reason = agent.Partial, reason
+	if reason != "" && answer.Status == job.Done {
+		answer.Status, answer.Reason = job.Partial, reason
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/read/passage"
@@ -27,7 +28,7 @@ type spent struct {
 	steps int
 }
 
-func (s *spent) add(result *agent.Result) {
+func (s *spent) add(result *job.Result) {
 	s.usage.Add(result.Usage)
 	s.steps += result.Steps
 }
@@ -58,7 +59,7 @@ func (a *asking) condense(ctx context.Context, passages []passage.Passage, budge
 }
 
 func (a *asking) takeNotes(ctx context.Context, model llm.Model, parts [][]passage.Passage, words int) (string, error) {
-	results := make([]*agent.Result, len(parts))
+	results := make([]*job.Result, len(parts))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelParts)
 	for i, part := range parts {
@@ -69,7 +70,7 @@ func (a *asking) takeNotes(ctx context.Context, model llm.Model, parts [][]passa
 			switch results[i] = result; {
 			case result.Err != nil:
 				return fmt.Errorf("part %d of %d was not read: %w", i+1, len(parts), result.Err)
-			case result.Status != agent.Done:
+			case result.Status != job.Done:
 				return fmt.Errorf("part %d of %d was not read: %s", i+1, len(parts), result.Reason)
 			}
 			return nil

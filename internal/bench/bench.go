@@ -17,10 +17,12 @@ import (
 	"github.com/errand/errand/internal/browser/chrome"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/disk"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/trace"
-	"github.com/errand/errand/internal/writes"
 )
 
 const maxOutages = 3
@@ -123,7 +125,7 @@ func (b *Bench) try(ctx context.Context, c *contestant, model *Model, f *fixture
 	switch kind := llm.KindOf(outcome.Err); {
 	case errors.Is(m.halt, errCap):
 		model.Stopped = fmt.Sprintf("its next request could take %s past the cap of $%g; raise --max-cost to go on", c.provider(), b.plan.Cap)
-	case m.halt != nil || outcome.Cause == agent.BadSetup:
+	case m.halt != nil || outcome.Cause == job.BadSetup:
 		return cmp.Or(m.halt, outcome.Err)
 	case kind.Misconfigured() || kind == llm.OutOfMoney:
 		model.Stopped = outcome.Reason
@@ -141,7 +143,7 @@ func (b *Bench) try(ctx context.Context, c *contestant, model *Model, f *fixture
 			Model: model.Name, Fixture: f.Name, Round: round, Status: outcome.Status, Fault: site.Judge(outcome.Result), Steps: outcome.Steps,
 			Answer: fmt.Sprintf("%.500s", outcome.Answer), Millis: outcome.Millis, Usage: outcome.Usage, Cost: m.cost, Trace: trace.IDOf(outcome.Trace),
 		}
-		if outcome.Cause == agent.Interrupted {
+		if outcome.Cause == job.Interrupted {
 			run.Fault = "it took longer than " + b.plan.Timeout.String()
 		}
 		run.Success = run.Fault == ""
@@ -154,24 +156,24 @@ func (b *Bench) try(ctx context.Context, c *contestant, model *Model, f *fixture
 }
 
 // attempt is errand run, in a new headless browser that can reach the fixture's site alone, or that only reads a live one.
-func (b *Bench) attempt(ctx context.Context, c *contestant, f *fixture.Fixture, start string, m *meter) (*kit.Outcome, error) {
+func (b *Bench) attempt(ctx context.Context, c *contestant, f *fixture.Fixture, start string, m *meter) (*engine.Outcome, error) {
 	address, _ := url.Parse(start) // checked when the fixture was read
 	cfg := *b.cfg
 	cfg.Agent.MaxSteps, cfg.Agent.MaxCost, cfg.Writes = b.plan.MaxSteps, 0, config.Writes{}
 	cfg.Browser.Headless, cfg.Browser.CDP, cfg.Browser.Profile = true, "", ""
-	options := kit.Options{
+	options := engine.Options{
 		Model: c.Name, Allow: []string{address.Host}, Only: []string{address.Host}, WebOnly: true,
 		WrapModel: func(model llm.Model) llm.Model { m.Model = model; return m },
-		OnEvent: func(e agent.Event) {
-			if e.Kind == agent.EventStep {
+		OnEvent: func(e event.Event) {
+			if e.Kind == event.Step {
 				b.OnStep(c.Name, f.Name, e.Step)
 			}
 		},
 	}
 	if f.Live() {
-		cfg.Writes.Mode, cfg.Writes.Reads, cfg.Browser.Profile, options.Only = writes.ReadOnly, b.cfg.Writes.Reads, b.plan.Profile, nil
+		cfg.Writes.Mode, cfg.Writes.Reads, cfg.Browser.Profile, options.Only = guard.ReadOnly, b.cfg.Writes.Reads, b.plan.Profile, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, b.plan.Timeout)
 	defer cancel()
-	return kit.Run(ctx, &cfg, agent.Task{Text: f.Task, URL: start}, options)
+	return engine.Run(ctx, &cfg, agent.Task{Text: f.Task, URL: start}, options)
 }

@@ -15,8 +15,8 @@ import (
 
 	"github.com/errand/errand/internal/bench/fixture"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/llm/models"
-	"github.com/errand/errand/internal/netguard"
 )
 
 // Plan says what to run.
@@ -84,7 +84,7 @@ func isLocal(d models.Description) bool {
 		return false
 	}
 	ip, err := netip.ParseAddr(address.Hostname())
-	return d.API == "ollama" || address.Hostname() == "localhost" || err == nil && !netguard.IsPublic(ip)
+	return d.API == "ollama" || address.Hostname() == "localhost" || err == nil && !guard.IsPublic(ip)
 }
 
 func (p Plan) blank(field []*contestant) *Result {

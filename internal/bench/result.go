@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/disk"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/sheet"
 )
@@ -65,11 +65,11 @@ type Model struct {
 
 // Run is one model's try at one fixture.
 type Run struct {
-	Model   string       `json:"model"`
-	Fixture string       `json:"fixture"`
-	Round   int          `json:"round"`
-	Success bool         `json:"success"`
-	Status  agent.Status `json:"status"`
+	Model   string     `json:"model"`
+	Fixture string     `json:"fixture"`
+	Round   int        `json:"round"`
+	Success bool       `json:"success"`
+	Status  job.Status `json:"status"`
 	// Fault says why it is no success.
 	Fault  string    `json:"fault,omitempty"`
 	Answer string    `json:"answer"`
@@ -81,7 +81,7 @@ type Run struct {
 }
 
 // FalseSuccess reports whether the run said done, and was wrong.
-func (r Run) FalseSuccess() bool { return r.Status == agent.Done && !r.Success }
+func (r Run) FalseSuccess() bool { return r.Status == job.Done && !r.Success }
 
 // Cost is dollars by kind of token. Writes to a cache count as uncached.
 type Cost struct {

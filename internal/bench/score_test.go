@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/job"
 )
 
 // The intervals are those of Newcombe (1998), "Two-sided confidence intervals for the single proportion", table II.
@@ -38,7 +38,7 @@ func played(field ...entrant) *Result {
 		r.Models = append(r.Models, &Model{Name: e.name})
 		for i := range 20 {
 			r.Runs = append(r.Runs, Run{
-				Model: e.name, Fixture: "price", Round: i + 1, Success: i < e.successes, Status: agent.Done, Cost: Cost{Output: e.cost}, Millis: e.millis + int64(i),
+				Model: e.name, Fixture: "price", Round: i + 1, Success: i < e.successes, Status: job.Done, Cost: Cost{Output: e.cost}, Millis: e.millis + int64(i),
 			})
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"github.com/errand/errand/internal/browser/snapshot"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 )
 
 // accountTime is how long a page that has loaded gets to show the account.
@@ -42,7 +42,7 @@ func (s *Session) CheckAccount(ctx context.Context) error {
 		}
 		problem = missing.Error()
 	}
-	return &refusal{err: &policy.Refusal{NeedsPerson: true, Reason: fmt.Sprintf(
+	return &refusal{err: &guard.Refusal{NeedsPerson: true, Reason: fmt.Sprintf(
 		"this profile is for the account %s, which is not the one signed in (%s); a person must sign in with `errand login`", snapshot.Quote(account.Name), problem)}}
 }
 

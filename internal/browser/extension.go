@@ -12,14 +12,14 @@ import (
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/snapshot"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 )
 
 // quietWait is how long the extension may be away before the person is told.
 const quietWait = 1500 * time.Millisecond
 
 // ErrStopped is the answer to every call once the person has cancelled the browser's debugging bar, until they give a tab again.
-var ErrStopped error = &policy.Refusal{NeedsPerson: true, Reason: "the debugging bar in the browser was cancelled, which stops errand until it is given a tab again"}
+var ErrStopped error = &guard.Refusal{NeedsPerson: true, Reason: "the debugging bar in the browser was cancelled, which stops errand until it is given a tab again"}
 
 // relayed is the state of an instance that is reached through the extension.
 type relayed struct {

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/errand/errand/internal/browser/relay/relaytest"
-	"github.com/errand/errand/internal/writes"
+	"github.com/errand/errand/internal/guard"
 )
 
 // TestOverTheExtension runs this file's tests, and a cross-section of the others, through the real extension and host.
@@ -209,7 +209,7 @@ func TestExtensionLeavesThePersonsDownloadsAlone(t *testing.T) {
 
 func TestExtensionReadOnlyLeavesOtherTabsAlone(t *testing.T) {
 	atTheirs(t, nil, SessionOptions{})
-	s := writingSite(t).in(ownBrowser(t), under(&writes.Gate{Mode: writes.ReadOnly}))
+	s := writingSite(t).in(ownBrowser(t), under(&guard.Gate{Mode: guard.ReadOnly}))
 	other := s.theirTab(s.url + "/")
 	s.must(other.Wait(t.Context(), `navigator.serviceWorker.controller`))
 	given := s.given(s.url + "/")

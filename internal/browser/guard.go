@@ -8,7 +8,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/inject"
-	"github.com/errand/errand/internal/writes"
+	"github.com/errand/errand/internal/guard"
 )
 
 // writingKinds are the kinds of request that can have a method other than GET.
@@ -81,9 +81,9 @@ type paused struct {
 
 func (p *paused) isWrite() bool { return !isSafeMethod(p.Request.Method) }
 
-func (p *paused) write() *writes.Request {
+func (p *paused) write() *guard.Request {
 	r := p.Request
-	write := &writes.Request{Method: r.Method, URL: r.URL, Headers: r.Headers, Partial: r.HasBody && len(r.Parts) == 0, Analytics: isTelemetry(p.Kind, r.URL), Suspicion: p.suspicion}
+	write := &guard.Request{Method: r.Method, URL: r.URL, Headers: r.Headers, Partial: r.HasBody && len(r.Parts) == 0, Analytics: isTelemetry(p.Kind, r.URL), Suspicion: p.suspicion}
 	for _, part := range r.Parts {
 		write.Body, write.Partial = append(write.Body, part.Bytes...), write.Partial || part.Bytes == nil
 	}

@@ -16,8 +16,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/errand/errand/internal/browser/cdp"
-	"github.com/errand/errand/internal/policy"
-	"github.com/errand/errand/internal/writes"
+	"github.com/errand/errand/internal/guard"
 )
 
 func script(code string) func(http.ResponseWriter, *http.Request) {
@@ -126,8 +125,8 @@ func (s *site) writeFromEverywhere() {
 	}
 }
 
-func under(gate *writes.Gate) SessionOptions {
-	return SessionOptions{Rules: Rules{Write: gate.Pass, Strict: gate.Mode != writes.Free}}
+func under(gate *guard.Gate) SessionOptions {
+	return SessionOptions{Rules: Rules{Write: gate.Pass, Strict: gate.Mode != guard.Free}}
 }
 
 func ownBrowser(t *testing.T, args ...string) *Browser {
@@ -144,11 +143,11 @@ func ownBrowser(t *testing.T, args ...string) *Browser {
 
 func TestReadOnlyHoldsEverywhere(t *testing.T) {
 	b := ownBrowser(t)
-	s := writingSite(t).in(b, under(&writes.Gate{Mode: writes.ReadOnly}))
+	s := writingSite(t).in(b, under(&guard.Gate{Mode: guard.ReadOnly}))
 	s.writeFromEverywhere()
 	for _, how := range []string{"note", "xhr", "form", "tab"} {
 		s.click(`button "`+how+`"`, "blocked: POST "+s.url+"/w/"+how+" was not sent: errand is read-only")
-		if s.last.Write != WriteFailed || policy.NeedsPerson(s.last.Err) != "" {
+		if s.last.Write != WriteFailed || guard.NeedsPerson(s.last.Err) != "" {
 			t.Errorf("%s: write %q, %v", how, s.last.Write, s.last.Err)
 		}
 	}
@@ -162,23 +161,23 @@ func TestReadOnlyHoldsEverywhere(t *testing.T) {
 	}
 }
 
-type approver func(context.Context, policy.Question) policy.Answer
+type approver func(context.Context, guard.Question) guard.Answer
 
-func (a approver) Approve(ctx context.Context, q policy.Question) (policy.Answer, error) {
+func (a approver) Approve(ctx context.Context, q guard.Question) (guard.Answer, error) {
 	return a(ctx, q), ctx.Err()
 }
 
 // The same site with every write approved shows that the attempts are real, and that none is asked about or sent twice.
 func TestEveryApprovedWriteIsJournalledOnce(t *testing.T) {
-	gate := &writes.Gate{Mode: writes.Confirm, Journal: &writes.Journal{Path: filepath.Join(t.TempDir(), "j")}}
-	gate.Approver = approver(func(context.Context, policy.Question) policy.Answer { return policy.Once })
+	gate := &guard.Gate{Mode: guard.Confirm, Journal: &guard.Journal{Path: filepath.Join(t.TempDir(), "j")}}
+	gate.Approver = approver(func(context.Context, guard.Question) guard.Answer { return guard.Once })
 	s := writingSite(t).in(shared, under(gate))
 	s.writeFromEverywhere()
 	for _, who := range writers {
 		s.got("DELETE /w/"+who+" x", 1)
 		s.eventually("SEND " + who)
 	}
-	entries, err := writes.ReadJournal(gate.Journal.Path)
+	entries, err := guard.ReadJournal(gate.Journal.Path)
 	if err != nil || len(entries) != 5*len(writers) || len(s.written()) != len(entries) {
 		t.Errorf("%d entries (%v) for %q", len(entries), err, s.written())
 	}
@@ -199,7 +198,7 @@ func TestReadOnlyLeavesOthersAlone(t *testing.T) {
 	attached := New(Options{CDP: "http://127.0.0.1:" + strings.Fields(string(port))[0]})
 	defer attached.Close()
 	free := (&site{T: t, url: person.url}).in(attached, SessionOptions{})
-	guarded := (&site{T: t, url: person.url}).in(attached, under(&writes.Gate{Mode: writes.ReadOnly}))
+	guarded := (&site{T: t, url: person.url}).in(attached, under(&guard.Gate{Mode: guard.ReadOnly}))
 	guarded.open("/")
 	free.open("/auto?free")
 	person.eventually("GET /tried/free")
@@ -224,7 +223,7 @@ func TestBackgroundWritesAreNoErrors(t *testing.T) {
 		fetch('/seen', {method: 'POST'});
 		setInterval(() => { fetch('/heartbeat', {method: 'POST'}); navigator.sendBeacon('/alive'); }, 20);
 		</script><button onclick="navigator.sendBeacon('/api/track'); fetch('/collect', {method: 'POST'}); fetch('/slow').then(() => say('Details'))">More</button>`,
-	}).in(shared, under(&writes.Gate{Mode: writes.DryRun}))
+	}).in(shared, under(&guard.Gate{Mode: guard.DryRun}))
 	s.want(s.Navigate(t.Context(), s.url), "navigated", "[stopped] the page's own POST "+s.url+"/seen")
 	s.click("More", "changed", "Details", "!track", "!collect", "!alive")
 	if leaked := s.written(); len(leaked) > 0 {
@@ -233,16 +232,16 @@ func TestBackgroundWritesAreNoErrors(t *testing.T) {
 }
 
 func TestDryRunShowsTheWrite(t *testing.T) {
-	reads, _ := writes.ParseRules([]string{"127.0.0.1/search"})
+	reads, _ := guard.ParseReadRules([]string{"127.0.0.1/search"})
 	s := serve(t, pages{
 		"/":       `<form method="post" action="/search"><input name="q" value="kettle"><button>Search</button></form>`,
 		"/search": `<form method="post" action="/order" enctype="multipart/form-data"><input name="item" value="blue kettle"><input type="password" name="p" aria-label="PIN"><button>Order</button></form>`,
-	}).in(shared, under(&writes.Gate{Mode: writes.DryRun, Reads: reads}))
+	}).in(shared, under(&guard.Gate{Mode: guard.DryRun, Reads: reads}))
 	s.open("/")
 	s.click("Search", "submitted")
 	s.fill("PIN", "open-sesame-7", "changed")
 	s.click("Order", "blocked", "the dry run ends at this write")
-	if want := "POST " + s.url + "/order\n  item = \"blue kettle\"\n  p = \"•••\""; s.last.Stopped.Request.String() != want || policy.NeedsPerson(s.last.Err) == "" {
+	if want := "POST " + s.url + "/order\n  item = \"blue kettle\"\n  p = \"•••\""; s.last.Stopped.Request.String() != want || guard.NeedsPerson(s.last.Err) == "" {
 		t.Errorf("got %s", s.last.Stopped.Request)
 	}
 	if all := s.written(); len(all) != 1 {
@@ -253,7 +252,7 @@ func TestDryRunShowsTheWrite(t *testing.T) {
 func TestAGetThatShowsItsSideEffectIsStopped(t *testing.T) {
 	s := serve(t, pages{
 		"/": `<a href="/act?do=revert&sectok=9f">Restore</a><a href="/act?id=1" onclick="return confirm('Sure?')">Delete</a><a href="/?sectok=">Log in</a>`,
-	}).in(shared, under(&writes.Gate{Mode: writes.ReadOnly}))
+	}).in(shared, under(&guard.Gate{Mode: guard.ReadOnly}))
 	s.open("/")
 	s.click("Restore", "blocked", "anti-forgery token")
 	s.want(s.Navigate(t.Context(), "/act?do=revert&sectok=9f"), "blocked")
@@ -265,15 +264,15 @@ func TestAGetThatShowsItsSideEffectIsStopped(t *testing.T) {
 }
 
 func TestAPersonsTimeTripsNoLimit(t *testing.T) {
-	gate := &writes.Gate{Mode: writes.Confirm, Journal: &writes.Journal{Path: filepath.Join(t.TempDir(), "j")}}
-	gate.Approver = approver(func(context.Context, policy.Question) policy.Answer {
+	gate := &guard.Gate{Mode: guard.Confirm, Journal: &guard.Journal{Path: filepath.Join(t.TempDir(), "j")}}
+	gate.Approver = approver(func(context.Context, guard.Question) guard.Answer {
 		time.Sleep(hangTime + time.Second) // the person is slow, the test is not waiting
-		return policy.Once
+		return guard.Once
 	})
 	s := serve(t, pages{
 		"/": `<button onclick="const x = new XMLHttpRequest(); x.open('POST', '/save', false); x.send(); say(x.responseText)">Save</button>`,
 		"/save": func(w http.ResponseWriter, _ *http.Request) {
-			entries, _ := writes.ReadJournal(gate.Journal.Path)
+			entries, _ := guard.ReadJournal(gate.Journal.Path)
 			fmt.Fprint(w, "Saved after ", len(entries), " entry")
 		},
 	}).in(shared, under(gate))
@@ -286,10 +285,10 @@ func TestAHeldWriteIsNeverReleasedByClosing(t *testing.T) {
 	asked := make(chan struct{})
 	tell := sync.OnceFunc(func() { close(asked) })
 	b := ownBrowser(t)
-	s := writingSite(t).in(b, under(&writes.Gate{Mode: writes.Confirm, Approver: approver(func(ctx context.Context, _ policy.Question) policy.Answer {
+	s := writingSite(t).in(b, under(&guard.Gate{Mode: guard.Confirm, Approver: approver(func(ctx context.Context, _ guard.Question) guard.Answer {
 		tell()
 		<-ctx.Done()
-		return policy.Once
+		return guard.Once
 	})}))
 	s.open("/")
 	s.quietly(`void fetch('/w/held', {method: 'POST', keepalive: true})`)
@@ -329,7 +328,7 @@ func TestTabsAreGuardedWithoutTheBrowsersTarget(t *testing.T) {
 	if err := b.instance.start(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	s := writingSite(t).in(b, under(&writes.Gate{Mode: writes.ReadOnly}))
+	s := writingSite(t).in(b, under(&guard.Gate{Mode: guard.ReadOnly}))
 	s.writeFromEverywhere()
 	if leaked := s.written(); len(leaked) > 0 {
 		t.Errorf("the server had %q", leaked)
@@ -345,7 +344,7 @@ func BenchmarkClick(b *testing.B) {
 	for _, c := range []struct {
 		name    string
 		options SessionOptions
-	}{{"unguarded", SessionOptions{}}, {"journal", under(&writes.Gate{})}, {"read-only", under(&writes.Gate{Mode: writes.ReadOnly})}} {
+	}{{"unguarded", SessionOptions{}}, {"journal", under(&guard.Gate{})}, {"read-only", under(&guard.Gate{Mode: guard.ReadOnly})}} {
 		b.Run(c.name, func(b *testing.B) {
 			s := shared.NewSession(c.options)
 			defer s.Close()
@@ -360,7 +359,7 @@ func BenchmarkClick(b *testing.B) {
 }
 
 func TestADeniedHostGetsNothing(t *testing.T) {
-	denied, _ := policy.New(policy.Config{Deny: []string{"localhost"}})
+	denied, _ := guard.NewPolicy(guard.Config{Deny: []string{"localhost"}})
 	s := serve(t, pages{
 		"/": `<img src="{{other}}/no"><script src="{{other}}/no"></script><iframe src="{{other}}/no"></iframe><img src="/hop">
 			<a href="/hop">Onward</a><button onclick="window.open('/hop')">Popup</button>

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/errand/errand/internal/writes"
+	"github.com/errand/errand/internal/guard"
 )
 
 const (
@@ -127,7 +127,7 @@ func (s *Session) since(from time.Time) time.Duration {
 }
 
 // submit asks the session's rule about a write that is not ruled out already, and keeps a refusal for the next result.
-func (s *Session) submit(ctx context.Context, write *writes.Request, origin attempt, ruledOut error) error {
+func (s *Session) submit(ctx context.Context, write *guard.Request, origin attempt, ruledOut error) error {
 	origin.at, origin.url, origin.err, write.Mask = time.Now(), write.URL, ruledOut, s.Mask
 	if origin.err == nil && ctx.Err() != nil && s.options.Strict {
 		origin.err = errClosing
@@ -189,7 +189,7 @@ func (a *action) stoppedWrite() (own error) {
 	}
 	if k.stopped = nil; own != nil {
 		a.result.Write = WriteFailed
-		if stopped, ok := errors.AsType[*writes.Stopped](own); ok {
+		if stopped, ok := errors.AsType[*guard.Stopped](own); ok {
 			a.result.Stopped = stopped
 		}
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/evidence"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/secret"
-	"github.com/errand/errand/internal/writes"
 )
 
 // Outcome is the first word of an action's result. It is empty for a look that worked.
@@ -54,7 +54,7 @@ type Result struct {
 	Err   error
 	Write Write
 	// Stopped is the first write of the action that a rule kept from leaving, such as the one that ends a dry run.
-	Stopped *writes.Stopped
+	Stopped *guard.Stopped
 	// Wall is set when the page lets only a person go on.
 	Wall snapshot.Wall
 	// Halt says that calls planned before this one no longer fit the page.

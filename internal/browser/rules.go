@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/secret"
-	"github.com/errand/errand/internal/writes"
 )
 
 // Rules say what one job may do in a session. A nil rule permits everything.
@@ -23,7 +23,7 @@ type Rules struct {
 	// Request is asked, and must answer at once, before anything but a document is loaded.
 	Request func(url string) error
 	// Write is asked before a request with a method other than GET, HEAD or OPTIONS leaves. It may wait for a person.
-	Write func(ctx context.Context, write *writes.Request) error
+	Write func(ctx context.Context, write *guard.Request) error
 	// Strict says that Write may refuse or wait. It is then asked about WebSocket messages too, and tabs bypass service workers.
 	Strict bool
 	// Confined says that Visit rules out whole hosts. Tabs then bypass service workers, which could answer for those.

@@ -11,7 +11,7 @@ import (
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/marks"
 	"github.com/errand/errand/internal/browser/snapshot"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/secret"
 )
 
@@ -139,7 +139,7 @@ func (a *action) fillSecrets(e *element, text string, appending bool) (_ string,
 	if err == nil {
 		text, err = a.options.Secrets.Fill(text, origin)
 	}
-	if _, refused := errors.AsType[*policy.Refusal](err); refused {
+	if _, refused := errors.AsType[*guard.Refusal](err); refused {
 		err = &refusal{err: err}
 	}
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/secret"
 )
 
@@ -140,7 +140,7 @@ func TestTheWrongAccountStopsEveryCall(t *testing.T) {
 	for _, account := range []Account{{Name: "ann"}, {Name: "bob", Within: "header"}} {
 		account.URL = s.url + "/me"
 		s.in(shared, SessionOptions{Account: &account})
-		if s.want(s.Navigate(t.Context(), s.url), "blocked", "is for the account"); policy.NeedsPerson(s.last.Err) == "" {
+		if s.want(s.Navigate(t.Context(), s.url), "blocked", "is for the account"); guard.NeedsPerson(s.last.Err) == "" {
 			t.Error("no person is called for")
 		}
 	}

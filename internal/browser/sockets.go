@@ -7,7 +7,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/inject"
-	"github.com/errand/errand/internal/writes"
+	"github.com/errand/errand/internal/guard"
 )
 
 // socketBinding is the function through which the guard script asks whether a message may be sent.
@@ -59,7 +59,7 @@ func (inst *instance) onSocketMessage(source *target, event cdp.Event) {
 		if s.options.Request != nil {
 			ruledOut = s.options.Request(message.URL)
 		}
-		write := &writes.Request{Method: writes.Socket, URL: message.URL, Body: []byte(message.Text), Partial: message.Partial, Analytics: isTelemetry(origin.kind, message.URL)}
+		write := &guard.Request{Method: guard.MethodSocket, URL: message.URL, Body: []byte(message.Text), Partial: message.Partial, Analytics: isTelemetry(origin.kind, message.URL)}
 		inst.deliberate(s, true, func(ctx context.Context) func() {
 			err := s.submit(ctx, write, origin, ruledOut)
 			return func() { answer(err == nil) }

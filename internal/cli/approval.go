@@ -8,9 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/tool"
-	"github.com/errand/errand/internal/writes"
 )
 
 // policyFlags say where errand may go and act.
@@ -26,7 +25,7 @@ func (f *policyFlags) register(cmd *cobra.Command) {
 }
 
 // newApprover is nil without a terminal.
-func (a *app) newApprover(p *printer) policy.Approver {
+func (a *app) newApprover(p *printer) guard.Approver {
 	if !isTerminal(a.In) || !isTerminal(a.Err) {
 		return nil
 	}
@@ -39,18 +38,18 @@ type terminalApprover struct {
 	lines   func() <-chan inputLine
 }
 
-func (t *terminalApprover) Approve(ctx context.Context, question policy.Question) (policy.Answer, error) {
+func (t *terminalApprover) Approve(ctx context.Context, question guard.Question) (guard.Answer, error) {
 	defer tool.Pause(ctx)()
 	defer t.printer.answered()
 	for t.printer.ask(t.printer.question(question)); ; t.printer.ask("Type y, r, a, e or n: ") {
 		select {
 		case <-ctx.Done():
 			t.printer.ask("\n")
-			return policy.No, ctx.Err()
+			return guard.No, ctx.Err()
 		case line, open := <-t.lines():
 			if !open {
 				t.printer.ask("\n")
-				return policy.No, nil
+				return guard.No, nil
 			}
 			if answer, understood := parseAnswer(line.text); understood {
 				return answer, nil
@@ -59,23 +58,23 @@ func (t *terminalApprover) Approve(ctx context.Context, question policy.Question
 	}
 }
 
-func (p *printer) question(question policy.Question) string {
-	if host, isWrite := strings.CutPrefix(question.Subject, writes.QuestionPrefix); isWrite {
+func (p *printer) question(question guard.Question) string {
+	if host, isWrite := strings.CutPrefix(question.Subject, guard.WritePrefix); isWrite {
 		return fmt.Sprintf("%s\n  %s\n  [y] send it  [r] also later ones to this address, for the run  [n] no: ",
 			p.paint(bold, "? Send this to "+inline(host, 200)+"?"), strings.ReplaceAll(printable(question.Action), "\n", "\n  "))
 	}
 	where, kind := "on "+question.Subject, "host"
-	if name, isTool := strings.CutPrefix(question.Subject, policy.ToolPrefix); isTool {
+	if name, isTool := strings.CutPrefix(question.Subject, guard.ToolPrefix); isTool {
 		where, kind = "with the tool "+name, "tool"
 	}
 	return fmt.Sprintf("%s\n  %s\n  [y] this once  [r] this %s for the run  [a] always  [e] everything for the run  [n] no: ",
 		p.paint(bold, "? Allow this "+inline(where, 200)+"?"), inline(question.Action, 2000), kind)
 }
 
-func parseAnswer(text string) (policy.Answer, bool) {
-	answer, understood := map[string]policy.Answer{
-		"y": policy.Once, "yes": policy.Once, "once": policy.Once, "r": policy.ThisRun, "run": policy.ThisRun,
-		"a": policy.Always, "always": policy.Always, "e": policy.Everything, "everything": policy.Everything, "n": policy.No, "no": policy.No,
+func parseAnswer(text string) (guard.Answer, bool) {
+	answer, understood := map[string]guard.Answer{
+		"y": guard.Once, "yes": guard.Once, "once": guard.Once, "r": guard.ThisRun, "run": guard.ThisRun,
+		"a": guard.Always, "always": guard.Always, "e": guard.Everything, "everything": guard.Everything, "n": guard.No, "no": guard.No,
 	}[strings.ToLower(strings.TrimSpace(text))]
 	return answer, understood
 }

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/ask"
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/read/passage"
 )
@@ -110,13 +110,13 @@ func (a *app) printPassages(best []passage.Passage, doc *read.Document, asJSON b
 }
 
 func (a *app) answer(ctx context.Context, cfg *config.Config, f *askFlags, q ask.Question, p *printer) error {
-	tr, err := kit.StartTrace(cfg, "ask", q.Text)
+	tr, err := engine.StartTrace(cfg, "ask", q.Text)
 	if err != nil {
 		return err
 	}
-	status := agent.Failed
+	status := job.Failed
 	defer func() { a.endTrace(tr, string(status)) }()
-	q.Model = kit.Models(cfg, f.model, tr)
+	q.Model = engine.Models(cfg, f.model, tr)
 	if q.OnEvent = p.event; !f.asJSON {
 		p.answerTo(a.Out)
 	}
@@ -139,7 +139,7 @@ func (a *app) answer(ctx context.Context, cfg *config.Config, f *askFlags, q ask
 	for _, warning := range answer.Warnings {
 		p.warn(warning)
 	}
-	if answer.Status == agent.Partial && answer.Cause == "" && len(answer.Citations) == 0 {
+	if answer.Status == job.Partial && answer.Cause == "" && len(answer.Citations) == 0 {
 		f.wholePageHint(p, q.Document)
 	}
 	p.closingLine(&answer.Result, tr.ID())

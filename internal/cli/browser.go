@@ -18,8 +18,8 @@ import (
 	"github.com/errand/errand/internal/cli/verb"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/daemon"
-	"github.com/errand/errand/internal/kit"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/guard"
 )
 
 //go:embed SKILL.md
@@ -161,17 +161,17 @@ func (f *driveFlags) resolve(cfg *config.Config) (daemon.Settings, error) {
 	}
 	rules, err := cfg.Rules(nil, f.only)
 	if err == nil {
-		_, err = policy.New(rules)
+		_, err = guard.NewPolicy(rules)
 	}
 	if err != nil {
 		return daemon.Settings{}, err
 	}
 	cfg.Policy.Only = rules.Only
-	launch, session := kit.BrowserOptions(cfg, "browser"), kit.SessionOptions(cfg, nil)
+	launch, session := engine.BrowserOptions(cfg, "browser"), engine.SessionOptions(cfg, nil)
 	settings := daemon.Settings{
 		Executable: launch.Executable, Args: launch.Args, Headless: launch.Headless && !f.headed || !chrome.HasDisplay(), Profile: launch.Profile, CDP: launch.CDP,
 		Extension: cfg.Browser.Extension,
-		Budget:    session.Budget, Downloads: session.Downloads, Safety: kit.SafetyOf(cfg),
+		Budget:    session.Budget, Downloads: session.Downloads, Safety: engine.SafetyOf(cfg),
 	}
 	if name := settings.Executable; name != "" && filepath.Base(name) != name {
 		settings.Executable, err = filepath.Abs(name)

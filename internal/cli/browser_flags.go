@@ -10,15 +10,15 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/kit"
-	"github.com/errand/errand/internal/writes"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/guard"
 )
 
 // browserFlags are those of every command that may start a browser.
 type browserFlags struct {
 	set      *pflag.FlagSet
 	settings config.Browser
-	modes    map[writes.Mode]*bool
+	modes    map[guard.Mode]*bool
 	reads    []string
 	state    string
 }
@@ -31,10 +31,10 @@ func (f *browserFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.settings.Extension, "extension", false, "work in your own browser, through the errand extension")
 	flags.StringVar(&f.settings.Downloads, "downloads", "", "save downloads in `DIR`")
 	flags.StringVar(&f.state, "storage-state", "", "begin with the cookies and local storage in `FILE`, as Playwright writes it")
-	f.modes = map[writes.Mode]*bool{
-		writes.ReadOnly: flags.Bool(string(writes.ReadOnly), false, "let no write leave the browser"),
-		writes.DryRun:   flags.Bool(string(writes.DryRun), false, "stop at the first write, and show it unsent"),
-		writes.Confirm:  flags.Bool(string(writes.Confirm), false, "hold each write until a person approves it"),
+	f.modes = map[guard.Mode]*bool{
+		guard.ReadOnly: flags.Bool(string(guard.ReadOnly), false, "let no write leave the browser"),
+		guard.DryRun:   flags.Bool(string(guard.DryRun), false, "stop at the first write, and show it unsent"),
+		guard.Confirm:  flags.Bool(string(guard.Confirm), false, "hold each write until a person approves it"),
 	}
 	flags.StringArrayVar(&f.reads, "allow-read", nil, "take the requests of `RULE` for reads: example.com/login, or 'graphql example.com/api' (repeatable)")
 }
@@ -72,20 +72,20 @@ func (f *browserFlags) apply(cfg *config.Config) error {
 }
 
 func (f *browserFlags) applySafety(cfg *config.Config) error {
-	var chosen writes.Mode
+	var chosen guard.Mode
 	for _, mode := range slices.Sorted(maps.Keys(f.modes)) {
 		switch on := *f.modes[mode]; {
-		case on && chosen != writes.Free:
+		case on && chosen != guard.Free:
 			return fmt.Errorf("--%s and --%s don't go together: choose one", chosen, mode)
 		case on:
 			chosen = mode
 		case cfg.Writes.Mode == mode && f.set.Changed(string(mode)):
-			cfg.Writes.Mode = writes.Free
+			cfg.Writes.Mode = guard.Free
 		}
 	}
-	if _, err := writes.ParseRules(f.reads); err != nil {
+	if _, err := guard.ParseReadRules(f.reads); err != nil {
 		return fmt.Errorf("--allow-read: %w", err)
 	}
 	cfg.Writes.Mode, cfg.Writes.Reads, cfg.StorageState = cmp.Or(chosen, cfg.Writes.Mode), append(cfg.Writes.Reads, f.reads...), f.state
-	return kit.CheckSafety(cfg)
+	return engine.CheckSafety(cfg)
 }

@@ -10,9 +10,10 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/agent"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/tool"
 )
 
@@ -23,7 +24,7 @@ const burst = 25 * time.Millisecond
 type repl struct {
 	*app
 	printer           *printer
-	chat              *kit.Chat
+	chat              *engine.Chat
 	id                string
 	json, interactive bool
 	questions         chan openQuestion
@@ -36,14 +37,14 @@ type repl struct {
 }
 
 type openQuestion struct {
-	policy.Question
-	answer chan policy.Answer
+	guard.Question
+	answer chan guard.Answer
 }
 
 // Approve hands a question to the loop, which is reading the terminal.
-func (r *repl) Approve(ctx context.Context, question policy.Question) (policy.Answer, error) {
+func (r *repl) Approve(ctx context.Context, question guard.Question) (guard.Answer, error) {
 	defer tool.Pause(ctx)()
-	open := openQuestion{question, make(chan policy.Answer, 1)}
+	open := openQuestion{question, make(chan guard.Answer, 1)}
 	select {
 	case r.questions <- open:
 	case <-ctx.Done():
@@ -52,7 +53,7 @@ func (r *repl) Approve(ctx context.Context, question policy.Question) (policy.An
 	case answer := <-open.answer:
 		return answer, nil
 	case <-ctx.Done():
-		return policy.No, ctx.Err()
+		return guard.No, ctx.Err()
 	}
 }
 
@@ -190,17 +191,17 @@ func (r *repl) stopTurn() error {
 	if r.json {
 		err := r.printJSON(struct {
 			Conversation string `json:"conversation"`
-			kit.Outcome
-		}{r.id, kit.Outcome{Result: result, Trace: r.chat.Trace()}})
+			engine.Outcome
+		}{r.id, engine.Outcome{Result: result, Trace: r.chat.Trace()}})
 		if err != nil {
 			return err
 		}
 	}
 	exit := resultExit(result)
-	if result.Cause == agent.StoreError || llm.KindOf(result.Err).Misconfigured() {
+	if result.Cause == job.StoreError || llm.KindOf(result.Err).Misconfigured() {
 		return exit
 	}
-	if exit != nil && result.Cause != agent.Interrupted {
+	if exit != nil && result.Cause != job.Interrupted {
 		if result.Cause != "" && result.Answer != "" {
 			r.printer.say(faint, result.Answer)
 		}

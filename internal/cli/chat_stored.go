@@ -9,7 +9,7 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/chatstore"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/llm"
 )
 
@@ -138,7 +138,7 @@ func (a *app) chatDeleteCommand() *cobra.Command {
 				if err := chats.Delete(cmd.Context(), info.ID); err != nil {
 					return err
 				}
-				if err := kit.ForgetConversation(cfg, info.ID); err != nil {
+				if err := engine.ForgetConversation(cfg, info.ID); err != nil {
 					return err
 				}
 				fmt.Fprintf(a.Err, "Deleted %s: %s\n", info.ID, inline(info.Title, 60))

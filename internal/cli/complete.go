@@ -10,9 +10,9 @@ import (
 
 	"github.com/errand/errand/internal/cli/verb"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/registry"
-	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/secret"
@@ -117,7 +117,7 @@ func secretNames(_ context.Context, cfg *config.Config) (names []string) {
 
 func traceNames(_ context.Context, cfg *config.Config) []string {
 	names := []string{"last"}
-	traces, _ := trace.List(kit.TraceRoot(cfg))
+	traces, _ := trace.List(engine.TraceRoot(cfg))
 	for _, t := range traces {
 		names = append(names, cobra.CompletionWithDesc(t.ID, inline(t.Task, 60)))
 	}

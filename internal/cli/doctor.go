@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
 )
@@ -82,7 +82,7 @@ func examine(ctx context.Context, model string) []finding {
 		// The browser can still be looked at with the defaults. Which model is meant can't be known.
 		findings := []finding{found("configuration", "", err)}
 		if defaults, err := config.Parse("", nil, os.Getenv); err == nil {
-			name, err := kit.CheckBrowser(ctx, defaults)
+			name, err := engine.CheckBrowser(ctx, defaults)
 			findings = append(findings, found("browser", name, err))
 		}
 		return findings
@@ -90,7 +90,7 @@ func examine(ctx context.Context, model string) []finding {
 	var browser finding
 	var group sync.WaitGroup
 	group.Go(func() {
-		name, err := kit.CheckBrowser(ctx, cfg)
+		name, err := engine.CheckBrowser(ctx, cfg)
 		browser = found("browser", name, err)
 	})
 	modelFindings := examineModels(ctx, cfg, model)

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/daemon"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/read"
 )
@@ -36,16 +36,16 @@ func (e *exitError) Error() string {
 func (e *exitError) Unwrap() error { return e.err }
 
 // resultExit gives the end of a run or a turn its exit status, and the line that explains it.
-func resultExit(result *agent.Result) error {
+func resultExit(result *job.Result) error {
 	exit := &exitError{status: exitFailed}
 	switch {
-	case result.Status == agent.Done:
+	case result.Status == job.Done:
 		return nil
-	case result.Cause == agent.Interrupted:
+	case result.Cause == job.Interrupted:
 		return &exitError{status: exitInterrupted}
-	case result.Status == agent.Blocked:
+	case result.Status == job.Blocked:
 		exit.status = exitBlocked
-	case result.Cause == agent.BadSetup || llm.KindOf(result.Err).Misconfigured():
+	case result.Cause == job.BadSetup || llm.KindOf(result.Err).Misconfigured():
 		exit.status = exitUsage
 	}
 	if result.Reason != "" {

@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/disk"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/extract"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm/models"
-	"github.com/errand/errand/internal/netguard"
 )
 
 type extractFlags struct {
@@ -84,9 +84,9 @@ func (a *app) extract(ctx context.Context, f *extractFlags, source, instruction 
 		return errors.New("--bom goes with --format csv")
 	}
 	p := a.newPrinter()
-	job := extract.Job{Instruction: instruction, MaxPages: f.maxPages, Options: f.options, OnNotice: func(line string) { p.say(faint, inline(line, 300)) }}
+	work := extract.Job{Instruction: instruction, MaxPages: f.maxPages, Options: f.options, OnNotice: func(line string) { p.say(faint, inline(line, 300)) }}
 	var err error
-	if job.Schema, err = readSchema(f.schema); err != nil {
+	if work.Schema, err = readSchema(f.schema); err != nil {
 		return err
 	}
 	cfg, err := a.config()
@@ -98,23 +98,23 @@ func (a *app) extract(ctx context.Context, f *extractFlags, source, instruction 
 		return modelExit(err)
 	}
 	defer f.close()
-	if job.Document, job.Next, err = a.readSource(ctx, cfg, &f.sourceFlags, source); err != nil {
+	if work.Document, work.Next, err = a.readSource(ctx, cfg, &f.sourceFlags, source); err != nil {
 		return err
 	}
-	if next, isFile := netguard.FilePath(job.Document.Next); isFile && strings.HasPrefix(job.Document.URL, "file:") {
+	if next, isFile := guard.FilePath(work.Document.Next); isFile && strings.HasPrefix(work.Document.URL, "file:") {
 		// Saved pages go on in their own folder. No model chooses an address here.
-		if first, _ := netguard.FilePath(job.Document.URL); filepath.Dir(first) == filepath.Dir(next) && filepath.Ext(first) == filepath.Ext(next) {
-			job.Next.Guard.Allow(filepath.Dir(first))
+		if first, _ := guard.FilePath(work.Document.URL); filepath.Dir(first) == filepath.Dir(next) && filepath.Ext(first) == filepath.Ext(next) {
+			work.Next.Guard.Allow(filepath.Dir(first))
 		}
 	}
-	tr, err := kit.StartTrace(cfg, "extract", source)
+	tr, err := engine.StartTrace(cfg, "extract", source)
 	if err != nil {
 		return err
 	}
-	job.Model = tr.Wrap(model)
-	result, err := extract.Run(ctx, job)
+	work.Model = tr.Wrap(model)
+	result, err := extract.Run(ctx, work)
 	if err != nil {
-		a.endTrace(tr, string(agent.Failed))
+		a.endTrace(tr, string(job.Failed))
 		return modelExit(err)
 	}
 	defer a.endTrace(tr, string(result.Status))
@@ -131,10 +131,10 @@ func (a *app) extract(ctx context.Context, f *extractFlags, source, instruction 
 		err = write(result, a.Out)
 	}
 	if !result.Found {
-		f.wholePageHint(p, job.Document)
+		f.wholePageHint(p, work.Document)
 	}
 	reportExtraction(p, result, tr.ID())
-	if err != nil || result.Status != agent.Done {
+	if err != nil || result.Status != job.Done {
 		return &exitError{status: exitFailed, err: err}
 	}
 	return nil

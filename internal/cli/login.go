@@ -18,8 +18,8 @@ import (
 	"github.com/errand/errand/internal/browser/chrome"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/disk"
-	"github.com/errand/errand/internal/kit"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/guard"
 )
 
 // loginFlags name a profile, and perhaps its account.
@@ -47,7 +47,7 @@ func (a *app) loginCommand() *cobra.Command {
 			if !chrome.HasDisplay() {
 				return errors.New("there is no display for a window: sign in on another machine, then use `errand login export` there and `errand login import` here")
 			}
-			return a.withProfile(cmd, &flags, profileUse{create: true, window: true, checkURL: address}, func(ctx context.Context, p *kit.Profile) error {
+			return a.withProfile(cmd, &flags, profileUse{create: true, window: true, checkURL: address}, func(ctx context.Context, p *engine.Profile) error {
 				return a.signIn(ctx, p, address)
 			})
 		},
@@ -60,7 +60,7 @@ func (a *app) loginCommand() *cobra.Command {
 		Use: "check", Short: "Check that a profile's account is the one signed in", Args: cobra.NoArgs,
 		Example: "  errand login check --profile shop",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.withProfile(cmd, &flags, profileUse{}, func(ctx context.Context, p *kit.Profile) error {
+			return a.withProfile(cmd, &flags, profileUse{}, func(ctx context.Context, p *engine.Profile) error {
 				if p.Login.Account == "" && !cmd.Flags().Changed("account") {
 					return &exitError{status: exitUsage, err: errors.New("the profile names no account: give --account NAME and --check URL")}
 				}
@@ -77,7 +77,7 @@ type profileUse struct {
 	checkURL       string // serves if no other is known
 }
 
-func (a *app) withProfile(cmd *cobra.Command, flags *loginFlags, use profileUse, work func(context.Context, *kit.Profile) error) error {
+func (a *app) withProfile(cmd *cobra.Command, flags *loginFlags, use profileUse, work func(context.Context, *engine.Profile) error) error {
 	cfg, err := a.config()
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func (a *app) withProfile(cmd *cobra.Command, flags *loginFlags, use profileUse,
 	if err := config.CheckProfile(cfg.Browser.Profile); err != nil {
 		return fmt.Errorf("--profile: %w", err)
 	}
-	p, err := kit.OpenProfile(cmd.Context(), cfg, use.create)
+	p, err := engine.OpenProfile(cmd.Context(), cfg, use.create)
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (a *app) withProfile(cmd *cobra.Command, flags *loginFlags, use profileUse,
 	switch {
 	case err == nil || errors.As(err, new(*exitError)):
 		return err
-	case policy.NeedsPerson(err) != "":
+	case guard.NeedsPerson(err) != "":
 		return &exitError{status: exitBlocked, err: err}
 	}
 	return &exitError{status: exitFailed, err: err}
@@ -127,7 +127,7 @@ func (f *loginFlags) nameAccount(cmd *cobra.Command, login *config.Login, fallba
 	return err
 }
 
-func (a *app) signIn(ctx context.Context, p *kit.Profile, address string) error {
+func (a *app) signIn(ctx context.Context, p *engine.Profile, address string) error {
 	entered := make(chan struct{})
 	err := p.SignIn(ctx, address, func() {
 		fmt.Fprintln(a.Err, "Sign in in the browser's window. Then close it, or press Enter here.")
@@ -144,7 +144,7 @@ func (a *app) signIn(ctx context.Context, p *kit.Profile, address string) error 
 	return a.confirmAccount(ctx, p)
 }
 
-func (a *app) confirmAccount(ctx context.Context, p *kit.Profile) error {
+func (a *app) confirmAccount(ctx context.Context, p *engine.Profile) error {
 	err := p.CheckAccount(ctx)
 	if err == nil && p.Login.Account != "" {
 		fmt.Fprintf(a.Out, "Signed in as %s.\n", printable(p.Login.Account))
@@ -161,7 +161,7 @@ func (a *app) loginImportCommand(flags *loginFlags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.withProfile(cmd, flags, profileUse{create: true}, func(ctx context.Context, p *kit.Profile) error {
+			return a.withProfile(cmd, flags, profileUse{create: true}, func(ctx context.Context, p *engine.Profile) error {
 				if err := p.Import(ctx, state); err != nil {
 					return err
 				}
@@ -194,7 +194,7 @@ func (a *app) loginExportCommand(flags *loginFlags) *cobra.Command {
 				}
 				origins[i] = parsed.Scheme + "://" + strings.ToLower(parsed.Host)
 			}
-			return a.withProfile(cmd, flags, profileUse{}, func(ctx context.Context, p *kit.Profile) error {
+			return a.withProfile(cmd, flags, profileUse{}, func(ctx context.Context, p *engine.Profile) error {
 				state, err := p.Export(ctx, origins)
 				if err != nil {
 					return err

@@ -15,9 +15,9 @@ import (
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/chrome"
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/mcpserver"
-	"github.com/errand/errand/internal/policy"
 )
 
 const noServiceWorkers = `if (navigator.serviceWorker) navigator.serviceWorker.register = () => Promise.reject(new DOMException('Service workers are blocked', 'SecurityError'))`
@@ -34,7 +34,7 @@ func (f *mcpFlags) options(cfg *config.Config, args []string) (o mcpserver.Optio
 		f.warn("--host and --allowed-hosts have no effect without --port")
 	}
 	cfg.Browser.Downloads = cmp.Or(f.outputDir, cfg.Browser.Downloads)
-	usual := kit.SessionOptions(cfg, nil)
+	usual := engine.SessionOptions(cfg, nil)
 	o = mcpserver.Options{Version: version(), Session: browser.SessionOptions{Downloads: usual.Downloads, Budget: usual.Budget}, NavigationTime: time.Duration(f.navigationTime) * time.Millisecond}
 	work, _ := os.Getwd() // a folder that has gone is simply not open
 	o.Files = mcpserver.Files{Work: work, Output: o.Session.Downloads, Private: string(cfg.Home), Unrestricted: f.anyFile}
@@ -51,15 +51,15 @@ func (f *mcpFlags) options(cfg *config.Config, args []string) (o mcpserver.Optio
 		o.Idle = time.Hour
 	}
 	err = cmp.Or(f.setPages(&o.Session), f.setRules(cfg, &o.Session), f.setTools(&o))
-	if o.Browser.Profile != kit.BrowserOptions(cfg, "mcp").Profile {
+	if o.Browser.Profile != engine.BrowserOptions(cfg, "mcp").Profile {
 		cfg.Browser.Profile = "" // its account is not the one to check
 	}
-	o.Safety = kit.SafetyOf(cfg)
+	o.Safety = engine.SafetyOf(cfg)
 	return o, err
 }
 
 func (f *mcpFlags) launch(cfg *config.Config) (o browser.Options, err error) {
-	o = kit.BrowserOptions(cfg, "mcp")
+	o = engine.BrowserOptions(cfg, "mcp")
 	places := slices.DeleteFunc([]string{"cdp", "cdp-endpoint", "profile", "user-data-dir"}, func(name string) bool { return !f.given(name) })
 	switch {
 	case len(places) > 1:
@@ -131,20 +131,20 @@ func (f *mcpFlags) setRules(cfg *config.Config, o *browser.SessionOptions) error
 		return err
 	}
 	cfg.Policy.Only = rules.Only
-	hosts, err := policy.New(rules)
+	hosts, err := guard.NewPolicy(rules)
 	if err != nil {
 		return err
 	}
 	allowed, blocked := originHosts(f.allowedOrigins), originHosts(f.blockedOrigins)
-	origins, err := policy.New(policy.Config{Only: allowed, Deny: blocked})
-	if bad, ok := errors.AsType[*policy.PatternError](err); ok {
+	origins, err := guard.NewPolicy(guard.Config{Only: allowed, Deny: blocked})
+	if bad, ok := errors.AsType[*guard.PatternError](err); ok {
 		return fmt.Errorf("--allowed-origins or --blocked-origins: %s", bad.Problem())
 	} else if err != nil {
 		return err
 	}
 	checkOrigin := func(address string) error {
 		if origins.Visit(address) != nil {
-			return &policy.Refusal{Reason: "--allowed-origins or --blocked-origins rules out " + inline(address, 200)}
+			return &guard.Refusal{Reason: "--allowed-origins or --blocked-origins rules out " + inline(address, 200)}
 		}
 		return nil
 	}

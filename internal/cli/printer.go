@@ -8,7 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/tool"
 )
@@ -40,7 +41,7 @@ func (p *printer) answerTo(out io.Writer) {
 	}
 }
 
-func (p *printer) event(e agent.Event) {
+func (p *printer) event(e event.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	indent := ""
@@ -48,22 +49,22 @@ func (p *printer) event(e agent.Event) {
 		indent = "  "
 	}
 	switch e.Kind {
-	case agent.EventText:
+	case event.Text:
 		p.text(e)
 		return
-	case agent.EventStep:
+	case event.Step:
 		p.passing(indent + "thinking…")
 		return
-	case agent.EventDiscard, agent.EventNotice:
+	case event.Discard, event.Notice:
 		p.line(indent + p.paint(yellow, "! "+inline(e.Text, 300)))
-	case agent.EventCall:
+	case event.Call:
 		p.running = append(p.running, e.Call)
-	case agent.EventResult:
+	case event.Result:
 		p.running = slices.DeleteFunc(p.running, func(call *llm.ToolCall) bool { return call.ID == e.Call.ID })
 		if (e.Call.Name != "finish" || e.Output.IsError()) && e.Output.Fatal == nil { // those are told as the result
 			p.line(indent + p.outcome(e))
 		}
-	case agent.EventEnd:
+	case event.End:
 		p.running = nil
 		p.settle()
 	}
@@ -76,7 +77,7 @@ func (p *printer) event(e agent.Event) {
 	}
 }
 
-func (p *printer) text(e agent.Event) {
+func (p *printer) text(e event.Event) {
 	text := printable(e.Text)
 	if !p.writing {
 		if text = strings.TrimLeft(text, " \n"); text == "" || p.asking {
@@ -166,7 +167,7 @@ func describeCall(call *llm.ToolCall) string {
 	return strings.TrimSuffix(call.Name+" "+call.Args, " {}")
 }
 
-func (p *printer) outcome(e agent.Event) string {
+func (p *printer) outcome(e event.Event) string {
 	what := inline(cmp.Or(e.Output.Summary, describeCall(e.Call)), 120)
 	mark, said := p.paint(green, "✓"), string(e.Output.Outcome)
 	switch {
@@ -188,7 +189,7 @@ func (p *printer) outcome(e agent.Event) string {
 }
 
 // closingLine ends a run with its status, steps, time, tokens and cost, and its trace if there is one.
-func (p *printer) closingLine(result *agent.Result, traceID string) {
+func (p *printer) closingLine(result *job.Result, traceID string) {
 	facts := []string{describeUsage(result.Usage)}
 	if traceID != "" {
 		facts = append(facts, "trace "+traceID)
@@ -196,14 +197,14 @@ func (p *printer) closingLine(result *agent.Result, traceID string) {
 	p.statusLine(result, facts...)
 }
 
-func (p *printer) statusLine(result *agent.Result, facts ...string) {
+func (p *printer) statusLine(result *job.Result, facts ...string) {
 	status, colour := string(result.Status), yellow
 	switch {
-	case result.Cause == agent.Interrupted:
+	case result.Cause == job.Interrupted:
 		status = "interrupted"
-	case result.Status == agent.Done:
+	case result.Status == job.Done:
 		colour = green
-	case result.Status == agent.Failed:
+	case result.Status == job.Failed:
 		colour = red
 	}
 	parts := append([]string{"", counted(result.Steps, "step"), elapsed(result.Millis)}, facts...)

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 )
 
 func TestMarkdownIsStyledTheSameHoweverItIsSplit(t *testing.T) {
@@ -38,7 +38,7 @@ func TestApprovalAtTheTerminal(t *testing.T) {
 			t.Fatal(err)
 		}
 		rules.Approver = &terminalApprover{printer: &printer{progress: &screen}, lines: sync.OnceValue(func() <-chan inputLine { return readLines(strings.NewReader(typed)) })}
-		p, err := policy.New(rules)
+		p, err := guard.NewPolicy(rules)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/procedure"
 )
 
@@ -96,7 +96,7 @@ func (a *app) replay(ctx context.Context, cfg *config.Config, p *procedure.Proce
 		return err
 	}
 	out := a.newPrinter()
-	options := kit.ReplayOptions{Options: flags.options(out), NoModel: flags.noModel, OnStep: out.step}
+	options := engine.ReplayOptions{Options: flags.options(out), NoModel: flags.noModel, OnStep: out.step}
 	if options.Approver = a.newApprover(out); rows.File != "" {
 		options.OnStep = func(progress procedure.Progress) {
 			if progress.Failed || progress.Note != "" {
@@ -104,7 +104,7 @@ func (a *app) replay(ctx context.Context, cfg *config.Config, p *procedure.Proce
 			}
 		}
 	}
-	replayer, err := kit.NewReplayer(cfg, p, options)
+	replayer, err := engine.NewReplayer(cfg, p, options)
 	if err != nil {
 		return err
 	}
@@ -148,7 +148,7 @@ func (p *printer) step(progress procedure.Progress) {
 }
 
 // aftermath tells what a replay left behind for a person to look at.
-func (p *printer) aftermath(replayed *kit.Replayed) {
+func (p *printer) aftermath(replayed *engine.Replayed) {
 	for _, warning := range replayed.Warnings {
 		p.warn(warning)
 	}
@@ -167,7 +167,7 @@ func (p *printer) aftermath(replayed *kit.Replayed) {
 	}
 }
 
-func (p *printer) replayClosing(replayed *kit.Replayed) {
+func (p *printer) replayClosing(replayed *engine.Replayed) {
 	usage := "no model"
 	if replayed.Usage.Prompt() > 0 {
 		usage = describeUsage(replayed.Usage)

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/procedure"
-	"github.com/errand/errand/internal/writes"
 )
 
 // rowFlags are those of --each.
@@ -68,7 +68,7 @@ func (f *rowFlags) read(p *procedure.Procedure, given map[string]string) (*proce
 type rowJob struct {
 	cfg       *config.Config
 	procedure *procedure.Procedure
-	replayer  *kit.Replayer
+	replayer  *engine.Replayer
 	values    map[string]string
 	rows      *procedure.Rows
 	flags     *replayFlags
@@ -77,7 +77,7 @@ type rowJob struct {
 
 func (j rowJob) openLedger() (*procedure.Ledger, error) {
 	f := j.flags.rows
-	if (f.check || j.cfg.Writes.Mode == writes.DryRun) && f.altersProgress() {
+	if (f.check || j.cfg.Writes.Mode == guard.DryRun) && f.altersProgress() {
 		return nil, errors.New("--check and --dry-run change nothing, so they don't go with --restart, --keep-done, --redo or --mark-done")
 	}
 	given, resume := maps.Clone(j.values), procedure.IfAlike
@@ -104,26 +104,26 @@ func (j rowJob) openLedger() (*procedure.Ledger, error) {
 	return ledger, nil
 }
 
-func (a *app) replayEach(ctx context.Context, job rowJob) error {
-	ledger, err := job.openLedger()
+func (a *app) replayEach(ctx context.Context, batch rowJob) error {
+	ledger, err := batch.openLedger()
 	if err != nil {
 		return err
 	}
 	defer ledger.Close()
-	if job.flags.rows.check {
-		refused := job.replayer.AdmitRows(job.values, job.rows, ledger)
-		return cmp.Or(a.showRows(job, ledger), refused)
+	if batch.flags.rows.check {
+		refused := batch.replayer.AdmitRows(batch.values, batch.rows, ledger)
+		return cmp.Or(a.showRows(batch, ledger), refused)
 	}
 	var done, earlier, partial, reported int
 	var unsure []string
 	var worst error
-	err = job.replayer.Each(ctx, job.values, job.rows, ledger, func(row kit.RowReport) {
+	err = batch.replayer.Each(ctx, batch.values, batch.rows, ledger, func(row engine.RowReport) {
 		reported++
-		worst = cmp.Or(a.printRow(job, row), worst)
+		worst = cmp.Or(a.printRow(batch, row), worst)
 		switch {
 		case row.State == procedure.RowUnsure:
 			unsure = append(unsure, strconv.Itoa(row.Line))
-		case row.State == procedure.RowDone && row.Status == agent.Partial:
+		case row.State == procedure.RowDone && row.Status == job.Partial:
 			partial++
 		case row.Earlier:
 			earlier++
@@ -134,11 +134,11 @@ func (a *app) replayEach(ctx context.Context, job rowJob) error {
 	if reported == 0 {
 		return err
 	}
-	job.out.say(bold, fmt.Sprintf("%s: %d done now, %d done earlier, %d partial, %d unsure, %d to do", counted(len(job.rows.Rows), "row"), done, earlier, partial, len(unsure), len(job.rows.Rows)-done-earlier-partial-len(unsure)))
+	batch.out.say(bold, fmt.Sprintf("%s: %d done now, %d done earlier, %d partial, %d unsure, %d to do", counted(len(batch.rows.Rows), "row"), done, earlier, partial, len(unsure), len(batch.rows.Rows)-done-earlier-partial-len(unsure)))
 	exit := &exitError{status: exitFailed}
 	if errors.As(worst, &exit); err != nil {
 		command := "the same command"
-		if f := job.flags.rows; f.restart || len(f.redo) > 0 {
+		if f := batch.flags.rows; f.restart || len(f.redo) > 0 {
 			command += ", without --restart and --redo,"
 		}
 		exit.err = fmt.Errorf("stopped: %w; %s goes on from here", err, command)
@@ -146,7 +146,7 @@ func (a *app) replayEach(ctx context.Context, job rowJob) error {
 	if len(unsure) > 0 {
 		lines := strings.Join(unsure, ",")
 		exit.status, exit.err = exitBlocked, errors.Join(exit.err, fmt.Errorf("the row at line %s stopped after a write may have left, and is not repeated: "+
-			"look at the site, then run again with --redo %[1]s or --mark-done %[1]s%s", lines, map[bool]string{true: ", and without --restart"}[job.flags.rows.restart]))
+			"look at the site, then run again with --redo %[1]s or --mark-done %[1]s%s", lines, map[bool]string{true: ", and without --restart"}[batch.flags.rows.restart]))
 	}
 	if worst == nil && exit.err == nil {
 		return nil
@@ -155,7 +155,7 @@ func (a *app) replayEach(ctx context.Context, job rowJob) error {
 }
 
 // printRow gives the exit status that a row calls for.
-func (a *app) printRow(job rowJob, row kit.RowReport) error {
+func (a *app) printRow(batch rowJob, row engine.RowReport) error {
 	said := cmp.Or(row.Reason, row.Answer)
 	status := string(row.Status)
 	if row.State == procedure.RowUnsure {
@@ -164,20 +164,20 @@ func (a *app) printRow(job rowJob, row kit.RowReport) error {
 		status += " earlier"
 	}
 	var err error
-	if job.flags.json {
+	if batch.flags.json {
 		err = a.printJSON(row)
 	} else {
 		_, err = fmt.Fprintln(a.Out, strings.TrimSuffix(fmt.Sprintf("line %d: %s: %s", row.Line, status, inline(strings.ReplaceAll(said, "\n", "; "), 2000)), ": "))
 	}
-	job.out.aftermath(row.Replayed)
-	result := agent.Result{Status: row.Status, Cause: row.Cause}
+	batch.out.aftermath(row.Replayed)
+	result := job.Result{Status: row.Status, Cause: row.Cause}
 	return cmp.Or(err, resultExit(&result))
 }
 
-func (a *app) showRows(job rowJob, ledger *procedure.Ledger) error {
-	for _, row := range job.rows.Rows {
+func (a *app) showRows(batch rowJob, ledger *procedure.Ledger) error {
+	for _, row := range batch.rows.Rows {
 		for name := range row.Values {
-			if job.procedure.Variable(name).Secret {
+			if batch.procedure.Variable(name).Secret {
 				row.Values[name] = "(secret)"
 			}
 		}

@@ -11,7 +11,8 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/trace"
 )
 
@@ -60,15 +61,15 @@ Exit status: 0 done, 1 partial or failed, 2 wrong usage or configuration, 3 a pe
 }
 
 // runTask shows a run from its first action to its closing line.
-func (a *app) runTask(ctx context.Context, cfg *config.Config, task agent.Task, flags *loopFlags) (*kit.Outcome, error) {
-	return a.showTask(flags, func(options kit.Options) (*kit.Outcome, any, error) {
-		outcome, err := kit.Run(ctx, cfg, task, options)
+func (a *app) runTask(ctx context.Context, cfg *config.Config, task agent.Task, flags *loopFlags) (*engine.Outcome, error) {
+	return a.showTask(flags, func(options engine.Options) (*engine.Outcome, any, error) {
+		outcome, err := engine.Run(ctx, cfg, task, options)
 		return outcome, outcome, err
 	})
 }
 
 // showTask is runTask for any way to run one. shown is what --json prints.
-func (a *app) showTask(flags *loopFlags, run func(kit.Options) (outcome *kit.Outcome, shown any, err error)) (*kit.Outcome, error) {
+func (a *app) showTask(flags *loopFlags, run func(engine.Options) (outcome *engine.Outcome, shown any, err error)) (*engine.Outcome, error) {
 	p := a.newPrinter()
 	options := flags.options(p)
 	options.Approver = a.newApprover(p)
@@ -91,7 +92,7 @@ func (a *app) showTask(flags *loopFlags, run func(kit.Options) (outcome *kit.Out
 	return outcome, err
 }
 
-func (a *app) printAnswer(result *agent.Result) {
+func (a *app) printAnswer(result *job.Result) {
 	p := painter(takesEscapes(a.Out))
 	answer := printable(result.Answer)
 	if p {
@@ -123,10 +124,10 @@ func (a *app) printAnswer(result *agent.Result) {
 }
 
 // recordTask is runTask for --save.
-func (a *app) recordTask(ctx context.Context, cfg *config.Config, name string, task agent.Task, flags *loopFlags) (*kit.Recording, error) {
-	var recording *kit.Recording
-	_, err := a.showTask(flags, func(options kit.Options) (_ *kit.Outcome, shown any, err error) {
-		if recording, err = kit.Record(ctx, cfg, name, task, options); err != nil {
+func (a *app) recordTask(ctx context.Context, cfg *config.Config, name string, task agent.Task, flags *loopFlags) (*engine.Recording, error) {
+	var recording *engine.Recording
+	_, err := a.showTask(flags, func(options engine.Options) (_ *engine.Outcome, shown any, err error) {
+		if recording, err = engine.Record(ctx, cfg, name, task, options); err != nil {
 			return nil, nil, err
 		}
 		return recording.Outcome, recording, nil
@@ -142,7 +143,7 @@ func (a *app) recordTask(ctx context.Context, cfg *config.Config, name string, t
 		}
 		return recording, nil
 	}
-	if recording.Status == agent.Done {
+	if recording.Status == job.Done {
 		return recording, &exitError{status: exitFailed, err: errors.New("the task is done, but no procedure was saved: " + recording.Unsaved)}
 	}
 	p.warn("no procedure was saved: " + recording.Unsaved)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
 )
 
 // config reads the settings. A command calls it once, then lets its flags beat them.
@@ -73,6 +73,6 @@ func (a *app) settings(cmd *cobra.Command, f *loopFlags) (*config.Config, error)
 	return cfg, f.browser.apply(cfg)
 }
 
-func (f *loopFlags) options(p *printer) kit.Options {
-	return kit.Options{Model: f.model, Allow: f.allow, Only: f.only, Yes: f.yes, OnEvent: p.event}
+func (f *loopFlags) options(p *printer) engine.Options {
+	return engine.Options{Model: f.model, Allow: f.allow, Only: f.only, Yes: f.yes, OnEvent: p.event}
 }

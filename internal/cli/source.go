@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/read"
 )
 
@@ -69,14 +69,14 @@ func (a *app) readers(cfg *config.Config, f *sourceFlags) (own, guarded *read.Re
 		}
 	}
 	own, guarded = a.newReader(), a.newReader()
-	f.closeBrowser = kit.AddBrowserRung(cfg, own, guarded)
+	f.closeBrowser = engine.AddBrowserRung(cfg, own, guarded)
 	// Only the flags ask to read logged in: a profile in config.toml should not make every fetch start a browser.
 	always := f.render || f.browser.settings.Profile != "" || f.browser.settings.CDP != "" || f.browser.settings.Extension
 	own.AlwaysBrowser, guarded.AlwaysBrowser = always, always
 	own.MaxBytes, guarded.MaxBytes = f.maxBytes, f.maxBytes
 	own.Timeout, guarded.Timeout = f.timeout, f.timeout
 	guarded.Stdin = nil
-	guarded.Guard = kit.NewGuard(rules)
+	guarded.Guard = engine.NewGuard(rules)
 	if len(rules.Only)+len(rules.Deny) > 0 {
 		own.Guard = guarded.Guard
 	}

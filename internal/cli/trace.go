@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/trace"
 )
 
@@ -39,7 +39,7 @@ func (a *app) readTrace(args []string, wire bool) (all, picked []trace.Call, err
 	if len(args) == 0 {
 		args = []string{"last"}
 	}
-	path, err := trace.Find(kit.TraceRoot(cfg), args[0])
+	path, err := trace.Find(engine.TraceRoot(cfg), args[0])
 	if err == nil {
 		all, err = trace.Read(path, wire)
 	}
@@ -64,7 +64,7 @@ func (a *app) traceListCommand(asJSON *bool) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			infos, err := trace.List(kit.TraceRoot(cfg))
+			infos, err := trace.List(engine.TraceRoot(cfg))
 			if err != nil {
 				return err
 			}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 )
 
 // DefaultPool is the pool of a task that names none.
@@ -71,8 +71,8 @@ func (s *Fleet) finish(c *Config) error {
 	}
 	s.Registry = inHome(s.Registry)
 	s.Database = cmp.Or(strings.TrimSpace(c.Getenv("ERRAND_DATABASE_URL")), inHome(cmp.Or(s.Database, "fleet.db")))
-	_, err := policy.ParseHosts("", s.Allow...)
-	switch bad, isBad := errors.AsType[*policy.PatternError](err); {
+	_, err := guard.ParseHosts("", s.Allow...)
+	switch bad, isBad := errors.AsType[*guard.PatternError](err); {
 	case isBad:
 		return c.Errorf("fleet.allow", "%s", bad.Problem())
 	case CheckProfile(s.Name) != nil:
@@ -87,8 +87,8 @@ func (s *Fleet) finish(c *Config) error {
 		return c.Errorf("fleet.recheck", `must be at least "100ms"`)
 	}
 	for _, pattern := range slices.Sorted(maps.Keys(s.Sites)) {
-		_, err := policy.ParseHosts("", pattern)
-		if bad, isBad := errors.AsType[*policy.PatternError](err); isBad {
+		_, err := guard.ParseHosts("", pattern)
+		if bad, isBad := errors.AsType[*guard.PatternError](err); isBad {
 			return c.Errorf("fleet.sites."+pattern, "%s", bad.Problem())
 		}
 		if limit := s.Sites[pattern]; limit.Concurrency < 0 || !(limit.PerMinute == 0 || limit.PerMinute >= 0.001 && limit.PerMinute <= 1e6) {
@@ -124,7 +124,7 @@ func (s *Fleet) finishPools(c *Config) error {
 func (s *Fleet) Limit(site string) (limit SiteLimit) {
 	best := ""
 	for pattern, candidate := range s.Sites {
-		hosts, _ := policy.ParseHosts("", pattern) // checked by finish
+		hosts, _ := guard.ParseHosts("", pattern) // checked by finish
 		if (hosts.Match("http://"+site) || hosts.Match("https://"+site)) && cmp.Or(len(pattern)-len(best), strings.Compare(pattern, best)) > 0 {
 			limit, best = candidate, pattern
 		}

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 )
 
 // Policy is the [policy] section.
@@ -21,10 +21,10 @@ func (s *Policy) setDefaults() {}
 func (s *Policy) finish(c *Config) error {
 	for _, list := range []struct {
 		key    string
-		config policy.Config
-	}{{"allow", policy.Config{Allow: s.Allow}}, {"only", policy.Config{Only: s.Only}}, {"deny", policy.Config{Deny: s.Deny}}} {
-		_, err := policy.New(list.config)
-		if bad, ok := errors.AsType[*policy.PatternError](err); ok {
+		config guard.Config
+	}{{"allow", guard.Config{Allow: s.Allow}}, {"only", guard.Config{Only: s.Only}}, {"deny", guard.Config{Deny: s.Deny}}} {
+		_, err := guard.NewPolicy(list.config)
+		if bad, ok := errors.AsType[*guard.PatternError](err); ok {
 			return c.Errorf("policy."+list.key, "%s", bad.Problem())
 		}
 	}
@@ -48,7 +48,7 @@ func (h Home) Approvals() ([]string, error) {
 	if err := h.ReadJSON(approvalsFile, approvalsVersion, &saved); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if _, err := policy.New(policy.Config{Allow: saved.Allow}); err != nil {
+	if _, err := guard.NewPolicy(guard.Config{Allow: saved.Allow}); err != nil {
 		return nil, fmt.Errorf("%s: %w; mend or delete the file", h.Path(approvalsFile), err)
 	}
 	return saved.Allow, nil
@@ -77,10 +77,10 @@ func (h Home) setApproval(entry string, approved bool) error {
 }
 
 // Rules joins the [policy] section, the saved approvals and a command's own lists. Its list of only hosts replaces the section's.
-func (c *Config) Rules(allow, only []string) (policy.Config, error) {
+func (c *Config) Rules(allow, only []string) (guard.Config, error) {
 	saved, err := c.Home.Approvals()
 	if len(only) == 0 {
 		only = c.Policy.Only
 	}
-	return policy.Config{Allow: slices.Concat(c.Policy.Allow, saved, allow), Only: only, Deny: c.Policy.Deny, Remember: c.Home.Approve}, err
+	return guard.Config{Allow: slices.Concat(c.Policy.Allow, saved, allow), Only: only, Deny: c.Policy.Deny, Remember: c.Home.Approve}, err
 }

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/errand/errand/internal/writes"
+	"github.com/errand/errand/internal/guard"
 )
 
 // Writes is the [writes] section.
 type Writes struct {
-	Mode writes.Mode `toml:"mode"`
+	Mode guard.Mode `toml:"mode"`
 	// Reads are the rules for requests that only read, though they look like writes.
 	Reads []string `toml:"reads"`
 	// Journal keeps one in the faces that otherwise do so only under a mode.
@@ -21,10 +21,10 @@ type Writes struct {
 func (s *Writes) setDefaults() {}
 
 func (s *Writes) finish(c *Config) error {
-	if !slices.Contains([]writes.Mode{writes.Free, writes.ReadOnly, writes.DryRun, writes.Confirm}, s.Mode) {
+	if !slices.Contains([]guard.Mode{guard.Free, guard.ReadOnly, guard.DryRun, guard.Confirm}, s.Mode) {
 		return c.Errorf("writes.mode", `%.40q is not a mode: write "read-only", "dry-run" or "confirm-writes"`, s.Mode)
 	}
-	if _, err := writes.ParseRules(s.Reads); err != nil {
+	if _, err := guard.ParseReadRules(s.Reads); err != nil {
 		return c.Errorf("writes.reads", "%v", err)
 	}
 	return nil

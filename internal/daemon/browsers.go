@@ -12,7 +12,7 @@ import (
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
 )
 
 const mostSessions = 100
@@ -23,12 +23,12 @@ type browsers struct {
 	idle   time.Duration
 
 	mu       sync.Mutex
-	engines  map[string]*engine
+	engines  map[string]*warmBrowser
 	sessions map[string]*session
 }
 
-// engine is a browser and the number of sessions in it.
-type engine struct {
+// warmBrowser is a browser and the number of sessions in it.
+type warmBrowser struct {
 	*browser.Browser
 	options browser.Options
 	users   int
@@ -36,7 +36,7 @@ type engine struct {
 
 // ServeBrowsers adds the browser methods to a daemon. A session closes after idle without a call, unless that is zero.
 func ServeBrowsers(s *Server, idle time.Duration) {
-	b := &browsers{server: s, idle: idle, engines: map[string]*engine{}, sessions: map[string]*session{}}
+	b := &browsers{server: s, idle: idle, engines: map[string]*warmBrowser{}, sessions: map[string]*session{}}
 	Handle(s, methodCall, b.call)
 	Handle(s, methodSessions, b.list)
 	Handle(s, methodClose, b.close)
@@ -88,7 +88,7 @@ func (b *browsers) open(name string, settings Settings) (*session, error) {
 	}
 	options := browser.Options{CDP: settings.CDP}
 	if settings.Extension {
-		options = kit.ExtensionOptions(&config.Config{Home: b.server.options.Home})
+		options = engine.ExtensionOptions(&config.Config{Home: b.server.options.Home})
 	} else if settings.CDP == "" {
 		options = browser.Options{Executable: settings.Executable, Args: settings.Args, Headless: settings.Headless, Profile: settings.Profile, Owner: "errand browser"}
 	}
@@ -100,7 +100,7 @@ func (b *browsers) open(name string, settings Settings) (*session, error) {
 				return nil, fmt.Errorf("the profile %q is open with other browser settings in the session %q: close that one first", filepath.Base(options.Profile), other.name)
 			}
 		}
-		e = &engine{Browser: browser.New(options), options: options}
+		e = &warmBrowser{Browser: browser.New(options), options: options}
 	}
 	settings.Downloads = cmp.Or(settings.Downloads, b.server.options.Home.Path("downloads"))
 	settings.Safety.Home = cmp.Or(settings.Safety.Home, b.server.options.Home)
@@ -149,12 +149,12 @@ func (b *browsers) endIf(s *session, due func() bool) {
 	b.mu.Lock()
 	s.engine.users--
 	b.mu.Unlock()
-	b.closeUnused(func(e *engine) bool { return e == s.engine && !e.throwaway() })
+	b.closeUnused(func(e *warmBrowser) bool { return e == s.engine && !e.throwaway() })
 }
 
-func (e *engine) throwaway() bool { return e.options.Profile == "" && !e.options.Attached() }
+func (e *warmBrowser) throwaway() bool { return e.options.Profile == "" && !e.options.Attached() }
 
-func (b *browsers) closeUnused(chosen func(*engine) bool) {
+func (b *browsers) closeUnused(chosen func(*warmBrowser) bool) {
 	var closing sync.WaitGroup
 	b.mu.Lock()
 	for key, e := range b.engines {
@@ -180,7 +180,7 @@ func (b *browsers) close(_ context.Context, params closeParams) ([]string, error
 	b.mu.Unlock()
 	closing.Wait()
 	if params.All {
-		b.closeUnused(func(*engine) bool { return true })
+		b.closeUnused(func(*warmBrowser) bool { return true })
 	}
 	slices.Sort(closed)
 	return closed, nil

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/browser"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/browsing"
 )
@@ -19,7 +19,7 @@ import (
 // session is one name's tabs.
 type session struct {
 	name     string
-	engine   *engine
+	engine   *warmBrowser
 	settings Settings
 	tabs     *browser.Session
 	page     atomic.Pointer[tool.Page]
@@ -36,8 +36,8 @@ type session struct {
 	timer    *time.Timer
 }
 
-func newSession(name string, e *engine, settings Settings) (*session, error) {
-	hosts, err := policy.New(policy.Config{Only: settings.Safety.Only, Deny: settings.Safety.Deny})
+func newSession(name string, e *warmBrowser, settings Settings) (*session, error) {
+	hosts, err := guard.NewPolicy(guard.Config{Only: settings.Safety.Only, Deny: settings.Safety.Deny})
 	if err != nil {
 		return nil, err
 	}

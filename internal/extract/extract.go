@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/plainjson"
 	"github.com/errand/errand/internal/read"
@@ -52,7 +52,7 @@ type Job struct {
 // Result is what was extracted.
 type Result struct {
 	// Status is Done if Data fits the schema, all of the source was read, and no value is in doubt.
-	Status agent.Status `json:"status"`
+	Status job.Status `json:"status"`
 	// Data fits the schema, or is null.
 	Data json.RawMessage `json:"data"`
 	// Found is false if the source gave nothing.
@@ -97,15 +97,15 @@ type run struct {
 }
 
 // Run extracts. It fails only if the first page gives no usable reply; a later failure leaves a Partial result.
-func Run(ctx context.Context, job Job) (*Result, error) {
-	if job.Document == nil || job.Schema == nil || job.Model == nil {
+func Run(ctx context.Context, work Job) (*Result, error) {
+	if work.Document == nil || work.Schema == nil || work.Model == nil {
 		return nil, errors.New("an extraction needs a document, a schema and a model")
 	}
-	r := &run{Job: job, result: Result{Status: agent.Done, Flags: []Flag{}, schema: job.Schema}}
-	if err := r.page(ctx, job.Document); err != nil {
+	r := &run{Job: work, result: Result{Status: job.Done, Flags: []Flag{}, schema: work.Schema}}
+	if err := r.page(ctx, work.Document); err != nil {
 		return nil, err
 	}
-	if len(job.Schema.lists) > 0 {
+	if len(work.Schema.lists) > 0 {
 		r.follow(ctx)
 	}
 	r.conclude()
@@ -122,7 +122,7 @@ func (r *run) notice(line string) {
 
 func (r *run) fallShort(warnings ...string) {
 	if len(warnings) > 0 {
-		r.result.Status, r.result.Warnings = agent.Partial, append(r.result.Warnings, warnings...)
+		r.result.Status, r.result.Warnings = job.Partial, append(r.result.Warnings, warnings...)
 	}
 }
 
@@ -250,7 +250,7 @@ func (r *run) conclude() {
 			return leaf
 		}
 		if result.Flags = append(result.Flags, Flag{path, mark.value, mark.problem, mark.url}); mark.problem.inDoubt() {
-			result.Status = agent.Partial
+			result.Status = job.Partial
 		}
 		return mark.value
 	})
@@ -262,7 +262,7 @@ func (r *run) conclude() {
 		if result.Found {
 			why = fmt.Sprintf("what was found doesn't fit the schema (%v): %.1000s", err, plainjson.Encode(value))
 		}
-		value, result.Status, result.Flags, result.Warnings = nil, agent.Failed, []Flag{}, append(result.Warnings, why)
+		value, result.Status, result.Flags, result.Warnings = nil, job.Failed, []Flag{}, append(result.Warnings, why)
 	}
 	result.Data = plainjson.Encode(value)
 }

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/llmtest"
-	"github.com/errand/errand/internal/netguard"
 	"github.com/errand/errand/internal/read"
 )
 
@@ -38,13 +38,13 @@ func shop(t *testing.T) *read.Document {
 	return page(t, `<main><p>Brass <b>lamp</b>, 1.299,50 €, since 3 March 2027. <a href="`+longLink+`">Buy</a></p><p>Mat, $5. <a href="/mat">Buy</a></p></main>`)
 }
 
-func extract(t *testing.T, job Job, schema string) *Result {
+func extract(t *testing.T, work Job, schema string) *Result {
 	t.Helper()
 	var err error
-	if job.Schema, err = ParseSchema([]byte(schema)); err != nil {
+	if work.Schema, err = ParseSchema([]byte(schema)); err != nil {
 		t.Fatal(err)
 	}
-	result, err := Run(t.Context(), job)
+	result, err := Run(t.Context(), work)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,25 +65,25 @@ func TestReplies(t *testing.T) {
 		schema   string
 		replies  []string
 		data     string
-		status   agent.Status
+		status   job.Status
 		flags    string
 		requests int
 	}{
-		"right at once":      {products, []string{`{"extracted":[` + lamp + `,{"name":"Mat","price":5,"url":null}]}`}, "[" + lamp + "," + mat + "]", agent.Done, "", 1},
-		"bare and fenced":    {products, []string{"Here:\n```json\n[" + mat + "]\n```"}, "[" + mat + "]", agent.Done, "", 1},
-		"corrected":          {products, []string{"Sure!", `[{"name":"Mat","price":"$5"}]`, "[" + mat + "]"}, "[" + mat + "]", agent.Done, "", 3},
-		"invented":           {products, []string{`[` + mat + `,{"name":"Sofa","price":129}]`}, `[` + mat + `,{"name":"Sofa","price":129}]`, agent.Partial, "/1/name /1/price", 2},
-		"taken back":         {products, []string{`[{"name":"Mat","price":6}]`, "[" + mat + "]"}, "[" + mat + "]", agent.Done, "", 2},
-		"lost in correcting": {products, []string{`[` + lamp + `,{"name":"Mat","price":6}]`, "[" + mat + "]"}, `[` + lamp + `,{"name":"Mat","price":6}]`, agent.Partial, "/1/price", 2},
-		"invented link":      {item, []string{`{"name":"Mat","price":5,"url":"https://shop.example/mats"}`}, `{"name":"Mat","price":5,"url":"https://shop.example/mats"}`, agent.Partial, "/url", 2},
+		"right at once":      {products, []string{`{"extracted":[` + lamp + `,{"name":"Mat","price":5,"url":null}]}`}, "[" + lamp + "," + mat + "]", job.Done, "", 1},
+		"bare and fenced":    {products, []string{"Here:\n```json\n[" + mat + "]\n```"}, "[" + mat + "]", job.Done, "", 1},
+		"corrected":          {products, []string{"Sure!", `[{"name":"Mat","price":"$5"}]`, "[" + mat + "]"}, "[" + mat + "]", job.Done, "", 3},
+		"invented":           {products, []string{`[` + mat + `,{"name":"Sofa","price":129}]`}, `[` + mat + `,{"name":"Sofa","price":129}]`, job.Partial, "/1/name /1/price", 2},
+		"taken back":         {products, []string{`[{"name":"Mat","price":6}]`, "[" + mat + "]"}, "[" + mat + "]", job.Done, "", 2},
+		"lost in correcting": {products, []string{`[` + lamp + `,{"name":"Mat","price":6}]`, "[" + mat + "]"}, `[` + lamp + `,{"name":"Mat","price":6}]`, job.Partial, "/1/price", 2},
+		"invented link":      {item, []string{`{"name":"Mat","price":5,"url":"https://shop.example/mats"}`}, `{"name":"Mat","price":5,"url":"https://shop.example/mats"}`, job.Partial, "/url", 2},
 		"miscopied link": {item, []string{`{"name":"Mat","price":5,"url":"` + strings.Replace(longLink, "D4", "04", 2) + `"}`},
-			`{"name":"Mat","price":5,"url":"` + longLink + `"}`, agent.Done, "/url", 1},
-		"one bad record": {products, []string{`[` + mat + `,{"name":"Brass lamp","price":null}]`}, "[" + mat + "]", agent.Partial, "", 3},
-		"nothing":        {products, []string{`{"extracted":[{"name":null,"price":null}]}`}, "[]", agent.Done, "", 1},
-		"nothing inside": {`{"type":"object","properties":{"all":{"type":"array"}},"required":["all"]}`, []string{`{"extracted":null}`}, `{"all":[]}`, agent.Done, "", 1},
-		"nothing fits":   {item, []string{`null`}, "null", agent.Failed, "", 1},
+			`{"name":"Mat","price":5,"url":"` + longLink + `"}`, job.Done, "/url", 1},
+		"one bad record": {products, []string{`[` + mat + `,{"name":"Brass lamp","price":null}]`}, "[" + mat + "]", job.Partial, "", 3},
+		"nothing":        {products, []string{`{"extracted":[{"name":null,"price":null}]}`}, "[]", job.Done, "", 1},
+		"nothing inside": {`{"type":"object","properties":{"all":{"type":"array"}},"required":["all"]}`, []string{`{"extracted":null}`}, `{"all":[]}`, job.Done, "", 1},
+		"nothing fits":   {item, []string{`null`}, "null", job.Failed, "", 1},
 		"other forms": {`{"properties":{"kind":{"enum":["light"]},"on":{"type":"string"},"path":{"type":"string"},"new":{"type":"boolean"},"note":{"type":["string","null"]}}}`,
-			[]string{`{"kind":"light","on":"2027-03-03","path":"/mat","new":true,"note":null}`}, `{"kind":"light","on":"2027-03-03","path":"/mat","new":true,"note":null}`, agent.Done, "", 1},
+			[]string{`{"kind":"light","on":"2027-03-03","path":"/mat","new":true,"note":null}`}, `{"kind":"light","on":"2027-03-03","path":"/mat","new":true,"note":null}`, job.Done, "", 1},
 	} {
 		result := extract(t, Job{Document: shop(t), Model: says(c.replies...)}, c.schema)
 		var flags []string
@@ -110,7 +110,7 @@ func TestRepliesThatNeverFitAreAnError(t *testing.T) {
 func TestEveryAPITakesTheRequest(t *testing.T) {
 	for _, api := range llmtest.APIs {
 		fake := llmtest.Serve(t, api, says(`{"extracted":[{"name":"Mat"}]}`, `{"extracted":[{"name":"Mat","price":5}]}`))
-		if result := extract(t, Job{Document: shop(t), Model: fake.Open(t)}, products); result.Status != agent.Done || len(fake.Rejections()) > 0 {
+		if result := extract(t, Job{Document: shop(t), Model: fake.Open(t)}, products); result.Status != job.Done || len(fake.Rejections()) > 0 {
 			t.Errorf("%v: %+v, %v", api, result, fake.Rejections())
 		}
 	}
@@ -138,7 +138,7 @@ func TestLongListKeepsEveryRecordOnceAndInOrder(t *testing.T) {
 		want += fmt.Sprintf(`,{"name":"Bolt %d","price":%d}`, i, i%9)
 	}
 	result := extract(t, Job{Document: page(t, html), Model: copier(500)}, products)
-	if string(result.Data) != "["+want[1:]+"]" || result.Status != agent.Done {
+	if string(result.Data) != "["+want[1:]+"]" || result.Status != job.Done {
 		t.Errorf("%d records, %s", strings.Count(string(result.Data), "Bolt"), result.Status)
 	}
 }
@@ -169,13 +169,13 @@ func TestPagination(t *testing.T) {
 	for _, c := range []struct {
 		path         string
 		limit, bolts int
-		status       agent.Status
+		status       job.Status
 		hasNext      bool
 	}{
-		{"three", 0, 3, agent.Done, false}, {"ring", 0, 3, agent.Done, false}, {"stuck", 0, 3, agent.Done, false}, {"three", 2, 2, agent.Done, true},
-		{"endless", 0, DefaultMaxPages, agent.Partial, true}, {"broken", 0, 2, agent.Partial, true},
+		{"three", 0, 3, job.Done, false}, {"ring", 0, 3, job.Done, false}, {"stuck", 0, 3, job.Done, false}, {"three", 2, 2, job.Done, true},
+		{"endless", 0, DefaultMaxPages, job.Partial, true}, {"broken", 0, 2, job.Partial, true},
 	} {
-		reader := &read.Reader{Guard: netguard.New(site.URL)}
+		reader := &read.Reader{Guard: guard.NewNetwork(site.URL)}
 		first, err := reader.Read(t.Context(), site.URL+"/"+c.path+"?page=1", read.Options{})
 		if err != nil {
 			t.Fatal(err)
@@ -187,7 +187,7 @@ func TestPagination(t *testing.T) {
 	}
 	first := page(t, "<p>Bolt 1 costs 4")
 	first.Next = private.URL
-	if result := extract(t, Job{Document: first, Model: copier(9)}, products); result.Status != agent.Partial || !strings.Contains(result.Warnings[0], "refused") {
+	if result := extract(t, Job{Document: first, Model: copier(9)}, products); result.Status != job.Partial || !strings.Contains(result.Warnings[0], "refused") {
 		t.Errorf("result = %+v", result)
 	}
 }
@@ -247,7 +247,7 @@ func FuzzRun(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if err := validate(schema.whole, result.Data); err != nil && result.Status != agent.Failed {
+		if err := validate(schema.whole, result.Data); err != nil && result.Status != job.Failed {
 			t.Errorf("%s: %v", result.Data, err)
 		}
 		_, _, _ = result.WriteJSON(io.Discard), result.WriteLines(io.Discard), result.WriteCSV(io.Discard)
@@ -286,7 +286,7 @@ func TestValuesStayWithTheirRecord(t *testing.T) {
 				flags = append(flags, flag.Path)
 			}
 		}
-		if got := strings.Join(flags, " "); got != c.flags || (result.Status == agent.Done) != (c.flags == "") {
+		if got := strings.Join(flags, " "); got != c.flags || (result.Status == job.Done) != (c.flags == "") {
 			t.Errorf("%s: %s with the flags %v", name, result.Status, result.Flags)
 		}
 	}

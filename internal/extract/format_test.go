@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/job"
 )
 
 func TestSchemaFormats(t *testing.T) {
@@ -49,10 +49,10 @@ func TestDatesAreThoseOfTheCalendar(t *testing.T) {
 
 func TestAWrongFormatIsCorrected(t *testing.T) {
 	var notices []string
-	job := Job{Document: shop(t), Model: says(`{"since":"3 March 2027"}`, `{"since":"2027-03-03"}`), OnNotice: func(line string) { notices = append(notices, line) }}
-	result := extract(t, job, `{"type":"object","properties":{"since":{"type":"string","format":"date"}}}`)
+	work := Job{Document: shop(t), Model: says(`{"since":"3 March 2027"}`, `{"since":"2027-03-03"}`), OnNotice: func(line string) { notices = append(notices, line) }}
+	result := extract(t, work, `{"type":"object","properties":{"since":{"type":"string","format":"date"}}}`)
 	const want = `correcting: /properties/since: "3 March 2027" is not a date; rewrite it like 2027-03-01`
-	if string(result.Data) != `{"since":"2027-03-03"}` || result.Status != agent.Done || len(notices) != 1 || notices[0] != want {
+	if string(result.Data) != `{"since":"2027-03-03"}` || result.Status != job.Done || len(notices) != 1 || notices[0] != want {
 		t.Errorf("%s, %s after %q", result.Data, result.Status, notices)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 )
 
 // Added is what became of one Spec.
@@ -86,13 +86,13 @@ func (c *change) add(d *draft) (_ *Task, created bool, err error) {
 		}
 	}
 	if t.Children == 0 {
-		t.Site, t.Login = policy.HostOf(t.Target), d.Logins[0]
+		t.Site, t.Login = guard.HostOf(t.Target), d.Logins[0]
 	}
 	err = c.insert(t)
 	for i := 0; i < t.Children && err == nil; i++ {
 		child := *t
 		child.Key, child.Parent, child.Children, child.Targets = "", t.ID, 0, nil
-		child.Target, child.Site, child.Login = t.Targets[i], policy.HostOf(t.Targets[i]), d.Logins[i]
+		child.Target, child.Site, child.Login = t.Targets[i], guard.HostOf(t.Targets[i]), d.Logins[i]
 		err = c.insert(&child)
 	}
 	return t, true, err

@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/writes"
 )
 
 const (
@@ -118,9 +118,9 @@ func (q *Queue) within(ctx context.Context, claimed *Claimed, do func(*change, *
 }
 
 // Journal records a write. It may leave once this has returned nil.
-func (q *Queue) Journal(ctx context.Context, claimed *Claimed, entry writes.Entry) error {
+func (q *Queue) Journal(ctx context.Context, claimed *Claimed, entry guard.Entry) error {
 	return q.within(ctx, claimed, func(c *change, t *Task) error {
-		entry.Version, entry.Time = writes.JournalVersion, c.now
+		entry.Version, entry.Time = guard.JournalVersion, c.now
 		return c.exec(`INSERT INTO fleet_journal (attempt, basis, entry) VALUES ($1, $2, $3)`, t.attempt, string(entry.Basis), encode(entry))
 	})
 }

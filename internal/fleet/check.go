@@ -14,7 +14,7 @@ import (
 
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/fleet/registry"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/procedure"
 )
 
@@ -58,7 +58,7 @@ func (d *draft) pin() string {
 type checker struct {
 	cfg        *config.Config
 	registry   *registry.Registry
-	visits     *policy.Policy
+	visits     *guard.Policy
 	allowed    []string
 	procedures map[string]*procedure.Procedure
 }
@@ -66,7 +66,7 @@ type checker struct {
 // Allowed lists the hosts that every task may write to.
 func Allowed(cfg *config.Config) ([]string, error) {
 	rules, err := cfg.Rules(cfg.Fleet.Allow, nil)
-	return slices.DeleteFunc(rules.Allow, func(entry string) bool { _, err := policy.ParseHosts("", entry); return err != nil }), err
+	return slices.DeleteFunc(rules.Allow, func(entry string) bool { _, err := guard.ParseHosts("", entry); return err != nil }), err
 }
 
 func (q *Queue) newChecker() (k *checker, err error) {
@@ -77,7 +77,7 @@ func (q *Queue) newChecker() (k *checker, err error) {
 	if k.allowed, err = Allowed(q.Config); err != nil {
 		return nil, err
 	}
-	k.visits, err = policy.New(policy.Config{Only: q.Config.Policy.Only, Deny: q.Config.Policy.Deny})
+	k.visits, err = guard.NewPolicy(guard.Config{Only: q.Config.Policy.Only, Deny: q.Config.Policy.Deny})
 	return k, err
 }
 
@@ -138,7 +138,7 @@ func (k *checker) checkFields(d *draft) error {
 			return fmt.Errorf("a task of the type %s takes no %s", s.Type, field.name)
 		}
 	}
-	_, err := policy.ParseHosts("allow", d.Allow...)
+	_, err := guard.ParseHosts("allow", d.Allow...)
 	return err
 }
 
@@ -155,7 +155,7 @@ func (k *checker) checkTargets(d *draft) error {
 		switch {
 		case len(target) > longestTarget:
 			return fmt.Errorf("a target has up to %d bytes", longestTarget)
-		case err != nil || !isText(target) || address.Scheme != "http" && address.Scheme != "https" || policy.HostOf(target) == "":
+		case err != nil || !isText(target) || address.Scheme != "http" && address.Scheme != "https" || guard.HostOf(target) == "":
 			return fmt.Errorf("the target %.100q is not a web address: write it like https://example.com/page", target)
 		case address.User != nil:
 			return fmt.Errorf("the target on %s holds a name and password, which would be stored and shown: sign the slots in instead", address.Host)
@@ -201,10 +201,10 @@ func (k *checker) checkWork(d *draft) error {
 }
 
 func (k *checker) checkAllowed(d *draft) error {
-	hosts, _ := policy.ParseHosts("", slices.Concat(k.allowed, d.Allow)...) // both have been checked
+	hosts, _ := guard.ParseHosts("", slices.Concat(k.allowed, d.Allow)...) // both have been checked
 	for _, target := range d.targets() {
 		if !hosts.Match(target) {
-			return fmt.Errorf("the task writes, and %s is not an allowed target: add it to allow under [fleet] in config.toml", policy.HostOf(target))
+			return fmt.Errorf("the task writes, and %s is not an allowed target: add it to allow under [fleet] in config.toml", guard.HostOf(target))
 		}
 	}
 	return nil
@@ -228,8 +228,8 @@ func (k *checker) checkScript(d *draft) error {
 			}
 		}
 		// Until there is a list, the owner of the machine allows a target by naming it together with a procedure.
-		if s.Local && len(k.cfg.Fleet.Allow) == 0 && !slices.Contains(d.Allow, policy.HostOf(target)) {
-			d.Allow = append(d.Allow, policy.HostOf(target))
+		if s.Local && len(k.cfg.Fleet.Allow) == 0 && !slices.Contains(d.Allow, guard.HostOf(target)) {
+			d.Allow = append(d.Allow, guard.HostOf(target))
 		}
 	}
 	// A password must not be typed wherever a task says, either.
@@ -293,9 +293,9 @@ func (k *checker) checkLogins(d *draft) error {
 		}
 	}
 	for _, target := range d.targets() {
-		logins := append(k.registry.LoginsOf(policy.HostOf(target)), "")
+		logins := append(k.registry.LoginsOf(guard.HostOf(target)), "")
 		if d.Spec.Login == "" && len(logins) > 2 {
-			return fmt.Errorf("%s has several logins, so name one: %snone", policy.HostOf(target), strings.Join(logins, ", "))
+			return fmt.Errorf("%s has several logins, so name one: %snone", guard.HostOf(target), strings.Join(logins, ", "))
 		}
 		d.Logins = append(d.Logins, cmp.Or(d.Spec.Login, logins[0]))
 	}

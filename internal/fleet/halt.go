@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 )
 
 // Halt is a site on which no task begins until an operator resumes it.
@@ -26,7 +26,7 @@ func siteOf(hostOrURL string) string {
 	if !strings.Contains(hostOrURL, "://") {
 		hostOrURL = "https://" + hostOrURL
 	}
-	return policy.HostOf(plain(hostOrURL))
+	return guard.HostOf(plain(hostOrURL))
 }
 
 // Halt stops a site at an operator's word. One that is halted already stays as it is.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/fleettest"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/store/storetest"
-	"github.com/errand/errand/internal/writes"
 )
 
 const settings = `
@@ -82,7 +82,7 @@ func reading(target string) fleet.Spec {
 
 var (
 	acting = fleet.Spec{Type: fleet.Act, Instruction: "order a kettle", Target: "https://shop.test/"}
-	order  = writes.Shown{Method: "POST", URL: "https://shop.test/orders", Fields: []writes.Field{{Name: "item", Value: "kettle"}}}
+	order  = guard.Shown{Method: "POST", URL: "https://shop.test/orders", Fields: []guard.Field{{Name: "item", Value: "kettle"}}}
 )
 
 func want(t *testing.T, q *fleet.Queue, id int64, state fleet.State, reason string) *fleet.Detail {
@@ -175,7 +175,7 @@ func staleAttempts(t *testing.T, q *fleet.Queue) {
 	want(t, q, other.ID, fleet.Running, "")
 
 	next := fleettest.Begin(t, q, task.ID)
-	for _, err := range []error{q.Journal(ctx, dead, writes.Entry{Shown: order}), q.Finish(ctx, dead, fleet.Outcome{Ending: fleet.Done, Result: []byte(`"old"`)})} {
+	for _, err := range []error{q.Journal(ctx, dead, guard.Entry{Shown: order}), q.Finish(ctx, dead, fleet.Outcome{Ending: fleet.Done, Result: []byte(`"old"`)})} {
 		if !errors.Is(err, fleet.ErrStale) {
 			t.Errorf("a stale attempt got %v", err)
 		}
@@ -211,12 +211,12 @@ func failuresBackOff(t *testing.T, q *fleet.Queue) {
 
 func writesGoToReview(t *testing.T, q *fleet.Queue) {
 	ctx := t.Context()
-	begin := func(basis writes.Basis) *fleet.Claimed {
+	begin := func(basis guard.Basis) *fleet.Claimed {
 		claimed := fleettest.Begin(t, q, fleettest.Add(t, q, acting).ID)
-		ok(t, q.Journal(ctx, claimed, writes.Entry{Shown: order, Basis: basis}))
+		ok(t, q.Journal(ctx, claimed, guard.Entry{Shown: order, Basis: basis}))
 		return claimed
 	}
-	killed, failed, cancelled, signedIn := begin(writes.Unrestricted), begin(writes.Approved), begin(writes.Unrestricted), begin(writes.AsRead)
+	killed, failed, cancelled, signedIn := begin(guard.Unrestricted), begin(guard.Approved), begin(guard.Unrestricted), begin(guard.AsRead)
 	claim := fleettest.Claim(t, q, fleettest.Add(t, q, acting).ID)
 	claim.Hosted = true
 	hosted := must(q.Begin(ctx, claim))

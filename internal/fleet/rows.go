@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/errand/errand/internal/writes"
+	"github.com/errand/errand/internal/guard"
 )
 
 // stamp reads a column of milliseconds into a time.
@@ -103,7 +103,7 @@ func (q *Queue) Show(ctx context.Context, id int64) (*Detail, error) {
 		return a, err
 	}, `SELECT id, number, slot, dry_run, started, finished, outcome, reason, usage FROM fleet_attempts WHERE task = $1 ORDER BY number`, id)
 	for i := 0; i < len(attempts) && err == nil; i++ {
-		attempts[i].Journal, err = collect(ctx, q.DB, func(rows *sql.Rows) (entry writes.Entry, err error) {
+		attempts[i].Journal, err = collect(ctx, q.DB, func(rows *sql.Rows) (entry guard.Entry, err error) {
 			err = rows.Scan(encoded{&entry})
 			return entry, err
 		}, `SELECT entry FROM fleet_journal WHERE attempt = $1 ORDER BY id`, attempts[i].ID)

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/writes"
 )
 
 // Type is the kind of work that a task is.
@@ -130,7 +130,7 @@ type Task struct {
 
 // Write is a request that waits for approval, or has got it.
 type Write struct {
-	writes.Shown
+	guard.Shown
 	// Fingerprint is equal for requests that differ only in one-time tokens.
 	Fingerprint string `json:"fingerprint"`
 	// Held is when a slot began to hold it back.
@@ -168,7 +168,7 @@ type Attempt struct {
 	Reason   string    `json:"reason,omitempty"`
 	Usage    llm.Usage `json:"usage"`
 	// Journal has the requests that may have left.
-	Journal []writes.Entry `json:"journal"`
+	Journal []guard.Entry `json:"journal"`
 }
 
 // Detail is a task with its attempts.

@@ -7,9 +7,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/tool"
-	"github.com/errand/errand/internal/writes"
 )
 
 const (
@@ -21,16 +20,16 @@ const (
 // elicit asks the person at the MCP host. It fails if the host can't do that.
 type elicit func(context.Context, *mcp.ElicitParams) (*mcp.ElicitResult, error)
 
-func (ask elicit) Approve(ctx context.Context, question policy.Question) (policy.Answer, error) {
+func (ask elicit) Approve(ctx context.Context, question guard.Question) (guard.Answer, error) {
 	defer tool.Pause(ctx)()
 	answer, err := ask(ctx, &mcp.ElicitParams{
 		Message:         "May the browser send this request?\n" + question.Action,
 		RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`),
 	})
 	if err != nil || answer == nil || answer.Action != "accept" {
-		return policy.No, err
+		return guard.No, err
 	}
-	return policy.Once, nil
+	return guard.Once, nil
 }
 
 // longCall is a tool call that outlives the request that began it, while the host puts its question to the person.
@@ -63,8 +62,8 @@ func (l *longCall) ask(ctx context.Context, question *mcp.ElicitParams) (*mcp.El
 // callOrAsk gives a call's result or, to a client that takes questions that way, the question at which it has stopped.
 func (c *client) callOrAsk(ctx context.Context, params *mcp.CallToolParamsRaw) (tool.Result, *mcp.CallToolResult) {
 	peer := c.peer.InitializeParams()
-	if c.server.options.Safety.Mode != writes.Confirm || peer == nil || peer.ProtocolVersion < roundTripProtocol || peer.Capabilities == nil || peer.Capabilities.Elicitation == nil {
-		return c.call(policy.WithApprover(ctx, elicit(c.peer.Elicit)), params.Name, params.Arguments), nil
+	if c.server.options.Safety.Mode != guard.Confirm || peer == nil || peer.ProtocolVersion < roundTripProtocol || peer.Capabilities == nil || peer.Capabilities.Elicitation == nil {
+		return c.call(guard.WithApprover(ctx, elicit(c.peer.Elicit)), params.Name, params.Arguments), nil
 	}
 	l := c.asking.Swap(nil)
 	if l != nil && l.state == params.RequestState {
@@ -79,7 +78,7 @@ func (c *client) callOrAsk(ctx context.Context, params *mcp.CallToolParamsRaw) (
 		}
 		l = &longCall{questions: make(chan *mcp.ElicitParams), answers: make(chan *mcp.ElicitResult, 1), result: make(chan tool.Result, 1)}
 		l.life, l.cancel = context.WithCancel(c.server.life)
-		go func() { l.result <- c.call(policy.WithApprover(l.life, elicit(l.ask)), params.Name, params.Arguments) }()
+		go func() { l.result <- c.call(guard.WithApprover(l.life, elicit(l.ask)), params.Name, params.Arguments) }()
 	}
 	defer context.AfterFunc(ctx, l.cancel)()
 	select {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/errand/errand/internal/netguard"
+	"github.com/errand/errand/internal/inbound"
 )
 
 // Path is where the server answers over HTTP.
@@ -48,15 +48,15 @@ func ServeHTTP(ctx context.Context, listener net.Listener, access Access, option
 
 func (a Access) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		token, found := netguard.Bearer(r)
+		token, found := inbound.Bearer(r)
 		switch {
-		case !netguard.KnownHost(r, a.Hosts):
+		case !inbound.KnownHost(r, a.Hosts):
 			http.Error(w, "this server doesn't go by that Host; name it with --allowed-hosts", http.StatusForbidden)
-		case !netguard.SameOrigin(r):
+		case !inbound.SameOrigin(r):
 			http.Error(w, "web pages of another Origin may not use this server", http.StatusForbidden)
 		case r.URL.Path != Path && r.URL.Path != Path+"/" && r.URL.Path != "/":
 			http.Error(w, "use streamable HTTP at "+Path, http.StatusNotFound)
-		case !found || !netguard.SameToken(token, a.Token):
+		case !found || !inbound.SameToken(token, a.Token):
 			w.Header().Set("WWW-Authenticate", `Bearer realm="errand"`)
 			http.Error(w, "send the header `Authorization: Bearer TOKEN`; `errand mcp token` prints the token", http.StatusUnauthorized)
 		default:

@@ -12,7 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/errand/errand/internal/browser"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/browsing"
@@ -27,7 +27,7 @@ type Options struct {
 	Browser browser.Options
 	// Session is the pattern of each client's session. The server adds the rules of Safety and Files to it.
 	Session browser.SessionOptions
-	Safety  kit.Safety
+	Safety  engine.Safety
 	Files   Files
 	// Extra names further tools to list by the start of their names, such as "browser_mouse".
 	Extra  []string

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/errand/errand/internal/browser"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 )
 
 // Bind gives every variable its value: the given one, else that of ERRAND_VAR_NAME, else its default.
@@ -131,5 +131,5 @@ func (p *Procedure) StartAt(address string, given map[string]string) error {
 func siteOf(template string) string {
 	plain, _, _ := strings.Cut(template, "{{")
 	address, _ := browser.ParseURL(plain)
-	return policy.HostOf(address)
+	return guard.HostOf(address)
 }

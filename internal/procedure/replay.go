@@ -10,13 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/secret"
-	"github.com/errand/errand/internal/writes"
 )
 
 // Options set up one replay.
@@ -51,7 +50,7 @@ type Progress struct {
 
 // Result is the end of a replay. It has all that a run's has.
 type Result struct {
-	agent.Result
+	job.Result
 	Procedure string `json:"procedure"`
 	Revision  int    `json:"revision"`
 	// Values are what the steps read: a text, a list of texts, or a table as a list of objects.
@@ -62,7 +61,7 @@ type Result struct {
 	Heals []Heal `json:"heals,omitempty"`
 	Stop  *Stop  `json:"stop,omitempty"`
 	// Unsent is the write that a dry run, or another rule, kept from leaving.
-	Unsent *writes.Shown `json:"unsent,omitempty"`
+	Unsent *guard.Shown `json:"unsent,omitempty"`
 	// Repaired are the steps with a model's repairs, if there were any and all went well after them.
 	Repaired []Step `json:"-"`
 }
@@ -115,9 +114,9 @@ func Replay(ctx context.Context, session *browser.Session, p *Procedure, options
 	r.hideSecrets(p)
 	maps.Copy(r.values, options.Values)
 	r.result = &Result{Procedure: p.Name, Revision: p.Revision, Values: map[string]any{}}
-	r.result.Evidence = []agent.Evidence{}
+	r.result.Evidence = []job.Evidence{}
 	if err := r.checkSecrets(); err != nil {
-		r.result.Status, r.result.Cause, r.result.Reason, r.result.Err = agent.Failed, agent.BadSetup, err.Error(), err
+		r.result.Status, r.result.Cause, r.result.Reason, r.result.Err = job.Failed, job.BadSetup, err.Error(), err
 		return r.result
 	}
 	if p.Start != "" && p.Steps[0].Action == "open" {
@@ -221,21 +220,21 @@ func (r *replay) describe(step Step) string {
 func (r *replay) stop(step Step, err error) {
 	result := r.result
 	stop := &Stop{Step: r.at + 1, Line: step.Line, Action: r.describe(step), Reason: r.mask(err.Error()), URL: r.mask(r.url)}
-	result.Stop, result.Status, result.Err = stop, agent.Failed, secret.Reword(err, stop.Reason)
+	result.Stop, result.Status, result.Err = stop, job.Failed, secret.Reword(err, stop.Reason)
 	result.Reason = fmt.Sprintf("stopped at step %d (%s): %s", stop.Step, stop.Action, stop.Reason)
 	_, noBrowser := errors.AsType[*browser.StartError](err)
 	_, walled := errors.AsType[wall](err)
 	switch {
 	case r.ctx.Err() != nil:
-		result.Cause = agent.Interrupted
+		result.Cause = job.Interrupted
 		return
 	case noBrowser:
-		result.Cause, result.Reason = agent.BadSetup, err.Error()
+		result.Cause, result.Reason = job.BadSetup, err.Error()
 		return
-	case walled || policy.NeedsPerson(err) != "":
-		result.Status, result.Cause = agent.Blocked, agent.NeedsPerson
+	case walled || guard.NeedsPerson(err) != "":
+		result.Status, result.Cause = job.Blocked, job.NeedsPerson
 	case result.Wrote:
-		result.Status = agent.Partial
+		result.Status = job.Partial
 	}
 	if r.last.Asks {
 		r.session.AnswerDialog(r.ctx, false, "") // a page stands still behind one, and gives no picture
@@ -254,11 +253,11 @@ func (r *replay) finish(p *Procedure) {
 	answer, err := r.values.expand(p.Answer, nil)
 	switch {
 	case err != nil:
-		result.Status, result.Reason = agent.Partial, "the steps ran, but the answer can't be put together: "+err.Error()
+		result.Status, result.Reason = job.Partial, "the steps ran, but the answer can't be put together: "+err.Error()
 	case p.Unanswered != "":
-		result.Status, result.Reason = agent.Partial, "the steps ran, but the task is not answered: "+p.Unanswered
+		result.Status, result.Reason = job.Partial, "the steps ran, but the task is not answered: "+p.Unanswered
 	default:
-		result.Status = agent.Done
+		result.Status = job.Done
 	}
 	if p.Answer == "" {
 		answer = r.plainAnswer()
@@ -285,7 +284,7 @@ func (r *replay) plainAnswer() string {
 }
 
 func (r *replay) addEvidence(quote, context string) {
-	evidence := agent.Evidence{Quote: snapshot.Shorten(r.mask(quote), 400), URL: r.mask(r.url)}
+	evidence := job.Evidence{Quote: snapshot.Shorten(r.mask(quote), 400), URL: r.mask(r.url)}
 	if context != quote {
 		evidence.Context = snapshot.Shorten(r.mask(context), 400)
 	}

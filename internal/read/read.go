@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/errand/errand/internal/netguard"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/read/document"
 	"github.com/errand/errand/internal/read/youtube"
 )
@@ -39,7 +39,7 @@ const (
 // Reader reads sources. The zero value works, and it is safe for concurrent use.
 type Reader struct {
 	// Guard judges every address and file. Set it whenever a model chooses the source.
-	Guard *netguard.Guard
+	Guard *guard.Network
 	// Browser renders pages that are empty without their scripts. It may be nil.
 	Browser Renderer
 	// AlwaysBrowser skips plain HTTP, as when reading logged in.
@@ -85,7 +85,7 @@ type Response struct {
 }
 
 // Read reads a URL (https is assumed), a path, a file: URL, or "-" for standard input.
-// Its errors include *netguard.Error and *StatusError.
+// Its errors include *guard.AddressError and *StatusError.
 func (r *Reader) Read(ctx context.Context, source string, opts Options) (*Document, error) {
 	timeout := r.Timeout
 	if timeout <= 0 {

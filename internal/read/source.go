@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
-	"github.com/errand/errand/internal/netguard"
+	"github.com/errand/errand/internal/guard"
 )
 
 // ErrBadSource marks a source that is neither a file nor a web address.
@@ -21,7 +21,7 @@ var ErrBadSource = errors.New("give an http or https URL, a file, or - for stand
 
 // locate decides whether source is a file or a web address.
 func locate(source string) (path string, address *url.URL, err error) {
-	if path, ok := netguard.FilePath(source); ok {
+	if path, ok := guard.FilePath(source); ok {
 		return path, nil, nil
 	}
 	trimmed := strings.TrimSpace(source)
@@ -156,7 +156,7 @@ func displayName(source string) string {
 	if source == "" || source == "-" {
 		return "standard input"
 	}
-	if path, ok := netguard.FilePath(source); ok {
+	if path, ok := guard.FilePath(source); ok {
 		return path
 	}
 	return redact(source)

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
-	"github.com/errand/errand/internal/netguard"
+	"github.com/errand/errand/internal/guard"
 )
 
 const userAgent = "Mozilla/5.0 (compatible; errand; +https://github.com/errand/errand)"
@@ -114,13 +114,13 @@ func (r *Reader) client() *http.Client {
 
 // guardedTransport checks every request, redirects included, and every address that it dials.
 type guardedTransport struct {
-	guard           *netguard.Guard
+	guard           *guard.Network
 	direct, proxied *http.Transport
 }
 
-func newTransport(guard *netguard.Guard) *guardedTransport {
+func newTransport(network *guard.Network) *guardedTransport {
 	direct := &http.Transport{
-		DialContext:            guard.DialContext,
+		DialContext:            network.DialContext,
 		ForceAttemptHTTP2:      true,
 		DisableCompression:     true,
 		TLSHandshakeTimeout:    15 * time.Second,
@@ -129,7 +129,7 @@ func newTransport(guard *netguard.Guard) *guardedTransport {
 	}
 	proxied := direct.Clone()
 	proxied.Proxy, proxied.DialContext = http.ProxyFromEnvironment, (&net.Dialer{Timeout: 15 * time.Second}).DialContext
-	return &guardedTransport{guard, direct, proxied}
+	return &guardedTransport{network, direct, proxied}
 }
 
 func (t *guardedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -211,7 +211,7 @@ func (e hiddenCause) Unwrap() []error { return []error{e.shown, e.hidden} }
 
 // explain words a failed request for a person.
 func explain(address string, err error) error {
-	if refusal, ok := errors.AsType[*netguard.Error](err); ok {
+	if refusal, ok := errors.AsType[*guard.AddressError](err); ok {
 		return refusal
 	}
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {

@@ -19,7 +19,7 @@ import (
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/errand/errand/internal/netguard"
+	"github.com/errand/errand/internal/guard"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) string {
@@ -158,9 +158,9 @@ func TestGuard(t *testing.T) {
 	})
 	byHeader := serveBody(t, 302, "", "Location", inner)
 	byPage := serveBody(t, 200, `<html><meta http-equiv=refresh content="0;url=`+inner+`">`)
-	reader := &Reader{Guard: netguard.New(byHeader, byPage)}
+	reader := &Reader{Guard: guard.NewNetwork(byHeader, byPage)}
 	for _, source := range []string{inner, strings.TrimPrefix(inner, "http://"), byHeader, byPage, "web_test.go"} {
-		if err := mustFail(t, reader, source, "--allow"); !errors.As(err, new(*netguard.Error)) {
+		if err := mustFail(t, reader, source, "--allow"); !errors.As(err, new(*guard.AddressError)) {
 			t.Errorf("%s: got %v", source, err)
 		}
 	}

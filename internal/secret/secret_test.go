@@ -17,7 +17,7 @@ import (
 	"github.com/zalando/go-keyring"
 
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 )
 
 func inJSON(text string) string {
@@ -109,7 +109,7 @@ func TestStoreAndVault(t *testing.T) {
 		t.Error(got, err)
 	}
 	for _, origin := range []string{"https://example.com", "https://example.com.evil.test:8443", "https://sub.example.com:8443", "null", ""} {
-		if _, err := vault.Fill("{{secret.FILE}}", origin); !errors.As(err, new(*policy.Refusal)) {
+		if _, err := vault.Fill("{{secret.FILE}}", origin); !errors.As(err, new(*guard.Refusal)) {
 			t.Errorf("%s: %v", origin, err)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/zalando/go-keyring"
 
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 )
 
 const (
@@ -66,7 +66,7 @@ func CheckHosts(hosts []string) error {
 	if len(hosts) == 0 {
 		return errors.New("name the host that may be given it, like --host example.com")
 	}
-	parsed, err := policy.ParseHosts("host", hosts...)
+	parsed, err := guard.ParseHosts("host", hosts...)
 	if err == nil && parsed.Match("https://anywhere.invalid") {
 		return errors.New("a secret can't be for every host: name one, like example.com or *.example.com")
 	}

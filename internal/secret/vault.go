@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 )
 
 // Placeholder is what a model writes for a secret, and what it reads in the value's place.
@@ -62,7 +62,7 @@ type Vault struct {
 
 type entry struct {
 	Secret
-	hosts   policy.Hosts
+	hosts   guard.Hosts
 	problem error // why it can't be filled in
 }
 
@@ -95,7 +95,7 @@ func (v *Vault) refresh() {
 			v.masker = v.masker.With(generator.seed, Placeholder(e.Name))
 		}
 		if e.problem = CheckHosts(e.Hosts); e.problem == nil {
-			e.hosts, _ = policy.ParseHosts("host", e.Hosts...)
+			e.hosts, _ = guard.ParseHosts("host", e.Hosts...)
 		} else if e.Place == Environment {
 			e.problem = fmt.Errorf("set %s%s_HOST to the host that may be given it, like example.com", envPrefix, e.Name)
 		}
@@ -134,7 +134,7 @@ func (v *Vault) Names(address string) (names []string) {
 }
 
 // Fill puts the values in place of text's placeholders, for a frame of the given origin.
-// A secret that is for another host gives a *policy.Refusal.
+// A secret that is for another host gives a *guard.Refusal.
 func (v *Vault) Fill(text, origin string) (string, error) {
 	if v == nil {
 		return "", errNoSecrets
@@ -200,8 +200,8 @@ func (v *Vault) value(name, origin string) (string, error) {
 	case err != nil:
 		return "", err
 	case !e.hosts.Match(origin):
-		where := cmp.Or(policy.HostOf(origin), "no host")
-		return "", &policy.Refusal{Reason: fmt.Sprintf("the secret %s is for %s, and this field is on %s, so nothing was typed", name, strings.Join(e.Hosts, ", "), where)}
+		where := cmp.Or(guard.HostOf(origin), "no host")
+		return "", &guard.Refusal{Reason: fmt.Sprintf("the secret %s is for %s, and this field is on %s, so nothing was typed", name, strings.Join(e.Hosts, ", "), where)}
 	case !e.TOTP:
 		return e.Value, nil
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/errand/errand/internal/netguard"
+	"github.com/errand/errand/internal/inbound"
 )
 
 // contentPolicy lets the console load only its own files. Pictures come through the API, and are shown as blobs.
@@ -30,9 +30,9 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request) {
 	}
 	_, open := s.open.Handler(r)
 	switch {
-	case r.URL.Path != "/healthz" && !netguard.KnownHost(r, s.options.Hosts):
+	case r.URL.Path != "/healthz" && !inbound.KnownHost(r, s.options.Hosts):
 		refuse(w, http.StatusForbidden, "this server doesn't go by that Host; name it with --allowed-hosts")
-	case !guest && !netguard.SameOrigin(r):
+	case !guest && !inbound.SameOrigin(r):
 		refuse(w, http.StatusForbidden, "web pages of another Origin may not use this server")
 	case guest && r.Method == http.MethodOptions:
 		header.Set("Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE")
@@ -50,12 +50,12 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) hasToken(r *http.Request) bool {
-	token, found := netguard.Bearer(r)
+	token, found := inbound.Bearer(r)
 	if !found {
 		_, encoded, _ := strings.Cut(r.Header.Get("Sec-WebSocket-Protocol"), tokenProtocol)
 		encoded, _, _ = strings.Cut(encoded, ",")
 		decoded, _ := hex.DecodeString(encoded) // what isn't hexadecimal isn't the token
 		token = string(decoded)
 	}
-	return netguard.SameToken(token, s.endpoint.Token)
+	return inbound.SameToken(token, s.endpoint.Token)
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/chatstore"
 	"github.com/errand/errand/internal/cli"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm/llmtest"
 	"github.com/errand/errand/internal/server"
 )
@@ -105,7 +105,7 @@ func TestEventsResumeWithNoneLostOrDoubled(t *testing.T) {
 	<-thinking
 	c.server.Close()
 	c = w.serve()
-	if end := c.await(server.Accepted{Conversation: turn.Conversation, After: seen}, "end"); end.Result.Cause != agent.Interrupted {
+	if end := c.await(server.Accepted{Conversation: turn.Conversation, After: seen}, "end"); end.Result.Cause != job.Interrupted {
 		t.Errorf("the turn that the daemon's end cut short: %+v", end.Result)
 	}
 }
@@ -119,7 +119,7 @@ func TestATurnThatACrashLeftOpenEndsAsFailed(t *testing.T) {
 	w.must(chats.AddEvents(t.Context(), id, [][]byte{[]byte(`{"kind":"message","mode":"task","text":"Pay"}`), []byte(`{"kind":"approval","approval":"A"}`)}))
 	w.must(chats.Close())
 	c := w.serve()
-	if end := c.await(server.Accepted{Conversation: id}, "end"); end.Result.Status != agent.Failed {
+	if end := c.await(server.Accepted{Conversation: id}, "end"); end.Result.Status != job.Failed {
 		t.Errorf("it ended as %+v", end.Result)
 	}
 	c.want(409, "POST /v1/conversations/"+id+"/approvals/A", server.Decision{Answer: "once"})
@@ -134,7 +134,7 @@ func TestTheTerminalAndTheConsoleShareConversations(t *testing.T) {
 	w.play(llmtest.Say(`€49 ["The kettle costs €49"]`), llmtest.Say("From the terminal"), llmtest.Say("From the console"))
 	turn := c.send("", server.Message{Mode: "ask", Text: "Price? My PIN is open-sesame-42", Page: &server.Page{URL: w.shop, HTML: "<p>The kettle costs €49. open-sesame-42</p>"}})
 	first := c.follow(turn.Conversation, 0, "end")
-	if end := first[len(first)-1]; end.Result.Status != agent.Done || len(end.Citations) != 1 {
+	if end := first[len(first)-1]; end.Result.Status != job.Done || len(end.Citations) != 1 {
 		t.Fatalf("%+v", end)
 	}
 	if status := cli.Run(t.Context(), []string{"chat", "--resume", turn.Conversation, "And you?"}, cli.Stdio{In: strings.NewReader(""), Out: io.Discard, Err: io.Discard}); status != 0 {
@@ -183,14 +183,14 @@ func TestStalledViewersHoldNothingUp(t *testing.T) {
 
 	// Declining ends the run, and the page stays as it was.
 	c.want(http.StatusNoContent, conversation+"/approvals/"+approval.Approval, server.Decision{Answer: "no"})
-	if end := c.await(turn, "end"); end.Result.Status != agent.Blocked || end.Savable {
+	if end := c.await(turn, "end"); end.Result.Status != job.Blocked || end.Savable {
 		t.Errorf("after a no: %+v", end.Result)
 	}
 
 	// Neither viewer reads any more.
 	c.want(204, "PUT /v1/settings/sites/localhost", nil)
 	w.play(llmtest.Call("browser_snapshot", "{}"), typeName("Ada"), clickReserve(), finishFor("Ada"))
-	if end := c.await(c.send(turn.Conversation, server.Message{Mode: "task", Text: "Do reserve it for Ada"}), "end"); end.Result.Status != agent.Done || !end.Savable {
+	if end := c.await(c.send(turn.Conversation, server.Message{Mode: "task", Text: "Do reserve it for Ada"}), "end"); end.Result.Status != job.Done || !end.Savable {
 		t.Errorf("%+v, %q", end.Result, end.Notes)
 	}
 	w.wantReserved("Ada")
@@ -201,7 +201,7 @@ func TestStalledViewersHoldNothingUp(t *testing.T) {
 	turn = c.send(turn.Conversation, server.Message{Mode: "task", Text: "Once more"})
 	c.await(turn, "approval")
 	c.want(204, conversation+"/stop", nil)
-	if end := c.await(turn, "end"); end.Result.Cause != agent.Interrupted {
+	if end := c.await(turn, "end"); end.Result.Cause != job.Interrupted {
 		t.Errorf("after a stop: %+v", end.Result)
 	}
 	w.wantReserved("Ada")

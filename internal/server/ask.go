@@ -5,9 +5,9 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/ask"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/read/youtube"
 )
@@ -15,7 +15,7 @@ import (
 // ask answers from the page as the person has it. It touches none of their tabs.
 func (t *turn) ask(ctx context.Context) (Event, error) {
 	t.cfg.Browser.Extension = false // a page that the model follows is rendered elsewhere
-	sources, err := kit.OpenSources(t.cfg, t.Page.URL, kit.Options{Named: []string{t.Text}})
+	sources, err := engine.OpenSources(t.cfg, t.Page.URL, engine.Options{Named: []string{t.Text}})
 	if err != nil {
 		return Event{}, err
 	}
@@ -24,7 +24,7 @@ func (t *turn) ask(ctx context.Context) (Event, error) {
 	if err != nil {
 		return Event{}, err
 	}
-	record, err := kit.StartTrace(t.cfg, "ask", t.Text)
+	record, err := engine.StartTrace(t.cfg, "ask", t.Text)
 	if err != nil {
 		return Event{}, err
 	}
@@ -34,11 +34,11 @@ func (t *turn) ask(ctx context.Context) (Event, error) {
 	}
 	answer, err := ask.Ask(ctx, t.cfg, ask.Question{
 		Text: t.Text, Earlier: t.earlier(), Document: doc, Web: sources.Guarded, OnEvent: t.onEvent,
-		Model: kit.Models(t.cfg, "", record),
+		Model: engine.Models(t.cfg, "", record),
 	})
-	end, status := Event{}, string(agent.Failed)
+	end, status := Event{}, string(job.Failed)
 	if err == nil {
-		end, status = Event{Result: &answer.Result, Citations: answer.Citations}, kit.StatusOf(&answer.Result)
+		end, status = Event{Result: &answer.Result, Citations: answer.Citations}, engine.StatusOf(&answer.Result)
 	}
 	if err := record.Close(status); err != nil {
 		t.notice("the trace is incomplete: " + err.Error())
@@ -46,7 +46,7 @@ func (t *turn) ask(ctx context.Context) (Event, error) {
 	return end, err
 }
 
-func (t *turn) document(ctx context.Context, sources *kit.Sources) (*read.Document, error) {
+func (t *turn) document(ctx context.Context, sources *engine.Sources) (*read.Document, error) {
 	page := t.Page
 	response := read.Response{URL: t.mask(page.URL), ContentType: "text/html; charset=utf-8", Body: []byte(t.mask(page.HTML))}
 	switch {

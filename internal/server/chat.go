@@ -8,7 +8,7 @@ import (
 
 	"github.com/errand/errand/internal/chatstore"
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
 )
 
 // maxMessageBytes holds a PDF of 48 MiB.
@@ -190,5 +190,5 @@ func (s *Server) deleteConversation(ctx context.Context, in *byID) error {
 	s.mu.Lock()
 	delete(s.conversations, c.id)
 	s.mu.Unlock()
-	return kit.ForgetConversation(s.options.Config, c.id)
+	return engine.ForgetConversation(s.options.Config, c.id)
 }

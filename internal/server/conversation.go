@@ -13,11 +13,11 @@ import (
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/chatstore"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/tool"
-	"github.com/errand/errand/internal/writes"
 )
 
 // deskIdle is how long a conversation's tabs stay open with no turn and no viewer.
@@ -29,7 +29,7 @@ type conversation struct {
 	chats  *chatstore.Store
 	id     string
 	log    *eventLog
-	desk   *kit.Desk
+	desk   *engine.Desk
 	// door is held to begin a turn, and for whatever needs there to be none.
 	door sync.Mutex
 
@@ -44,7 +44,7 @@ type conversation struct {
 
 func newConversation(s *Server, chats *chatstore.Store, id string) *conversation {
 	return &conversation{
-		server: s, chats: chats, id: id, desk: &kit.Desk{Browsers: &s.browsers},
+		server: s, chats: chats, id: id, desk: &engine.Desk{Browsers: &s.browsers},
 		log:       &eventLog{server: s, chats: chats, id: id, stored: make(chan struct{})},
 		questions: map[string]chan string{}, trusted: map[string]bool{},
 	}
@@ -159,9 +159,9 @@ func retell(messages []llm.Message, from int) (events []Event) {
 			events = append(events, Event{Kind: "message", Mode: "chat", Text: message.Text})
 		}
 		if len(events) > 0 && (at+1 == len(messages) || agent.FromPerson(messages[at+1])) {
-			result := &agent.Result{Status: agent.Partial, Cause: agent.Interrupted, Evidence: []agent.Evidence{}}
+			result := &job.Result{Status: job.Partial, Cause: job.Interrupted, Evidence: []job.Evidence{}}
 			if message.Role == llm.Assistant && len(message.Calls) == 0 {
-				result.Status, result.Cause, result.Answer = agent.Done, "", message.Text
+				result.Status, result.Cause, result.Answer = job.Done, "", message.Text
 			}
 			events = append(events, Event{Kind: "end", Result: result, Messages: at + 1})
 		}
@@ -169,21 +169,21 @@ func retell(messages []llm.Message, from int) (events []Event) {
 	return events
 }
 
-func failure(reason string) *agent.Result {
-	return &agent.Result{Status: agent.Failed, Reason: reason, Evidence: []agent.Evidence{}}
+func failure(reason string) *job.Result {
+	return &job.Result{Status: job.Failed, Reason: reason, Evidence: []job.Evidence{}}
 }
 
 // Approve puts a question to whoever is watching, and waits for as long as the turn lasts.
-func (t *turn) Approve(ctx context.Context, question policy.Question) (policy.Answer, error) {
+func (t *turn) Approve(ctx context.Context, question guard.Question) (guard.Answer, error) {
 	defer tool.Pause(ctx)()
 	c, id, answers := t.conversation, rand.Text(), make(chan string, 1)
 	c.mu.Lock()
 	if c.current != t { // a page's late write, under the rules of a turn that is over
 		c.mu.Unlock()
-		return policy.No, nil
+		return guard.No, nil
 	} else if c.trusted[question.Subject] {
 		c.mu.Unlock()
-		return policy.ThisRun, nil
+		return guard.ThisRun, nil
 	}
 	c.questions[id] = answers
 	c.log.add(Event{Kind: "approval", Approval: id, Subject: question.Subject, Text: question.Action})
@@ -198,13 +198,13 @@ func (t *turn) Approve(ctx context.Context, question policy.Question) (policy.An
 	defer c.mu.Unlock()
 	delete(c.questions, id)
 	// An approval of a write covers one address, which the subject doesn't name.
-	if answer == "session" && !strings.HasPrefix(question.Subject, writes.QuestionPrefix) {
+	if answer == "session" && !strings.HasPrefix(question.Subject, guard.WritePrefix) {
 		c.trusted[question.Subject] = true
 	}
 	if c.current == t {
 		c.log.add(Event{Kind: "decision", Approval: id, Answer: answer})
 	}
-	return map[string]policy.Answer{"once": policy.Once, "session": policy.ThisRun, "always": policy.Always}[answer], ctx.Err()
+	return map[string]guard.Answer{"once": guard.Once, "session": guard.ThisRun, "always": guard.Always}[answer], ctx.Err()
 }
 
 func (c *conversation) decide(approval, answer string) error {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/ask"
 	"github.com/errand/errand/internal/chatstore"
+	"github.com/errand/errand/internal/job"
 )
 
 const heartbeat = 15 * time.Second
@@ -41,7 +41,7 @@ type Event struct {
 	Subject  string `json:"subject,omitempty" doc:"A host, tool:NAME or write:HOST."`
 	Answer   string `json:"answer,omitempty" enum:"no,once,session,always"`
 
-	Result    *agent.Result  `json:"result,omitempty"`
+	Result    *job.Result    `json:"result,omitempty"`
 	Citations []ask.Citation `json:"citations,omitempty"`
 	Savable   bool           `json:"savable,omitempty" doc:"The run can be kept as a procedure."`
 	Notes     []string       `json:"notes,omitempty" doc:"What to know before relying on that procedure, or why there is none."`

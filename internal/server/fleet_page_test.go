@@ -8,8 +8,8 @@ import (
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/fleettest"
 	"github.com/errand/errand/internal/fleet/watch"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/server"
-	"github.com/errand/errand/internal/writes"
 )
 
 func TestFleetPage(t *testing.T) {
@@ -23,7 +23,7 @@ func TestFleetPage(t *testing.T) {
 	p.click("Fleet")
 	p.see("No tasks yet")
 
-	pending := &fleet.Write{Shown: writes.Shown{Method: "POST", URL: "https://a.example/refund", Fields: []writes.Field{{Name: "order", Value: "10452"}}}}
+	pending := &fleet.Write{Shown: guard.Shown{Method: "POST", URL: "https://a.example/refund", Fields: []guard.Field{{Name: "order", Value: "10452"}}}}
 	for _, outcome := range []fleet.Outcome{
 		{Ending: fleet.Done, Result: json.RawMessage(`{"answer": "<b>Refunded</b>"}`)},
 		{Ending: fleet.Hopeless, Reason: "the site is down"},

@@ -8,44 +8,44 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/textutil"
 	"github.com/errand/errand/internal/trace"
-	"github.com/errand/errand/internal/writes"
 )
 
 // onEvent turns the loop's events into a viewer's, and into the steps of the trace.
-func (t *turn) onEvent(e agent.Event) {
-	event := Event{Kind: string(e.Kind), Parent: e.Parent, Text: e.Text}
+func (t *turn) onEvent(e event.Event) {
+	shown := Event{Kind: string(e.Kind), Parent: e.Parent, Text: e.Text}
 	switch e.Kind {
-	case agent.EventEnd:
+	case event.End:
 		return // the turn's own end follows, with more in it
-	case agent.EventCall:
+	case event.Call:
 		if strings.HasPrefix(e.Call.Name, "browser_") {
 			t.showBrowser()
 		}
-		event.Call, event.Tool = e.Call.ID, e.Call.Name
-	case agent.EventResult:
+		shown.Call, shown.Tool = e.Call.ID, e.Call.Name
+	case event.Result:
 		out := e.Output
-		event.Call, event.Tool, event.Text, event.Millis = e.Call.ID, e.Call.Name, t.mask(out.Summary), e.Millis
-		event.Outcome, event.Failed = string(out.Outcome), out.IsError()
+		shown.Call, shown.Tool, shown.Text, shown.Millis = e.Call.ID, e.Call.Name, t.mask(out.Summary), e.Millis
+		shown.Outcome, shown.Failed = string(out.Outcome), out.IsError()
 		if out.Outcome != "" {
-			event.Detail = t.mask(trace.Gist(out.Text))
+			shown.Detail = t.mask(trace.Gist(out.Text))
 		}
 		if out.Page != nil {
-			event.URL = out.Page.URL
+			shown.URL = out.Page.URL
 		}
-		t.addStep(event, out.Page != nil)
+		t.addStep(shown, out.Page != nil)
 	}
-	t.conversation.log.add(event)
+	t.conversation.log.add(shown)
 }
 
 func (t *turn) onProgress(p procedure.Progress) {
-	event := Event{Kind: "result", Call: strconv.Itoa(p.Step), Tool: "procedure", Text: p.Text, Detail: p.Outcome, Failed: p.Failed, Millis: p.Millis}
+	shown := Event{Kind: "result", Call: strconv.Itoa(p.Step), Tool: "procedure", Text: p.Text, Detail: p.Outcome, Failed: p.Failed, Millis: p.Millis}
 	// A picture covers stored secrets, but not those among a replay's values.
-	t.addStep(event, !slices.ContainsFunc(t.procedure.Variables, func(v procedure.Variable) bool { return v.Secret }))
-	t.conversation.log.add(event)
+	t.addStep(shown, !slices.ContainsFunc(t.procedure.Variables, func(v procedure.Variable) bool { return v.Secret }))
+	t.conversation.log.add(shown)
 	if p.Note != "" {
 		t.notice(p.Note)
 	}
@@ -77,7 +77,7 @@ func (t *turn) showBrowser() {
 
 func (t *turn) notice(line string) { t.conversation.log.add(Event{Kind: "notice", Text: line}) }
 
-func (t *turn) tellUnsent(write *writes.Shown) {
+func (t *turn) tellUnsent(write *guard.Shown) {
 	if write != nil {
 		t.notice("not sent: " + write.String())
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/textutil"
 	"github.com/errand/errand/internal/trace"
@@ -60,7 +60,7 @@ func (s *Server) addRuns() {
 		Search string `query:"search" doc:"Words of the task, or a status."`
 		Limit  int    `query:"limit" default:"50" minimum:"1" maximum:"10000"`
 	}) (RunList, error) {
-		infos, err := trace.List(kit.TraceRoot(s.options.Config))
+		infos, err := trace.List(engine.TraceRoot(s.options.Config))
 		infos = slices.DeleteFunc(infos, func(info trace.Info) bool {
 			about := strings.ToLower(info.Task + " " + info.Status + " " + info.ID)
 			return slices.ContainsFunc(strings.Fields(strings.ToLower(in.Search)), func(word string) bool { return !strings.Contains(about, word) })
@@ -97,7 +97,7 @@ type jpeg struct {
 // findRun takes only an id, where `errand trace` also takes a path.
 func (s *Server) findRun(id string) (dir string, info trace.Info, err error) {
 	found := false
-	if dir = filepath.Join(kit.TraceRoot(s.options.Config), id); strings.Trim(id, "0123456789abcdef-") == "" {
+	if dir = filepath.Join(engine.TraceRoot(s.options.Config), id); strings.Trim(id, "0123456789abcdef-") == "" {
 		info, found = trace.Describe(dir)
 	}
 	if !found {

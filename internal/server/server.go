@@ -19,7 +19,7 @@ import (
 
 	"github.com/errand/errand/internal/chatstore"
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
 )
 
 // DefaultAddress is where the server listens unless told otherwise.
@@ -60,7 +60,7 @@ type Server struct {
 	screens       map[string]*screen
 	chats         *chatstore.Store
 	conversations map[string]*conversation
-	browsers      kit.Browsers
+	browsers      engine.Browsers
 }
 
 // New prepares a server. It opens nothing.

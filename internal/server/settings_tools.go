@@ -10,7 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/textutil"
 	"github.com/errand/errand/internal/tool/mcpclient"
 	"github.com/errand/errand/internal/tool/toolbox"
@@ -127,7 +127,7 @@ func listMCPServers(_ context.Context, cfg *config.Config) ([]MCPServer, error) 
 	}
 	all := []MCPServer{}
 	for _, entry := range entries {
-		server := MCPServer{Name: entry.Name, Where: cmp.Or(entry.Command, policy.HostOf(entry.URL))}
+		server := MCPServer{Name: entry.Name, Where: cmp.Or(entry.Command, guard.HostOf(entry.URL))}
 		if entry.Err != nil {
 			server.Problem = entry.Err.Error()
 		}

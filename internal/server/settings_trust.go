@@ -9,7 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/secret"
 )
 
@@ -48,12 +48,12 @@ func (s *Server) addTrustSettings() {
 	action(s, "PUT /v1/settings/sites/{site}", "Trust a site", func(_ context.Context, in *bySite) error {
 		site := strings.TrimSpace(in.Site)
 		if config.IsHTTPURL(site) {
-			site = policy.HostOf(site)
+			site = guard.HostOf(site)
 		}
 		if site == "" || strings.ContainsAny(site, `,/\ `) || site == "." {
 			return huma.Error422UnprocessableEntity("give one host, like example.com, example.com:8080 or *.example.com")
 		}
-		if _, err := policy.New(policy.Config{Allow: []string{site}}); err != nil {
+		if _, err := guard.NewPolicy(guard.Config{Allow: []string{site}}); err != nil {
 			return invalid(err)
 		}
 		return home.Approve(site)

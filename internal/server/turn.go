@@ -16,7 +16,8 @@ import (
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/chatstore"
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/textutil"
@@ -55,7 +56,7 @@ func (s *Server) newTurn(message Message) (*turn, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &turn{Message: message, cfg: cfg, mask: kit.OpenVault(cfg).Mask}
+	t := &turn{Message: message, cfg: cfg, mask: engine.OpenVault(cfg).Mask}
 	// The live view is the window of errand's own browser.
 	cfg.Browser.Headless, cfg.Browser.Extension = true, message.Extension
 	switch t.Text = t.mask(strings.TrimSpace(t.Text)); {
@@ -107,12 +108,12 @@ func (t *turn) run(ctx context.Context) Event {
 	return end
 }
 
-func resultOf(ctx context.Context, end Event, err error) *agent.Result {
+func resultOf(ctx context.Context, end Event, err error) *job.Result {
 	switch {
 	case err == nil:
 		return end.Result
 	case ctx.Err() != nil:
-		return &agent.Result{Status: agent.Partial, Cause: agent.Interrupted, Evidence: []agent.Evidence{}}
+		return &job.Result{Status: job.Partial, Cause: job.Interrupted, Evidence: []job.Evidence{}}
 	}
 	return failure(err.Error())
 }
@@ -130,7 +131,7 @@ func (t *turn) journalled(work func(context.Context) (Event, error)) func(contex
 		end, err := work(ctx)
 		end.Result = resultOf(ctx, end, err)
 		answer := cmp.Or(end.Result.Answer, "(no answer)")
-		if end.Result.Status != agent.Done {
+		if end.Result.Status != job.Done {
 			answer = fmt.Sprintf("(Not done: %s)\n%s", cmp.Or(end.Result.Reason, string(end.Result.Status)), end.Result.Answer)
 		}
 		if err := t.history.Extend(t.journal, llm.Message{Role: llm.Assistant, Text: answer}); err != nil {
@@ -153,8 +154,8 @@ func (t *turn) earlier() string {
 	return strings.Join(lines[max(0, len(lines)-earlierMessages):], "\n")
 }
 
-func (t *turn) options() kit.Options {
-	options := kit.Options{Approver: t, OnEvent: t.onEvent, Desk: t.conversation.desk, OnStart: t.onStart}
+func (t *turn) options() engine.Options {
+	options := engine.Options{Approver: t, OnEvent: t.onEvent, Desk: t.conversation.desk, OnStart: t.onStart}
 	for _, message := range t.history.Messages {
 		if agent.FromPerson(message) {
 			options.Named = append(options.Named, message.Text)
@@ -182,7 +183,7 @@ func (t *turn) began(record *trace.Trace) {
 }
 
 func (t *turn) chat(ctx context.Context) (Event, error) {
-	chat, err := kit.OpenChat(ctx, t.cfg, t.Text, t.history, t.journal, t.options())
+	chat, err := engine.OpenChat(ctx, t.cfg, t.Text, t.history, t.journal, t.options())
 	if err != nil {
 		return Event{}, err
 	}
@@ -193,7 +194,7 @@ func (t *turn) chat(ctx context.Context) (Event, error) {
 		return Event{}, fmt.Errorf("the message could not be saved: %w", err)
 	}
 	result := answering.Wait()
-	chat.Status = kit.StatusOf(result)
+	chat.Status = engine.StatusOf(result)
 	return Event{Result: result}, nil
 }
 
@@ -204,14 +205,14 @@ func (t *turn) task(ctx context.Context) (Event, error) {
 	} else if session := t.conversation.desk.Session(); session != nil && config.IsHTTPURL(session.Address()) {
 		task.URL, options.Opened = session.Address(), true
 	}
-	draft, err := kit.RunAndDraft(ctx, t.cfg, task, options)
+	draft, err := engine.RunAndDraft(ctx, t.cfg, task, options)
 	if err != nil {
 		return Event{}, err
 	}
 	end := Event{Result: draft.Result}
 	t.tellUnsent(draft.Unsent)
 	switch {
-	case draft.Status != agent.Done:
+	case draft.Status != job.Done:
 	case t.session.Handled() != t.handled:
 		end.Notes = []string{"a part of it was done by hand"}
 	case draft.Unfit != nil:
@@ -227,7 +228,7 @@ func (t *turn) task(ctx context.Context) (Event, error) {
 }
 
 func (t *turn) replay(ctx context.Context) (Event, error) {
-	replayer, err := kit.NewReplayer(t.cfg, t.procedure, kit.ReplayOptions{Options: t.options(), OnStep: t.onProgress})
+	replayer, err := engine.NewReplayer(t.cfg, t.procedure, engine.ReplayOptions{Options: t.options(), OnStep: t.onProgress})
 	if err != nil {
 		return Event{}, err
 	}

@@ -3,7 +3,7 @@ package registry
 import (
 	"errors"
 
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 )
 
 // NoLogin is the login of a task that needs none, though its site has a canary.
@@ -27,13 +27,13 @@ func parseCanary(name string, data []byte) (*Canary, error) {
 	if err := decode(data, c); err != nil {
 		return nil, err
 	}
-	if c.Site = policy.HostOf(c.URL); c.SignIn == "" {
+	if c.Site = guard.HostOf(c.URL); c.SignIn == "" {
 		c.SignIn = c.URL
 	}
 	switch {
 	case name == NoLogin:
 		return nil, errors.New("a task's login none means that it needs none: give the file another name")
-	case c.Site == "" || policy.HostOf(c.SignIn) == "":
+	case c.Site == "" || guard.HostOf(c.SignIn) == "":
 		return nil, errors.New("url and sign_in must be web addresses, like https://example.com/settings")
 	case c.Shows == "":
 		return nil, errors.New("shows is missing: give words that the page has only when signed in, such as the account's name")

@@ -13,9 +13,9 @@ import (
 	"github.com/errand/errand/internal/bench/fixture"
 	"github.com/errand/errand/internal/disk"
 	"github.com/errand/errand/internal/fleet"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/secret"
-	"github.com/errand/errand/internal/writes"
 )
 
 // longestExpected is the longest answer in words that another model can be expected to repeat.
@@ -74,7 +74,7 @@ func fixtureOf(t *fleet.Detail, source string) ([]byte, error) {
 	_ = json.Unmarshal(t.Result, &result) // a failure may have none
 	answer, corrected := expected(t.Task)
 	wrote := func(a fleet.Attempt) bool {
-		return slices.ContainsFunc(a.Journal, func(e writes.Entry) bool { return e.Basis != writes.AsRead })
+		return slices.ContainsFunc(a.Journal, func(e guard.Entry) bool { return e.Basis != guard.AsRead })
 	}
 	switch {
 	case t.Type == fleet.Audit:

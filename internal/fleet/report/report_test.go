@@ -12,8 +12,8 @@ import (
 	"github.com/errand/errand/internal/fleet/fleettest"
 	"github.com/errand/errand/internal/fleet/report"
 	"github.com/errand/errand/internal/fleet/watch"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/store/storetest"
-	"github.com/errand/errand/internal/writes"
 )
 
 const settings = "[fleet]\nallow = ['a.example']\n[fleet.pools.hosted]\nslots = 1\n[reports]\ntime_zone = 'UTC'"
@@ -148,7 +148,7 @@ func TestReviewedTasksBecomeFixtures(t *testing.T) {
 	judge(q.Reject(ctx, play(t, q, act, fleet.Done, `{"answer":"31.15"}`, 1), fleet.Answer{Note: "Expected: 27.40"}))
 	judge(q.Reject(ctx, play(t, q, act, fleet.Done, `{"answer":"31.15"}`, 1), fleet.Answer{Note: "no"}))
 	writer := fleettest.Begin(t, q, fleettest.Add(t, q, act).ID)
-	must(t, q.Journal(ctx, writer, writes.Entry{Shown: writes.Shown{Method: "POST"}}))
+	must(t, q.Journal(ctx, writer, guard.Entry{Shown: guard.Shown{Method: "POST"}}))
 	must(t, q.Finish(ctx, writer, fleet.Outcome{Ending: fleet.Done, Result: json.RawMessage(`{"answer":"Sent."}`)}))
 	judge(q.Accept(ctx, writer.Task.ID, fleet.Answer{}))
 	play(t, q, act, fleet.Done, `{"answer":"not reviewed"}`, 1)

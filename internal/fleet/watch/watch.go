@@ -16,10 +16,10 @@ import (
 
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/delay"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/backlog"
 	"github.com/errand/errand/internal/fleet/outbox"
-	"github.com/errand/errand/internal/kit"
 	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/store"
 )
@@ -104,7 +104,7 @@ func newWatch(ctx context.Context, q *fleet.Queue, warn func(string)) (*Watch, e
 
 // masker hides the secrets of the store and the environment, the providers' keys, and the tokens and addresses of the destinations.
 func masker(cfg *config.Config) func(string) string {
-	values := kit.Keys(cfg)
+	values := engine.Keys(cfg)
 	for _, b := range cfg.Backlogs {
 		values = append(values, b.Token)
 	}
@@ -125,7 +125,7 @@ func masker(cfg *config.Config) func(string) string {
 			keys = keys.With(value, "[redacted]")
 		}
 	}
-	vault := kit.OpenVault(cfg)
+	vault := engine.OpenVault(cfg)
 	return func(text string) string { return keys.Mask(vault.Mask(text)) }
 }
 

@@ -9,18 +9,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/fleet"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/netguard"
 	"github.com/errand/errand/internal/plainjson"
-	"github.com/errand/errand/internal/policy"
-	"github.com/errand/errand/internal/writes"
 )
 
 const (
@@ -38,7 +36,7 @@ type attempt struct {
 	slot  *slot
 	stop  context.CancelCauseFunc
 	clock *clock
-	guard *guard
+	guard *writeGuard
 	// source is the task's schema, template or procedure.
 	source string
 	// signal is the first security signal that was seen.
@@ -47,17 +45,17 @@ type attempt struct {
 
 // report is what the work of one type of task says of itself.
 type report struct {
-	status agent.Status
+	status job.Status
 	reason string
 	// err is the cause, where one is known.
 	err    error
 	result any
 	usage  llm.Usage
 	// unsent is the write at which the work stopped.
-	unsent *writes.Shown
+	unsent *guard.Shown
 }
 
-func failure(err error) report { return report{status: agent.Failed, reason: err.Error(), err: err} }
+func failure(err error) report { return report{status: job.Failed, reason: err.Error(), err: err} }
 
 // hopeless marks a fault that another try would meet again.
 type hopeless struct{ error }
@@ -70,7 +68,7 @@ func (a *attempt) run(ctx context.Context) (keepTab bool) {
 	if ctx.Err() == nil {
 		_ = a.inspect(ctx) // the signal is kept
 	}
-	gone := told.status != agent.Done && (a.slot.Browser.PID() != process || errors.Is(told.err, cdp.ErrClosed))
+	gone := told.status != job.Done && (a.slot.Browser.PID() != process || errors.Is(told.err, cdp.ErrClosed))
 	outcome := a.judge(ctx, told, gone)
 	if a.slot.served++; outcome.Ending != fleet.Done || a.Task.Type == fleet.Act || a.slot.served == tabLife {
 		a.slot.served = 0
@@ -86,7 +84,7 @@ func (a *attempt) run(ctx context.Context) (keepTab bool) {
 }
 
 func (a *attempt) work(ctx context.Context) (told report) {
-	a.guard = &guard{attempt: a}
+	a.guard = &writeGuard{attempt: a}
 	defer a.guard.close()
 	defer func() {
 		if fault := recover(); fault != nil {
@@ -102,16 +100,16 @@ func (a *attempt) work(ctx context.Context) (told report) {
 		return failure(err)
 	}
 	allowed, err := fleet.Allowed(a.cfg)
-	rules := kit.SlotRules{Allow: slices.Concat(allowed, a.Task.Allow), Write: a.guard.pass}
+	rules := engine.SlotRules{Allow: slices.Concat(allowed, a.Task.Allow), Write: a.guard.pass}
 	if a.trusted() {
 		rules.Reach, rules.Named = []string{a.Task.Target}, a.Task.Instruction
 	} else if err == nil {
-		err = netguard.New(rules.Allow...).Resolve(ctx, a.Task.Target)
+		err = guard.NewNetwork(rules.Allow...).Resolve(ctx, a.Task.Target)
 	}
 	if err = cmp.Or(err, a.guard.open(rules.Allow)); err != nil {
 		return failure(hopeless{err})
 	}
-	return map[fleet.Type]func(context.Context, kit.SlotRules) report{
+	return map[fleet.Type]func(context.Context, engine.SlotRules) report{
 		fleet.Extract: a.extract, fleet.Audit: a.audit, fleet.Script: a.script, fleet.Act: a.act,
 	}[a.Task.Type](ctx, rules)
 }
@@ -147,7 +145,7 @@ func signalOn(ctx context.Context, session *browser.Session) (signal string, sta
 
 // judge turns the work's own account, and what the guard and the slot know, into the attempt's end.
 func (a *attempt) judge(ctx context.Context, told report, browserGone bool) fleet.Outcome {
-	mask := kit.OpenVault(a.cfg).Mask
+	mask := engine.OpenVault(a.cfg).Mask
 	o := fleet.Outcome{Ending: fleet.Faulted, Reason: mask(told.reason), Usage: told.usage, Signal: a.signal}
 	if told.result != nil {
 		if encoded, err := plainjson.Marshal(told.result); err != nil || len(encoded) > largestResult {
@@ -157,11 +155,11 @@ func (a *attempt) judge(ctx context.Context, told report, browserGone bool) flee
 			o.Result = encoded
 		}
 	}
-	done := told.status == agent.Done
+	done := told.status == job.Done
 	_, isHopeless := errors.AsType[hopeless](told.err)
 	_, inSettings := errors.AsType[*config.Error](told.err)
-	refusal, refused := errors.AsType[*policy.Refusal](told.err)
-	_, private := errors.AsType[*netguard.Error](told.err)
+	refusal, refused := errors.AsType[*guard.Refusal](told.err)
+	_, private := errors.AsType[*guard.AddressError](told.err)
 	pending, why := a.guard.pending(told.unsent, done)
 	switch cause := context.Cause(ctx); {
 	case errors.Is(cause, errUnapproved):
@@ -181,7 +179,7 @@ func (a *attempt) judge(ctx context.Context, told report, browserGone bool) flee
 	case inSettings || llm.KindOf(told.err).Misconfigured():
 		o.Ending = fleet.Hopeless
 		a.report(a.Task.Pool, "tasks can't use their model: "+o.Reason)
-	case isHopeless || private || refused && !refusal.NeedsPerson || told.status == agent.Blocked:
+	case isHopeless || private || refused && !refusal.NeedsPerson || told.status == job.Blocked:
 		o.Ending = fleet.Hopeless
 	}
 	return o

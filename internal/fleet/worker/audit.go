@@ -9,12 +9,12 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/extract"
 	"github.com/errand/errand/internal/fleet/registry"
-	"github.com/errand/errand/internal/kit"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/procedure"
@@ -23,7 +23,7 @@ import (
 
 // audited is the result of an audit. It is done if every check was made, whatever they found.
 type audited struct {
-	Status   agent.Status  `json:"status"`
+	Status   job.Status    `json:"status"`
 	Answer   string        `json:"answer"`
 	Findings []finding     `json:"findings"`
 	Pages    []auditedPage `json:"pages"`
@@ -45,7 +45,7 @@ type auditedPage struct {
 	Error string `json:"error,omitempty"`
 }
 
-func (a *attempt) audit(ctx context.Context, rules kit.SlotRules) report {
+func (a *attempt) audit(ctx context.Context, rules engine.SlotRules) report {
 	template, err := registry.ParseAudit([]byte(a.source))
 	if err != nil {
 		return failure(hopeless{err})
@@ -59,20 +59,20 @@ func (a *attempt) audit(ctx context.Context, rules kit.SlotRules) report {
 			rules.Reach = append(rules.Reach, page.URL)
 		}
 	}
-	job, err := a.slot.Open(a.title(), rules)
+	tab, err := a.slot.Open(a.title(), rules)
 	if err != nil {
 		return failure(hopeless{err})
 	}
-	result := &audited{Status: agent.Done, Findings: []finding{}}
+	result := &audited{Status: job.Done, Findings: []finding{}}
 	told, checked := report{result: result}, 0
 	for _, page := range pages {
-		status, err := a.auditPage(ctx, job, page, result)
+		status, err := a.auditPage(ctx, tab, page, result)
 		result.Pages = append(result.Pages, auditedPage{URL: page.URL, Status: status})
 		if err == nil {
 			checked++
 			continue
 		}
-		result.Status, result.Pages[len(result.Pages)-1].Error = agent.Partial, err.Error()
+		result.Status, result.Pages[len(result.Pages)-1].Error = job.Partial, err.Error()
 		if told.err = cmp.Or(told.err, fmt.Errorf("%s: %w", page.URL, err)); ctx.Err() != nil || a.signal != "" {
 			break
 		}
@@ -80,15 +80,15 @@ func (a *attempt) audit(ctx context.Context, rules kit.SlotRules) report {
 	if result.Answer = fmt.Sprintf("findings: %d; pages checked: %d of %d", len(result.Findings), checked, len(pages)); told.err != nil {
 		told.reason = result.Answer + "; " + told.err.Error()
 	}
-	result.Trace, told.status, told.usage = job.Close(result.Status), result.Status, result.Usage
+	result.Trace, told.status, told.usage = tab.Close(result.Status), result.Status, result.Usage
 	return told
 }
 
-func (a *attempt) auditPage(ctx context.Context, job *kit.Job, page registry.Page, result *audited) (status int, _ error) {
-	opened := job.Session.Navigate(ctx, page.URL)
-	a.signal, status = signalOn(ctx, job.Session)
+func (a *attempt) auditPage(ctx context.Context, tab *engine.Job, page registry.Page, result *audited) (status int, _ error) {
+	opened := tab.Session.Navigate(ctx, page.URL)
+	a.signal, status = signalOn(ctx, tab.Session)
 	note := func(severity, text, evidence string) {
-		result.Findings = append(result.Findings, finding{page.URL, severity, text, job.Mask(snapshot.Shorten(evidence, 400))})
+		result.Findings = append(result.Findings, finding{page.URL, severity, text, tab.Mask(snapshot.Shorten(evidence, 400))})
 	}
 	switch {
 	case a.signal != "":
@@ -103,7 +103,7 @@ func (a *attempt) auditPage(ctx context.Context, job *kit.Job, page registry.Pag
 		note("error", "The page can't be opened", fmt.Sprintf("HTTP %d", status))
 		return status, nil
 	}
-	studied := job.Session.Study(ctx, func(view browser.Look, _ func(*snapshot.Node) (string, error)) error {
+	studied := tab.Session.Study(ctx, func(view browser.Look, _ func(*snapshot.Node) (string, error)) error {
 		prose := view.Page.Prose(func(*snapshot.Line) bool { return false })
 		for _, check := range page.Checks {
 			evidence, err := test(view, prose, check)
@@ -118,13 +118,13 @@ func (a *attempt) auditPage(ctx context.Context, job *kit.Job, page registry.Pag
 	if studied.Err != nil || !slices.ContainsFunc(page.Checks, func(check registry.Check) bool { return check.Ask != "" }) {
 		return status, studied.Err
 	}
-	document, err := job.Reader(a.inspect).Read(ctx, page.URL, read.Options{WholePage: true})
+	document, err := tab.Reader(a.inspect).Read(ctx, page.URL, read.Options{WholePage: true})
 	for _, check := range page.Checks {
 		if check.Ask == "" || err != nil {
 			continue
 		}
 		var quotes []string
-		quotes, err = ask(ctx, job, document, check.Ask, &result.Usage)
+		quotes, err = ask(ctx, tab, document, check.Ask, &result.Usage)
 		for _, quote := range quotes {
 			note(check.Severity, check.Finding, quote)
 		}
@@ -155,10 +155,10 @@ const quotesSchema = `{"type": "object", "required": ["passages"], "properties":
 	"type": "object", "required": ["quote"], "properties": {"quote": {"type": "string", "description": "word for word from the page"}}}}}}`
 
 // ask has a model quote the passages that fit a description. A quote that the page lacks fails the check rather than becoming a finding.
-func ask(ctx context.Context, job *kit.Job, document *read.Document, description string, usage *llm.Usage) (quotes []string, err error) {
+func ask(ctx context.Context, tab *engine.Job, document *read.Document, description string, usage *llm.Usage) (quotes []string, err error) {
 	work := extract.Job{Document: document, MaxPages: 1, Instruction: "Quote each passage that fits this description, and nothing else; there may be none: " + description}
 	if work.Schema, err = extract.ParseSchema([]byte(quotesSchema)); err == nil {
-		work.Model, err = job.Model(ctx, models.Fast)
+		work.Model, err = tab.Model(ctx, models.Fast)
 	}
 	if err != nil {
 		return nil, err
@@ -167,7 +167,7 @@ func ask(ctx context.Context, job *kit.Job, document *read.Document, description
 	if err != nil {
 		return nil, err
 	}
-	if usage.Add(result.Usage); result.Status != agent.Done {
+	if usage.Add(result.Usage); result.Status != job.Done {
 		return nil, errors.New("the model quoted what the page doesn't say, or didn't read all of it")
 	}
 	var data struct{ Passages []struct{ Quote string } }

@@ -13,10 +13,9 @@ import (
 
 	"github.com/errand/errand/internal/delay"
 	"github.com/errand/errand/internal/fleet"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/tool"
-	"github.com/errand/errand/internal/writes"
 )
 
 const mostStopped = 100
@@ -24,11 +23,11 @@ const mostStopped = 100
 var errUnapproved = errors.New("a further write was not approved in time")
 
 // guard decides on each write of an attempt. None leaves before it is in the journal, which a stale attempt can't write to.
-type guard struct {
+type writeGuard struct {
 	*attempt
 	// reads lets through only what the settings take for a read.
-	reads   *writes.Gate
-	allowed policy.Hosts
+	reads   *guard.Gate
+	allowed guard.Hosts
 	steps   atomic.Pointer[stepsSoFar]
 	life    context.Context
 	end     context.CancelFunc
@@ -44,19 +43,19 @@ type stepsSoFar struct {
 	declared []string
 }
 
-func (g *guard) open(allowed []string) (err error) {
+func (g *writeGuard) open(allowed []string) (err error) {
 	g.life, g.end = context.WithCancel(context.Background())
 	g.steps.Store(&stepsSoFar{})
 	// All lists were checked where they were read.
-	rules, _ := writes.ParseRules(g.cfg.Writes.Reads)
-	hosts, _ := policy.New(policy.Config{Only: g.cfg.Policy.Only, Deny: g.cfg.Policy.Deny})
-	g.reads = &writes.Gate{Mode: writes.ReadOnly, Reads: rules, Hosts: hosts}
-	g.allowed, err = policy.ParseHosts("allow", allowed...)
+	rules, _ := guard.ParseReadRules(g.cfg.Writes.Reads)
+	hosts, _ := guard.NewPolicy(guard.Config{Only: g.cfg.Policy.Only, Deny: g.cfg.Policy.Deny})
+	g.reads = &guard.Gate{Mode: guard.ReadOnly, Reads: rules, Hosts: hosts}
+	g.allowed, err = guard.ParseHosts("allow", allowed...)
 	return err
 }
 
 // close refuses all further writes, and returns when none is being decided.
-func (g *guard) close() {
+func (g *writeGuard) close() {
 	if g.end != nil {
 		g.end()
 	}
@@ -64,7 +63,7 @@ func (g *guard) close() {
 	g.turn.Unlock() //nolint:staticcheck // it only waits
 }
 
-func (g *guard) beginStep(step procedure.Step) {
+func (g *writeGuard) beginStep(step procedure.Step) {
 	next := &stepsSoFar{running: step, declared: g.steps.Load().declared}
 	if !step.SignIn {
 		next.declared = slices.Concat(next.declared, step.Writes)
@@ -72,56 +71,56 @@ func (g *guard) beginStep(step procedure.Step) {
 	g.steps.Store(next)
 }
 
-func declares(patterns []string, r *writes.Request) bool {
+func declares(patterns []string, r *guard.Request) bool {
 	return slices.ContainsFunc(patterns, func(write string) bool {
 		method, pattern, _ := strings.Cut(write, " ")
 		return method == r.Method && procedure.AddressFits(pattern, r.URL)
 	})
 }
 
-func (g *guard) pass(ctx context.Context, r *writes.Request) error {
+func (g *writeGuard) pass(ctx context.Context, r *guard.Request) error {
 	steps := g.steps.Load()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(g.life, cancel)()
 	g.turn.Lock()
 	defer g.turn.Unlock()
-	mode, entry := g.cfg.Writes.Mode, writes.Entry{Shown: r.Show(), Basis: writes.Unrestricted}
+	mode, entry := g.cfg.Writes.Mode, guard.Entry{Shown: r.Show(), Basis: guard.Unrestricted}
 	signsIn := steps.running.SignIn && g.allowed.Match(g.Task.Target) && (declares(steps.running.Writes, r) || len(steps.running.Writes) == 0 && g.allowed.Match(r.URL))
 	switch notRead := g.reads.Pass(ctx, r); {
 	case g.life.Err() != nil:
 		return g.reads.Stop(r, false, "the task is over")
 	case notRead == nil:
-		entry.Basis = writes.AsRead
-	case r.Analytics || g.reads.Hosts.Visit(r.URL) != nil || g.Task.Type.ReadOnly() || mode == writes.ReadOnly:
+		entry.Basis = guard.AsRead
+	case r.Analytics || g.reads.Hosts.Visit(r.URL) != nil || g.Task.Type.ReadOnly() || mode == guard.ReadOnly:
 		return notRead
 	case signsIn:
-		entry.Basis, entry.Rule = writes.AsRead, "signing in"
+		entry.Basis, entry.Rule = guard.AsRead, "signing in"
 	case !g.allowed.Match(r.URL):
-		return g.reads.Stop(r, false, policy.HostOf(r.URL)+" is not an allowed target: add it to allow under [fleet] in config.toml")
-	case g.DryRun || mode == writes.DryRun || g.Task.DryRun && !g.wrote && r.Fingerprint() != g.Task.Approved.Fingerprint:
+		return g.reads.Stop(r, false, guard.HostOf(r.URL)+" is not an allowed target: add it to allow under [fleet] in config.toml")
+	case g.DryRun || mode == guard.DryRun || g.Task.DryRun && !g.wrote && r.Fingerprint() != g.Task.Approved.Fingerprint:
 		if len(g.stopped) < mostStopped {
 			g.stopped = append(g.stopped, &fleet.Write{Shown: entry.Shown, Fingerprint: r.Fingerprint()})
 		}
-		return (&writes.Gate{Mode: writes.DryRun}).Stop(r, true, "it needs a person's approval, and the task ends here")
+		return (&guard.Gate{Mode: guard.DryRun}).Stop(r, true, "it needs a person's approval, and the task ends here")
 	case g.Task.DryRun && !g.wrote:
-		entry.Basis = writes.Approved
-	case mode == writes.Confirm || g.Task.DryRun && !declares(steps.declared, r):
+		entry.Basis = guard.Approved
+	case mode == guard.Confirm || g.Task.DryRun && !declares(steps.declared, r):
 		if err := g.awaitApproval(ctx, &fleet.Write{Shown: entry.Shown, Fingerprint: r.Fingerprint()}); err != nil {
 			g.stop(err)
 			return g.reads.Stop(r, true, "it was not approved")
 		}
-		entry.Basis = writes.Approved
+		entry.Basis = guard.Approved
 	}
 	if err := persist(ctx, func(ctx context.Context) error { return g.queue.Journal(ctx, g.Claimed, entry) }); err != nil {
 		return g.reads.Stop(r, true, fmt.Sprintf("it can't be put in the journal (%v)", err))
 	}
-	g.wrote = g.wrote || entry.Basis != writes.AsRead
+	g.wrote = g.wrote || entry.Basis != guard.AsRead
 	return nil
 }
 
 // awaitApproval holds a write, and with it the slot, while the task is in review.
-func (g *guard) awaitApproval(ctx context.Context, write *fleet.Write) error {
+func (g *writeGuard) awaitApproval(ctx context.Context, write *fleet.Write) error {
 	defer tool.Pause(ctx)()
 	g.clock.pause()
 	defer g.clock.resume()
@@ -144,7 +143,7 @@ func (g *guard) awaitApproval(ctx context.Context, write *fleet.Write) error {
 
 // pending gives the write that a person must approve before the task can go on, if there is one, and says why.
 // Work that ended well without its write has not done its job either.
-func (g *guard) pending(unsent *writes.Shown, done bool) (*fleet.Write, string) {
+func (g *writeGuard) pending(unsent *guard.Shown, done bool) (*fleet.Write, string) {
 	at := slices.IndexFunc(g.stopped, func(w *fleet.Write) bool {
 		return done && unsent == nil || unsent != nil && reflect.DeepEqual(w.Shown, *unsent)
 	})

@@ -12,10 +12,10 @@ import (
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/registry"
-	"github.com/errand/errand/internal/kit"
-	"github.com/errand/errand/internal/writes"
+	"github.com/errand/errand/internal/guard"
 )
 
 const probeTime = 30 * time.Second
@@ -134,9 +134,9 @@ func (w *Worker) probe(s *slot, canary *registry.Canary, halt bool) fleet.Probe 
 	ctx, cancel := context.WithTimeout(w.taking, probeTime)
 	defer cancel()
 	process := s.Browser.PID()
-	options := kit.SessionOptions(w.cfg, nil)
-	rules, _ := writes.ParseRules(w.cfg.Writes.Reads) // checked where they were read
-	options.Write, options.Strict, options.Account = (&writes.Gate{Mode: writes.ReadOnly, Reads: rules}).Pass, true, nil
+	options := engine.SessionOptions(w.cfg, nil)
+	rules, _ := guard.ParseReadRules(w.cfg.Writes.Reads) // checked where they were read
+	options.Write, options.Strict, options.Account = (&guard.Gate{Mode: guard.ReadOnly, Reads: rules}).Pass, true, nil
 	session := s.Browser.NewSession(options)
 	defer session.Close()
 

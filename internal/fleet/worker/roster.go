@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/fleet"
-	"github.com/errand/errand/internal/kit"
 )
 
 // restTime is how long a slot whose browser won't start is left alone.
@@ -19,7 +19,7 @@ const restTime = 15 * time.Second
 
 // slot is one browser. Only its holder uses that; the roster's lock guards what follows it.
 type slot struct {
-	*kit.Slot
+	*engine.Slot
 	name, profile, pool string
 	hosted              bool
 	// served counts the tasks of its tab.
@@ -66,7 +66,7 @@ func newRoster(cfg *config.Config, worker string) (*roster, error) {
 		for i := range pool.Slots {
 			profile := fmt.Sprintf("%s-%d", prefix, i+1)
 			r.all = append(r.all, &slot{
-				Slot: kit.NewSlot(cfg, profile, pool.CDP), name: worker + "/" + profile, profile: profile, pool: name, hosted: pool.CDP != "",
+				Slot: engine.NewSlot(cfg, profile, pool.CDP), name: worker + "/" + profile, profile: profile, pool: name, hosted: pool.CDP != "",
 				logins: map[string]fleet.Login{}, due: map[string]time.Time{},
 			})
 		}

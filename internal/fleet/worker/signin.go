@@ -12,9 +12,9 @@ import (
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/delay"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/registry"
-	"github.com/errand/errand/internal/kit"
 )
 
 const (
@@ -73,7 +73,7 @@ func (w *Worker) attend(s *slot, canary *registry.Canary, shown chan<- error) {
 	ctx, cancel := context.WithTimeout(w.taking, signInTime)
 	defer cancel()
 	s.Rest(false)
-	session := s.Browser.NewSession(kit.SignInOptions(w.cfg))
+	session := s.Browser.NewSession(engine.SignInOptions(w.cfg))
 	defer s.Browser.CloseIfUnused() // which puts the new cookies on the disk
 	defer session.Close()
 	if opened := session.Navigate(ctx, canary.SignIn); opened.Err != nil && opened.Wall == "" {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/procedure/locator"
 )
@@ -25,7 +25,7 @@ func (d *distiller) asks() bool {
 }
 
 // assertEvidence has each quote of an order's evidence checked where it was last seen.
-func (d *distiller) assertEvidence(evidence []agent.Evidence) {
+func (d *distiller) assertEvidence(evidence []job.Evidence) {
 	for _, quoted := range evidence {
 		quote := strings.Join(strings.Fields(quoted.Quote), " ")
 		for at, e := range slices.Backward(d.events) {
@@ -59,7 +59,7 @@ func (d *distiller) shows(e *event, pattern string) bool {
 }
 
 // answer makes the answer of values that are read again. None of the model's own words is kept, since they may not hold next time.
-func (d *distiller) answer(result *agent.Result) {
+func (d *distiller) answer(result *job.Result) {
 	quoted := ""
 	for _, evidence := range result.Evidence {
 		quoted += "\n" + evidence.Quote

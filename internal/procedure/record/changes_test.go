@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/procedure"
 )
 
@@ -86,7 +86,7 @@ func TestChangedPages(t *testing.T) {
 			s.change("/", change.pairs...)
 			result, sent := s.replay(recorded[change.page], procedure.Options{}), s.sent()
 			right := sent == "/act oak" || sent == "/profile email=a%40b.example&city=Oslo" || sent == "/profile city=Oslo&email=a%40b.example"
-			if done := result.Status == agent.Done; done && (!right || change.mustStop) || !done && sent != "" {
+			if done := result.Status == job.Done; done && (!right || change.mustStop) || !done && sent != "" {
 				t.Fatalf("it ended %s (%s) having sent %q\n%s", result.Status, result.Reason, sent, recorded[change.page].Source)
 			} else if done {
 				healed++

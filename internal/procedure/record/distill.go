@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/procedure/locator"
 )
@@ -43,7 +43,7 @@ func (d *distiller) note(format string, args ...any) {
 }
 
 // Procedure makes a procedure of a run that is done. The notes say what a person should know before relying on it.
-func (r *Recorder) Procedure(name, task string, result *agent.Result) (_ *procedure.Procedure, notes []string, _ error) {
+func (r *Recorder) Procedure(name, task string, result *job.Result) (_ *procedure.Procedure, notes []string, _ error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.obstacle != nil {
@@ -73,7 +73,7 @@ func (r *Recorder) Procedure(name, task string, result *agent.Result) (_ *proced
 	return d.result, d.notes, nil
 }
 
-func distill(task string, events []*event, result *agent.Result) *distiller {
+func distill(task string, events []*event, result *job.Result) *distiller {
 	d := &distiller{
 		task: task, bareTask: regexp.MustCompile(`"[^"]*"|“[^”]*”|\S+://\S+`).ReplaceAllString(task, ""),
 		result: &procedure.Procedure{Task: task}, horizon: len(events), varying: map[string]bool{}, pages: map[*snapshot.Page]*locator.Page{},

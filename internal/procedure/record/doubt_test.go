@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/secret"
-	"github.com/errand/errand/internal/writes"
 )
 
 func (s *site) written(variables, steps string) *procedure.Procedure {
@@ -23,15 +23,15 @@ func (s *site) written(variables, steps string) *procedure.Procedure {
 }
 
 // guarded replays in a session that has a secret and a gate, as the command's has. It also gives the writes as a journal would.
-func (s *site) guarded(p *procedure.Procedure, values map[string]string) (_ *procedure.Result, journal []writes.Entry) {
+func (s *site) guarded(p *procedure.Procedure, values map[string]string) (_ *procedure.Result, journal []guard.Entry) {
 	s.Helper()
-	gate := &writes.Gate{Journal: &writes.Journal{Path: s.TempDir() + "/writes.jsonl"}}
+	gate := &guard.Gate{Journal: &guard.Journal{Path: s.TempDir() + "/writes.jsonl"}}
 	vault := secret.Open(config.Home(s.TempDir()), []secret.Secret{{Name: "KEY", Hosts: []string{"127.0.0.1"}, Value: "open-sesame-77"}})
 	session := shared.NewSession(browser.SessionOptions{Isolated: true, Rules: browser.Rules{Secrets: vault, Write: gate.Pass}})
 	defer session.Close()
 	values["site"] = s.url
 	result := procedure.Replay(s.Context(), session, p, procedure.Options{Values: values, Patience: 200 * time.Millisecond, Screenshots: s.TempDir()})
-	journal, err := writes.ReadJournal(gate.Journal.Path)
+	journal, err := guard.ReadJournal(gate.Journal.Path)
 	if err != nil {
 		s.Fatal(err)
 	}
@@ -55,12 +55,12 @@ func TestWhatAValueNamesIsNeverHealedAway(t *testing.T) {
 			also = ""
 		}
 		asked := 0
-		if result := s.replay(s.written("project: Mercury", "- "+step+also), pointsAt(`button "Wipe"`, &asked)); result.Status == agent.Done || s.sent() != "" {
+		if result := s.replay(s.written("project: Mercury", "- "+step+also), pointsAt(`button "Wipe"`, &asked)); result.Status == job.Done || s.sent() != "" {
 			t.Errorf("%s wiped another project", step)
 		}
 	}
 	asked := 0
-	if result := s.replay(s.written("project: Mercury", "- read: total\n  from: p in=\"{{project}}\""), pointsAt("7", &asked)); result.Status == agent.Done {
+	if result := s.replay(s.written("project: Mercury", "- read: total\n  from: p in=\"{{project}}\""), pointsAt("7", &asked)); result.Status == job.Done {
 		t.Errorf("another project's total was read: %s", result.Answer)
 	}
 

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/procedure/record"
 	"github.com/errand/errand/internal/tool"
@@ -102,9 +102,9 @@ func (s *site) record(task, answer string, evidence []string, calls ...string) *
 			s.Fatalf("%s: %s", call, result.Text)
 		}
 	}
-	result := &agent.Result{Status: agent.Done, Answer: answer}
+	result := &job.Result{Status: job.Done, Answer: answer}
 	for _, quote := range evidence {
-		result.Evidence = append(result.Evidence, agent.Evidence{Quote: quote})
+		result.Evidence = append(result.Evidence, job.Evidence{Quote: quote})
 	}
 	p, _, err := recorder.Procedure("test", task, result)
 	if err != nil {
@@ -142,7 +142,7 @@ func (s *site) replay(p *procedure.Procedure, options procedure.Options, pairs .
 // answers replays, and wants it done with this answer.
 func (s *site) answers(p *procedure.Procedure, answer string, pairs ...string) {
 	s.Helper()
-	if result := s.replay(p, procedure.Options{}, pairs...); result.Status != agent.Done || result.Answer != answer {
+	if result := s.replay(p, procedure.Options{}, pairs...); result.Status != job.Done || result.Answer != answer {
 		s.Fatalf("want done with %q, got %s with %q: %s\n%s", answer, result.Status, result.Answer, result.Reason, p.Source)
 	}
 }
@@ -150,7 +150,7 @@ func (s *site) answers(p *procedure.Procedure, answer string, pairs ...string) {
 // stops replays, and wants an end that is not done, for a reason that has these words.
 func (s *site) stops(p *procedure.Procedure, reason string, pairs ...string) {
 	s.Helper()
-	if result := s.replay(p, procedure.Options{}, pairs...); result.Status == agent.Done || !strings.Contains(result.Reason, reason) {
+	if result := s.replay(p, procedure.Options{}, pairs...); result.Status == job.Done || !strings.Contains(result.Reason, reason) {
 		s.Fatalf("want a stop with %q, got %s with %q: %s\n%s", reason, result.Status, result.Answer, result.Reason, p.Source)
 	}
 }

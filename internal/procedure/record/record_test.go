@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/llmtest"
 	"github.com/errand/errand/internal/procedure"
@@ -66,7 +66,7 @@ func TestAnAnswerThatWasWorkedOutIsNotRepeated(t *testing.T) {
 	} {
 		s := serve(t, map[string]string{"/": tablePage})
 		result := s.replay(s.record(task, answer, []string{"Pine Shelf | 20.00"}), procedure.Options{})
-		if result.Status != agent.Partial || result.Answer != "" {
+		if result.Status != job.Partial || result.Answer != "" {
 			t.Errorf("%s: got %s with %q", task, result.Status, result.Answer)
 		}
 	}
@@ -108,7 +108,7 @@ func TestATypedPasswordIsNeverStored(t *testing.T) {
 			t.Fatalf("got %v", err)
 		}
 		s.change("/", login, s.pages["/posted"])
-		if result := s.replay(p, procedure.Options{SignedIn: true}, "password", password); result.Status != agent.Done {
+		if result := s.replay(p, procedure.Options{SignedIn: true}, "password", password); result.Status != job.Done {
 			t.Fatalf("a browser that is signed in: %s\n%s", result.Reason, p.Source)
 		}
 		s.wantSent("/act go")
@@ -198,7 +198,7 @@ func TestAModelRepairsOneStep(t *testing.T) {
 	}
 
 	s.change("/", `position:fixed`, `display:none`, `<button name="x">Delete account`, `<button name="x">Speichern`)
-	if asked = 0; s.replay(p, pointsAt(`button "Speichern"`, &asked)).Status == agent.Done || asked > 0 {
+	if asked = 0; s.replay(p, pointsAt(`button "Speichern"`, &asked)).Status == job.Done || asked > 0 {
 		t.Fatal("doubt between two elements must stop a replay, and is not for a model to settle")
 	}
 }

@@ -12,10 +12,9 @@ import (
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/tool"
-	"github.com/errand/errand/internal/writes"
 )
 
 // Config ties the tools to a session.
@@ -171,7 +170,7 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 		r.File = f.Session.Screenshot(ctx, browser.Shot{Format: "jpeg"}).File
 	}
 	result := tool.Result{
-		Outcome: tool.Outcome(r.Outcome), Write: tool.Write(r.Write), Summary: r.Action, Facts: r.Facts, Halt: r.Halt, NeedsPerson: policy.NeedsPerson(r.Err),
+		Outcome: tool.Outcome(r.Outcome), Write: tool.Write(r.Write), Summary: r.Action, Facts: r.Facts, Halt: r.Halt, NeedsPerson: guard.NeedsPerson(r.Err),
 	}
 	if r.Wall != "" && (r.Wall != snapshot.Login || !f.canSignIn(r.Page)) {
 		result.NeedsPerson = r.Detail
@@ -191,7 +190,7 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 	} else if r.Alert != nil {
 		result.Seen = []tool.Sighting{sightingOf(r.Alert)}
 	}
-	if r.Stopped != nil && r.Stopped.Mode == writes.DryRun {
+	if r.Stopped != nil && r.Stopped.Mode == guard.DryRun {
 		r.Notes = append(r.Notes, "[unsent] "+r.Stopped.Request.String())
 	}
 	if f.Observe != nil {

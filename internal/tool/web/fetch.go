@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/netguard"
 	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/read/passage"
 	"github.com/errand/errand/internal/tool"
@@ -118,7 +118,7 @@ func (f *Fetcher) run(ctx context.Context, args fetchArgs) tool.Result {
 }
 
 func failure(err error) tool.Result {
-	if _, refused := errors.AsType[*netguard.Error](err); refused {
+	if _, refused := errors.AsType[*guard.AddressError](err); refused {
 		return tool.Result{Outcome: tool.Blocked, Text: "blocked: " + err.Error()}
 	}
 	if status, ok := errors.AsType[*read.StatusError](err); ok && (status.Status == http.StatusUnauthorized || status.Status == http.StatusForbidden) {

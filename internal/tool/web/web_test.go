@@ -13,8 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/netguard"
 	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/read/search"
 	"github.com/errand/errand/internal/tool"
@@ -27,7 +27,7 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 }
 
 func fetcher(allowed ...string) func(args string, values ...any) tool.Result {
-	fetch := (&Fetcher{Reader: &read.Reader{Guard: netguard.New(allowed...)}, Budget: 6000}).Tool()
+	fetch := (&Fetcher{Reader: &read.Reader{Guard: guard.NewNetwork(allowed...)}, Budget: 6000}).Tool()
 	return func(args string, values ...any) tool.Result {
 		return fetch.Run(context.Background(), fmt.Appendf(nil, args, values...))
 	}

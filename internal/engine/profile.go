@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/guard"
+)
+
+// Profile is a lasting profile, open for signing in, importing and exporting.
+type Profile struct {
+	// Login is the profile's record. Save stores changes to it.
+	Login config.Login
+
+	cfg     *config.Config
+	browser *browser.Browser
+	session *browser.Session
+}
+
+// OpenProfile starts the browser on the profile that the settings name. Unless it may be created, that must exist.
+func OpenProfile(ctx context.Context, cfg *config.Config, create bool) (*Profile, error) {
+	launch := BrowserOptions(cfg, "login")
+	if launch.CDP = ""; launch.Profile == "" {
+		return nil, errors.New("name the profile, like --profile work")
+	}
+	if _, err := os.Stat(launch.Profile); err != nil && !create {
+		return nil, fmt.Errorf("there is no profile %q: `errand login URL --profile %s` makes it", cfg.Browser.Profile, cfg.Browser.Profile)
+	}
+	login, err := cfg.Home.Login(cfg.Browser.Profile)
+	if err != nil {
+		return nil, err
+	}
+	p := &Profile{Login: login, cfg: cfg, browser: browser.New(launch)}
+	p.session = p.browser.NewSession(SignInOptions(cfg))
+	if err := p.browser.Start(ctx); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Close ends the browser, which writes the profile out.
+func (p *Profile) Close() { p.browser.Close() }
+
+// Save stores the record.
+func (p *Profile) Save() error { return p.cfg.Home.SaveLogin(p.cfg.Browser.Profile, p.Login) }
+
+// SignIn opens a page for a person, and returns once they have closed its window or finished is closed.
+func (p *Profile) SignIn(ctx context.Context, url string, opened func(), finished <-chan struct{}) error {
+	if result := p.session.Navigate(ctx, url); result.Err != nil && result.Wall == "" {
+		return result.Err
+	}
+	opened()
+	tick := time.NewTicker(300 * time.Millisecond)
+	defer tick.Stop()
+	for last := false; ; {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-finished:
+			last = true
+		case <-tick.C:
+		}
+		// Again and again, since a browser that quits takes its session cookies with it.
+		err := p.session.KeepCookies(ctx)
+		if origins, open := p.session.Sites(); last || !open {
+			p.Login.Origins = append(p.Login.Origins, origins...)
+			if !open {
+				err = nil
+			}
+			return errors.Join(err, p.Save())
+		}
+	}
+}
+
+// CheckAccount gives an error unless the account that the record names, if any, is the one signed in.
+func (p *Profile) CheckAccount(ctx context.Context) error {
+	if p.Login.Account == "" {
+		return nil
+	}
+	account := &browser.Account{Name: p.Login.Account, URL: p.Login.CheckURL, Within: p.Login.Within}
+	return p.browser.NewSession(browser.SessionOptions{Account: account}).CheckAccount(ctx)
+}
+
+// Import adds a storage state to the profile.
+func (p *Profile) Import(ctx context.Context, state *browser.State) error {
+	if err := p.session.Import(ctx, state); err != nil {
+		return err
+	}
+	for _, storage := range state.Origins {
+		p.Login.Origins = append(p.Login.Origins, storage.Origin)
+	}
+	return errors.Join(p.session.KeepCookies(ctx), p.Save())
+}
+
+// Export gives the profile's storage state, with the local storage of further origins than those it knows of.
+func (p *Profile) Export(ctx context.Context, origins []string) (*browser.State, error) {
+	return p.session.Export(ctx, append(origins, p.Login.Origins...))
+}
+
+// SignInOptions are for a session in which a person signs in. That may lead anywhere, so of the host lists only the deny list holds.
+func SignInOptions(cfg *config.Config) browser.SessionOptions {
+	denied, _ := guard.NewPolicy(guard.Config{Deny: cfg.Policy.Deny}) // checked where it was read
+	return browser.SessionOptions{
+		Downloads: SessionOptions(cfg, nil).Downloads,
+		Rules:     browser.Rules{Visit: func(_ context.Context, url string) error { return denied.Visit(url) }},
+	}
+}

@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/procedure/record"
+	"github.com/errand/errand/internal/tool"
+)
+
+// Recording is the outcome of a run that was to be kept as a procedure.
+type Recording struct {
+	*Outcome
+	Procedure *procedure.Saved `json:"procedure,omitempty"`
+	// Notes say what a person should know before relying on the procedure.
+	Notes []string `json:"procedure_notes,omitempty"`
+	// Unsaved says why there is no procedure.
+	Unsaved string `json:"unsaved,omitempty"`
+}
+
+// Record is Run, which also saves a run that is done as the next revision of a procedure.
+// The model gets the browser's tools only, since those are what a replay has.
+func Record(ctx context.Context, cfg *config.Config, name string, task agent.Task, options Options) (*Recording, error) {
+	task, err := checkTask(task)
+	if err = cmp.Or(procedure.CheckName(name), err); err != nil {
+		return nil, err
+	}
+	recorder := &record.Recorder{StartURL: task.URL}
+	options.adapt = func(tools []tool.Tool) []tool.Tool { return recorder.Watch(browserOnly(tools)) }
+	outcome, err := Run(ctx, cfg, task, options)
+	if err != nil {
+		return nil, err
+	}
+	recording := &Recording{Outcome: outcome}
+	p, notes, err := distil(cfg, recorder, name, task, outcome)
+	if err == nil {
+		recording.Procedure, err = procedure.Store{Home: cfg.Home}.Save(p)
+	}
+	if recording.Notes = notes; err != nil {
+		recording.Procedure, recording.Notes, recording.Unsaved = nil, nil, err.Error()
+	}
+	return recording, nil
+}
+
+// distil makes a procedure of a recorded run, with notes for a person.
+func distil(cfg *config.Config, recorder *record.Recorder, name string, task agent.Task, outcome *Outcome) (*procedure.Procedure, []string, error) {
+	if outcome.Status != job.Done {
+		return nil, nil, errors.New("only a run that is done is saved")
+	}
+	p, notes, err := recorder.Procedure(name, task.Text, outcome.Result)
+	if err == nil {
+		maskAll(p, notes, OpenVault(cfg).Mask)
+	}
+	return p, notes, err
+}
+
+// maskAll puts placeholders where the task or the model spelt a secret out.
+func maskAll(p *procedure.Procedure, notes []string, mask func(string) string) {
+	texts := []*string{&p.Task, &p.Unanswered}
+	for i := range p.Variables {
+		texts = append(texts, &p.Variables[i].Default, &p.Variables[i].Description)
+	}
+	for i := range p.Steps {
+		texts = append(texts, p.Steps[i].Texts()...)
+	}
+	for i := range notes {
+		texts = append(texts, &notes[i])
+	}
+	for _, text := range texts {
+		*text = mask(*text)
+	}
+}
+
+// Draft is a run's outcome with the procedure that it would make, which is not saved.
+type Draft struct {
+	*Outcome
+	Procedure *procedure.Procedure
+	// Notes say what a person should know before relying on it.
+	Notes []string
+	// Unfit says why there is none.
+	Unfit error
+}
+
+// RunAndDraft is Run, for a person who decides afterwards whether to keep a procedure. The model has every tool.
+func RunAndDraft(ctx context.Context, cfg *config.Config, task agent.Task, options Options) (*Draft, error) {
+	task, err := checkTask(task)
+	if err != nil {
+		return nil, err
+	}
+	recorder := &record.Recorder{StartURL: task.URL, Opened: options.Opened}
+	var outside atomic.Pointer[string]
+	options.adapt = func(tools []tool.Tool) []tool.Tool {
+		for i, t := range tools {
+			if tools[i] = (outsideTool{t, &outside}); t.Spec().Lane == "browser" {
+				tools[i] = recorder.Watch([]tool.Tool{t})[0]
+			}
+		}
+		return tools
+	}
+	outcome, err := Run(ctx, cfg, task, options)
+	if err != nil {
+		return nil, err
+	}
+	draft := &Draft{Outcome: outcome}
+	if name := outside.Load(); name != nil && outcome.Status == job.Done {
+		draft.Unfit = fmt.Errorf("the run used %s, and a procedure has only the browser", *name)
+	} else {
+		draft.Procedure, draft.Notes, draft.Unfit = distil(cfg, recorder, "draft", task, outcome)
+	}
+	return draft, nil
+}
+
+// outsideTool notes a use that no step could repeat.
+type outsideTool struct {
+	tool.Tool
+	used *atomic.Pointer[string]
+}
+
+func (t outsideTool) Run(ctx context.Context, args json.RawMessage) tool.Result {
+	result := t.Tool.Run(ctx, args)
+	if !result.IsError() || !t.Spec().ReadOnly {
+		t.used.Store(new(t.Spec().Name))
+	}
+	return result
+}

@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/llm/models"
+	"github.com/errand/errand/internal/tool"
+)
+
+// Outcome is the result of a run, and where its record is.
+type Outcome struct {
+	*job.Result
+	// Trace is the path of the run's llm_calls.jsonl.
+	Trace string `json:"trace"`
+	// Journal is the path of its writes.jsonl, if it let a write through.
+	Journal string `json:"journal,omitempty"`
+	// Unsent is the write at which a dry run ended.
+	Unsent *guard.Shown `json:"unsent,omitempty"`
+}
+
+// Run carries out a task. An error means that it could not begin; everything after that is in the outcome.
+func Run(ctx context.Context, cfg *config.Config, task agent.Task, options Options) (*Outcome, error) {
+	task, err := checkTask(task)
+	if err != nil {
+		return nil, err
+	}
+	k, err := newKit(cfg, options)
+	if err != nil {
+		return nil, err
+	}
+	if options.slot == nil {
+		k.guard.AllowNamedIn(task.Text)
+	}
+	if task.URL != "" {
+		if err := k.policy.Visit(task.URL); err != nil {
+			return nil, err
+		}
+		k.guard.Allow(task.URL)
+	}
+	loop, err := k.loop(ctx, models.Browse)
+	if err != nil {
+		return nil, err
+	}
+	tools, err := k.open(ctx, "run", task.Text, task.URL, loop.Model.Info())
+	if err != nil {
+		return nil, err
+	}
+	status := string(job.Failed)
+	defer func() { k.close(status) }()
+	loop.Model, loop.Tools = k.trace.Wrap(loop.Model), append(tools, k.browserToolsFor(loop)...)
+	if options.adapt != nil {
+		loop.Tools = options.adapt(loop.Tools)
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	k.browser.session.OnStop(func() { stop(browser.ErrStopped) })
+	result := agent.Run(ctx, loop, task)
+	if result.Cause == job.Interrupted && errors.Is(context.Cause(ctx), browser.ErrStopped) {
+		result.Status, result.Cause, result.Reason = job.Blocked, job.NeedsPerson, browser.ErrStopped.Error()
+	}
+	status = StatusOf(result)
+	return &Outcome{Result: result, Trace: k.trace.Path(), Journal: k.journal(), Unsent: k.unsent.Load()}, nil
+}
+
+// StatusOf is how a trace says that a run ended.
+func StatusOf(result *job.Result) string {
+	if result.Cause == job.Interrupted {
+		return string(result.Cause)
+	}
+	return string(result.Status)
+}
+
+const maxTaskBytes = 100_000
+
+// checkTask refuses a task that can't be begun, and completes its address as a browser's address bar would.
+func checkTask(task agent.Task) (agent.Task, error) {
+	task.Text, task.URL = strings.TrimSpace(strings.ToValidUTF8(task.Text, "\uFFFD")), strings.TrimSpace(task.URL)
+	switch {
+	case task.Text == "":
+		return task, errors.New(`the task is empty; say what to do, like "find the opening hours"`)
+	case len(task.Text) > maxTaskBytes:
+		return task, fmt.Errorf("the task is longer than %d bytes; put long material in a file, and name the file in the task", maxTaskBytes)
+	case task.URL == "" || task.URL == "about:blank":
+		return task, nil
+	}
+	address, bare := task.URL, !strings.Contains(task.URL, "://")
+	if bare {
+		address = "https://" + address
+	}
+	u, err := url.Parse(address)
+	web := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && (!bare || u.User == nil)
+	if !web && (err != nil || u.Scheme != "file" || u.Path == "") {
+		return task, fmt.Errorf("%q is not a web address; write it like https://example.com/page", task.URL)
+	}
+	if _, notAddress := netip.ParseAddr(u.Hostname()); bare && (notAddress == nil || u.Hostname() == "localhost") {
+		address = "http://" + task.URL
+	}
+	task.URL = address
+	return task, nil
+}
+
+// browserOnly keeps the tools that a replay or a slot has.
+func browserOnly(tools []tool.Tool) []tool.Tool {
+	return slices.DeleteFunc(tools, func(t tool.Tool) bool { return t.Spec().Lane != "browser" })
+}
