@@ -20,11 +20,13 @@ import (
 	"github.com/errand/errand/internal/gateway/ledger"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/secret"
+	"github.com/errand/errand/internal/tool/mcpclient"
 	"github.com/errand/errand/internal/tool/signin"
 	"github.com/errand/errand/internal/trace"
 )
 
 // sampleHome holds each stored format as version 1 wrote it. Its files never change: a new version gets a home beside it.
+// The samples of the fleet's database, a replay's rows, a benchmark's result and the extension's files are in their own packages.
 const (
 	sampleHome  = "testdata/home-1"
 	sampleTrace = "runs/20261225-095716-75272a/"
@@ -35,6 +37,8 @@ type format struct {
 	file string
 	// want is what reading must give, if that is not the file's own content. That of a database is in FILE.json.
 	want string
+	// unversioned marks a format that other programs define, and that has no version to refuse.
+	unversioned bool
 	read func(t *testing.T, home config.Home, path string) (any, error)
 }
 
@@ -71,6 +75,25 @@ var formats = []format{
 	{file: sampleTrace + "writes.jsonl", read: func(_ *testing.T, _ config.Home, path string) (any, error) { return guard.ReadJournal(path) }},
 	{file: "chats/chats.db", read: func(t *testing.T, _ config.Home, _ string) (any, error) { return printed(t, "chat export last --json") }},
 	{file: "gateway.db", read: readGateway},
+	{file: "mcp.json", unversioned: true, read: readMCPServers,
+		want: `[{Command: notes-server, Args: [--dir, a//b], Env: {PORT: "3000"}, ReadOnlyTools: [search]}, {URL: "https://tickets.example/mcp", Headers: {X-Team: support}}]`},
+	{file: "registry/audits/basics.yaml", want: sampleRegistry, read: readRegistry},
+	{file: "registry/canaries/gitea.yaml", want: sampleRegistry, read: readRegistry},
+}
+
+const sampleRegistry = `[{kind: schemas, name: products}, {kind: audits, name: basics}, {kind: procedures, name: headline}, {kind: canaries, name: gitea}]`
+
+func readRegistry(t *testing.T, _ config.Home, _ string) (any, error) {
+	return printed(t, "fleet registry --json")
+}
+
+func readMCPServers(_ *testing.T, _ config.Home, _ string) (any, error) {
+	cfg, err := config.Load(os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	entries, faults := mcpclient.Entries(cfg)
+	return entries, errors.Join(faults...)
 }
 
 func readSettings(_ *testing.T, _ config.Home, _ string) (any, error) {
@@ -142,6 +165,9 @@ func TestStoredFormatsOpenWhole(t *testing.T) {
 
 func TestNewerFormatsAreRefusedUntouched(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f format, home config.Home, path string) {
+		if f.unversioned {
+			return
+		}
 		if owner, isDatabase := map[string]string{"chats/chats.db": "chat", "gateway.db": "gateway"}[f.file]; isDatabase {
 			db, err := sql.Open("sqlite", path)
 			check(t, err)
@@ -151,7 +177,7 @@ func TestNewerFormatsAreRefusedUntouched(t *testing.T) {
 			check(t, os.WriteFile(path, []byte(regexp.MustCompile(`(version"? ?[:=] ?)1`).ReplaceAllString(contentOf(t, path), "${1}999")), 0o600))
 		}
 		before := contentOf(t, path)
-		if _, err := f.read(t, home, path); err == nil || !strings.Contains(err.Error(), "newer errand") {
+		if _, err := f.read(t, home, path); err == nil || !regexp.MustCompile("newer errand|upgrade errand").MatchString(err.Error()) {
 			t.Errorf("got %v, want a refusal that speaks of a newer errand", err)
 		}
 		if contentOf(t, path) != before {
