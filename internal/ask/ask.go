@@ -13,11 +13,11 @@ import (
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/read"
-	"github.com/errand/errand/internal/read/ground"
 	"github.com/errand/errand/internal/read/passage"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/toolbox"
@@ -99,7 +99,7 @@ func Ask(ctx context.Context, cfg *config.Config, q Question) (*Answer, error) {
 	if tier == models.Smart {
 		loop.Tools = a.tools()
 	}
-	if tier == models.Smart && q.Document != nil && ground.CountWords(q.Text) <= cfg.Reading.LongQuestion {
+	if tier == models.Smart && q.Document != nil && evidence.CountWords(q.Text) <= cfg.Reading.LongQuestion {
 		loop.Model = textFirst{model}
 	}
 	loop.System = instructions(q.Document != nil, len(loop.Tools))
@@ -156,14 +156,14 @@ func (q Question) checked(cfg *config.Config) (Question, error) {
 }
 
 func tierFor(limits config.Reading, q Question) string {
-	if q.Document == nil || ground.CountWords(q.Text) > limits.LongQuestion || isLong(limits, q.Document) {
+	if q.Document == nil || evidence.CountWords(q.Text) > limits.LongQuestion || isLong(limits, q.Document) {
 		return models.Smart
 	}
 	return models.Fast
 }
 
 func isLong(limits config.Reading, doc *read.Document) bool {
-	return ground.CountWords(doc.Text()) > limits.LongContent
+	return evidence.CountWords(doc.Text()) > limits.LongContent
 }
 
 // asking is one question under way.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/job"
-	"github.com/errand/errand/internal/read/ground"
 )
 
 const (
@@ -47,11 +47,11 @@ func (c *checker) drain(final bool) string {
 		canWait := !final && len(c.pending) < maxHeld
 		size, replacement := 0, ""
 		switch text := c.pending; {
-		case ground.IsAddress(text):
-			if canWait && !strings.ContainsFunc(text, ground.EndsAddress) {
+		case evidence.IsAddress(text):
+			if canWait && !strings.ContainsFunc(text, evidence.EndsAddress) {
 				return c.out.String()[from:]
 			}
-			size = ground.AddressLength(text)
+			size = evidence.AddressLength(text)
 			replacement = c.address(text[:size])
 		case canWait && (strings.HasPrefix("http://", text) || strings.HasPrefix("https://", text) || !utf8.FullRuneInString(text)):
 			return c.out.String()[from:]
@@ -134,9 +134,9 @@ func countMarks(text string) (n int) {
 
 // isLabel reports whether text is like "3", "1, 2", "page 12" or "source:".
 func isLabel(text string) bool {
-	words := ground.Words(text)
+	words := evidence.Words(text)
 	return len(words) > 0 && !strings.Contains(strings.TrimRight(text, ": "), ":") && !slices.ContainsFunc(words, func(word string) bool {
-		return !slices.Contains([]string{"page", "pages", "p", "pp", "source", "quote"}, word) && (len(word) > 4 || ground.Readings(word) == nil)
+		return !slices.Contains([]string{"page", "pages", "p", "pp", "source", "quote"}, word) && (len(word) > 4 || evidence.Readings(word) == nil)
 	})
 }
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/errand/errand/internal/read/ground"
+	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/read/passage"
 )
 
@@ -34,9 +34,9 @@ func instructions(hasDocument bool, tools int) string {
 
 // mentions reports whether text holds one of some phrases. A phrase that ends in * may go on.
 func mentions(text string, phrases ...string) bool {
-	words := " " + strings.Join(ground.Words(text), " ") + " "
+	words := " " + strings.Join(evidence.Words(text), " ") + " "
 	return slices.ContainsFunc(phrases, func(phrase string) bool {
-		wanted := " " + strings.Join(ground.Words(phrase), " ")
+		wanted := " " + strings.Join(evidence.Words(phrase), " ")
 		if !strings.HasSuffix(phrase, "*") {
 			wanted += " "
 		}

@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/errand/errand/internal/read/ground"
+	"github.com/errand/errand/internal/evidence"
 )
 
 // checkFigures faults a figure that the source doesn't show, unless it may have been worked out from those that were cited.
@@ -25,11 +25,11 @@ func (c *checker) checkFigures() {
 		if rest := strings.TrimLeft(line, "0123456789"); len(line)-len(rest) <= 2 && (strings.HasPrefix(rest, ". ") || strings.HasPrefix(rest, ") ")) {
 			line = rest // of a list item
 		}
-		words := ground.Words(line)
+		words := evidence.Words(line)
 		for i, word := range words {
 			isPage := slices.ContainsFunc(c.citations, func(citation Citation) bool { return citation.Page > 0 && strconv.Itoa(citation.Page) == word })
 			switch {
-			case ground.Readings(word) == nil || isPage || c.shown.showsFigure(word) || slices.Contains(workedOut, word) || slices.Contains(madeUp, word):
+			case evidence.Readings(word) == nil || isPage || c.shown.showsFigure(word) || slices.Contains(workedOut, word) || slices.Contains(madeUp, word):
 			case follows(word, cited) || mayBeCount(words, i, cited):
 				workedOut = append(workedOut, word)
 			default:
@@ -50,7 +50,7 @@ func someOf(words []string) string { return strings.Join(words[:min(len(words), 
 // follows reports whether one step of arithmetic, a change of unit or rounding leads from the cited figures to word.
 func follows(word, cited string) bool {
 	const most = 60
-	figures := ground.Figures{}
+	figures := evidence.Figures{}
 	figures.Add(cited)
 	known := slices.Sorted(maps.Keys(figures))
 	known = known[:min(len(known), most)]
@@ -69,7 +69,7 @@ func follows(word, cited string) bool {
 		}
 	}
 	results = append(results, total, total/float64(len(known)))
-	return slices.ContainsFunc(ground.Readings(word), func(value float64) bool {
+	return slices.ContainsFunc(evidence.Readings(word), func(value float64) bool {
 		_, decimals, _ := strings.Cut(strconv.FormatFloat(value, 'f', -1, 64), ".")
 		slack := math.Pow10(-len(decimals)) / 2
 		return slices.ContainsFunc(results, func(result float64) bool { return math.Abs(math.Abs(result)-math.Abs(value)) <= slack })
@@ -87,9 +87,9 @@ func mayBeCount(words []string, at int, cited string) bool {
 		}
 		return strings.Join(words[at+1:min(at+2, len(words))], "")
 	}
-	quoted := ground.Words(cited)
+	quoted := evidence.Words(cited)
 	for i, word := range quoted {
-		if ground.Readings(word) != nil && unit(quoted, i) != "" && unit(quoted, i) == unit(words, at) {
+		if evidence.Readings(word) != nil && unit(quoted, i) != "" && unit(quoted, i) == unit(words, at) {
 			return false
 		}
 	}
@@ -113,7 +113,7 @@ func quotationsIn(text string) (quotes []string) {
 		pieces := strings.FieldsFunc(" "+line+" ", func(r rune) bool { return strings.ContainsRune(quoteMarks, r) })
 		for i := 1; i < len(pieces)-1; i += 2 {
 			// A mark with a space after it opens nothing: it stands for inches.
-			if len(ground.Words(pieces[i])) >= 4 && !strings.HasPrefix(pieces[i], " ") {
+			if len(evidence.Words(pieces[i])) >= 4 && !strings.HasPrefix(pieces[i], " ") {
 				quotes = append(quotes, pieces[i])
 			}
 		}
@@ -171,7 +171,7 @@ var negations = []string{"not", "no", "never", "cannot", "t", "nicht", "kein", "
 // denied lists the word that follows each negation.
 func denied(text string) (stems []string) {
 	negated := false
-	for _, word := range ground.Words(strings.NewReplacer("No,", "", "No.", "").Replace(text)) {
+	for _, word := range evidence.Words(strings.NewReplacer("No,", "", "No.", "").Replace(text)) {
 		if slices.Contains(negations, word) {
 			negated = true
 		} else if stem := contentWords(word); negated && len(stem) > 0 {

@@ -7,8 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/read"
-	"github.com/errand/errand/internal/read/ground"
 	"github.com/errand/errand/internal/read/passage"
 	"github.com/errand/errand/internal/tool"
 )
@@ -21,21 +21,21 @@ type record struct {
 	places    []place
 	snippets  []place // of search results, which count only if no page has the quote
 	sources   []Source
-	figures   ground.Figures
-	addresses ground.Addresses
+	figures   evidence.Figures
+	addresses evidence.Addresses
 }
 
 // place is a passage, in plain text, and how to cite it.
 type place struct {
 	Citation
 	raw     string
-	text    *ground.Text
+	text    *evidence.Text
 	isVideo bool
 	follows bool // it goes on where the place before it ends
 }
 
 func newRecord(question string) *record {
-	r := &record{question: question, figures: ground.Figures{}, addresses: ground.Addresses{}}
+	r := &record{question: question, figures: evidence.Figures{}, addresses: evidence.Addresses{}}
 	r.note(question)
 	return r
 }
@@ -59,10 +59,10 @@ func (r *record) add(doc *read.Document, passages []passage.Passage) {
 		for _, address := range passage.Addresses(p.Text) {
 			r.addresses.Add(address)
 		}
-		r.places = append(r.places, place{raw: raw, text: ground.NewText(raw), isVideo: doc.Kind == "transcript", follows: i > 0 && passages[i-1].Index+1 == p.Index,
+		r.places = append(r.places, place{raw: raw, text: evidence.NewText(raw), isVideo: doc.Kind == "transcript", follows: i > 0 && passages[i-1].Index+1 == p.Index,
 			Citation: Citation{URL: nameOf(doc), Title: doc.Title, Page: p.Page, Heading: passage.Plain(p.Heading)}})
 	}
-	r.snippets = append(r.snippets, place{raw: doc.Title, text: ground.NewText(doc.Title), Citation: Citation{URL: nameOf(doc), Title: doc.Title}})
+	r.snippets = append(r.snippets, place{raw: doc.Title, text: evidence.NewText(doc.Title), Citation: Citation{URL: nameOf(doc), Title: doc.Title}})
 }
 
 func (r *record) addHits(hits []tool.Sighting) {
@@ -72,7 +72,7 @@ func (r *record) addHits(hits []tool.Sighting) {
 		title, _, _ := strings.Cut(hit.Text, "\n")
 		r.note(hit.Text)
 		r.addresses.Add(hit.URL)
-		r.snippets = append(r.snippets, place{raw: hit.Text, text: ground.NewText(hit.Text), Citation: Citation{URL: hit.URL, Title: title, Heading: "search result"}})
+		r.snippets = append(r.snippets, place{raw: hit.Text, text: evidence.NewText(hit.Text), Citation: Citation{URL: hit.URL, Title: title, Heading: "search result"}})
 	}
 }
 
@@ -97,7 +97,7 @@ func (r *record) find(quote, claim string) (Citation, bool) {
 	}
 	for i, p := range r.places { // across the seam of two passages, or two pages
 		if p.follows {
-			if found, ok := ground.NewText(r.places[i-1].raw + "\n" + p.raw).Find(quote); ok {
+			if found, ok := evidence.NewText(r.places[i-1].raw + "\n" + p.raw).Find(quote); ok {
 				return r.places[i-1].cite(found), true
 			}
 		}
@@ -131,7 +131,7 @@ func (r *record) support(claim string) (Citation, bool) {
 	asked := contentWords(r.question)
 	words := contentWords(claim)
 	added := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains(asked, word) })
-	numbers := slices.DeleteFunc(slices.Clone(added), func(word string) bool { return ground.Readings(word) == nil })
+	numbers := slices.DeleteFunc(slices.Clone(added), func(word string) bool { return evidence.Readings(word) == nil })
 	var best Citation
 	bestScore := 0.0
 	for _, p := range slices.Concat(r.places, r.snippets) {
@@ -159,7 +159,7 @@ func (r *record) support(claim string) (Citation, bool) {
 func contentWords(text string) []string {
 	const stem = 5
 	var words []string
-	for _, word := range ground.Words(text) {
+	for _, word := range evidence.Words(text) {
 		runes := []rune(word)
 		switch {
 		case strings.ContainsFunc(word, unicode.IsDigit):

@@ -7,22 +7,22 @@ import (
 	"strings"
 	"time"
 
-	"github.com/errand/errand/internal/read/ground"
+	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/read/passage"
 )
 
-// evidence is what one request showed the model.
-type evidence struct {
-	text          *ground.Text
-	figures       ground.Figures
-	addresses     ground.Addresses
+// excerpt is what one request showed the model.
+type excerpt struct {
+	text          *evidence.Text
+	figures       evidence.Figures
+	addresses     evidence.Addresses
 	base          *url.URL
 	url, markdown string
 }
 
-func newEvidence(markdown, address string) *evidence {
+func newExcerpt(markdown, address string) *excerpt {
 	plain := passage.Plain(markdown)
-	e := &evidence{text: ground.NewText(plain), figures: ground.Figures{}, addresses: ground.Addresses{}, url: address, markdown: markdown}
+	e := &excerpt{text: evidence.NewText(plain), figures: evidence.Figures{}, addresses: evidence.Addresses{}, url: address, markdown: markdown}
 	e.base, _ = url.Parse(address)
 	e.figures.Add(plain)
 	e.addresses.Add(address)
@@ -34,7 +34,7 @@ func newEvidence(markdown, address string) *evidence {
 }
 
 // check reports whether a text or a number is in the source. It returns the source's own spelling of a miscopied address.
-func (e *evidence) check(value any) (any, bool) {
+func (e *excerpt) check(value any) (any, bool) {
 	switch value := value.(type) {
 	case json.Number:
 		number, err := value.Float64()
@@ -43,7 +43,7 @@ func (e *evidence) check(value any) (any, bool) {
 		}
 		return value, err == nil && e.figures[number]
 	case string:
-		if ground.IsAddress(value) && !strings.ContainsAny(value, " \n") {
+		if evidence.IsAddress(value) && !strings.ContainsAny(value, " \n") {
 			if known, ok := e.addresses.Check(value); ok {
 				return known, true
 			}
@@ -54,7 +54,7 @@ func (e *evidence) check(value any) (any, bool) {
 	return value, true
 }
 
-func (e *evidence) shows(value any) bool {
+func (e *excerpt) shows(value any) bool {
 	_, ok := e.check(value)
 	return ok
 }
@@ -69,8 +69,8 @@ func withoutSeparators(r rune) rune {
 	return r
 }
 
-func (e *evidence) showsText(text string) bool {
-	words := ground.Words(text)
+func (e *excerpt) showsText(text string) bool {
+	words := evidence.Words(text)
 	if len(words) == 0 {
 		return strings.Contains(e.markdown, strings.TrimSpace(text))
 	}

@@ -293,7 +293,7 @@ func TestValuesStayWithTheirRecord(t *testing.T) {
 }
 
 func TestEveryDigitAndSignCounts(t *testing.T) {
-	shown := newEvidence("Order 12345678901234567, balance -50.00, fee -$8, now -20%", "")
+	shown := newExcerpt("Order 12345678901234567, balance -50.00, fee -$8, now -20%", "")
 	for number, want := range map[json.Number]bool{"12345678901234567": true, "12345678901234568": false, "-50": true, "50": false, "-8": true, "20": true} {
 		if shown.shows(number) != want {
 			t.Errorf("%s shown = %v", number, !want)

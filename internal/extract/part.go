@@ -58,7 +58,7 @@ func (r *run) read(ctx context.Context, p part) (finding, error) {
 // correct tells the model of its faults until there are none, or the attempts are used up.
 func (r *run) correct(ctx context.Context, p part) (finding, error) {
 	source := strings.TrimSpace(p.head + "\n\n" + passage.Join(p.passages))
-	shown := newEvidence(source, p.url)
+	shown := newExcerpt(source, p.url)
 	request := llm.Request{System: fmt.Sprintf(instructions, plainjson.Encode(r.Schema.root)), Schema: r.Schema.reply,
 		Messages: []llm.Message{{Role: llm.User, Text: strings.TrimSpace(agent.Fence(source) + "\n\n" + r.Instruction)}}}
 	var valid, last any
@@ -188,7 +188,7 @@ func (r *run) dropInvalid(value *any) (dropped []string) {
 }
 
 // doubts names the values that the source doesn't bear out, and counts those that it does.
-func (r *run) doubts(value any, p part, shown *evidence) (doubts []string, sound int) {
+func (r *run) doubts(value any, p part, shown *excerpt) (doubts []string, sound int) {
 	strays := misplaced(value, p)
 	walk(value, "", func(path string, leaf any) any {
 		if _, problem := r.verdict(leaf, shown, strays[path]); problem.inDoubt() {
@@ -210,7 +210,7 @@ func isScalar(value any) bool {
 }
 
 // verdict returns the value to keep, and what is wrong with it, if anything.
-func (r *run) verdict(leaf any, shown *evidence, isStray bool) (any, Problem) {
+func (r *run) verdict(leaf any, shown *excerpt, isStray bool) (any, Problem) {
 	if !isScalar(leaf) || r.Schema.fixed[string(plainjson.Encode(leaf))] {
 		return leaf, ""
 	}
@@ -232,7 +232,7 @@ type marked struct {
 	url     string
 }
 
-func (r *run) keep(value any, dropped []string, p part, shown *evidence) finding {
+func (r *run) keep(value any, dropped []string, p part, shown *excerpt) finding {
 	if isEmpty(value) {
 		return finding{dropped: dropped}
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/errand/errand/internal/read/ground"
+	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/read/passage"
 )
 
@@ -49,8 +49,8 @@ func fieldsOf(records []*object) (fields []string) {
 
 // layout is the text of each record: from its name down to the next record's, and from its name up to the last one's.
 type layout struct {
-	below, above []*evidence
-	shared       *evidence // titles and headings, which may speak for many records
+	below, above []*excerpt
+	shared       *excerpt // titles and headings, which may speak for many records
 }
 
 // layoutBy finds the records by one field. It is nil unless that names each of them, on a line of its own.
@@ -75,7 +75,7 @@ func layoutBy(key string, records []*object, lines []string, p part) *layout {
 	if len(shortest) < len(records) {
 		return nil
 	}
-	return &layout{stretches(placed, shortest, false, p.url), stretches(placed, shortest, true, p.url), newEvidence(shared, p.url)}
+	return &layout{stretches(placed, shortest, false, p.url), stretches(placed, shortest, true, p.url), newExcerpt(shared, p.url)}
 }
 
 // line is one of the source's, with the record that it names, or -1.
@@ -86,7 +86,7 @@ type line struct {
 
 // stretches gives each record the lines from every mention of its name to where another record begins.
 // That is at its shortest line, since a longer one may only speak of it.
-func stretches(lines []line, shortest map[int]int, upwards bool, address string) []*evidence {
+func stretches(lines []line, shortest map[int]int, upwards bool, address string) []*excerpt {
 	const mostOpen = 4
 	texts, order := make([][]string, len(shortest)), slices.All(lines)
 	if upwards {
@@ -104,17 +104,17 @@ func stretches(lines []line, shortest map[int]int, upwards bool, address string)
 			texts[record] = append(texts[record], l.text)
 		}
 	}
-	all := make([]*evidence, len(texts))
+	all := make([]*excerpt, len(texts))
 	for i, text := range texts {
 		if upwards {
 			slices.Reverse(text)
 		}
-		all[i] = newEvidence(strings.Join(text, "\n"), address)
+		all[i] = newExcerpt(strings.Join(text, "\n"), address)
 	}
 	return all
 }
 
-func spaced(text string) string { return " " + strings.Join(ground.Words(text), " ") + " " }
+func spaced(text string) string { return " " + strings.Join(evidence.Words(text), " ") + " " }
 
 // namedIn is the one name that a line holds, or -1. "Lamp" doesn't count where it is a part of "Lamp XL".
 func namedIn(line string, names []string) int {

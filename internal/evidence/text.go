@@ -1,5 +1,4 @@
-// Package ground checks what a model wrote against the text that it was shown: quotes, figures and addresses.
-package ground
+package evidence
 
 import (
 	"sort"
