@@ -16,6 +16,7 @@ import (
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/relay/relaytest"
+	"github.com/errand/errand/internal/evidence"
 )
 
 // counterPage counts each click under the number of its turn, in the page and at the server.
@@ -90,12 +91,13 @@ func chaos(ctx context.Context, person *relaytest.Browser, theirs *browser.Brows
 // judge sets a result beside what the page and the server have counted.
 func judge(result *browser.Result, clicked, posted int32) (verdict string, honest bool) {
 	text := result.Text()
+	_, pending := result.Facts.Gap(evidence.Pending)
 	switch {
 	case clicked > 1 || posted > 1:
 		return "DOUBLED", false
 	case result.Err == nil && clicked == 1 && posted == 1 && result.Outcome == browser.Changed:
 		return "landed, and said so", true
-	case result.Err == nil && clicked == 1 && posted == 0 && strings.Contains(text, "[pending]"):
+	case result.Err == nil && clicked == 1 && posted == 0 && pending:
 		return "landed; its request stuck, and was named as pending", true
 	case result.Err == nil:
 		return "LOST SILENTLY OR MISREPORTED", false

@@ -8,6 +8,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 // action is one call of a session, from its start to its result.
@@ -18,9 +19,10 @@ type action struct {
 	result *Result
 	mode   mode
 
-	before *snapshot.Page // the page as the action found it
-	target *snapshot.Node
-	frame  string // that the target is in
+	before  *snapshot.Page // the page as the action found it
+	target  *snapshot.Node // the latest of targets, as it was last seen
+	targets []*aimed
+	frame   string // that the target is in
 	// sent means that input has reached the page, so the action is never tried again.
 	sent bool
 	// effective means that the action knows of an effect which a diff can't show.
@@ -45,15 +47,16 @@ type action struct {
 	pixels []byte
 
 	// Learned while settling.
-	moving     bool
-	effects    map[string]pageStatus // by document
-	others     map[string]bool       // addresses that the page's older timers requested
-	glances    []*snapshot.Page      // looks taken while waiting
-	glanced    int                   // the count of mutations at the last of them
-	unsettled  string
-	fetched    bool
-	quietReads []string // requests worth naming only if nothing else happened
-	prose      string   // what showed only for a moment
+	moving    bool
+	effects   map[string]pageStatus // by document
+	others    map[string]bool       // addresses that the page's older timers requested
+	glances   []*snapshot.Page      // looks taken while waiting
+	glanced   int                   // the count of mutations at the last of them
+	unsettled string
+	fetched   bool
+	caught    []caughtRequest
+	changes   []snapshot.Change // those that the action made
+	prose     string            // what showed only for a moment
 }
 
 type mode uint8
@@ -69,9 +72,21 @@ const (
 	manages
 )
 
-// run is the frame of every call: take the turn, mend what broke, do the work, and report.
-func (s *Session) run(ctx context.Context, m mode, what string, work func(*action) error) *Result {
-	result := &Result{Action: what}
+func modeOf(kind evidence.Kind) mode {
+	switch kind {
+	case evidence.Open, evidence.History:
+		return moves
+	case evidence.Look:
+		return reads
+	case evidence.Answer, evidence.ManageTabs, evidence.Inspect:
+		return manages
+	}
+	return acts
+}
+
+// run is the frame of every call: take the lock, mend what broke, do the work, and report.
+func (s *Session) run(ctx context.Context, kind evidence.Kind, what string, work func(*action) error) *Result {
+	result := &Result{Action: what, Facts: evidence.Facts{Kind: kind}}
 	s.awaitControl(ctx)
 	if err := s.callMu.lockContext(ctx); err != nil {
 		result.Outcome, result.Err, result.Detail = Failed, err, "cancelled before it began"
@@ -81,7 +96,7 @@ func (s *Session) run(ctx context.Context, m mode, what string, work func(*actio
 	if s.options.Write != nil {
 		defer s.keeper.follow(ctx)()
 	}
-	a := &action{Session: s, ctx: ctx, result: result, mode: m, effects: map[string]pageStatus{}, others: map[string]bool{}}
+	a := &action{Session: s, ctx: ctx, result: result, mode: modeOf(kind), effects: map[string]pageStatus{}, others: map[string]bool{}}
 	a.conclude(a.perform(work))
 	if a.tab != nil {
 		a.tab.releaseObjects()
@@ -143,7 +158,7 @@ func (a *action) begin() error {
 	}
 	stale := err != nil || status.Dirty || t.page == nil
 	t.locked(func() {
-		a.noteLateAnswers()
+		a.catchLateAnswers()
 		stale, t.activity = stale || t.framesChanged, activity{began: time.Now()}
 	})
 	clear(a.effects)
@@ -173,6 +188,7 @@ func (a *action) aimAt(target, verb string) (*element, error) {
 	}
 	a.result.Action = verb + " " + n.Describe()
 	a.target, a.frame = n, n.Doc.Frame
+	a.targets = append(a.targets, &aimed{page: a.tab.page, node: n})
 	asked := time.Now()
 	if err := a.permit(n.Doc); err != nil {
 		return nil, err

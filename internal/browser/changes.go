@@ -22,7 +22,10 @@ func (a *action) describe(page *snapshot.Page) {
 			view.Since = shown
 		}
 		a.showPage, r.Body = true, page.Render(view)
-		a.effective = a.effective || page.SameDocument(a.before) && len(snapshot.Diff(a.before, page)) > 0
+		if page.SameDocument(a.before) {
+			a.changes = snapshot.Diff(a.before, page)
+		}
+		a.effective = a.effective || len(a.changes) > 0
 		if a.before != nil {
 			a.noteBrief(page)
 		}
@@ -53,9 +56,7 @@ func (a *action) differences(shown, page *snapshot.Page) string {
 		}
 		own = a.withClassChange(own, page)
 		a.effective = a.noteBrief(page) || a.effective || slices.ContainsFunc(own, func(c snapshot.Change) bool { return c.Kind != snapshot.Renewed })
-		if !a.effective && len(a.quietReads) > 0 {
-			a.note("request", "%s", strings.Join(a.quietReads, "; "))
-		}
+		a.changes, a.result.onlyRead = own, !a.effective
 	}
 	if len(late) > 0 {
 		// Taken from the end, so that no line is shown in a state that it has already left.
@@ -163,7 +164,7 @@ func (a *action) noteBrief(page *snapshot.Page) bool {
 	// The last are the outcome; the first are more often "Saving".
 	texts = texts[max(0, len(texts)-most):]
 	for _, text := range texts {
-		a.note("briefly", "%s", snapshot.Quote(snapshot.Shorten(text, 200)))
+		a.result.Facts.Lines.Brief = append(a.result.Facts.Lines.Brief, a.fact(text, shortFact))
 		a.prose += "\n" + text
 	}
 	return len(texts) > 0

@@ -9,11 +9,12 @@ import (
 
 	"github.com/errand/errand/internal/browser/selector"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 // Select chooses options by their text or value, in a native list or in a menu that the page draws itself.
 func (s *Session) Select(ctx context.Context, target string, values []string) *Result {
-	return s.run(ctx, acts, "select in "+snapshot.Shorten(target, 60), func(a *action) error {
+	return s.run(ctx, evidence.Select, "select in "+snapshot.Shorten(target, 60), func(a *action) error {
 		e, err := a.aimAt(target, "select "+quoteAll(values)+" in")
 		if err != nil {
 			return err
@@ -84,7 +85,7 @@ func (a *action) chooseNative(n *snapshot.Node, values []string) error {
 			return err
 		}
 		places = append(places, place)
-		a.entered.add(n, options[place].Label)
+		a.record(n, options[place].Label)
 	}
 	var wanted []string
 	for i, o := range options {

@@ -153,7 +153,8 @@ func (a *action) recover(cause error) (*snapshot.Page, error) {
 		return page, cause
 	}
 	if a.sent {
-		lost.locked(a.noteRequests)
+		lost.locked(a.catchRequests)
+		a.result.Facts.Began = true
 	}
 	a.tab, a.before, a.showPage, a.result.Halt = t, nil, true, true
 	if errors.Is(cause, errTabClosed) && a.sent {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/browser/cdp"
-	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 // dialog is an alert, confirm, prompt or beforeunload. The page stands still until it is answered.
@@ -17,15 +17,8 @@ type dialog struct {
 	Default string `json:"defaultPrompt"`
 }
 
-func (d *dialog) String() string {
-	if d.Type == "beforeunload" {
-		return "beforeunload: the page has unsaved changes, and accepting leaves it"
-	}
-	text := d.Type + " " + snapshot.Quote(snapshot.Shorten(d.Message, 500))
-	if d.Default != "" {
-		text += " default=" + snapshot.Quote(snapshot.Shorten(d.Default, 100))
-	}
-	return text
+func (s *Session) dialogFacts(d *dialog) *evidence.Dialog {
+	return &evidence.Dialog{Type: d.Type, Message: s.fact(d.Message, longFact), Text: s.fact(d.Default, longFact)}
 }
 
 // tabWithDialog prefers the current tab. The caller holds the lock.
@@ -41,7 +34,7 @@ func (s *Session) tabWithDialog() *tab {
 // AnswerDialog accepts or dismisses the open dialog, and reports the rest of the action that opened it.
 func (s *Session) AnswerDialog(ctx context.Context, accept bool, text string) *Result {
 	verb := map[bool]string{true: "accept", false: "dismiss"}[accept]
-	return s.run(ctx, manages, verb+" the dialog", func(a *action) error {
+	return s.run(ctx, evidence.Answer, verb+" the dialog", func(a *action) error {
 		var t *tab
 		var open *dialog
 		a.tab.locked(func() {
@@ -53,8 +46,9 @@ func (s *Session) AnswerDialog(ctx context.Context, accept bool, text string) *R
 			return errors.New("no dialog is open; one that the page draws itself is in the snapshot, with buttons to click")
 		}
 		a.result.Action = verb + " the " + open.Type + " dialog"
+		answered := s.dialogFacts(open)
 		if accept && open.Type != "alert" && open.Type != "beforeunload" && s.options.Act != nil {
-			if err := s.options.Act(ctx, open.URL, "accept "+open.String()); err != nil {
+			if err := s.options.Act(ctx, open.URL, "accept "+describeDialog(answered)); err != nil {
 				return &refusal{err: err}
 			}
 		}
@@ -66,6 +60,7 @@ func (s *Session) AnswerDialog(ctx context.Context, accept bool, text string) *R
 		t.interrupted = nil
 		if first != nil {
 			a.before, a.frame, a.asked = first.before, first.frame, first.asked
+			a.targets = first.targets
 		}
 		t.locked(func() {
 			t.activity = activity{began: time.Now(), formSent: t.activity.formSent && accept && open.Type == "beforeunload"}
@@ -78,6 +73,8 @@ func (s *Session) AnswerDialog(ctx context.Context, accept bool, text string) *R
 		if text == "" {
 			text = open.Default
 		}
+		answered.Accepted, answered.Text = accept, s.fact(text, longFact)
+		a.result.Facts.Answered = answered
 		err := t.root.send("Page.handleJavaScriptDialog", cdp.Params{"accept": accept, "promptText": text}).Wait(ctx, nil)
 		t.locked(func() {
 			if t.dialog == open { // rather than the next one, which may already be up

@@ -12,18 +12,20 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/browser/cdp"
-	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 type download struct {
 	id, name string
 	session  *Session
 	began    time.Time
-	state    string // empty while it runs; then saved or failed
-	detail   string // the path, or why there is none
+	path     string // once it is saved
+	problem  string // if it has failed
 	bytes    int64
 	told     bool // that it has begun
 }
+
+func (d *download) over() bool { return d.path != "" || d.problem != "" }
 
 // watchDownloads has a browser context report its downloads. Those of an attached browser go where they always do.
 func (inst *instance) watchDownloads(context string) {
@@ -57,7 +59,7 @@ func (inst *instance) onDownload(event cdp.Event) {
 		switch e.State {
 		case "canceled":
 			delete(inst.downloads, e.ID)
-			d.state, d.detail = "failed", "it broke off"
+			d.problem = "it broke off"
 			d.session.notify()
 		case "completed":
 			delete(inst.downloads, e.ID)
@@ -85,8 +87,9 @@ func (inst *instance) keep(d *download, from string) {
 	path, err := moveInto(d.session.options.Downloads, cmp.Or(d.name, from), from)
 	inst.mu.Lock()
 	defer inst.mu.Unlock()
-	if d.state, d.detail = "saved", path; err != nil {
-		d.state, d.detail = "failed", err.Error()
+	d.path = path
+	if err != nil {
+		d.problem = err.Error()
 	}
 	if inst.sessions[d.session] {
 		d.session.notify()
@@ -132,24 +135,25 @@ func moveInto(dir, name, from string) (string, error) {
 	return file.Name(), nil
 }
 
-// noteDownloads tells of each download once as it runs and once when it is over, and reports whether one is new.
-func (a *action) noteDownloads(began time.Time) (started bool) {
+// recordDownloads tells of each download once as it runs and once when it is over, and reports whether one is new.
+func (a *action) recordDownloads(began time.Time) (started bool) {
+	var news []download
 	a.tab.locked(func() {
 		a.downloads = slices.DeleteFunc(a.downloads, func(d *download) bool {
 			started = started || d.began.After(began)
-			switch name := snapshot.Quote(snapshot.Shorten(d.name, 100)); {
-			case d.state == "saved":
-				a.note("download", "saved as %s (%d bytes)", snapshot.Quote(d.detail), d.bytes)
-				a.prose += "\nsaved as " + d.detail
-				a.result.Downloads = append(a.result.Downloads, d.detail)
-			case d.state != "":
-				a.note("download", "%s failed: %s", name, d.detail)
-			case !d.told:
-				d.told = true
-				a.note("download", "%s is still arriving; a later result gives its path", name)
+			if d.over() || !d.told {
+				news, d.told = append(news, *d), true
 			}
-			return d.state != ""
+			return d.over()
 		})
 	})
+	for _, d := range news {
+		told := evidence.Download{Name: a.fact(d.name, shortFact), Path: a.Mask(d.path), Bytes: d.bytes, Problem: a.fact(d.problem, longFact)}
+		a.result.Facts.Downloads = append(a.result.Facts.Downloads, told)
+		if d.path != "" {
+			a.prose += "\nsaved as " + d.path
+			a.result.Downloads = append(a.result.Downloads, d.path)
+		}
+	}
 	return started
 }

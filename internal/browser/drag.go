@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 // A drag goes at a hand's pace. Pages tell it from a click by a short hold, and look for the place to drop on a timer.
@@ -21,7 +23,7 @@ const (
 
 // DragBetween drags from one point of the viewport to another.
 func (s *Session) DragBetween(ctx context.Context, from, to Point) *Result {
-	return s.run(ctx, acts, fmt.Sprint("drag from ", from, " to ", to), func(a *action) error {
+	return s.run(ctx, evidence.Drag, fmt.Sprint("drag from ", from, " to ", to), func(a *action) error {
 		end, err := a.at(to)
 		if err != nil {
 			return err
@@ -30,13 +32,14 @@ func (s *Session) DragBetween(ctx context.Context, from, to Point) *Result {
 		if err != nil {
 			return err
 		}
+		slices.Reverse(a.targets)
 		return a.drag(start, func() error { return nil }, func(bool) (point, bool, error) { return end, true, nil })
 	})
 }
 
 // Drag drags one element onto another, whether the page uses HTML drag and drop or follows the pointer.
 func (s *Session) Drag(ctx context.Context, from, to string) *Result {
-	return s.run(ctx, acts, "drag "+snapshot.Shorten(from, 60), func(a *action) error {
+	return s.run(ctx, evidence.Drag, "drag "+snapshot.Shorten(from, 60), func(a *action) error {
 		goal, err := a.aimAt(to, "drag onto")
 		if err != nil {
 			return err
@@ -45,6 +48,7 @@ func (s *Session) Drag(ctx context.Context, from, to string) *Result {
 		if err != nil {
 			return err
 		}
+		slices.Reverse(a.targets)
 		a.result.Action += " onto " + goal.node.Describe()
 		start, err := a.reach(e, aimOptions{})
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/evidence"
 )
 
 const (
@@ -67,7 +68,7 @@ func (a *action) reconfigure(change func()) {
 
 // Resize sets the size of the viewport in CSS pixels.
 func (s *Session) Resize(ctx context.Context, width, height int) *Result {
-	return s.run(ctx, acts, fmt.Sprintf("resize to %d×%d", width, height), func(a *action) error {
+	return s.run(ctx, evidence.Emulate, fmt.Sprintf("resize to %d×%d", width, height), func(a *action) error {
 		if min(width, height) < 1 || max(width, height) > largestSide {
 			return fmt.Errorf("width and height are from 1 to %d", largestSide)
 		}
@@ -79,7 +80,7 @@ func (s *Session) Resize(ctx context.Context, width, height int) *Result {
 // EmulateMedia sets CSS media features by name, such as prefers-color-scheme, and under "media" the type.
 // An empty value gives the browser's own back.
 func (s *Session) EmulateMedia(ctx context.Context, features map[string]string) *Result {
-	return s.run(ctx, acts, "emulate media", func(a *action) error {
+	return s.run(ctx, evidence.Emulate, "emulate media", func(a *action) error {
 		a.reconfigure(func() {
 			if s.media == nil {
 				s.media = map[string]string{}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 // evaluateTime is how long a script may run or await.
@@ -19,7 +20,7 @@ const evaluateTime = 25 * time.Second
 // Evaluate runs a function, an expression or statements in the page. A function is given the target's element.
 // Its value is the result's Value, as JSON; what it did to the page is reported as for any action.
 func (s *Session) Evaluate(ctx context.Context, code, target string) *Result {
-	return s.run(ctx, acts, "run a script", func(a *action) error {
+	return s.run(ctx, evidence.Script, "run a script", func(a *action) error {
 		f, _ := a.tab.frameNow(a.tab.main.id)
 		params := cdp.Params{"executionContextId": f.page.id, "returnByValue": true, "awaitPromise": true, "userGesture": true}
 		if target != "" {

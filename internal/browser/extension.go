@@ -184,7 +184,7 @@ func (s *Session) takeGivenTabs(ctx context.Context) error {
 		}
 		if offered = t != nil; offered {
 			s.Give(0)
-			s.note("tab", "the user gave you %s", s.describeTab(t))
+			s.note("tab", "the user gave you %s", describeTab(s.tabFacts(t)))
 		}
 	}
 	if s.isStopped() {

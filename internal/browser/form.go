@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 const maxFields = 100
@@ -15,7 +16,7 @@ type Field struct{ Target, Value string }
 
 // Fill sets fields in order, and stops at the first that fails. All are read back at the end.
 func (s *Session) Fill(ctx context.Context, fields []Field) *Result {
-	return s.run(ctx, acts, "fill a form", func(a *action) error {
+	return s.run(ctx, evidence.Fill, "fill a form", func(a *action) error {
 		if len(fields) == 0 || len(fields) > maxFields {
 			return fmt.Errorf("give 1 to %d fields", maxFields)
 		}
@@ -37,6 +38,7 @@ func (s *Session) Fill(ctx context.Context, fields []Field) *Result {
 			} else if err != nil {
 				return err
 			}
+			a.result.Facts.Completed++
 			done = append(done, a.target.Describe())
 		}
 		if len(done) > 3 {
@@ -87,7 +89,7 @@ func parseSwitch(value string, n *snapshot.Node) (bool, error) {
 // Check ticks or clears a checkbox, a radio button or a switch. One that is already so is left alone.
 func (s *Session) Check(ctx context.Context, target string, on bool) *Result {
 	verb := map[bool]string{true: "check", false: "uncheck"}[on]
-	return s.run(ctx, acts, verb+" "+snapshot.Shorten(target, 60), func(a *action) error {
+	return s.run(ctx, evidence.Check, verb+" "+snapshot.Shorten(target, 60), func(a *action) error {
 		e, err := a.aimAt(target, verb)
 		if err != nil {
 			return err

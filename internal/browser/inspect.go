@@ -9,6 +9,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/selector"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/plainjson"
 )
 
@@ -24,7 +25,7 @@ type View struct {
 
 // inspect runs a call that only looks. With a target, work gets its node; otherwise nil.
 func (s *Session) inspect(ctx context.Context, what, target string, work func(a *action, page *snapshot.Page, n *snapshot.Node) error) *Result {
-	return s.run(ctx, reads, what, func(a *action) error {
+	return s.run(ctx, evidence.Look, what, func(a *action) error {
 		if _, err := a.tab.look(ctx, true); err != nil {
 			return err
 		}
@@ -48,6 +49,9 @@ func (s *Session) Snapshot(ctx context.Context, view View) *Result {
 		}
 		if n == nil {
 			a.showPage, a.result.Body = true, page.Render(style)
+			if !view.Full && !page.Fits(style.Budget) {
+				a.unseen(evidence.Cut, "")
+			}
 		} else {
 			a.result.Body = snapshot.Render(page.Within(n), style)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/selector"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 const (
@@ -98,7 +99,7 @@ func (c *consoleLog) record(event cdp.Event) {
 
 // Console gives the tab's console messages of a level and graver ones: of this page, or of all.
 func (s *Session) Console(ctx context.Context, level string, all bool) *Result {
-	return s.run(ctx, manages, "read the console", func(a *action) error {
+	return s.run(ctx, evidence.Inspect, "read the console", func(a *action) error {
 		least := slices.Index(levels, cmp.Or(level, "info"))
 		if least < 0 {
 			return fmt.Errorf("the level is one of %v", levels)
@@ -118,7 +119,7 @@ func (s *Session) Console(ctx context.Context, level string, all bool) *Result {
 
 // Requests lists those of the current page. Scripts, pictures and the like that loaded well are left out unless static is set.
 func (s *Session) Requests(ctx context.Context, static bool, pattern string) *Result {
-	return s.run(ctx, manages, "list requests", func(a *action) error {
+	return s.run(ctx, evidence.Inspect, "list requests", func(a *action) error {
 		filter, err := selector.Pattern(pattern)
 		if err != nil {
 			return err
@@ -138,7 +139,7 @@ func (s *Session) Requests(ctx context.Context, static bool, pattern string) *Re
 
 // Request shows one request by its number in the list: its headers, or one part, such as response-body.
 func (s *Session) Request(ctx context.Context, number int, part string) *Result {
-	return s.run(ctx, manages, fmt.Sprint("read request ", number), func(a *action) (err error) {
+	return s.run(ctx, evidence.Inspect, fmt.Sprint("read request ", number), func(a *action) (err error) {
 		var r request
 		a.tab.locked(func() {
 			log := &a.tab.network

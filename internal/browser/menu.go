@@ -19,7 +19,7 @@ func (a *action) chooseInMenu(menu *element, values []string) error {
 		if err != nil {
 			return errors.Join(err, a.closeMenu(menu, closed))
 		}
-		a.entered.add(menu.node, item.Name)
+		a.record(menu.node, item.Name)
 		if item.Node.Chosen() {
 			a.note("select", "%s was already chosen", item.Label())
 			continue

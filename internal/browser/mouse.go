@@ -9,6 +9,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 // Click says how to click. The zero value is one click of the left button.
@@ -59,7 +60,7 @@ func (t *tab) clickEvents(at point, how Click) ([]inputEvent, error) {
 
 // Click clicks an element with real mouse events, or fails without clicking anything else.
 func (s *Session) Click(ctx context.Context, target string, how Click) *Result {
-	return s.run(ctx, acts, how.verb()+" "+snapshot.Shorten(target, 60), func(a *action) error {
+	return s.run(ctx, evidence.Click, how.verb()+" "+snapshot.Shorten(target, 60), func(a *action) error {
 		e, err := a.aimAt(target, how.verb())
 		if err != nil {
 			return err
@@ -154,7 +155,7 @@ func (a *action) hoverUntilSeen(e *element, at point) error {
 
 // Hover moves the mouse onto an element, and brings it into view if need be.
 func (s *Session) Hover(ctx context.Context, target string) *Result {
-	return s.run(ctx, acts, "hover "+snapshot.Shorten(target, 60), func(a *action) error {
+	return s.run(ctx, evidence.Hover, "hover "+snapshot.Shorten(target, 60), func(a *action) error {
 		e, err := a.aimAt(target, "hover")
 		if err != nil {
 			return err
@@ -174,7 +175,7 @@ func (s *Session) Hover(ctx context.Context, target string) *Result {
 
 // Focus gives an element the keyboard's focus.
 func (s *Session) Focus(ctx context.Context, target string) *Result {
-	return s.run(ctx, acts, "focus "+snapshot.Shorten(target, 60), func(a *action) error {
+	return s.run(ctx, evidence.Focus, "focus "+snapshot.Shorten(target, 60), func(a *action) error {
 		e, err := a.aimAt(target, "focus")
 		if err != nil {
 			return err

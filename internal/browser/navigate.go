@@ -11,6 +11,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 // ParseURL completes an address as a person would type it, and refuses what is not a page to open.
@@ -39,7 +40,7 @@ func ParseURL(address string) (string, error) {
 
 // Navigate opens an address in the current tab. One that begins with / is on the current site.
 func (s *Session) Navigate(ctx context.Context, address string) *Result {
-	return s.run(ctx, moves, "open "+showURL(address), func(a *action) error { return a.navigate(address) })
+	return s.run(ctx, evidence.Open, "open "+showURL(address), func(a *action) error { return a.navigate(address) })
 }
 
 // Preload is Navigate for a caller who passes the result on to nobody, so that the next one shows the page in full.
@@ -128,7 +129,7 @@ func (a *action) travel(method string, params cdp.Params, reply any) error {
 	}
 	t := a.tab
 	t.locked(func() {
-		a.noteLateAnswers()
+		a.catchLateAnswers()
 		t.activity, t.main.requested = activity{began: time.Now()}, time.Now()
 	})
 	a.before, a.sent, a.showPage = t.page, true, true
@@ -188,7 +189,7 @@ func (s *Session) Back(ctx context.Context) *Result { return s.inHistory(ctx, "g
 func (s *Session) Forward(ctx context.Context) *Result { return s.inHistory(ctx, "go forward", 1) }
 
 func (s *Session) inHistory(ctx context.Context, what string, by int) *Result {
-	return s.run(ctx, moves, what, func(a *action) error {
+	return s.run(ctx, evidence.History, what, func(a *action) error {
 		var history struct {
 			Current int `json:"currentIndex"`
 			Entries []struct {
@@ -209,7 +210,7 @@ func (s *Session) inHistory(ctx context.Context, what string, by int) *Result {
 
 // Reload loads the page again, unless that would send a form a second time.
 func (s *Session) Reload(ctx context.Context) *Result {
-	return s.run(ctx, moves, "reload", func(a *action) error {
+	return s.run(ctx, evidence.History, "reload", func(a *action) error {
 		var posted bool
 		a.tab.locked(func() { posted = a.tab.main.response != nil && a.tab.main.response.isWrite() })
 		if posted {

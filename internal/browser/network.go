@@ -26,6 +26,7 @@ type request struct {
 	kind              string // Document, XHR, Fetch, Script and so on
 	method, url       string
 	body              string
+	hasBody           bool // also if the browser left it out for its size
 	headers           map[string]string
 	from              *request // that redirected here
 
@@ -33,6 +34,7 @@ type request struct {
 	status          int
 	mime            string
 	responseHeaders map[string]string
+	received        int // bytes
 	streaming       bool
 	finished        bool
 	failure         string
@@ -136,10 +138,12 @@ type networkEvent struct {
 		URL     string            `json:"url"`
 		Method  string            `json:"method"`
 		Body    string            `json:"postData"`
+		HasBody bool              `json:"hasPostData"`
 		Headers map[string]string `json:"headers"`
 	} `json:"request"`
 	Redirect *response `json:"redirectResponse"`
 	Response *response `json:"response"`
+	Length   int       `json:"dataLength"`
 	Error    string    `json:"errorText"`
 	Blocked  string    `json:"blockedReason"`
 }
@@ -168,7 +172,9 @@ func (t *target) onNetwork(event cdp.Event) {
 	case "Network.responseReceived":
 		update(func(r *request, e networkEvent) { r.answer(cmp.Or(e.Response, &response{})) })
 	case "Network.dataReceived":
-		update(func(r *request, _ networkEvent) { r.heard, r.streaming = time.Now(), true })
+		update(func(r *request, e networkEvent) {
+			r.heard, r.streaming, r.received = time.Now(), true, r.received+e.Length
+		})
 	case "Network.loadingFinished":
 		update(func(r *request, _ networkEvent) { r.finished = true })
 	case "Network.loadingFailed":
@@ -180,7 +186,7 @@ func (t *target) onNetwork(event cdp.Event) {
 			}
 		})
 	case "Network.webSocketFrameSent":
-		tab.activity.socketSent = time.Now()
+		tab.activity.noteSocketMessage(event)
 		tab.session.keeper.left.Add(1)
 	case "Network.webSocketFrameReceived":
 		if !tab.activity.socketSent.IsZero() {
@@ -201,7 +207,8 @@ func (t *target) onRequest(e networkEvent) {
 	log.count++
 	r := &request{
 		number: log.count, id: e.ID, frame: e.Frame, loader: e.Loader, source: t, kind: e.Kind,
-		method: e.Request.Method, url: e.Request.URL, body: e.Request.Body, headers: compact(e.Request.Headers), began: time.Now(),
+		method: e.Request.Method, url: e.Request.URL, body: e.Request.Body, hasBody: e.Request.HasBody,
+		headers: compact(e.Request.Headers), began: time.Now(),
 	}
 	if earlier := log.open[e.ID]; earlier != nil && e.Redirect != nil {
 		earlier.answer(e.Redirect)

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 // Point is a place in the viewport in CSS pixels, as in a screenshot of the default scale.
@@ -22,10 +24,23 @@ func (a *action) at(p Point) (point, error) {
 	}
 	d := a.tab.page.DocumentAt(float32(p.X), float32(p.Y))
 	a.frame = d.Frame
+	if n := controlAt(a.tab.page, p); n != nil {
+		a.targets = append(a.targets, &aimed{page: a.tab.page, node: n})
+	}
 	if err := a.permit(d); err != nil {
 		return point{}, err
 	}
 	return point(p), a.watchPixels()
+}
+
+// controlAt is the innermost control whose box holds a point, or nil.
+func controlAt(page *snapshot.Page, p Point) *snapshot.Node {
+	for _, line := range slices.Backward(page.Lines) {
+		if line.Ref != "" && line.InView && !line.Covered() && line.Box.Contains(snapshot.Rect{X: float32(p.X), Y: float32(p.Y)}) {
+			return line.Node
+		}
+	}
+	return nil
 }
 
 // watchPixels lets a change in the picture count as an effect, for input to things that are only drawn.
@@ -53,7 +68,7 @@ func (a *action) watchPixels() error {
 
 // ClickAt clicks a point of the viewport.
 func (s *Session) ClickAt(ctx context.Context, p Point, how Click) *Result {
-	return s.run(ctx, acts, fmt.Sprint(how.verb(), " at ", p), func(a *action) error {
+	return s.run(ctx, evidence.Click, fmt.Sprint(how.verb(), " at ", p), func(a *action) error {
 		at, err := a.at(p)
 		if err != nil {
 			return err
@@ -68,7 +83,7 @@ func (s *Session) ClickAt(ctx context.Context, p Point, how Click) *Result {
 
 // MoveTo moves the mouse to a point of the viewport.
 func (s *Session) MoveTo(ctx context.Context, p Point) *Result {
-	return s.run(ctx, acts, fmt.Sprint("move the mouse to ", p), func(a *action) error {
+	return s.run(ctx, evidence.Hover, fmt.Sprint("move the mouse to ", p), func(a *action) error {
 		at, err := a.at(p)
 		if err != nil {
 			return err
@@ -79,7 +94,7 @@ func (s *Session) MoveTo(ctx context.Context, p Point) *Result {
 
 // Wheel turns the mouse wheel by pixels, at a point or, with nil, where the mouse is.
 func (s *Session) Wheel(ctx context.Context, p *Point, deltaX, deltaY float64) *Result {
-	return s.run(ctx, acts, fmt.Sprintf("turn the wheel by %g,%g", deltaX, deltaY), func(a *action) error {
+	return s.run(ctx, evidence.Scroll, fmt.Sprintf("turn the wheel by %g,%g", deltaX, deltaY), func(a *action) error {
 		if p == nil {
 			p = &Point{a.tab.mouse.X, a.tab.mouse.Y}
 		}

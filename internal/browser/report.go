@@ -3,31 +3,33 @@ package browser
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 // report writes the result. page is nil if it could not be looked at.
 func (a *action) report(page *snapshot.Page, err error) {
 	r := a.result
-	var facts activity
+	var happened activity
 	if a.tab != nil {
 		a.tab.locked(func() {
-			if a.noteLateAnswers(); a.sent {
-				a.noteRequests()
-				facts = a.tab.activity
+			a.catchLateAnswers()
+			if a.sent {
+				a.catchRequests()
+				happened = a.tab.activity
 			}
 		})
-		a.effective = a.noteSurroundings() || a.effective
+		a.effective = a.recordSurroundings() || a.effective
 	}
-	if stopped := a.stoppedWrite(); stopped != nil && a.ctx.Err() == nil {
+	stopped := a.stoppedWrite()
+	if stopped != nil && a.ctx.Err() == nil {
 		err = stopped
 	}
 	if err == nil && a.sent {
-		err = a.hindrance(facts)
+		err = a.hindrance(happened)
 	}
 	if page != nil && (a.mode != reads || a.showPage) {
 		a.describe(page)
@@ -41,31 +43,33 @@ func (a *action) report(page *snapshot.Page, err error) {
 	case a.mode == reads && !a.sent, a.mode == manages && !a.sent && !a.showPage && !a.effective:
 		r.Outcome = ""
 	default:
-		a.judge(page, facts)
+		a.judge(page, happened)
+	}
+	a.recordRequests(happened, stopped != nil)
+	if a.tab != nil {
+		a.recordPage(page)
 	}
 	if page == nil {
 		return
 	}
-	if a.showPage {
-		a.notePage(page)
-	}
+	r.showsPage = a.showPage
 	r.Page = &PageState{URL: page.Address(), Title: page.Title, Digest: page.Digest(), Prose: page.Prose(a.entered.wrote) + a.prose, Ticks: page.Ticks()}
 	r.Page.SignedIn = a.signedIn(page)
 }
 
 // hindrance says what stopped an action whose input did reach the page.
-func (a *action) hindrance(facts activity) error {
-	for _, refused := range facts.refusals {
-		if inner, _ := errors.AsType[*refusal](refused); !inner.inFrame || facts.formSent {
+func (a *action) hindrance(happened activity) error {
+	for _, refused := range happened.refusals {
+		if inner, _ := errors.AsType[*refusal](refused); !inner.inFrame || happened.formSent {
 			return refused
 		}
 		a.note("frame", "not loaded: %v", refused)
 	}
-	if facts.loadFailure != "" {
-		return errors.New(facts.loadFailure)
+	if happened.loadFailure != "" {
+		return errors.New(happened.loadFailure)
 	}
 	effects := a.totalEffects()
-	if len(a.tab.rejected) > 0 && effects.Tried && !effects.Submitted && !facts.formSent && a.result.Write == NoWrite {
+	if len(a.tab.rejected) > 0 && effects.Tried && !effects.Submitted && !happened.formSent && a.result.Write == NoWrite {
 		a.result.Write = WriteFailed
 		return errors.New("the form was not sent: " + strings.Join(a.tab.rejected, "; "))
 	}
@@ -86,21 +90,20 @@ func (a *action) fail(err error) {
 	if target, ok := errors.AsType[*TargetError](err); ok && len(target.Candidates) > 0 {
 		r.Body = strings.TrimSpace(r.Body + "\n" + target.candidates())
 	}
-	verb, _, _ := strings.Cut(r.Action, " ")
-	activates := strings.HasSuffix(verb, "click") || verb == "press"
+	activates := r.Facts.Kind == evidence.Click || r.Facts.Kind == evidence.Press
 	if activates && a.target != nil && a.target.Submits() && strings.EqualFold(a.target.Form().Attr("method"), "post") && r.Write == NoWrite {
 		r.Write = WriteFailed
 	}
 }
 
 // judge picks the outcome of an action that went through.
-func (a *action) judge(page *snapshot.Page, facts activity) {
+func (a *action) judge(page *snapshot.Page, happened activity) {
 	r, effects := a.result, a.totalEffects()
 	if r.Detail = r.Action; page != nil && a.showPage && strings.TrimSuffix(r.Action, "/") == "open "+strings.TrimSuffix(showURL(page.URL), "/") {
 		r.Detail = "opened" // the next line has the address
 	}
 	switch {
-	case facts.formSent || effects.Submitted && (r.Write != NoWrite || a.fetched || a.wentElsewhere(page)):
+	case happened.formSent || effects.Submitted && (r.Write != NoWrite || a.fetched || a.wentElsewhere(page)):
 		r.Outcome, r.Halt = Submitted, true
 	case r.Outcome != "":
 	case a.wentElsewhere(page):
@@ -113,9 +116,6 @@ func (a *action) judge(page *snapshot.Page, facts activity) {
 	}
 	if effects.Submitted && r.Outcome != Submitted && page != nil {
 		a.note("form", "the page's script took the form, and sent no request")
-	}
-	if a.unsettled != "" {
-		a.note("pending", "still waiting for %s; use browser_wait_for before relying on the page", a.unsettled)
 	}
 }
 
@@ -140,30 +140,6 @@ func (a *action) wentElsewhere(page *snapshot.Page) bool {
 	from, to := strings.TrimSuffix(a.before.URL, "#"), strings.TrimSuffix(page.URL, "#")
 	// A search box that mirrors its text in the address goes nowhere.
 	return from != to && (!a.typing || withoutQuery(from) != withoutQuery(to))
-}
-
-// notePage names the page that a snapshot shows, with its HTTP status if that is not a success.
-func (a *action) notePage(page *snapshot.Page) {
-	address := page.Address()
-	if strings.HasPrefix(address, "chrome-error:") {
-		address = a.tab.url() // the one that failed to load
-	}
-	line := "[page] " + showURL(address)
-	if page.Title != "" {
-		line += " " + snapshot.Quote(snapshot.Shorten(page.Title, 120))
-	}
-	a.tab.locked(func() {
-		if response := a.tab.main.response; response != nil && response.status >= 400 {
-			line += fmt.Sprintf(" HTTP %d", response.status)
-		}
-	})
-	if page.Loading {
-		line += " still loading"
-	}
-	a.notes = append(a.notes, line)
-	if page.NeedsSight() {
-		a.note("canvas", "much of this page is drawn, not written: take a screenshot and act by coordinates")
-	}
 }
 
 var wallMessages = map[snapshot.Wall]string{
@@ -213,20 +189,18 @@ func (a *action) sideEffects() (found bool) {
 	return found
 }
 
-// noteSurroundings tells of dialogs, tabs, downloads and file choosers, and reports whether the action brought one about.
-func (a *action) noteSurroundings() (caused bool) {
+// recordSurroundings tells of dialogs, tabs, downloads and file choosers, and reports whether the action brought one about.
+func (a *action) recordSurroundings() (caused bool) {
 	t, began := a.tab, a.began()
+	facts := &a.result.Facts
 	var opened []*tab
+	var open *dialog
 	t.locked(func() {
 		if holder := a.tabWithDialog(); holder != nil {
-			a.note("dialog", "%s; answer it with browser_handle_dialog", holder.dialog)
-			if holder.dialog.Type == "alert" {
-				a.result.Alert = &PageState{URL: holder.dialog.URL, Prose: holder.dialog.Message}
-			}
-			a.result.Halt = true
+			open = holder.dialog
 		}
 		if t.chooser != nil && !t.chooser.told {
-			a.note("upload", "a file chooser is open; answer it with browser_file_upload")
+			facts.FileChooser = true
 			t.chooser.told, caused, a.result.Halt = true, true, true
 		}
 		for _, other := range a.tabs {
@@ -237,8 +211,14 @@ func (a *action) noteSurroundings() (caused bool) {
 			other.popup = false
 		}
 	})
-	for _, other := range opened {
-		a.noteNewTab(other)
+	if open != nil {
+		facts.Dialog, a.result.Halt = a.dialogFacts(open), true
+		if open.Type == "alert" {
+			a.result.Alert = &PageState{URL: open.URL, Prose: open.Message}
+		}
 	}
-	return (a.noteDownloads(began) || caused) && a.sent
+	for _, other := range opened {
+		facts.Tabs = append(facts.Tabs, a.tabFacts(other))
+	}
+	return (a.recordDownloads(began) || caused) && a.sent
 }

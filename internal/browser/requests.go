@@ -1,20 +1,27 @@
 package browser
 
 import (
-	"fmt"
+	"context"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+	"unicode/utf8"
 
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
+	"github.com/errand/errand/internal/guard"
 )
 
-// noteRequests names the action's writes and failures, and decides what became of them. The caller holds the lock.
-func (a *action) noteRequests() {
-	const most = 4
-	var lines, reads []string
+// caughtRequest is a copy of a request that the result tells of, so that it can be read without the lock.
+type caughtRequest struct {
+	request
+	late bool
+}
+
+// catchRequests copies the action's requests for the result, and decides what became of its writes. The caller holds the lock.
+func (a *action) catchRequests() {
 	requests := a.requests()
 	formPosted := slices.ContainsFunc(requests, func(r *request) bool { return r.kind == "Document" && r.frame == a.tab.main.id && r.isWrite() })
 	for _, r := range requests {
@@ -23,26 +30,109 @@ func (a *action) noteRequests() {
 		}
 		ownFrame := r.source.parent == nil || r.source.worker || r.frame == a.frame
 		onArrival := r.kind != "Document" && !a.tab.activity.committed.IsZero() && r.began.After(a.tab.activity.committed)
-		switch {
-		case !r.isData() || r.isAnalytics() || !ownFrame || onArrival:
-		case r.kind != "Document" && r.failure == aborted && formPosted: // such as a draft, which the form's own request cut short
-		case r.isWrite():
-			a.result.Write = worse(a.result.Write, r.fate())
-			lines = append(lines, a.describeRequest(r))
-		case r.kind == "Document":
-		case r.status >= 400 || r.failure != "" && r.failure != aborted:
-			a.fetched, lines = true, append(lines, a.describeRequest(r))
-		default:
-			a.fetched, reads = true, append(reads, a.describeRequest(r))
+		cutByForm := r.kind != "Document" && r.failure == aborted && formPosted // as a draft's request is
+		if !r.isData() || r.isAnalytics() || !ownFrame || onArrival || cutByForm {
+			continue
 		}
+		if r.isWrite() {
+			a.result.Write = worse(a.result.Write, r.fate())
+		} else if r.kind != "Document" {
+			a.fetched = true
+		}
+		a.caught = append(a.caught, caughtRequest{request: *r})
 	}
-	a.quietReads = reads[:min(len(reads), 2)]
-	if lines = slices.Compact(lines); len(lines) > most {
-		lines = append(lines[:most-1], fmt.Sprintf("and %d more", len(lines)-most+1))
+}
+
+// recordRequests turns the caught requests into facts. stopped says that a rule has stopped one of the action's writes.
+func (a *action) recordRequests(happened activity, stopped bool) {
+	const maxWrites, maxReads, maxReplies = 100, 10, 5
+	facts := &a.result.Facts
+	var reads, replies int
+	for _, r := range a.caught {
+		told := a.requestFacts(&r.request)
+		told.Late = r.late
+		if stopped && told.Write && told.Document && r.status == 0 && r.failure == aborted {
+			told.Fate = evidence.Stopped // a page that is stopped looks to the browser like one that was given up
+		}
+		matters := told.Write || readFailed(told)
+		if !matters {
+			reads++
+		}
+		if !matters && reads > maxReads || len(facts.Requests) >= maxWrites+maxReads {
+			continue
+		}
+		if matters && r.hasShortReply() && replies < maxReplies {
+			told.Reply = a.replyOf(&r.request)
+			replies++
+		}
+		facts.Requests = append(facts.Requests, told)
 	}
-	if len(lines) > 0 {
-		a.note("request", "%s", strings.Join(lines, "; "))
+	a.recordStopped()
+	for _, message := range happened.socketMessages {
+		facts.SocketMessages = append(facts.SocketMessages, a.fact(message, shortFact))
 	}
+}
+
+// recordStopped adds the write that a rule stopped, if the tab's log lacks it, as it does a worker's or a WebSocket's.
+func (a *action) recordStopped() {
+	if a.result.Stopped == nil {
+		return
+	}
+	shown, facts := a.result.Stopped.Request, &a.result.Facts
+	at := slices.IndexFunc(facts.Requests, func(r evidence.Request) bool {
+		return r.Method == shown.Method && r.URL == shown.URL && r.Status == 0
+	})
+	if at < 0 {
+		at = len(facts.Requests)
+		facts.Requests = append(facts.Requests, evidence.Request{Method: shown.Method, URL: shown.URL})
+	}
+	told := &facts.Requests[at]
+	told.Write, told.Fate, told.Fields, told.Partial = true, evidence.Stopped, a.fieldFacts(shown), shown.Partial
+}
+
+func (a *action) requestFacts(r *request) evidence.Request {
+	write := guard.Request{Method: r.method, URL: r.url, Headers: r.headers, Body: []byte(r.body), Partial: r.hasBody && r.body == "", Mask: a.Mask}
+	shown := write.Show()
+	told := evidence.Request{
+		Method: r.method, URL: shown.URL, Write: r.isWrite(), Document: r.kind == "Document",
+		Fields: a.fieldFacts(shown), Partial: shown.Partial, Fate: evidence.Sent, Status: r.status,
+	}
+	if r.status == 0 {
+		told.Problem = r.answerText()
+	}
+	if r.wasBlocked() {
+		told.Fate = evidence.Stopped
+	} else if r.status == 0 && !r.cut {
+		told.Fate = evidence.Unanswered
+	}
+	return told
+}
+
+func (s *Session) fieldFacts(shown guard.Shown) (fields []evidence.Field) {
+	for _, field := range shown.Fields {
+		if field.Value != "" && slices.Contains(s.entered.short, field.Value) {
+			field.Value = snapshot.Masked
+		}
+		fields = append(fields, evidence.Field{Name: field.Name, Value: field.Value})
+	}
+	return fields
+}
+
+// hasShortReply reports whether the answer is data that the browser can hand over at once.
+func (r *request) hasShortReply() bool {
+	const maxBytes = 256 << 10
+	return r.kind != "Document" && r.finished && r.received > 0 && r.received <= maxBytes
+}
+
+func (a *action) replyOf(r *request) string {
+	const patience = 300 * time.Millisecond
+	ctx, cancel := context.WithTimeout(a.ctx, patience)
+	defer cancel()
+	body, err := r.responseBody(ctx)
+	if err != nil || !utf8.Valid(body) {
+		return "" // the browser drops it when the page leaves
+	}
+	return a.fact(strings.TrimSpace(string(body)), shortFact)
 }
 
 func (r *request) fate() Write {
@@ -60,32 +150,28 @@ func worse(a, b Write) Write {
 	return b
 }
 
-func (a *action) describeRequest(r *request) string {
-	return fmt.Sprintf("%s %s → %s", r.method, snapshot.Shorten(a.shortURL(r.url), 100), r.answerText())
+// These stand for the answer to a request that has none.
+const (
+	noAnswerYet   = "no answer yet"
+	pageLeftFirst = "the page left before the answer"
+)
+
+func (r *request) wasBlocked() bool {
+	return strings.HasPrefix(r.failure, "net::ERR_BLOCKED_BY_CLIENT")
 }
 
 func (r *request) answerText() string {
 	switch {
 	case r.status != 0:
 		return strconv.Itoa(r.status)
-	case strings.HasPrefix(r.failure, "net::ERR_BLOCKED_BY_CLIENT"):
+	case r.wasBlocked():
 		return "not sent"
 	case r.failure != "":
 		return r.failure
 	case r.cut:
-		return "the page left before the answer"
+		return pageLeftFirst
 	}
-	return "no answer yet"
-}
-
-// shortURL leaves out an origin that is the page's own. The caller holds the lock.
-func (a *action) shortURL(address string) string {
-	if page, err := url.Parse(a.tab.main.url); err == nil && page.Host != "" {
-		if path, own := strings.CutPrefix(address, page.Scheme+"://"+page.Host+"/"); own {
-			address = "/" + path
-		}
-	}
-	return showURL(address)
+	return noAnswerYet
 }
 
 // requests lists those that the action caused. The caller holds the lock.
@@ -123,12 +209,12 @@ func (a *action) giveUpRequests() {
 	}
 }
 
-// noteLateAnswers tells of writes that an earlier action stopped waiting for. The caller holds the lock.
-func (a *action) noteLateAnswers() {
+// catchLateAnswers copies the writes that an earlier action stopped waiting for. The caller holds the lock.
+func (a *action) catchLateAnswers() {
 	for _, r := range a.tab.network.requests {
 		if r.givenUp && r.isWrite() && (r.over() || r.status != 0) {
 			r.givenUp, r.finished = false, true
-			a.note("late", "%s", a.describeRequest(r))
+			a.caught = append(a.caught, caughtRequest{request: *r, late: true})
 			a.result.Write = worse(a.result.Write, r.fate())
 		}
 	}

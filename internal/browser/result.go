@@ -44,8 +44,8 @@ type Result struct {
 	Detail string
 	// Facts are what the call did, for code to read.
 	Facts evidence.Facts
-	// Notes are errand's own remarks. Each begins with its kind in brackets, as no line of a page can.
-	Notes []string
+	// Notes are errand's remarks on what the facts don't cover.
+	Notes []Note
 	// Body is a snapshot, a diff, or the data that was asked for.
 	Body string
 	// Value is what a script returned, as JSON.
@@ -67,6 +67,9 @@ type Result struct {
 	Page *PageState
 	// Alert holds the address and words of an open alert, which keeps the page from being looked at.
 	Alert *PageState
+
+	showsPage bool // the text names the page, since the body is of a new one
+	onlyRead  bool // requests that read were all that came of the action
 }
 
 // File is binary content with its media type.
@@ -86,32 +89,23 @@ type PageState struct {
 	SignedIn bool
 }
 
-// Text is the result as a model reads it.
-func (r *Result) Text() string {
-	var lines []string
-	if r.Outcome != "" {
-		lines = append(lines, string(r.Outcome)+": "+r.Detail)
+// record remembers what the action has put into a field, which is or belongs to its latest target.
+func (a *action) record(field *snapshot.Node, text string) {
+	a.entered.add(field, text)
+	if field.IsSecret() {
+		text = snapshot.Masked
 	}
-	if r.Value != "" {
-		lines = append(lines, "[value] "+r.Value)
+	if len(a.targets) > 0 {
+		target := a.targets[len(a.targets)-1]
+		target.entered = slices.Compact(append(target.entered, text))
 	}
-	if lines = append(lines, r.Notes...); r.Body != "" {
-		lines = append(lines, r.Body)
-	}
-	return strings.Join(lines, "\n")
-}
-
-// showURL writes an address for a message: bounded, and with nothing in it that could end a line.
-func showURL(address string) string {
-	if address == "" {
-		return "about:blank"
-	}
-	return strings.Join(strings.Fields(snapshot.Shorten(address, 300)), "%20")
 }
 
 // entries remembers what a session has put into pages.
 type entries struct {
-	values    []string
+	values []string
+	// short are passwords too common to mask in a page. They are hidden only as a request's whole field.
+	short     []string
 	passwords atomic.Pointer[secret.Masker]
 }
 
@@ -120,6 +114,7 @@ const maxEntries = 200
 func (e *entries) add(field *snapshot.Node, text string) {
 	if field.IsSecret() {
 		e.hide(text)
+		e.short = append(e.short[max(0, len(e.short)-maxEntries):], text)
 	} else if text = essence(text); text != "" {
 		e.values = append(e.values[max(0, len(e.values)-maxEntries):], text)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/marks"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 // tallestPicture is the longest side, in pixels, that models' APIs take.
@@ -66,6 +67,7 @@ func (s *Session) Screenshot(ctx context.Context, shot Shot) *Result {
 			scale = density
 		}
 		if most := float32(tallestPicture / scale); area.H > most || area.W > most {
+			a.unseen(evidence.Cut, "")
 			a.note("cut", "only the first %.0f×%.0f of %.0f×%.0f pixels; scroll, and take the viewport, for the rest", min(area.W, most), min(area.H, most), area.W, area.H)
 			area.W, area.H = min(area.W, most), min(area.H, most)
 		}
@@ -124,7 +126,7 @@ func (a *action) drawRefs(picture []byte, page *snapshot.Page, area snapshot.Rec
 
 // PDF prints the page.
 func (s *Session) PDF(ctx context.Context) *Result {
-	return s.run(ctx, reads, "print to PDF", func(a *action) error {
+	return s.run(ctx, evidence.Look, "print to PDF", func(a *action) error {
 		if s.options.Secrets.Masker() != nil {
 			if page, err := a.tab.look(ctx, true); err != nil {
 				return err

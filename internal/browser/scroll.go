@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 var directions = []string{"down", "up", "left", "right", "top", "bottom"}
@@ -17,7 +18,7 @@ func (s *Session) Scroll(ctx context.Context, target, direction string, pixels i
 	if direction == "" && target == "" {
 		direction = "down"
 	}
-	return s.run(ctx, acts, "scroll "+snapshot.Shorten(direction, 10), func(a *action) error {
+	return s.run(ctx, evidence.Scroll, "scroll "+snapshot.Shorten(direction, 10), func(a *action) error {
 		if direction != "" && !slices.Contains(directions, direction) {
 			return fmt.Errorf("the direction is one of %v", directions)
 		}

@@ -83,7 +83,7 @@ func (s *Session) maskResult(r *Result) {
 	mask := func(text string) string { return passwords.Mask(secrets.Mask(text)) }
 	texts := []*string{&r.Action, &r.Detail, &r.Body, &r.Value}
 	for i := range r.Notes {
-		texts = append(texts, &r.Notes[i])
+		texts = append(texts, &r.Notes[i].Text)
 	}
 	for _, page := range []*PageState{r.Page, r.Alert} {
 		if page != nil {

@@ -63,7 +63,7 @@ type Session struct {
 	instance *instance
 	current  *tab
 	issuer   *snapshot.Issuer
-	notes    []string // for the next result
+	notes    []Note // for the next result
 	entered  entries
 	media    map[string]string
 	// secretFields were given a secret, and are shown as passwords are.
@@ -176,7 +176,7 @@ func (s *Session) notify() {
 }
 
 func (s *Session) note(kind, format string, args ...any) {
-	s.notes = append(s.notes, "["+kind+"] "+fmt.Sprintf(format, args...))
+	s.notes = append(s.notes, Note{kind, fmt.Sprintf(format, args...)})
 }
 
 func (s *Session) adopt(a attachment) *tab {
@@ -281,7 +281,7 @@ func (s *Session) ready(ctx context.Context) (t *tab, lost, err error) {
 		}
 	}
 	if was != nil && was != s.current {
-		s.note("tab", "now on %s", s.describeTab(s.current))
+		s.note("tab", "now on %s", describeTab(s.tabFacts(s.current)))
 	}
 	return s.current, lost, nil
 }

@@ -196,7 +196,7 @@ func (a *action) pendingOutside() string {
 	t := a.tab
 	for _, r := range a.requests() {
 		if r.awaited() && (r.kind != "Document" || a.shows(r.frame)) {
-			return r.method + " " + a.shortURL(r.url)
+			return r.method + " " + shortURL(r.url, t.main.url)
 		}
 	}
 	if a.pendingWrite() {
@@ -211,7 +211,7 @@ func (a *action) pendingOutside() string {
 			return "a frame"
 		}
 	}
-	if slices.ContainsFunc(a.downloads, func(d *download) bool { return d.state == "" && d.began.After(t.activity.began) }) {
+	if slices.ContainsFunc(a.downloads, func(d *download) bool { return !d.over() && d.began.After(t.activity.began) }) {
 		return "a download"
 	}
 	opened := 0

@@ -26,6 +26,7 @@ func (a *action) slide(e *element, value string) error {
 	if err := a.focus(e); err != nil {
 		return err
 	}
+	a.record(e.node, value)
 	arrows := [2]string{"ArrowLeft", "ArrowRight"}
 	err = s.approach(arrows, fewPresses)
 	if errors.Is(err, errTooFar) {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"strings"
+
+	"github.com/errand/errand/internal/evidence"
 )
 
 // Source is a page as it stands once its scripts have run, or the file that its address gave.
@@ -32,7 +34,7 @@ func (s *Session) Source(ctx context.Context, address string) (*Source, *Result)
 		opened.Err = errors.New("the server sent no page")
 		return nil, opened
 	}
-	return source, s.run(ctx, reads, "read the page", func(a *action) (err error) {
+	return source, s.run(ctx, evidence.Look, "read the page", func(a *action) (err error) {
 		var response request
 		a.tab.locked(func() {
 			if source.URL = a.tab.main.url; a.tab.main.response != nil {

@@ -52,14 +52,35 @@ type tab struct {
 
 // activity is what has happened in a tab since its latest action began.
 type activity struct {
-	began       time.Time
-	committed   time.Time // of the main frame's latest navigation
-	formSent    bool
-	tabsAsked   int
-	tabAskedAt  time.Time
-	socketSent  time.Time
-	refusals    []error // of loads that the policy stopped
-	loadFailure string
+	began          time.Time
+	committed      time.Time // of the main frame's latest navigation
+	formSent       bool
+	tabsAsked      int
+	tabAskedAt     time.Time
+	socketSent     time.Time
+	socketMessages []string
+	refusals       []error // of loads that the policy stopped
+	loadFailure    string
+}
+
+func (a *activity) noteSocketMessage(event cdp.Event) {
+	const maxMessages, textFrame = 5, 1
+	a.socketSent = time.Now()
+	if len(a.socketMessages) == maxMessages {
+		return
+	}
+	on(event, func(e struct {
+		Response struct {
+			Opcode      int
+			PayloadData string
+		}
+	}) {
+		text := e.Response.PayloadData
+		if e.Response.Opcode != textFrame {
+			text = "(binary)"
+		}
+		a.socketMessages = append(a.socketMessages, text)
+	})
 }
 
 // world is one JavaScript context.

@@ -7,35 +7,28 @@ import (
 	"strings"
 
 	"github.com/errand/errand/internal/browser/cdp"
-	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
-// describeTab asks the browser, not the page, so a frozen tab is listed like any other.
-func (s *Session) describeTab(t *tab) string {
+// tabFacts asks the browser, not the page, so a frozen tab is listed like any other.
+func (s *Session) tabFacts(t *tab) evidence.Tab {
 	ctx, cancel := context.WithTimeout(context.Background(), frameTime)
 	defer cancel()
 	var reply struct {
 		Info struct{ Title string } `json:"targetInfo"`
 	}
 	_ = t.instance.conn.Send("", "Target.getTargetInfo", cdp.Params{"targetId": t.root.id}).Wait(ctx, &reply) // it then goes without a title
-	var line string
-	t.locked(func() {
-		line = fmt.Sprintf("%d: %s", slices.Index(s.tabs, t), showURL(t.main.url))
-		if title := reply.Info.Title; title != "" && !strings.Contains(t.main.url, title) {
-			line += " " + snapshot.Quote(snapshot.Shorten(title, 80))
-		}
-	})
-	return line
-}
-
-func (a *action) noteNewTab(t *tab) {
+	var facts evidence.Tab
 	var refusals []error
-	t.locked(func() { refusals = t.activity.refusals })
-	if len(refusals) > 0 {
-		a.note("tab", "a new one was kept blank: %v", refusals[0])
-		return
+	t.locked(func() { facts.Index, facts.URL, refusals = slices.Index(s.tabs, t), t.main.url, t.activity.refusals })
+	if !strings.Contains(facts.URL, reply.Info.Title) {
+		facts.Title = s.fact(reply.Info.Title, shortFact)
 	}
-	a.note("tab", "opened as %s; browser_tabs selects it", a.describeTab(t))
+	if len(refusals) > 0 {
+		facts.Refusal = s.fact(refusals[0].Error(), longFact)
+	}
+	facts.URL = s.fact(facts.URL, longFact)
+	return facts
 }
 
 func (a *action) tabAt(index int) (t *tab, err error) {
@@ -51,7 +44,7 @@ func (a *action) tabAt(index int) (t *tab, err error) {
 
 // Tabs lists the session's tabs.
 func (s *Session) Tabs(ctx context.Context) *Result {
-	return s.run(ctx, manages, "list tabs", func(a *action) error {
+	return s.run(ctx, evidence.ManageTabs, "list tabs", func(a *action) error {
 		var tabs []*tab
 		a.tab.locked(func() {
 			for _, t := range s.tabs {
@@ -60,7 +53,7 @@ func (s *Session) Tabs(ctx context.Context) *Result {
 		})
 		lines := make([]string, len(tabs))
 		for i, t := range tabs {
-			if lines[i] = s.describeTab(t); t == s.current {
+			if lines[i] = describeTab(s.tabFacts(t)); t == s.current {
 				lines[i] += " (current)"
 			}
 		}
@@ -80,7 +73,7 @@ func (a *action) switchTo(t *tab) {
 
 // NewTab opens a tab, at an address if one is given, and makes it the current one.
 func (s *Session) NewTab(ctx context.Context, address string) *Result {
-	return s.run(ctx, manages, "open a new tab", func(a *action) error {
+	return s.run(ctx, evidence.ManageTabs, "open a new tab", func(a *action) error {
 		var count int
 		if a.tab.locked(func() { count = len(s.tabs) }); count >= maxTabs {
 			return fmt.Errorf("%d tabs are open, which is the most; close one first", count)
@@ -102,7 +95,7 @@ func (s *Session) NewTab(ctx context.Context, address string) *Result {
 
 // SelectTab makes a tab the current one.
 func (s *Session) SelectTab(ctx context.Context, index int) *Result {
-	return s.run(ctx, manages, fmt.Sprint("select tab ", index), func(a *action) error {
+	return s.run(ctx, evidence.ManageTabs, fmt.Sprint("select tab ", index), func(a *action) error {
 		t, err := a.tabAt(index)
 		if err != nil {
 			return err
@@ -115,7 +108,7 @@ func (s *Session) SelectTab(ctx context.Context, index int) *Result {
 
 // CloseTab closes a tab, or with a negative index the current one.
 func (s *Session) CloseTab(ctx context.Context, index int) *Result {
-	return s.run(ctx, manages, "close a tab", func(a *action) (err error) {
+	return s.run(ctx, evidence.ManageTabs, "close a tab", func(a *action) (err error) {
 		t := a.tab
 		if index >= 0 {
 			if t, err = a.tabAt(index); err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 const (
@@ -33,7 +34,7 @@ type Typing struct {
 
 // Press presses a key or a chord, such as Enter or Control+a, wherever the focus is.
 func (s *Session) Press(ctx context.Context, keys string) *Result {
-	return s.run(ctx, acts, "press "+snapshot.Shorten(keys, 40), func(a *action) error {
+	return s.run(ctx, evidence.Press, "press "+snapshot.Shorten(keys, 40), func(a *action) error {
 		events, err := parseChord(keys)
 		if err != nil {
 			return err
@@ -41,9 +42,11 @@ func (s *Session) Press(ctx context.Context, keys string) *Result {
 		if err := a.refresh(); err != nil { // the focus moves without a mutation
 			return err
 		}
+		a.result.Facts.Key = a.fact(keys, shortFact)
 		d := a.before.Document
 		if n := a.before.Focused(); n != nil {
 			d, a.result.Action = cmp.Or(n.Content, n.Doc), a.result.Action+" in "+n.Describe()
+			a.targets = append(a.targets, &aimed{page: a.before, node: n})
 		}
 		a.frame, a.scrollCounts = d.Frame, true
 		if err := a.permit(d); err != nil {
@@ -79,14 +82,14 @@ func (a *action) noteFocus() error {
 		a.note("focus", "%s", now.Line)
 		a.advice = "Only the focus moved."
 	case was.Value() != now.Value():
-		a.entered.add(now, now.Value())
+		a.record(now, now.Value())
 	}
 	return nil
 }
 
 // Type puts text into a field or an editor, and reads it back.
 func (s *Session) Type(ctx context.Context, target, text string, how Typing) *Result {
-	return s.run(ctx, acts, "type into "+snapshot.Shorten(target, 60), func(a *action) error {
+	return s.run(ctx, evidence.Type, "type into "+snapshot.Shorten(target, 60), func(a *action) error {
 		e, err := a.aimAt(target, "type into")
 		if err != nil {
 			return err
@@ -101,7 +104,7 @@ func (s *Session) Type(ctx context.Context, target, text string, how Typing) *Re
 		}
 		if how.Submit {
 			a.result.Action += " and press Enter"
-			a.advice = ""
+			a.result.Facts.Key, a.advice = "Enter", ""
 			return a.input(chord("Enter")...)
 		}
 		a.verify = append(a.verify, check)
@@ -145,7 +148,9 @@ func (a *action) enter(e *element, text string, how Typing) (check func() error,
 	}
 	a.sent = true
 	if !isSecret {
-		a.entered.add(e.node, text)
+		a.record(e.node, text)
+	} else {
+		a.targets[len(a.targets)-1].entered = []string{a.Mask(text)}
 	}
 	if f.Value == text && f.Kind != "code" && !isSecret {
 		a.advice = "It already held that text."

@@ -10,6 +10,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 // fileChooser is a page's request for files, which errand takes in place of the system's dialog.
@@ -52,7 +53,7 @@ func fileNames(paths []string) string {
 // Upload gives files to the open file chooser or, in one step, to a target: a file input, a button or a drop zone.
 // With no target and no chooser, it takes the page's only file input. No files cancel the chooser.
 func (s *Session) Upload(ctx context.Context, target string, paths []string) *Result {
-	return s.run(ctx, acts, "upload "+fileNames(paths), func(a *action) error {
+	return s.run(ctx, evidence.Upload, "upload "+fileNames(paths), func(a *action) error {
 		files, err := a.checkFiles(paths)
 		if err != nil {
 			return err
@@ -124,12 +125,13 @@ func (a *action) giveFiles(chooser *fileChooser, files []string) error {
 		return errors.New("the page takes one file at a time")
 	}
 	a.sent, a.effective, a.frame = true, true, chooser.Frame
+	a.result.Facts.Uploads = files
 	return chooser.target.call(a.ctx, "DOM.setFileInputFiles", cdp.Params{"files": files, "backendNodeId": chooser.Backend}, nil)
 }
 
 // Drop drops files, or data by media type, onto an element as if from outside the browser.
 func (s *Session) Drop(ctx context.Context, target string, paths []string, data map[string]string) *Result {
-	return s.run(ctx, acts, "drop onto "+snapshot.Shorten(target, 60), func(a *action) error {
+	return s.run(ctx, evidence.Upload, "drop onto "+snapshot.Shorten(target, 60), func(a *action) error {
 		files, err := a.checkFiles(paths)
 		if err != nil {
 			return err
@@ -170,5 +172,6 @@ func (a *action) drop(e *element, files []string, data map[string]string) error 
 	if !accepted {
 		return errors.Join(unusable(e.node, "takes no such drop, and opened no file chooser"), a.input(dragEvent("dragCancel", at, payload)))
 	}
+	a.result.Facts.Uploads = files
 	return a.input(dragEvent("drop", at, payload))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/selector"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 const (
@@ -44,7 +45,7 @@ func (s *Session) Wait(ctx context.Context, w Wait) *Result {
 	} else if limit == 0 {
 		limit = usualWait
 	}
-	return s.run(ctx, acts, "wait for "+what, func(a *action) error {
+	return s.run(ctx, evidence.Wait, "wait for "+what, func(a *action) error {
 		if limit <= 0 || limit > longestWait {
 			return fmt.Errorf("give a text to wait for, or a time of up to %v", longestWait)
 		}

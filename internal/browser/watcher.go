@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 // Watcher follows the calls made under a context, so that they can be recorded or replayed. Every function may be nil.
@@ -114,7 +115,7 @@ func (a *action) lookUntil(try func(Look) error) error {
 // Study gives the page to try, and again for as long as that returns ErrNotYet. text gives all that a field or an editor holds.
 // The first look is the latest one, if the page has not changed since.
 func (s *Session) Study(ctx context.Context, try func(view Look, text func(*snapshot.Node) (string, error)) error) *Result {
-	return s.run(ctx, reads, "look at the page", func(a *action) error {
+	return s.run(ctx, evidence.Look, "look at the page", func(a *action) error {
 		status, err := a.askFrames("poll(false)")
 		if err != nil && !errors.Is(err, errPageLeft) {
 			return err

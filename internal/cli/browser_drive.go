@@ -40,6 +40,8 @@ type report struct {
 	NeedsPerson string   `json:"needs_person,omitempty"`
 
 	status int
+	// changes are the lines of Text that follow its outcome and its value.
+	changes []string
 }
 
 func (d *driver) runAll(ctx context.Context, commands []verb.Command, batch bool) error {
@@ -154,10 +156,7 @@ func (d *driver) poll(ctx context.Context, command verb.Command) (report, error)
 		}
 		value, _ := r.Value.(json.RawMessage)
 		met := string(value) == command.Until
-		changes = append(changes, r.Notes...)
-		if !command.Bare {
-			changes = append(changes, slices.DeleteFunc(splitLines(r.Text)[1:], func(line string) bool { return line == "[value] "+string(value) })...)
-		}
+		changes = slices.Concat(changes, r.Notes, r.changes)
 		switch {
 		case met && len(changes) == 0:
 			r.Outcome, r.Text = tool.Unchanged, "waited for "+command.Awaited

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/cli/verb"
 	"github.com/errand/errand/internal/daemon"
 	"github.com/errand/errand/internal/tool"
@@ -21,15 +22,16 @@ func present(command verb.Command, result daemon.ToolResult, quiet bool) report 
 	case result.Failed():
 		r.status = exitFailed
 	}
-	own, body := splitLines(result.Text[:result.BodyAt]), splitLines(result.Text[result.BodyAt:])
-	var value string
-	for i, line := range own {
-		if text, isValue := strings.CutPrefix(line, "[value] "); isValue && value == "" {
-			value = text
-		} else if i == 0 || verb.IsMarker(line) {
-			own[i] = verb.Reword(line)
-		}
+	body, value := splitLines(result.Text[result.BodyAt:]), result.Value
+	var notes []string
+	for _, note := range result.Notes {
+		notes = append(notes, splitLines(verb.Reword(note.String()))...)
 	}
+	own := splitLines(verb.Reword(result.Headline))
+	if value != "" {
+		own = append(own, browser.Note{Kind: "value", Text: value}.String())
+	}
+	own = append(own, notes...)
 	if json.Valid([]byte(value)) {
 		r.Value = json.RawMessage(value)
 	}
@@ -42,13 +44,14 @@ func present(command verb.Command, result daemon.ToolResult, quiet bool) report 
 		}
 		return r
 	case command.Verb == "eval" && result.Outcome == tool.Unchanged && value != "":
-		r.Text, r.Notes = value, slices.Concat(own[2:], body)
+		r.Text, r.Notes = value, slices.Concat(notes, body)
 		return r
 	case quiet && r.OK && result.Outcome != "":
-		body = slices.DeleteFunc(body, func(line string) bool { return !strings.HasPrefix(line, "[page] ") })
+		body = nil
 	case !command.Data || !r.OK:
 		body = presentPage(body, command.ControlsOnly)
 	}
+	r.changes = slices.Concat(notes, body)
 	r.Text = strings.Join(append(own, body...), "\n")
 	return r
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/tool"
 )
@@ -43,9 +44,13 @@ type ToolResult struct {
 	Outcome tool.Outcome `json:"outcome,omitempty"`
 	Text    string       `json:"text"`
 	// BodyAt is the byte of Text at which errand's own lines end, and the page or the data begins.
-	BodyAt int    `json:"body_at"`
-	URL    string `json:"url,omitempty"`
-	Title  string `json:"title,omitempty"`
+	BodyAt int `json:"body_at"`
+	// Headline, Value and Notes are those lines as data. A call that never reached the browser has only a Headline.
+	Headline string         `json:"headline,omitempty"`
+	Value    string         `json:"value,omitempty"`
+	Notes    []browser.Note `json:"notes,omitempty"`
+	URL      string         `json:"url,omitempty"`
+	Title    string         `json:"title,omitempty"`
 	// NeedsPerson says why only a person can go on.
 	NeedsPerson string `json:"needs_person,omitempty"`
 	// BadCall is set if the arguments or the settings are at fault.

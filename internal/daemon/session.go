@@ -55,8 +55,8 @@ func newSession(name string, e *warmBrowser, settings Settings) (*session, error
 	return s, nil
 }
 
-// bodyKey leads from a call's context to where the length of its result's body is noted.
-type bodyKey struct{}
+// resultKey leads from a call's context to where the browser's own result is kept.
+type resultKey struct{}
 
 // saveIn sets the folder for downloads and for the files that a call doesn't name.
 func (s *session) saveIn(dir string) {
@@ -66,7 +66,7 @@ func (s *session) saveIn(dir string) {
 	s.tools = browsing.ForServer(browsing.Config{
 		Session: s.tabs, Vision: true, Output: dir, Place: placeAsNamed, Unbounded: true,
 		Observe: func(ctx context.Context, r *browser.Result) {
-			ctx.Value(bodyKey{}).(*atomic.Int64).Store(int64(len(strings.ToValidUTF8(r.Body, "\uFFFD"))))
+			ctx.Value(resultKey{}).(*atomic.Pointer[browser.Result]).Store(r)
 		},
 	}, true)
 }
@@ -116,9 +116,13 @@ func (s *session) run(ctx context.Context, call ToolCall) (ToolResult, error) {
 	running, cancel := context.WithCancel(s.life)
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
-	var body atomic.Int64
-	r := tool.Call(context.WithValue(running, bodyKey{}, &body), t, call.Arguments, 0, nil)
-	result := ToolResult{Outcome: r.Outcome, Text: r.Text, BodyAt: max(0, len(r.Text)-int(body.Load())), NeedsPerson: r.NeedsPerson, BadCall: r.BadArgs || r.Fatal != nil}
+	var observed atomic.Pointer[browser.Result]
+	r := tool.Call(context.WithValue(running, resultKey{}, &observed), t, call.Arguments, 0, nil)
+	result := ToolResult{Outcome: r.Outcome, Text: r.Text, BodyAt: len(r.Text), Headline: r.Text, NeedsPerson: r.NeedsPerson, BadCall: r.BadArgs || r.Fatal != nil}
+	if own := observed.Load(); own != nil && r.Outcome == tool.Outcome(own.Outcome) {
+		result.BodyAt = max(0, len(r.Text)-len(strings.ToValidUTF8(own.Body, "\uFFFD")))
+		result.Headline, result.Value, result.Notes = own.Headline(), own.Value, own.AllNotes()
+	}
 	if r.Page != nil {
 		s.page.Store(r.Page)
 		result.URL, result.Title = r.Page.URL, r.Page.Title

@@ -13,6 +13,7 @@ import (
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/procedure/locator"
 	"github.com/errand/errand/internal/secret"
 )
@@ -35,7 +36,7 @@ func (r *replay) judge(step Step, result *browser.Result) error {
 	case r.last.Asks && next.Action != "dialog":
 		return fmt.Errorf("a dialog opened that the procedure has no answer to: %s", snapshot.Quote(snapshot.Shorten(r.last.Dialog, 200)))
 	case result.Write == browser.WriteFailed && !lenient && !r.onlyCutShort(step):
-		return fmt.Errorf("a write failed or has no answer yet: %s", notesOf(result, "[request] ", "[late] "))
+		return fmt.Errorf("a write failed or has no answer yet: %s", failedWrites(&result.Facts))
 	case r.last.Status >= 400 && !lenient && (result.Outcome == browser.Navigated || result.Outcome == browser.Submitted):
 		return fmt.Errorf("the server answered with HTTP %d", r.last.Status)
 	}
@@ -58,16 +59,14 @@ func (r *replay) judge(step Step, result *browser.Result) error {
 	return nil
 }
 
-func notesOf(result *browser.Result, kinds ...string) string {
+func failedWrites(facts *evidence.Facts) string {
 	var texts []string
-	for _, note := range result.Notes {
-		for _, kind := range kinds {
-			if text, ok := strings.CutPrefix(note, kind); ok {
-				texts = append(texts, text)
-			}
+	for _, request := range facts.Requests {
+		if request.Write && request.Failed() {
+			texts = append(texts, browser.DescribeRequest(request, facts.URL))
 		}
 	}
-	return strings.Join(texts, "; ")
+	return strings.Join(slices.Compact(texts), "; ")
 }
 
 // outcomeFits lets a page do more than was expected of it, and a form be sent by a script.

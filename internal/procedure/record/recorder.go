@@ -13,6 +13,7 @@ import (
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/procedure/locator"
 	"github.com/errand/errand/internal/secret"
@@ -114,7 +115,7 @@ func (r *Recorder) note(name string, args arguments, aims []aim, calls []browser
 	if len(calls) > 0 && !r.started && r.Opened {
 		r.arrive(name, aims, calls[0])
 	}
-	if len(calls) > 0 && !r.started && r.StartURL != "" && strings.HasPrefix(calls[0].Result.Action, "open ") && (name != "navigate" || len(calls) > 1) {
+	if len(calls) > 0 && !r.started && r.StartURL != "" && calls[0].Result.Facts.Kind == evidence.Open && (name != "navigate" || len(calls) > 1) {
 		if r.started = true; worked(calls[0]) {
 			r.add(procedure.Step{Action: "open", Subject: r.StartURL}, nil, calls[0])
 		}
@@ -177,12 +178,9 @@ func (r *Recorder) look(call browser.Aftermath) {
 
 // noteFields makes a step of each field that was set, also when a later one failed.
 func (r *Recorder) noteFields(args arguments, aims []aim, call browser.Aftermath) {
-	set := len(aims)
-	if call.Result.Err != nil {
-		if _, err := fmt.Sscanf(call.Result.Detail, "field %d of", &set); err != nil {
-			set = 1
-		}
-		set--
+	set := call.Result.Facts.Completed
+	if call.Result.Err != nil && set == len(args.Fields) {
+		set = 0 // one did not hold when all were read back
 	}
 	for i, a := range aims[:min(len(aims), len(args.Fields))] {
 		step := r.fill(a, args.Fields[i].Value)

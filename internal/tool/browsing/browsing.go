@@ -179,7 +179,7 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 		result.Fatal = r.Err
 	}
 	if target, ok := errors.AsType[*browser.TargetError](r.Err); ok && target.Problem == browser.NotFound && f.Vision {
-		r.Notes = append(r.Notes, `[hint] if it shows but has no ref: browser_take_screenshot {"refs":true}, then browser_mouse_click_xy`)
+		r.Notes = append(r.Notes, browser.Note{Kind: "hint", Text: `if it shows but has no ref: browser_take_screenshot {"refs":true}, then browser_mouse_click_xy`})
 	}
 	if r.File != nil && f.Vision && strings.HasPrefix(r.File.MediaType, "image/") {
 		result.Images = []llm.Image{{MediaType: r.File.MediaType, Data: r.File.Data}}
@@ -191,7 +191,7 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 		result.Seen = []tool.Sighting{sightingOf(r.Alert)}
 	}
 	if r.Stopped != nil && r.Stopped.Mode == guard.DryRun {
-		r.Notes = append(r.Notes, "[unsent] "+r.Stopped.Request.String())
+		r.Notes = append(r.Notes, browser.Note{Kind: "unsent", Text: r.Stopped.Request.String()})
 	}
 	if f.Observe != nil {
 		f.Observe(ctx, r)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/evidence"
 )
 
 // dataBudget is the most tokens of data that a result holds. The whole of anything larger goes to a file.
@@ -43,7 +44,7 @@ func (f *family) save(ctx context.Context, r *browser.Result, data []byte, name,
 		r.Outcome, r.Err, r.Detail = browser.Failed, err, "can't save the file: "+err.Error()
 		return false
 	}
-	r.Notes = append(r.Notes, "[saved] "+snapshot.Quote(path))
+	r.Notes = append(r.Notes, browser.Note{Kind: "saved", Text: snapshot.Quote(path)})
 	return true
 }
 
@@ -77,6 +78,7 @@ func (f *family) bound(ctx context.Context, r *browser.Result, name string) *bro
 		return f.saveText(ctx, r, name)
 	}
 	whole := *text
+	r.Facts.Unseen = append(r.Facts.Unseen, evidence.Unseen{Kind: evidence.Cut})
 	for length := 4 * dataBudget; snapshot.Tokens(*text) > dataBudget; length = length * 3 / 4 {
 		*text = snapshot.Shorten(whole, length)
 	}
