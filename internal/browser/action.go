@@ -188,7 +188,7 @@ func (a *action) aimAt(target, verb string) (*element, error) {
 	}
 	a.result.Action = verb + " " + n.Describe()
 	a.target, a.frame = n, n.Doc.Frame
-	a.targets = append(a.targets, &aimed{page: a.tab.page, node: n})
+	a.addTarget(n)
 	asked := time.Now()
 	if err := a.permit(n.Doc); err != nil {
 		return nil, err
@@ -229,6 +229,7 @@ func (a *action) permit(d *snapshot.Document) error {
 		a.result.Wall = snapshot.Captcha
 		return &refusal{err: errors.New(wallMessages[snapshot.Captcha])}
 	}
+	a.announce()
 	if a.options.Act == nil {
 		return nil
 	}
@@ -241,6 +242,7 @@ func (a *action) permit(d *snapshot.Document) error {
 // input sends events to the tab, all at once, and waits until the page has taken the last.
 func (a *action) input(events ...inputEvent) error {
 	a.sent = true
+	a.announce()
 	calls := make([]*cdp.Call, len(events))
 	for i, event := range events {
 		calls[i] = a.tab.root.send(event.method, event.params)

@@ -72,7 +72,7 @@ func BenchmarkFloor(b *testing.B) {
 	}
 	button, field := ref("button"), ref("textbox")
 	bare := func(events ...inputEvent) {
-		if err := (&action{Session: s, ctx: ctx, tab: s.current}).input(events...); err != nil {
+		if err := (&action{Session: s, ctx: ctx, tab: s.current, result: &Result{}}).input(events...); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -75,6 +75,7 @@ func (s *Session) AnswerDialog(ctx context.Context, accept bool, text string) *R
 		}
 		answered.Accepted, answered.Text = accept, s.fact(text, longFact)
 		a.result.Facts.Answered = answered
+		a.announce()
 		err := t.root.send("Page.handleJavaScriptDialog", cdp.Params{"accept": accept, "promptText": text}).Wait(ctx, nil)
 		t.locked(func() {
 			if t.dialog == open { // rather than the next one, which may already be up

@@ -24,24 +24,57 @@ func (s *Session) fact(text string, limit int) string {
 	return strings.Clone(snapshot.Shorten(s.Mask(text), limit)) // a page's strings point into its whole capture
 }
 
-// aimed is an element that an action found, with the look that it was found on.
+// aimed is an element that an action found, as it was then.
 type aimed struct {
-	page *snapshot.Page
-	node *snapshot.Node
+	node    *snapshot.Node
+	element evidence.Element
+	form    []evidence.Field
 	// entered is what the action typed or chose there.
 	entered []string
 }
 
-// recordPage adds what the action aimed at, and what became of the page. page is nil if it could not be looked at.
-func (a *action) recordPage(page *snapshot.Page) {
-	facts := &a.result.Facts
-	facts.Began = facts.Began || a.sent && !a.waiting
+func (t *aimed) isField() bool {
+	_, isToggle := t.node.Checked()
+	return isToggle || t.entered != nil
+}
+
+func (a *action) addTarget(n *snapshot.Node) {
+	target := &aimed{node: n, element: a.elementFacts(a.tab.page, n)}
+	if holder := cmp.Or(n.Form(), n.Closest(isDialog)); holder != nil {
+		for _, line := range a.tab.page.Within(holder) {
+			if value, isField := fieldValue(line.Node); isField && line.Ref != "" && len(target.form) < maxFactFields {
+				target.form = append(target.form, evidence.Field{Name: a.fact(line.Name, shortFact), Value: a.fact(value, longFact)})
+			}
+		}
+	}
+	a.targets = append(a.targets, target)
+}
+
+// intent gives the facts so far, with the targets and what has been entered into them.
+func (a *action) intent() evidence.Facts {
+	facts := a.result.Facts
+	for _, target := range a.targets {
+		facts.Elements, facts.Form = append(facts.Elements, target.element), target.form
+		if target.isField() {
+			before, _ := fieldValue(target.node)
+			entered := strings.Join(target.entered, ", ")
+			facts.Fields = append(facts.Fields, evidence.FieldChange{Element: target.element, Before: a.fact(before, longFact), Entered: a.fact(entered, longFact)})
+		}
+	}
 	if a.before != nil {
 		facts.From = a.fact(a.before.Address(), longFact)
 	}
-	for _, target := range a.targets {
-		facts.Elements = append(facts.Elements, a.elementFacts(target.page, target.node))
-	}
+	return facts
+}
+
+// announce tells whoever reviews writes what the action is about to do, since a write is held before there is a result.
+func (a *action) announce() { evidence.Announce(a.ctx, a.intent()) }
+
+// recordPage adds what the action aimed at, and what became of the page. page is nil if it could not be looked at.
+func (a *action) recordPage(page *snapshot.Page) {
+	facts := &a.result.Facts
+	*facts = a.intent()
+	facts.Began = facts.Began || a.sent && !a.waiting
 	a.tab.locked(func() {
 		facts.URL = a.tab.main.url // also that of a page which failed to load
 		if response := a.tab.main.response; response != nil {
@@ -56,9 +89,7 @@ func (a *action) recordPage(page *snapshot.Page) {
 		a.recordUnseen(page)
 	}
 	facts.URL = a.fact(facts.URL, longFact)
-	if facts.Began {
-		a.recordFields(page)
-	}
+	a.recordFields(page)
 	a.recordLines()
 }
 
@@ -131,40 +162,35 @@ func fieldValue(n *snapshot.Node) (value string, isField bool) {
 	return n.Value(), false
 }
 
-// recordFields lists the fields that the action set, and then those that changed with them.
+// recordFields reads back the fields that the action set, and adds those that changed with them.
 func (a *action) recordFields(page *snapshot.Page) {
 	facts := &a.result.Facts
 	recorded := map[*snapshot.Node]bool{}
-	add := func(element evidence.Element, was, now *snapshot.Node, entered string) {
-		change := evidence.FieldChange{Element: element, Entered: a.fact(entered, longFact), Gone: now == nil}
-		before, _ := fieldValue(was)
-		change.Before = a.fact(before, longFact)
-		if now != nil {
-			after, _ := fieldValue(now)
-			change.After = a.fact(after, longFact)
-		}
-		facts.Fields = append(facts.Fields, change)
-		recorded[now] = true
-	}
-	for i, target := range a.targets {
+	set := slices.DeleteFunc(slices.Clone(a.targets), func(t *aimed) bool { return !t.isField() })
+	for i, target := range set {
 		var now *snapshot.Node
 		if page != nil {
 			now = page.Successor(target.node)
 		}
-		if _, isToggle := target.node.Checked(); isToggle || target.entered != nil {
-			add(facts.Elements[i], target.node, now, strings.Join(target.entered, ", "))
+		if now == nil {
+			facts.Fields[i].Gone = true
+			continue
 		}
+		after, _ := fieldValue(now)
+		facts.Fields[i].After, recorded[now] = a.fact(after, longFact), true
 	}
 	for _, change := range a.changes {
 		now := change.Line.Node
-		after, isField := fieldValue(now)
-		if change.Kind != snapshot.Altered || !isField || recorded[now] || len(facts.Fields) >= maxFactFields {
+		if change.Kind != snapshot.Altered || recorded[now] || len(facts.Fields) >= maxFactFields {
 			continue
 		}
-		if was := a.before.Successor(now); was != nil {
-			if before, _ := fieldValue(was); before != after {
-				add(a.elementFacts(page, now), was, now, "")
-			}
+		after, isField := fieldValue(now)
+		was := a.before.Successor(now)
+		if !isField || was == nil {
+			continue
+		}
+		if before, _ := fieldValue(was); before != after {
+			facts.Fields = append(facts.Fields, evidence.FieldChange{Element: a.elementFacts(page, now), Before: a.fact(before, longFact), After: a.fact(after, longFact)})
 		}
 	}
 }

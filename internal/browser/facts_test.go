@@ -72,7 +72,12 @@ func TestFactsOfAForm(t *testing.T) {
 	}
 	s.has(`"completed":3`, "!admin")
 
-	s.want(s.Type(t.Context(), "Count", "4", Typing{Submit: true}), "submitted")
+	var announced evidence.Facts
+	ctx := evidence.WithListener(t.Context(), func(facts evidence.Facts) { announced = facts })
+	s.want(s.Type(ctx, "Count", "4", Typing{Submit: true}), "submitted")
+	if announced.Key != "Enter" || announced.Fields[0].Entered != "4" || !slices.Contains(announced.Form, evidence.Field{Name: "Total", Value: "15"}) {
+		t.Errorf("before the form was sent, the listener heard %+v", announced)
+	}
 	s.has(`"key":"Enter"`, `"before":"3","entered":"4","after":"","gone":true`, `"write":true,"document":true`, `{"name":"n","value":"4"}`, "!admin")
 }
 

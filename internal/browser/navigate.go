@@ -127,6 +127,7 @@ func (a *action) travel(method string, params cdp.Params, reply any) error {
 	if err := a.leaveStuckPage(); err != nil {
 		return err
 	}
+	a.announce()
 	t := a.tab
 	t.locked(func() {
 		a.catchLateAnswers()

@@ -25,7 +25,7 @@ func (a *action) at(p Point) (point, error) {
 	d := a.tab.page.DocumentAt(float32(p.X), float32(p.Y))
 	a.frame = d.Frame
 	if n := controlAt(a.tab.page, p); n != nil {
-		a.targets = append(a.targets, &aimed{page: a.tab.page, node: n})
+		a.addTarget(n)
 	}
 	if err := a.permit(d); err != nil {
 		return point{}, err

@@ -69,6 +69,11 @@ func (a *action) hindrance(happened activity) error {
 		return errors.New(happened.loadFailure)
 	}
 	effects := a.totalEffects()
+	if effects.Tried {
+		for _, message := range a.tab.rejected {
+			a.result.Facts.Invalid = append(a.result.Facts.Invalid, a.fact(message, shortFact))
+		}
+	}
 	if len(a.tab.rejected) > 0 && effects.Tried && !effects.Submitted && !happened.formSent && a.result.Write == NoWrite {
 		a.result.Write = WriteFailed
 		return errors.New("the form was not sent: " + strings.Join(a.tab.rejected, "; "))

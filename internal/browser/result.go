@@ -98,6 +98,7 @@ func (a *action) record(field *snapshot.Node, text string) {
 	if len(a.targets) > 0 {
 		target := a.targets[len(a.targets)-1]
 		target.entered = slices.Compact(append(target.entered, text))
+		a.announce()
 	}
 }
 

@@ -46,7 +46,7 @@ func (s *Session) Press(ctx context.Context, keys string) *Result {
 		d := a.before.Document
 		if n := a.before.Focused(); n != nil {
 			d, a.result.Action = cmp.Or(n.Content, n.Doc), a.result.Action+" in "+n.Describe()
-			a.targets = append(a.targets, &aimed{page: a.before, node: n})
+			a.addTarget(n)
 		}
 		a.frame, a.scrollCounts = d.Frame, true
 		if err := a.permit(d); err != nil {

@@ -9,6 +9,8 @@ type Facts struct {
 	Began bool `json:"began,omitempty"`
 	// Elements are what the action aimed at, in order: each field of a form, or what was dragged and then its goal.
 	Elements []Element `json:"elements,omitempty"`
+	// Form has the fields of the form or drawn dialog around the last element, as they stood when it was found.
+	Form []Field `json:"form,omitempty"`
 	// Key is the key or chord that was pressed, such as the Enter that follows typing.
 	Key string `json:"key,omitempty"`
 	// Completed counts the fields that a Fill set before it ended or failed.
@@ -22,7 +24,9 @@ type Facts struct {
 
 	// Fields are those that the action set, and any other whose value changed with it.
 	Fields []FieldChange `json:"fields,omitempty"`
-	Lines  Lines         `json:"lines,omitzero"`
+	// Invalid has the browser's objections to the fields of a form that the action tried to send.
+	Invalid []string `json:"invalid,omitempty"`
+	Lines   Lines    `json:"lines,omitzero"`
 
 	Requests []Request `json:"requests,omitempty"`
 	// SocketMessages are the first that the page sent on WebSockets during the action. They may be mere heartbeats.
@@ -130,7 +134,7 @@ type Request struct {
 	Reply string `json:"reply,omitempty"`
 }
 
-// Field is one value of a request's body. Those within JSON are named by their path, like order.items.0.sku.
+// Field is one value of a form or of a request's body. Those within JSON are named by their path, like order.items.0.sku.
 type Field struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
