@@ -48,7 +48,7 @@ func (c Config) withDefaults(system string) Config {
 // Task is what a run is to do.
 type Task struct {
 	Text string
-	// URL is the page at which the browser tools begin. The loop only tells the model of it.
+	// URL is the page at which the browser tools begin. The first request shows it to the model.
 	URL string
 	// Earlier tells what went before, if the task is one of several. Nothing in it is evidence.
 	Earlier string
@@ -63,8 +63,13 @@ func runTask(ctx context.Context, config Config, task Task, scope scope) *Result
 	s := newSession(config.withDefaults(runPrompt(config.Tools)), History{}, nil, true)
 	t := s.newTurn(scope)
 	t.evidence = newLedger(task.Text, task.URL)
-	if err := s.transcript.add(llm.Message{Role: llm.User, Text: taskMessage(task)}); err != nil {
+	if err := s.transcript.add(llm.Message{Role: llm.User, Text: WithEarlier(task.Earlier, task.Text)}); err != nil {
 		return t.report(storeFailure(err))
+	}
+	if task.URL != "" {
+		if err := t.showStartPage(ctx, task.URL); err != nil {
+			return t.report(storeFailure(err))
+		}
 	}
 	return t.run(ctx)
 }

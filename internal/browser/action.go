@@ -189,6 +189,9 @@ func (a *action) aimAt(target, verb string) (*element, error) {
 	a.result.Action = verb + " " + n.Describe()
 	a.target, a.frame = n, n.Doc.Frame
 	a.addTarget(n)
+	if verb != "hover" && verb != "focus" {
+		a.formCheck().Aimed(n)
+	}
 	asked := time.Now()
 	if err := a.permit(n.Doc); err != nil {
 		return nil, err

@@ -65,6 +65,9 @@ func (s *Session) Click(ctx context.Context, target string, how Click) *Result {
 		if err != nil {
 			return err
 		}
+		if err := a.checkFormOnClick(e.node); err != nil {
+			return err
+		}
 		a.scrollCounts = true
 		switch n := e.node; {
 		case n.Tag == "select" && n.Role() == "combobox":

@@ -52,6 +52,9 @@ func (s *Session) Press(ctx context.Context, keys string) *Result {
 		if err := a.permit(d); err != nil {
 			return err
 		}
+		if err := a.checkFormOnKey(keys); err != nil {
+			return err
+		}
 		if copies(keys) {
 			if err := a.refuseNearSecrets(d.Frame, "copying"); err != nil {
 				return err
@@ -96,6 +99,11 @@ func (s *Session) Type(ctx context.Context, target, text string, how Typing) *Re
 		}
 		if e.node.Tag == "select" {
 			return a.chooseNative(e.node, []string{text})
+		}
+		if how.Submit {
+			if err := a.checkForm(e.node, text); err != nil {
+				return err
+			}
 		}
 		a.typing = !how.Submit
 		check, err := a.enter(e, text, how)

@@ -135,6 +135,7 @@ func (s *Session) Unentered(page *snapshot.Page) string { return page.Prose(s.en
 
 // tellWatcher ends a call.
 func (a *action) tellWatcher() {
+	a.formCheck().Done(a.result.Err == nil)
 	w := a.watcher()
 	if w.Done == nil {
 		return

@@ -65,6 +65,9 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, options Optio
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	k.browser.session.OnStop(func() { stop(browser.ErrStopped) })
+	if loop.Coach {
+		ctx = browser.WithFormCheck(ctx, task.Text)
+	}
 	result := agent.Run(ctx, loop, task)
 	if result.Cause == job.Interrupted && errors.Is(context.Cause(ctx), browser.ErrStopped) {
 		result.Status, result.Cause, result.Reason = job.Blocked, job.NeedsPerson, browser.ErrStopped.Error()

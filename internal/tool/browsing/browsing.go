@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/snapshot"
@@ -65,6 +66,8 @@ type definition struct {
 type family struct {
 	Config
 	start sync.Once
+	// startFailure is a start page that ends a run: a wall, or no browser at all. Every call gets it until one goes elsewhere.
+	startFailure atomic.Pointer[tool.Result]
 }
 
 // does binds a definition to a call of the session.
@@ -73,8 +76,12 @@ func does[Args any](call func(ctx context.Context, f *family, args Args) *browse
 		return tool.New(spec, func(ctx context.Context, args Args) tool.Result {
 			start := f.openStart(ctx)
 			// A call that goes elsewhere anyway need not suffer for a start page that failed.
-			if start != nil && start.Err != nil && spec.Name != "browser_navigate" {
-				return f.convert(ctx, start)
+			if spec.Name == "browser_navigate" {
+				f.startFailure.Store(nil)
+			} else if failure := f.startFailure.Load(); failure != nil {
+				return *failure
+			} else if start != nil && start.Err != nil {
+				return f.failStart(ctx, start)
 			}
 			result := f.convert(ctx, call(ctx, f, args))
 			if start != nil && start.Err == nil && start.Page != nil {
@@ -158,6 +165,14 @@ func (f *family) openStart(ctx context.Context) (result *browser.Result) {
 			result = f.Session.Preload(ctx, f.StartURL)
 		}
 	})
+	return result
+}
+
+func (f *family) failStart(ctx context.Context, start *browser.Result) tool.Result {
+	result := f.convert(ctx, start)
+	if result.NeedsPerson != "" || result.Fatal != nil {
+		f.startFailure.Store(&result)
+	}
 	return result
 }
 

@@ -1,0 +1,43 @@
+package agent
+
+import (
+	"context"
+	"time"
+
+	"github.com/errand/errand/internal/llm"
+)
+
+const snapshotName = "browser_snapshot"
+
+// showStartPage looks at the task's page before the model is first asked, which saves every run a step.
+// The look is a call of the browser's own tool, at step 0, so it is recorded and counts as evidence like any other.
+func (t *turn) showStartPage(ctx context.Context, url string) error {
+	text := "The page is " + url + "."
+	if snapshot := t.tools[snapshotName]; snapshot != nil {
+		c := &call{ToolCall: llm.ToolCall{ID: "start_page", Name: snapshotName, Args: "{}"}, tool: snapshot, spec: snapshot.Spec(), started: time.Now()}
+		t.emit(ctx, Event{Kind: EventCall, Call: &c.ToolCall})
+		c.result = t.runCall(ctx, c)
+		t.emit(ctx, Event{Kind: EventResult, Call: &c.ToolCall, Output: &c.result, Millis: time.Since(c.started).Milliseconds()})
+		text += " " + t.takeStartPage(c)
+	}
+	// A message apart from the task, so that the page's words are never taken for the person's.
+	return t.transcript.add(llm.Message{Role: llm.User, Text: notePrefix + text})
+}
+
+// takeStartPage records the first look, and words it for the model. A missing browser or a wall does not end the run here,
+// since another tool or page may do the job. The model's own first use of the browser meets it again, and that ends the run.
+func (t *turn) takeStartPage(c *call) string {
+	switch {
+	case c.result.Fatal != nil && t.tools["web_fetch"] != nil:
+		return "The browser can't be started, so read it with web_fetch."
+	case c.result.Fatal != nil, c.result.NeedsPerson != "":
+		return "To work there, begin with " + snapshotName + "."
+	}
+	t.page = c.result.Page
+	t.evidence.note(0, c.spec, c.args(), c.result)
+	text := "The browser shows:\n" + fenced(c.result)
+	if t.Coach && !c.result.IsError() {
+		text += "\n" + notePrefix + t.evidence.reminder(c.result)
+	}
+	return text
+}
