@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"time"
 
 	"github.com/errand/errand/internal/llm"
 )
@@ -10,14 +9,12 @@ import (
 const snapshotName = "browser_snapshot"
 
 // showStartPage looks at the task's page before the model is first asked, which saves every run a step.
-// The look is a call of the browser's own tool, at step 0, so it is recorded and counts as evidence like any other.
+// The look is a call of the browser's own tool, so it is recorded and counts as evidence like any other, but it is no step and has no events.
 func (t *turn) showStartPage(ctx context.Context, url string) error {
 	text := "The page is " + url + "."
 	if snapshot := t.tools[snapshotName]; snapshot != nil {
-		c := &call{ToolCall: llm.ToolCall{ID: "start_page", Name: snapshotName, Args: "{}"}, tool: snapshot, spec: snapshot.Spec(), started: time.Now()}
-		t.emit(ctx, Event{Kind: EventCall, Call: &c.ToolCall})
+		c := &call{ToolCall: llm.ToolCall{ID: "start_page", Name: snapshotName, Args: "{}"}, tool: snapshot, spec: snapshot.Spec()}
 		c.result = t.runCall(ctx, c)
-		t.emit(ctx, Event{Kind: EventResult, Call: &c.ToolCall, Output: &c.result, Millis: time.Since(c.started).Milliseconds()})
 		text += " " + t.takeStartPage(c)
 	}
 	// A message apart from the task, so that the page's words are never taken for the person's.
