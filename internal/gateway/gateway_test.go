@@ -161,7 +161,11 @@ func TestAConversationStaysWithOneProvider(t *testing.T) {
 	a, b := llmtest.Serve(t, llmtest.Chat, llmtest.Script().Then(llmtest.Say("from-a"))), llmtest.Serve(t, llmtest.Chat, llmtest.Script().Then(llmtest.Say("from-b")))
 	g := start(t, parse(t, a.Config("a")+b.Config("b")+"[routes.fast]\nmodels = ['a/fake-model', 'b/fake-model']\norder = 'round-robin'"))
 	key := g.key("ada", "default")
-	for i, want := range []string{"from-a", "from-b", "from-a"} {
+	turns := []string{"from-a", "from-b", "from-a"}
+	if first := g.call(key, "/chat/completions", `{"model":"fast","messages":[{"role":"user","content":"who begins?"}]}`); strings.Contains(first.body, "from-a") {
+		turns = []string{"from-b", "from-a", "from-b"}
+	}
+	for i, want := range turns {
 		messages := fmt.Sprintf(`{"role":"user","content":"topic %d"}`, i)
 		for range 4 {
 			if r := g.call(key, "/chat/completions", `{"model":"fast","messages":[`+messages+`]}`); !strings.Contains(r.body, want) {

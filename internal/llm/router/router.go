@@ -3,6 +3,7 @@ package router
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
 	"sync/atomic"
 
@@ -27,8 +28,11 @@ type Route struct {
 }
 
 // New makes a route that tries its members in order, starting with the first or, with roundRobin, with each in turn.
+// The turns begin at a random member, or else every short-lived process would use only the first.
 func New(name string, roundRobin bool, members ...*Member[llm.Model]) *Route {
-	return &Route{name: name, members: members, roundRobin: roundRobin}
+	route := &Route{name: name, members: members, roundRobin: roundRobin}
+	route.turn.Store(uint64(rand.Uint32()))
+	return route
 }
 
 // Info promises only what every member can do.

@@ -136,3 +136,17 @@ func TestCancellingEndsAWait(t *testing.T) {
 		}
 	})
 }
+
+func TestANewRoundRobinRouteMayBeginWithAnyMember(t *testing.T) {
+	first := map[string]bool{}
+	for range 200 { // the chance of missing one of three is below 1e-34
+		route := newTeam(true, steps(ok), steps(ok), steps(ok))
+		if _, err := route.Generate(t.Context(), hello, nil); err != nil {
+			t.Fatal(err)
+		}
+		first[route.tried] = true
+	}
+	if len(first) != 3 {
+		t.Errorf("routes began only with %v", first)
+	}
+}
