@@ -1,4 +1,4 @@
-.PHONY: build demo test lint lint-go lint-scripts setup bench
+.PHONY: build demo test lint lint-go lint-scripts setup bench catalogue
 
 # Setup scripts that can't install system-wide put their programs here.
 export PATH := $(CURDIR)/.ci/tools/bin:$(PATH)
@@ -30,6 +30,10 @@ lint-go:
 
 lint-scripts:
 	sh .ci/lint-scripts.sh
+
+# Refreshes the models' windows, prices and defaults from their sources.
+catalogue:
+	python3 internal/llm/catalogue/generate.py
 
 # ONLY="engine gateway" picks some; docs/benchmarks.md lists them.
 bench: build setup

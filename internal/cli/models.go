@@ -22,11 +22,15 @@ type modelRow struct {
 	Tools       string   `json:"tools"`
 	InputPrice  *float64 `json:"input_price"`
 	OutputPrice *float64 `json:"output_price"`
-	Problem     string   `json:"problem,omitempty"`
+	// GuessedFrom names the listed model whose facts this one has taken.
+	GuessedFrom  string `json:"guessed_from,omitempty"`
+	PriceGuessed bool   `json:"price_guessed,omitempty"`
+	Problem      string `json:"problem,omitempty"`
 }
 
 func newModelRow(name string, d models.Description) modelRow {
 	row := modelRow{Name: name, Model: d.Name, API: d.API, Address: d.Address, Window: d.Facts.Window, Vision: d.Facts.Vision, Tools: "native"}
+	row.GuessedFrom, row.PriceGuessed = d.Facts.GuessedFrom, d.Facts.PriceGuessed
 	if d.Facts.SchemaTools {
 		row.Tools = "schema"
 	}
@@ -86,6 +90,9 @@ func (row modelRow) cells() []any {
 	price := "unknown"
 	if row.InputPrice != nil {
 		price = fmt.Sprintf("%g, %g", *row.InputPrice, *row.OutputPrice)
+	}
+	if row.PriceGuessed {
+		price += " (a guess, from " + row.GuessedFrom + ")"
 	}
 	if row.Problem != "" {
 		price += " (" + row.Problem + ")"

@@ -169,7 +169,7 @@ func TestAwkwardHistoriesAreMadeValid(t *testing.T) {
 			{Role: llm.Assistant},
 			{Role: llm.User, Text: " "},
 			{Role: llm.Assistant, Text: "\n", Calls: []llm.ToolCall{{ID: id, Name: "weather", Args: `{"city":"Os`}, {ID: strings.Repeat("x", 90), Name: "clock"}}},
-			{Role: llm.Tool, CallID: id, Images: picture},
+			{Role: llm.Tool, CallID: id, Images: picture, IsError: true},
 			{Role: llm.Tool, CallID: strings.Repeat("x", 90), IsError: true},
 			{Role: llm.Assistant, Calls: []llm.ToolCall{{ID: id, Args: `[1]`}}},
 			{Role: llm.Tool, CallID: id, Text: "bad \xff bytes"},

@@ -98,15 +98,14 @@ func TestAnUnknownEndpointsRefusalsAreMet(t *testing.T) {
 		llm.Message{Role: llm.Tool, CallID: "1", Images: []llm.Image{{MediaType: "image/png", Data: []byte{1}}}})
 	req.MaxTokens, req.Options = 9, llm.Options{Temperature: new(1.0), TopP: new(0.5), ToolChoice: llm.ChooseAny}
 	for rule, message := range map[string]string{
-		"stream_options":             "Unrecognized request argument supplied: stream_options",
-		"top_p":                      "`temperature` and `top_p` cannot both be specified for this model.",
-		"tool_choice":                "tool_choice 'required' is not supported",
-		`"max_tokens"`:               "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",
-		"image_url":                  "This model does not support image input",
-		"mood":                       "property 'mood' is unsupported",
-		`!"reasoning_effort":"none"`: "Function tools with reasoning_effort are not supported for this model",
-		"!reasoning_content":         "The reasoning_content in the thinking mode must be passed back",
-		"!skip_thought_signature":    "Function call is missing a thought_signature",
+		"stream_options":          "Unrecognized request argument supplied: stream_options",
+		"top_p":                   "`temperature` and `top_p` cannot both be specified for this model.",
+		"tool_choice":             "tool_choice 'required' is not supported",
+		`"max_tokens"`:            "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",
+		"image_url":               "This model does not support image input",
+		"mood":                    "property 'mood' is unsupported",
+		"!reasoning_content":      "The reasoning_content in the thinking mode must be passed back",
+		"!skip_thought_signature": "Function call is missing a thought_signature",
 	} {
 		text, needed := strings.CutPrefix(rule, "!")
 		var requests atomic.Int64

@@ -4,6 +4,7 @@ package anthropic
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/errand/errand/internal/llm"
@@ -79,7 +80,9 @@ func (m *Model) call(req llm.Request, terms *wire.Terms) (wire.Call, *transcript
 	history := m.transcript(req, body, terms)
 	body["messages"] = history.turns
 	headers := map[string]string{"anthropic-version": apiVersion}
-	if m.client.Key != "" {
+	if m.client.Bearer {
+		headers["Authorization"] = "Bearer " + m.client.Key
+	} else if m.client.Key != "" {
 		headers["x-api-key"] = m.client.Key
 	}
 	// A thinking block is signed over all that came before it. After an edit, the API must be told to drop it.
@@ -92,8 +95,10 @@ func (m *Model) call(req llm.Request, terms *wire.Terms) (wire.Call, *transcript
 
 // isClassic is false for the generations that refuse a temperature and a forced tool.
 func (m *Model) isClassic() bool {
-	name := m.client.Model
-	return !strings.HasPrefix(name, "claude-") || strings.HasPrefix(name, "claude-3") || strings.Contains(name, "-4-")
+	_, version, isClaude := strings.Cut(m.client.Model, "claude") // a cloud or a gateway puts its own words in front
+	major := 0
+	_, _ = fmt.Sscanf(strings.TrimLeft(version, "-abcdefghijklmnopqrstuvwxyz"), "%d", &major) // a name without one is taken for new
+	return !isClaude || major == 3 || major == 4
 }
 
 func (m *Model) setTools(body wire.Object, req llm.Request, terms *wire.Terms) {

@@ -165,6 +165,8 @@ func (s *stream) reply(history []llm.Message, prefix string) (*llm.Reply, error)
 		return nil, s.client.Cut()
 	case s.stop == "model_context_window_exceeded":
 		return nil, s.client.Fail(llm.Overflow, "the reply ran into the end of the model's window")
+	case s.stop == "schema_enforcement_failed":
+		return nil, s.client.Fail(llm.MalformedCall, "the reply did not match its schema, and was discarded")
 	case s.stop == "max_tokens":
 		reply.Stop = llm.StopLength
 	case s.stop == "refusal":

@@ -35,15 +35,22 @@ type transcript struct {
 func (m *Model) transcript(req llm.Request, body wire.Object, terms *wire.Terms) *transcript {
 	t := &transcript{hash: sha256.New()}
 	t.hash.Write(plainjson.Encode([]any{body["system"], body["tools"]}))
-	for _, message := range m.client.History(req.Messages, terms) {
+	history := m.client.History(req.Messages, terms)
+	var pictures []llm.Image // a failed call's result holds only text, so its images follow the last result
+	for i, message := range history {
 		var original kept
 		switch {
 		case message.Role == llm.Tool:
-			result := wire.Object{"type": "tool_result", "tool_use_id": message.CallID, "content": contentOf(message)}
-			if message.IsError {
-				result["is_error"] = true
+			if message.IsError && len(message.Images) > 0 {
+				pictures = append(pictures, message.Images...)
+				message.Text, message.Images = strings.TrimSpace(message.Text+"\n(An image follows the results.)"), nil
 			}
-			t.add("user", plainjson.Encode(result))
+			t.add("user", resultBlock(message))
+			isLastResult := i+1 == len(history) || history[i+1].Role != llm.Tool
+			if isLastResult && len(pictures) > 0 {
+				t.add("user", contentOf(llm.Message{Text: "The images from the failed calls above:", Images: pictures})...)
+				pictures = nil
+			}
 		case message.Role != llm.Assistant:
 			t.add("user", contentOf(message)...)
 		case m.client.Kept(message, &original) && original.Digest == wire.Digest(message) && terms.Try("invalid `signature`"):
@@ -93,6 +100,14 @@ func (t *transcript) prefix() string { return fmt.Sprintf("%.8x", t.hash.Sum(nil
 
 func textBlock(text string) json.RawMessage {
 	return plainjson.Encode(wire.Object{"type": "text", "text": text})
+}
+
+func resultBlock(message llm.Message) json.RawMessage {
+	result := wire.Object{"type": "tool_result", "tool_use_id": message.CallID, "content": contentOf(message)}
+	if message.IsError {
+		result["is_error"] = true
+	}
+	return plainjson.Encode(result)
 }
 
 func contentOf(message llm.Message) (blocks []json.RawMessage) {

@@ -14,6 +14,9 @@ import (
 //go:embed models.tsv
 var table string
 
+//go:embed defaults.tsv
+var defaults string
+
 // DefaultWindow is assumed of a model that nobody has described.
 const DefaultWindow = 32768
 
@@ -26,6 +29,9 @@ type Facts struct {
 	Blind       bool // known to lack vision; an unknown model is neither
 	SchemaTools bool // has no native tool calls
 	Tiers       []Tier
+	// GuessedFrom is the listed relative whose facts an unlisted model has taken. PriceGuessed holds until the user gives prices.
+	GuessedFrom  string
+	PriceGuessed bool
 }
 
 // Tier is what a million tokens cost, in dollars, in a request with more input tokens than Above.
@@ -39,7 +45,15 @@ var withoutToolCalls = []string{"smollm", "tinyllama", "gemma2", "gemma-2", "gem
 
 var embeddingPrices = map[string]float64{"openai/text-embedding-3-small": 0.02, "openai/text-embedding-3-large": 0.13}
 
-// Lookup describes a model of a preset provider. An unknown one gets native tool calls and the default window.
+// Default is a provider's usual model for the tier "fast" or "smart", or empty.
+func Default(provider, tier string) string {
+	_, rest, _ := strings.Cut(defaults, "\n"+provider+"\t"+tier+"\t")
+	model, _, _ := strings.Cut(rest, "\n")
+	return model
+}
+
+// Lookup describes a model of a preset provider. One that is newer than the catalogue takes after its family.
+// Any other unknown one gets native tool calls and the default window.
 func Lookup(provider, model string) Facts {
 	name := provider + "/" + model
 	if price, ok := embeddingPrices[name]; ok {
@@ -50,6 +64,9 @@ func Lookup(provider, model string) Facts {
 			row, _, _ := strings.Cut(rest, "\n")
 			return parseRow(strings.Split(row, "\t"))
 		}
+	}
+	if facts, ok := guess(withoutDate(name)); ok {
+		return facts
 	}
 	facts := Facts{Window: DefaultWindow}
 	for _, family := range withoutToolCalls {
@@ -96,6 +113,7 @@ func (f Facts) Override(user config.ModelFacts) Facts {
 	if user.InputPrice == nil && user.OutputPrice == nil && user.CachedPrice == nil && user.CacheWritePrice == nil {
 		return f
 	}
+	f.PriceGuessed = f.PriceGuessed && (user.InputPrice == nil || user.OutputPrice == nil)
 	f.Tiers = append([]Tier(nil), f.Tiers...)
 	if len(f.Tiers) == 0 {
 		f.Tiers = []Tier{{}}

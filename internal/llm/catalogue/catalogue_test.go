@@ -2,6 +2,7 @@ package catalogue
 
 import (
 	"math"
+	"os"
 	"strings"
 	"testing"
 
@@ -36,5 +37,46 @@ func TestCost(t *testing.T) {
 		if got := c.facts.Cost(c.usage); math.Abs(got-c.want) > 1e-12 {
 			t.Errorf("%s: want %g, got %g", name, c.want, got)
 		}
+	}
+}
+
+func TestEveryDefaultIsListedAndDocumented(t *testing.T) {
+	docs, err := os.ReadFile("../../../docs/models.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range strings.Split(strings.TrimSpace(defaults), "\n")[1:] {
+		fields := strings.Split(row, "\t")
+		model := Default(fields[0], fields[1])
+		if !Lookup(fields[0], model).Listed || !strings.Contains(string(docs), "`"+model+"`") {
+			t.Errorf("%q is not in the catalogue, or not in the docs", row)
+		}
+	}
+}
+
+func TestANewerModelTakesAfterItsFamily(t *testing.T) {
+	shipped := table
+	t.Cleanup(func() { table = shipped })
+	table = "#\n"
+	for _, row := range []string{
+		"a/claude-haiku-6 1", "a/claude-sonnet-4-6 3", "a/claude-sonnet-5-5 2", "a/claude-sonnet-5-20260101 2", "a/claude-opus-5-5 4",
+		"a/gpt-6.2-sol 2", "a/gpt-6.10-sol 2", "a/gemini-3.5-flash 9", "a/gemini-4-carbon 4", "a/gemini-4-neon 3", "a/qwen3.8-27b 1", "a/qwen3.8-235b 2",
+	} {
+		name, price, _ := strings.Cut(row, " ")
+		table += name + "\t1000000\t64000\t1\t0 1 " + price + " 1 1\n"
+	}
+	for model, want := range map[string]string{
+		"claude-sonnet-9-9": "a/claude-sonnet-5-5", "claude-sonnet-5-6-20270101": "a/claude-sonnet-5-5", "claude-sonnet-4-7": "a/claude-sonnet-4-6",
+		"gpt-7-sol": "a/gpt-6.10-sol", "gemini-5-xenon": "a/gemini-4-carbon", "qwen4-27b": "a/qwen3.8-27b",
+		"claude-3-haiku": "", "gpt-oss-20b": "", "llama-9": "", "claude": "", "": "", "5": "", "-": "",
+	} {
+		facts := Lookup("a", model)
+		inherited := facts.Window == 1_000_000 && facts.Vision && facts.PriceGuessed
+		if facts.GuessedFrom != want || inherited != (want != "") {
+			t.Errorf("%s: want it like %q, got %+v", model, want, facts)
+		}
+	}
+	if Lookup("a", "gpt-7-sol").Override(config.ModelFacts{InputPrice: new(1.0), OutputPrice: new(2.0)}).PriceGuessed {
+		t.Error("the user's own price is called a guess")
 	}
 }

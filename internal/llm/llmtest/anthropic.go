@@ -1,6 +1,7 @@
 package llmtest
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -44,6 +45,11 @@ func (d *anthropicDialect) read(header http.Header, body object) llm.Request {
 	for _, tool := range body.list("tools") {
 		tool.only("name description input_schema cache_control")
 		addTool(&req, tool, "input_schema")
+		eachSchema(tool["input_schema"], func(schema object) {
+			for name := range schema.child("properties") {
+				require(isName(strings.ReplaceAll(name, ".", "_"), 64), "input_schema.properties: Property keys should match pattern '^[a-zA-Z0-9_.-]{1,64}$'")
+			}
+		})
 	}
 	if format := body.child("output_config").child("format"); format != nil {
 		require(string(format.child("schema")["additionalProperties"]) == "false", "output_config.format.schema: 'additionalProperties' must be false")
@@ -97,6 +103,7 @@ func (d *anthropicDialect) readTurn(turn object) (messages []llm.Message) {
 			for _, part := range blocksOf(block) {
 				readBlock(part, &result)
 			}
+			require(!result.IsError || result.Images == nil, "tool_result: all content must be type `text` if `is_error` is true")
 			messages = append(messages, result)
 		case kind == "text" && message.Text != "" && message.Role == llm.User: // two of the caller's messages in one turn
 			messages, message = append(messages, message), llm.Message{Role: llm.User}
@@ -179,6 +186,7 @@ func (d *anthropicDialect) end(out *events, reply *llm.Reply) {
 		d.stop(out)
 	}
 	reason := map[llm.Stop]string{llm.StopEnd: "end_turn", llm.StopCalls: "tool_use", llm.StopLength: "max_tokens", llm.StopRefusal: "refusal"}[reply.Stop]
+	reason = cmp.Or(reason, string(reply.Stop)) // a script may give one of the API's own
 	u := reply.Usage
 	out.named("message_delta", fields{"delta": fields{"stop_reason": reason}, "usage": fields{
 		"input_tokens": u.Input, "cache_read_input_tokens": u.Cached, "cache_creation_input_tokens": u.CacheWrite, "output_tokens": u.Output}})

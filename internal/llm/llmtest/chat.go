@@ -14,6 +14,7 @@ const thought = "Let me <think> & see."
 
 type chatDialect struct {
 	api       API
+	allowance int
 	wantUsage bool
 }
 
@@ -30,6 +31,14 @@ func (d *chatDialect) read(_ http.Header, body object) llm.Request {
 	for _, tool := range body.list("tools") {
 		require(tool.text("type") == "function", "Missing required parameter: 'tools[].type'.")
 		addTool(&req, tool.child("function"), "parameters")
+		eachSchema(tool.child("function")["parameters"], func(schema object) {
+			require(d.api != Gemini || !schema.isList("type"), `Invalid JSON payload received. Unknown name "type": Proto field is not repeating, cannot start list.`)
+		})
+	}
+	if d.api == Azure {
+		require(body.text("reasoning_effort") != "none", "Unsupported value: 'reasoning_effort' does not support 'none' with this model.")
+		require(!body.has("tools"), "Function tools with reasoning_effort are not supported for this model in /v1/chat/completions. "+
+			"To use function tools, use /v1/responses or set reasoning_effort to 'none'.")
 	}
 	if format := body.child("response_format"); format.text("type") == "json_schema" {
 		require(d.api != DeepSeek, "This response_format type is unavailable now")
@@ -57,7 +66,26 @@ func (d *chatDialect) read(_ http.Header, body object) llm.Request {
 		req.Messages = append(req.Messages, message)
 	}
 	requirePairs(req.Messages)
+	d.checkAllowance(req)
 	return req
+}
+
+// longestReply is what OpenRouter supposes of a request that names no limit.
+const longestReply = 65536
+
+// checkAllowance refuses a request that is more than a small account allows.
+func (d *chatDialect) checkAllowance(req llm.Request) {
+	reply, total := cmp.Or(req.MaxTokens, longestReply), req.EstimateTokens()+req.MaxTokens
+	switch {
+	case d.allowance == 0:
+	case d.api == OpenRouter && reply > d.allowance:
+		refuse(http.StatusPaymentRequired, fields{"error": fields{"code": 402, "message": fmt.Sprintf(
+			"This request requires more credits, or fewer max_tokens. You requested up to %d tokens, but can only afford %d.", reply, d.allowance)}})
+	case d.api == Groq && total > d.allowance:
+		refuse(http.StatusRequestEntityTooLarge, fields{"error": fields{"type": "tokens", "code": "rate_limit_exceeded", "message": fmt.Sprintf(
+			"Request too large for model `fake-model` on tokens per minute (TPM): Limit %d, Requested %d, please reduce your message size and try again.",
+			d.allowance, total)}})
+	}
 }
 
 func readChatContent(raw object, message *llm.Message) {
@@ -173,7 +201,7 @@ func (d *chatDialect) writeCall(out *events, i int, call llm.ToolCall) {
 func (d *chatDialect) failure(err *llm.Error) (int, any) {
 	status, body := openAIFailure(err)
 	detail := body["error"].(fields)
-	if err.Kind == llm.Overflow && d.api != Chat {
+	if err.Kind == llm.Overflow && d.api != Chat && d.api != Azure {
 		detail["code"] = nil
 		detail["message"] = map[API]string{
 			Gemini: fmt.Sprintf("The input token count exceeds the maximum number of tokens allowed (%d).", err.Window),
@@ -186,6 +214,9 @@ func (d *chatDialect) failure(err *llm.Error) (int, any) {
 	switch {
 	case d.api == Gemini && err.Kind == llm.BadKey:
 		return http.StatusBadRequest, []fields{{"error": fields{"code": 400, "message": "Please pass a valid API key", "status": "INVALID_ARGUMENT"}}}
+	case d.api == Gemini && err.Kind == llm.OutOfMoney: // it looks like any rate limit, and asks for a retry
+		return status, []fields{{"error": fields{"code": 429, "status": "RESOURCE_EXHAUSTED",
+			"message": "You exceeded your current quota.\n* Quota exceeded for metric: generate_content_free_tier_requests, limit: 0\nPlease retry in 25.5s."}}}
 	case d.api == Gemini:
 		if err.Wait > 0 {
 			detail["message"] = fmt.Sprintf("%s\nPlease retry in %gs.", detail["message"], err.Wait.Seconds())

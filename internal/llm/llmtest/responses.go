@@ -11,6 +11,7 @@ import (
 
 type responsesDialect struct {
 	encrypt bool
+	late    bool // encrypted reasoning comes only in the last event, as on Azure
 	output  []fields
 }
 
@@ -95,10 +96,13 @@ func (d *responsesDialect) begin(out *events) {
 	item := fields{"type": "reasoning", "id": "rs_1", "summary": []fields{}, "encrypted_content": "partial"}
 	out.named("response.output_item.added", fields{"item": item})
 	delete(item, "encrypted_content")
-	if d.encrypt {
+	if d.encrypt && !d.late {
 		item["encrypted_content"] = sign("rs_1")
 	}
 	d.done(out, item)
+	if d.encrypt {
+		item["encrypted_content"] = sign("rs_1") // d.output holds the same item
+	}
 }
 
 func (d *responsesDialect) text(out *events, piece string) {

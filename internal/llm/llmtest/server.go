@@ -32,6 +32,8 @@ const (
 	OpenRouter API = "openrouter"
 	Groq       API = "groq"
 	DeepSeek   API = "deepseek"
+	// Azure is a current OpenAI model at another address: it serves both APIs, and takes tools only on Responses.
+	Azure API = "azure"
 )
 
 // APIs are all the dialects.
@@ -59,6 +61,8 @@ type Fake struct {
 	URL string
 	// Name is the model that requests must ask for, and Key the key that they must carry. Empty accepts any.
 	Name, Key string
+	// Allowance, if set, makes the account small: the reply tokens that OpenRouter's balance affords, or Groq's tokens a minute.
+	Allowance int
 
 	api   API
 	model llm.Model
@@ -76,7 +80,7 @@ func Serve(t testing.TB, api API, model llm.Model) *Fake {
 	fake := NewFake(api, model)
 	fake.Name, fake.Key = "fake-model", Key
 	if api == Anthropic {
-		fake.Name = "claude-fake-5-5"
+		fake.Name = "fake-claude-5-5"
 	}
 	server := httptest.NewServer(fake)
 	t.Cleanup(func() {
@@ -90,8 +94,11 @@ func Serve(t testing.TB, api API, model llm.Model) *Fake {
 // Config is the TOML that makes the fake a provider. Its model is then provider + "/" + f.Name.
 func (f *Fake) Config(provider string) string {
 	kind := fmt.Sprintf("preset = %q", f.api)
-	if f.api == Chat || f.api == Responses {
+	switch f.api {
+	case Chat, Responses:
 		kind = fmt.Sprintf("api = %q", f.api)
+	case Azure:
+		kind = "" // like any address that errand knows nothing of
 	}
 	return fmt.Sprintf("[providers.%s]\n%s\nbase_url = %q\nkey = %q\n[models.\"%s/%s\"]\nwindow = %d\n",
 		provider, kind, f.URL, f.Key, provider, f.Name, f.model.Info().Window)
@@ -125,18 +132,18 @@ func (f *Fake) Rejections() []string {
 	return slices.Clone(f.rejections)
 }
 
-func (f *Fake) dialect() dialect {
-	switch f.api {
-	case Responses:
-		return &responsesDialect{}
-	case Anthropic:
+func (f *Fake) dialect(path string) dialect {
+	switch {
+	case f.api == Responses, f.api == Azure && strings.HasSuffix(path, "/responses"):
+		return &responsesDialect{late: f.api == Azure}
+	case f.api == Anthropic:
 		return &anthropicDialect{}
 	}
-	return &chatDialect{api: f.api}
+	return &chatDialect{api: f.api, allowance: f.Allowance}
 }
 
 func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	d := f.dialect()
+	d := f.dialect(r.URL.Path)
 	if r.Method != http.MethodPost || r.URL.Path != d.path() {
 		http.NotFound(w, r)
 		return
@@ -147,6 +154,10 @@ func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		err = f.answer(r.Context(), d, req, out)
 	}
 	if err == nil {
+		return
+	}
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		writeJSON(w, refused.status, refused.body)
 		return
 	}
 	failure, ok := errors.AsType[*llm.Error](err)
@@ -166,10 +177,14 @@ func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if failure.Final {
 			w.Header().Set("X-Should-Retry", "false")
 		}
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(status)
-		_ = json.NewEncoder(w).Encode(body)
+		writeJSON(w, status, body)
 	}
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body)
 }
 
 func (f *Fake) admit(d dialect, r *http.Request) (req llm.Request, err error) {
@@ -185,6 +200,8 @@ func (f *Fake) admit(d dialect, r *http.Request) (req llm.Request, err error) {
 		case nil:
 		case *llm.Error:
 			f.rejections, err = append(f.rejections, thrown.Message), thrown
+		case *refusal:
+			f.rejections, err = append(f.rejections, thrown.Error()), thrown
 		default:
 			panic(thrown)
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,6 +25,17 @@ func require(ok bool, format string, args ...any) {
 	}
 }
 
+// refusal is an HTTP error in a provider's own words.
+type refusal struct {
+	status int
+	body   any
+}
+
+func (r *refusal) Error() string { return encode(r.body) }
+
+// refuse rejects the request being read, like require but with any status.
+func refuse(status int, body any) { panic(&refusal{status, body}) }
+
 func get[T any](o object, name string) (value T) {
 	require(o[name] == nil || json.Unmarshal(o[name], &value) == nil, "Invalid type for '%s'.", name)
 	return value
@@ -34,6 +46,7 @@ func (o object) child(name string) object  { return get[object](o, name) }
 func (o object) list(name string) []object { return get[[]object](o, name) }
 func (o object) has(name string) bool      { return o[name] != nil && string(o[name]) != "null" }
 func (o object) isText(name string) bool   { return o.has(name) && o[name][0] == '"' }
+func (o object) isList(name string) bool   { return o.has(name) && o[name][0] == '[' }
 
 // only rejects any field that is not among the names, which spaces part.
 func (o object) only(names string) {
@@ -61,7 +74,33 @@ func addTool(req *llm.Request, tool object, schemaField string) {
 	require(isName(name, 64), "Invalid tool name %q: it must match ^[a-zA-Z0-9_-]{1,64}$.", name)
 	require(!slices.ContainsFunc(req.Tools, func(t llm.ToolDef) bool { return t.Name == name }), "Tool names must be unique.")
 	requireObjectRoot(tool.child(schemaField), "function '"+name+"'")
+	eachSchema(tool[schemaField], func(schema object) {
+		isFlag := func(keyword string) bool {
+			return string(schema[keyword]) == "true" || string(schema[keyword]) == "false"
+		}
+		require(!schema.isList("items") && !isFlag("exclusiveMinimum") && !isFlag("exclusiveMaximum") && !isFlag("required"),
+			"tools.%s: JSON schema is invalid. It must match JSON Schema draft 2020-12", name)
+	})
 	req.Tools = append(req.Tools, llm.ToolDef{Name: name, Description: tool.text("description"), Schema: tool[schemaField]})
+}
+
+// eachSchema visits a schema and those within it.
+func eachSchema(raw json.RawMessage, visit func(object)) {
+	var schema object
+	if json.Unmarshal(raw, &schema) != nil {
+		return
+	}
+	visit(schema)
+	inner := []json.RawMessage{schema["items"], schema["additionalProperties"]}
+	for _, keyword := range []string{"anyOf", "oneOf", "allOf", "prefixItems"} {
+		inner = append(inner, get[[]json.RawMessage](schema, keyword)...)
+	}
+	for _, keyword := range []string{"properties", "$defs", "definitions"} {
+		inner = slices.AppendSeq(inner, maps.Values(schema.child(keyword)))
+	}
+	for _, child := range inner {
+		eachSchema(child, visit)
+	}
 }
 
 func requireObjectRoot(schema object, what string) {

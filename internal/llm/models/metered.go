@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 
 	"github.com/errand/errand/internal/llm"
@@ -20,6 +21,7 @@ type metered struct {
 	// insist is set if the user chose native tool calls, and lacksTools once the server has said that it has none.
 	insist     bool
 	lacksTools atomic.Bool
+	shortened  atomic.Bool // the person has been told that replies are kept short
 }
 
 func (m *metered) Info() llm.Info {
@@ -33,6 +35,13 @@ func (m *metered) Generate(ctx context.Context, req llm.Request, onText func(str
 		req.MaxTokens = min(req.MaxTokens, m.facts.MaxOutput)
 	}
 	reply, err := m.generate(ctx, req, onText)
+	if allowed := allowedReply(err, req.MaxTokens); allowed > 0 {
+		if !m.shortened.Swap(true) {
+			llm.Notify(ctx, fmt.Sprintf("%s: the account's balance or plan allows a reply of only about %d tokens", m.Info().Name(), allowed))
+		}
+		req.MaxTokens = allowed
+		reply, err = m.generate(ctx, req, onText)
+	}
 	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Window > 0 && failure.Window < m.facts.Window {
 		m.window.Store(int64(failure.Window))
 	}

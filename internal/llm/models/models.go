@@ -130,6 +130,9 @@ func (t target) open(ctx context.Context, cfg *config.Config) llm.Model {
 		t.habits.MayTruncate = !facts.Listed
 		model = openai.NewChat(endpoint, t.habits)
 	}
+	if t.api == "anthropic" || strings.Contains(t.model, "claude") {
+		model = aliased{model}
+	}
 	return &metered{Model: model, facts: facts, insist: t.overrides(cfg).Tools == config.NativeTools}
 }
 

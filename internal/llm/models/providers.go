@@ -12,12 +12,16 @@ import (
 
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/llm/catalogue"
 	"github.com/errand/errand/internal/llm/openai"
 	"github.com/errand/errand/internal/llm/wire"
 )
 
 // custom is the provider that ERRAND_BASE_URL names.
 const custom = "custom"
+
+// anthropicToken holds a bearer token, as gateways in front of Anthropic's API issue them.
+const anthropicToken = "ANTHROPIC_AUTH_TOKEN"
 
 // A local server says nothing while it loads a model and reads a prompt, which on a CPU takes minutes.
 const localTimeout = 15 * time.Minute
@@ -29,32 +33,34 @@ type preset struct {
 	urlVar             string
 	local              bool
 	habits             openai.Habits
-	fast, smart, embed string
+	embed              string
 	prefixes           []string // of its models' names
 }
 
 // presets are in the order in which a default provider is chosen.
 var presets = []preset{
-	{name: "anthropic", baseURL: "https://api.anthropic.com/v1", api: "anthropic", keyVars: []string{"ANTHROPIC_API_KEY"}, urlVar: "ANTHROPIC_BASE_URL",
-		fast: "claude-haiku-5-5", smart: "claude-sonnet-5-5", prefixes: []string{"claude-"}},
+	{name: "anthropic", baseURL: "https://api.anthropic.com/v1", api: "anthropic", keyVars: []string{"ANTHROPIC_API_KEY", anthropicToken}, urlVar: "ANTHROPIC_BASE_URL",
+		prefixes: []string{"claude-"}},
 	{name: "openai", baseURL: "https://api.openai.com/v1", api: "responses", keyVars: []string{"OPENAI_API_KEY"}, urlVar: "OPENAI_BASE_URL",
 		habits: openai.Habits{MaxCompletionTokens: true},
-		fast:   "gpt-6-luna", smart: "gpt-6.2-sol", embed: "text-embedding-3-small", prefixes: []string{"gpt-", "o3", "text-embedding-"}},
+		embed:  "text-embedding-3-small", prefixes: []string{"gpt-", "o3", "text-embedding-"}},
 	{name: "gemini", baseURL: "https://generativelanguage.googleapis.com/v1beta/openai", keyVars: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
-		habits: openai.Habits{SignedCalls: true},
-		fast:   "gemini-3.5-flash-lite", smart: "gemini-4-argon", embed: "gemini-embedding-001", prefixes: []string{"gemini-"}},
+		habits: openai.Habits{SignedCalls: true, SingleTypes: true},
+		embed:  "gemini-embedding-001", prefixes: []string{"gemini-"}},
 	{name: "openrouter", baseURL: "https://openrouter.ai/api/v1", keyVars: []string{"OPENROUTER_API_KEY"},
-		fast: "openai/gpt-6-luna", smart: "anthropic/claude-sonnet-5.5", embed: "openai/text-embedding-3-small"},
-	{name: "groq", baseURL: "https://api.groq.com/openai/v1", keyVars: []string{"GROQ_API_KEY"},
-		fast: "openai/gpt-oss-20b", smart: "openai/gpt-oss-120b"},
+		embed: "openai/text-embedding-3-small"},
+	{name: "groq", baseURL: "https://api.groq.com/openai/v1", keyVars: []string{"GROQ_API_KEY"}},
 	{name: "deepseek", baseURL: "https://api.deepseek.com/v1", keyVars: []string{"DEEPSEEK_API_KEY"},
-		habits: openai.Habits{ReasoningBack: true, NoSchema: true},
-		fast:   "deepseek-flash", smart: "deepseek-v4-pro", prefixes: []string{"deepseek-"}},
+		habits:   openai.Habits{ReasoningBack: true, NoSchema: true},
+		prefixes: []string{"deepseek-"}},
 	{name: "ollama", baseURL: "http://localhost:11434", api: "ollama", keyVars: []string{"OLLAMA_API_KEY"}, urlVar: "OLLAMA_HOST", local: true},
 	{name: "llamacpp", baseURL: "http://localhost:8080/v1", keyVars: []string{"LLAMA_API_KEY"}, urlVar: "LLAMA_BASE_URL", local: true},
 	{name: "vllm", baseURL: "http://localhost:8000/v1", keyVars: []string{"VLLM_API_KEY"}, local: true},
-	{name: "lmstudio", baseURL: "http://localhost:1234/v1", local: true},
+	{name: "lmstudio", baseURL: "http://localhost:1234/v1", keyVars: []string{"LM_API_TOKEN"}, local: true},
 }
+
+// usual is the preset's model for Fast or Smart. A local server has none.
+func (p preset) usual(tier string) string { return catalogue.Default(p.name, tier) }
 
 func findPreset(match func(preset) bool) (preset, bool) {
 	if i := slices.IndexFunc(presets, match); i >= 0 {
@@ -105,7 +111,7 @@ type Provider struct {
 func Providers(cfg *config.Config) (all []Provider) {
 	for _, name := range providerNames(cfg) {
 		if p, err := findProvider(cfg, name); err == nil {
-			all = append(all, Provider{name, (&wire.Client{Endpoint: p.endpoint}).Address(""), p.local, p.endpoint.Key != "", p.smart})
+			all = append(all, Provider{name, (&wire.Client{Endpoint: p.endpoint}).Address(""), p.local, p.endpoint.Key != "", p.usual(Smart)})
 		}
 	}
 	return all
@@ -202,7 +208,7 @@ func (p *provider) findKey(cfg *config.Config, user config.Provider, fromEnv boo
 	}
 	for _, variable := range p.keyVars {
 		if key := strings.TrimSpace(cfg.Getenv(variable)); key != "" {
-			p.endpoint.Key, p.endpoint.KeyName = key, variable
+			p.endpoint.Key, p.endpoint.KeyName, p.endpoint.Bearer = key, variable, variable == anthropicToken
 			p.named = p.named || !p.local
 			return
 		}

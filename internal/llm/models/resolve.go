@@ -114,7 +114,7 @@ func defaultProvider(cfg *config.Config, model string) (string, error) {
 		case name == maker.name:
 			return name, nil
 		case model == Embed && p.embed == "" && !p.local:
-		case p.smart != "" && p.checkKey(cfg) == nil:
+		case p.usual(Smart) != "" && p.checkKey(cfg) == nil:
 			hosted = append(hosted, name)
 		default:
 			others = append(others, name)
@@ -144,8 +144,11 @@ func (t target) defaultModel(ctx context.Context, tier string) (string, error) {
 	if tier == Embed && t.embed == "" && !t.local {
 		return "", errNoEmbedder
 	}
-	if usual := map[string]string{Fast: t.fast, Embed: t.embed}[tier]; usual != "" || t.smart != "" {
-		return cmp.Or(usual, t.smart), nil
+	if tier == Embed && t.embed != "" {
+		return t.embed, nil
+	}
+	if usual := cmp.Or(t.usual(tier), t.usual(Smart)); usual != "" {
+		return usual, nil
 	}
 	served, err := t.listModels(ctx)
 	if err != nil && t.local {

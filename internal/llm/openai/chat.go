@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/wire"
@@ -16,6 +17,7 @@ import (
 type Habits struct {
 	MaxCompletionTokens bool // in place of max_tokens
 	SignedCalls         bool // every call in the history needs a thought signature
+	SingleTypes         bool // a schema's type can't be a list
 	ReasoningBack       bool // every assistant message needs reasoning_content
 	NoSchema            bool // takes no json_schema
 	AskForCache         bool // caches a prompt only when told to
@@ -26,18 +28,22 @@ type Habits struct {
 type Chat struct {
 	client wire.Client
 	habits Habits
+
+	// What the endpoint has taught us about tools; see Generate.
+	responses                 *Responses
+	useResponses, noReasoning atomic.Bool
 }
 
 // NewChat makes a Chat Completions client.
 func NewChat(endpoint wire.Endpoint, habits Habits) *Chat {
-	return &Chat{client: wire.Client{Endpoint: endpoint}, habits: habits}
+	return &Chat{client: wire.Client{Endpoint: endpoint}, habits: habits, responses: NewResponses(endpoint)}
 }
 
 // Info implements llm.Model.
 func (c *Chat) Info() llm.Info { return c.client.Info }
 
-// Generate implements llm.Model.
-func (c *Chat) Generate(ctx context.Context, req llm.Request, onText func(string)) (*llm.Reply, error) {
+// complete asks Chat Completions for a reply.
+func (c *Chat) complete(ctx context.Context, req llm.Request, onText func(string)) (*llm.Reply, error) {
 	return c.client.Negotiate(func(terms *wire.Terms) (*llm.Reply, error) {
 		stream := &chatStream{client: &c.client, text: wire.Text{OnText: onText}}
 		if err := c.client.Stream(ctx, wire.Call{Path: "/chat/completions", Body: c.body(req, terms)}, stream.take); err != nil {
@@ -69,6 +75,9 @@ func (c *Chat) body(req llm.Request, terms *wire.Terms) wire.Object {
 		}
 	}
 	if req.Schema != nil {
+		if c.habits.SingleTypes {
+			req.Schema = wire.SingleTypes(req.Schema)
+		}
 		if !c.habits.NoSchema && terms.Try("response_format", "json_schema") {
 			body["response_format"] = wire.Object{"type": "json_schema", "json_schema": wire.Object{"name": "reply", "schema": req.Schema, "strict": false}}
 		} else {
@@ -77,11 +86,15 @@ func (c *Chat) body(req llm.Request, terms *wire.Terms) wire.Object {
 	}
 	options := req.Options
 	if len(req.Tools) > 0 {
-		if !terms.Assume("function tools with reasoning_effort") {
+		if c.noReasoning.Load() {
 			body["reasoning_effort"], options.Effort = "none", ""
 		}
 		tools := make([]wire.Object, len(req.Tools))
+		singleTypes := c.habits.SingleTypes || !terms.Assume("proto field is not repeating")
 		for i, tool := range req.Tools {
+			if singleTypes {
+				tool.Schema = wire.SingleTypes(tool.Schema)
+			}
 			tools[i] = wire.Object{"type": "function", "function": function(tool)}
 		}
 		body["tools"] = tools

@@ -22,7 +22,7 @@ type response struct {
 }
 
 type outputItem struct {
-	Type      string
+	Type, ID  string
 	CallID    string `json:"call_id"`
 	Name      string
 	Arguments string
@@ -80,8 +80,22 @@ func (s *responsesStream) finish(data []byte) error {
 	if len(final.Output) > len(s.items) {
 		s.items = append(s.items, final.Output[len(s.items):]...)
 	}
+	s.completeReasoning(final.Output)
 	s.final = &final
 	return wire.ErrDone
+}
+
+// completeReasoning takes encrypted reasoning from the last event, which on Azure may be the only one that has it.
+func (s *responsesStream) completeReasoning(output []json.RawMessage) {
+	for i := range min(len(output), len(s.items)) {
+		var streamed, final outputItem
+		if json.Unmarshal(s.items[i], &streamed) != nil || json.Unmarshal(output[i], &final) != nil {
+			continue
+		}
+		if streamed.ID == final.ID && streamed.Encrypted == "" && final.Encrypted != "" {
+			s.items[i] = output[i]
+		}
+	}
 }
 
 func (s *responsesStream) reply(history []llm.Message) (*llm.Reply, error) {

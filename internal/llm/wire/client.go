@@ -26,6 +26,7 @@ type Endpoint struct {
 	BaseURL   string
 	Key       string
 	KeyName   string // where the user sets the key
+	Bearer    bool   // the key is a bearer token, even for an API that has a header of its own
 	Headers   map[string]string
 	Timeout   time.Duration // the longest silence
 	MaxOutput int

@@ -94,8 +94,13 @@ func (c *Client) Explain(status int, header http.Header, body []byte) *llm.Error
 		status = code
 	}
 	wait, _ := delay.RetryAfter(header, time.Now())
-	kind := classify(status, strings.ToLower(message+labels), wait > 0)
-
+	clues := strings.ToLower(message + labels)
+	kind, fix := classify(status, clues, wait > 0), ""
+	if kind == llm.RateLimited || kind == llm.Overflow {
+		if fix = quotaFix(clues); fix != "" {
+			kind, wait = llm.OutOfMoney, 0
+		}
+	}
 	if wait == 0 && kind == llm.RateLimited {
 		wait = waitIn(message + labels)
 	}
@@ -115,7 +120,7 @@ func (c *Client) Explain(status int, header http.Header, body []byte) *llm.Error
 	}
 	failure := c.Fail(kind, summary)
 	failure.Status, failure.Wait = status, wait
-	failure.Fix = c.fix(kind, message)
+	failure.Fix = cmp.Or(fix, c.fix(kind, message))
 	failure.Final = header.Get("X-Should-Retry") == "false" || kind == llm.DeadEndpoint || kind == llm.BadRequest && header == nil
 	if header.Get("X-Should-Retry") == "true" && kind == llm.BadRequest {
 		failure.Kind = llm.Unavailable
@@ -180,6 +185,21 @@ func classify(status int, text string, askedToWait bool) llm.Kind {
 	return llm.BadRequest
 }
 
+// quotaFix recognises a quota that looks like a rate limit or an overflow, though no short wait will lift it, and says what will.
+// Gemini asks for a retry in a few seconds even then. Text is in lower case.
+func quotaFix(text string) string {
+	const orAnother = ", or name another model with --model"
+	switch {
+	case strings.Contains(text, "quota") && strings.Contains(text, "limit: 0"):
+		return "this key's plan has no quota for the model: turn on billing" + orAnother
+	case strings.Contains(text, "quotaid") && strings.Contains(text, "perday"):
+		return "today's quota is used up: try again tomorrow" + orAnother
+	case strings.Contains(text, "request too large") && strings.Contains(text, "tokens per min"):
+		return "one request is more than this plan allows in a minute: move to a higher plan" + orAnother
+	}
+	return ""
+}
+
 func (c *Client) fix(kind llm.Kind, message string) string {
 	switch {
 	case kind == llm.BadKey && c.Key == "":
@@ -192,8 +212,8 @@ func (c *Client) fix(kind llm.Kind, message string) string {
 		return "add credit, or name another model with --model"
 	case kind == llm.DeadEndpoint:
 		return fixBaseURL
-	case textutil.ContainsAny(message, "Function tools with reasoning_effort"):
-		return `set api = "responses" for this provider in config.toml`
+	case textutil.ContainsAny(message, "Function tools with reasoning_effort", "'reasoning_effort' does not support 'none'"):
+		return "this model calls tools only through the Responses API: have the server pass /responses on, or name another model"
 	case deniesTools(message):
 		return fmt.Sprintf(`turn on the server's tool calls, or set tools = "schema" under [models.%q] in config.toml`, c.Name())
 	}

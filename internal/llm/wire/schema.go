@@ -87,8 +87,9 @@ func IsPlainObject(schema json.RawMessage) bool {
 }
 
 // ToolSchema widens a tool's schema to a plain object that has the properties of all its branches.
-// The tool still checks its arguments against the original.
+// Forms of older drafts are brought up to date. The tool still checks its arguments against the original.
 func ToolSchema(schema json.RawMessage) json.RawMessage {
+	schema = RewriteSchema(schema, modernize)
 	root := ParseMembers(schema)
 	properties := ParseMembers(root.Get("properties"))
 	for _, combinator := range combinators {
