@@ -26,6 +26,9 @@ type Rules struct {
 	Write func(ctx context.Context, write *guard.Request) error
 	// Strict says that Write may refuse or wait. It is then asked about WebSocket messages too, and tabs bypass service workers.
 	Strict bool
+	// ReadOnly says that Write refuses whatever alters something, as in a read-only job or a dry run. It goes with Strict.
+	// Nothing that such a job sets going in a page outlasts it.
+	ReadOnly bool
 	// Confined says that Visit rules out whole hosts. Tabs then bypass service workers, which could answer for those.
 	Confined bool
 	// Secrets fill in what is typed, and are masked in every result.

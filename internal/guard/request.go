@@ -37,9 +37,28 @@ type Request struct {
 	Analytics bool
 	// Suspicion says why a GET is taken for a write.
 	Suspicion string
+	// Cause says who made the page send it.
+	Cause Cause
+	// Action names the action of ByAction or AfterAction, such as `click button "Save"`. It is masked.
+	Action string
 	// Mask, if not nil, hides secrets and typed passwords.
 	Mask func(string) string
 }
+
+// Cause says who made a page send a write.
+type Cause string
+
+// The causes of a write.
+const (
+	// ByPage is a write of a page that has had no input since it loaded.
+	ByPage Cause = ""
+	// ByAction is a write that the running action set off.
+	ByAction Cause = "action"
+	// AfterAction is a write of a page that has had input, but not a direct effect of it: a delayed save, a retry or a heartbeat.
+	AfterAction Cause = "after action"
+	// ByPerson is a write that follows a person's input in the live view.
+	ByPerson Cause = "person"
+)
 
 // Field is one value of a body. Those within JSON are named by their path, like order.items.0.sku.
 type Field struct {

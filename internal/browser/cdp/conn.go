@@ -87,7 +87,11 @@ type Call struct {
 }
 
 // Send queues a command and never blocks. An empty session addresses the browser itself.
-func (c *Conn) Send(session, method string, params Params) *Call {
+// The parameters are a struct with JSON tags, Params, or nil.
+func (c *Conn) Send(session, method string, params any) *Call {
+	if untyped, ok := params.(Params); ok && len(untyped) == 0 {
+		params = nil
+	}
 	call := &Call{session: session, method: method, done: make(chan struct{})}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -97,7 +101,7 @@ func (c *Conn) Send(session, method string, params Params) *Call {
 		ID      int64  `json:"id"`
 		Session string `json:"sessionId,omitempty"`
 		Method  string `json:"method"`
-		Params  Params `json:"params,omitempty"`
+		Params  any    `json:"params,omitempty"`
 	}{call.id, session, method, params})
 	if c.closed {
 		err = ErrClosed
