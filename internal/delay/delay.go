@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 // Sleep reports whether the time passed before ctx ended.
@@ -19,8 +21,19 @@ func Sleep(ctx context.Context, wait time.Duration) bool {
 	}
 }
 
-// longest keeps an absurd number from overflowing.
-const longest = 365 * 24 * time.Hour
+// Backoff is the wait after so many failures in a row. It begins at first, and grows by a factor up to a limit.
+// Each wait is up to a twelfth longer, so that what failed together doesn't come back together.
+func Backoff(failures int, first time.Duration, factor float64, limit time.Duration) (wait time.Duration) {
+	const maxSteps = 64 // the limit has been reached by then
+	series := backoff.ExponentialBackOff{InitialInterval: min(first, limit), Multiplier: factor, MaxInterval: limit, RandomizationFactor: 1.0 / 25}
+	for range min(failures, maxSteps) {
+		wait = series.NextBackOff()
+	}
+	return wait + wait/24 // the library varies it either way, and a setting means "at least"
+}
+
+// maxWait keeps an absurd number from overflowing.
+const maxWait = 365 * 24 * time.Hour
 
 // RetryAfter gives the wait that a response asks for, in milliseconds, in seconds or as a date, and whether it names one.
 func RetryAfter(header http.Header, now time.Time) (wait time.Duration, named bool) {
@@ -38,5 +51,5 @@ func number(text string, unit time.Duration) (time.Duration, bool) {
 	if err != nil || n < 0 || math.IsNaN(n) {
 		return 0, false
 	}
-	return time.Duration(min(n*float64(unit), float64(longest))), true
+	return time.Duration(min(n*float64(unit), float64(maxWait))), true
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"html"
 	"net/url"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -49,7 +48,7 @@ func FuzzTOTP(f *testing.F) {
 	f.Add("GEZDGNBVGY3TQOJQ")
 	f.Fuzz(func(t *testing.T, text string) {
 		if codes, err := parseTOTP(text); err == nil {
-			if code := codes.code(time.Unix(1e9, 0)); len(code) != codes.digits || strings.Trim(code, "0123456789") != "" {
+			if code := codes.code(time.Unix(1e9, 0)); len(code) != codes.options.Digits.Length() || strings.Trim(code, "0123456789") != "" {
 				t.Errorf("the code is %q", code)
 			}
 		} else if len(text) > 40 && strings.Contains(err.Error(), text) {
@@ -58,7 +57,7 @@ func FuzzTOTP(f *testing.F) {
 		key := []byte("0123456789" + text)
 		seed := base32.StdEncoding.EncodeToString(key)
 		for _, form := range []string{strings.ToLower(seed), "otpauth://totp/a?secret=" + url.QueryEscape(seed)} {
-			if codes, err := parseTOTP(form); err != nil || !slices.Equal(codes.key, key) {
+			if codes, err := parseTOTP(form); err != nil || codes.seed != strings.TrimRight(seed, "=") {
 				t.Errorf("%s: %v", form, err)
 			}
 		}

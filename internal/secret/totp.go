@@ -2,35 +2,32 @@ package secret
 
 import (
 	"cmp"
-	"crypto/hmac"
-	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha512"
-	"encoding/base32"
-	"encoding/binary"
 	"errors"
-	"fmt"
-	"hash"
-	"math"
 	"net/url"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pquerna/otp"
+	"github.com/pquerna/otp/totp"
 )
 
-// totp makes one-time codes as RFC 6238 says.
-type totp struct {
-	seed   string
-	key    []byte
-	hash   func() hash.Hash
-	digits int
-	period int64 // seconds
+// minSeedLength is 80 bits in Base32, the shortest key that sites hand out.
+const minSeedLength = 16
+
+var totpAlgorithms = map[string]otp.Algorithm{"SHA1": otp.AlgorithmSHA1, "SHA256": otp.AlgorithmSHA256, "SHA512": otp.AlgorithmSHA512}
+
+// totpKey makes one-time codes.
+type totpKey struct {
+	seed    string
+	options totp.ValidateOpts
 }
 
 func isTOTPAddress(value string) bool { return strings.HasPrefix(strings.ToLower(value), "otpauth://") }
 
 // parseTOTP reads an otpauth:// address, or the bare key that sites show beside their QR code.
-func parseTOTP(value string) (*totp, error) {
+// It refuses settings that otp.NewKeyFromURL would replace by defaults, since the codes would then be wrong.
+func parseTOTP(value string) (*totpKey, error) {
 	settings := url.Values{"secret": {value}}
 	if isTOTPAddress(value) {
 		address, err := url.Parse(value)
@@ -39,25 +36,24 @@ func parseTOTP(value string) (*totp, error) {
 		}
 		settings = address.Query()
 	}
-	t := &totp{seed: strings.ToUpper(strings.NewReplacer(" ", "", "-", "", "=", "").Replace(settings.Get("secret")))}
-	key, err := base32.StdEncoding.WithPadding(base32.NoPadding).DecodeString(t.seed)
-	if err != nil || len(key) < 10 {
-		return nil, errors.New("that is no TOTP key: give the 16 or more letters and digits that the site shows beside its QR code, or the otpauth:// address")
-	}
-	t.key = key
-	t.hash = map[string]func() hash.Hash{"SHA1": sha1.New, "SHA256": sha256.New, "SHA512": sha512.New}[strings.ToUpper(cmp.Or(settings.Get("algorithm"), "SHA1"))]
-	t.digits, _ = strconv.Atoi(cmp.Or(settings.Get("digits"), "6"))
-	t.period, _ = strconv.ParseInt(cmp.Or(settings.Get("period"), "30"), 10, 64)
-	if t.hash == nil || t.digits < 6 || t.digits > 9 || t.period < 1 {
+	algorithm, known := totpAlgorithms[strings.ToUpper(cmp.Or(settings.Get("algorithm"), "SHA1"))]
+	digits, _ := strconv.Atoi(cmp.Or(settings.Get("digits"), "6"))
+	period, _ := strconv.Atoi(cmp.Or(settings.Get("period"), "30"))
+	if !known || digits < 6 || digits > 9 || period < 1 {
 		return nil, errors.New("a TOTP address takes algorithm SHA1, SHA256 or SHA512, 6 to 9 digits, and a period in seconds")
 	}
-	return t, nil
+	key := &totpKey{
+		seed:    strings.ToUpper(strings.NewReplacer(" ", "", "-", "", "=", "").Replace(settings.Get("secret"))),
+		options: totp.ValidateOpts{Algorithm: algorithm, Digits: otp.Digits(digits), Period: uint(period)},
+	}
+	if len(key.seed) < minSeedLength || key.code(time.Now()) == "" {
+		return nil, errors.New("that is no TOTP key: give the 16 or more letters and digits that the site shows beside its QR code, or the otpauth:// address")
+	}
+	return key, nil
 }
 
-func (t *totp) code(now time.Time) string {
-	mac := hmac.New(t.hash, t.key)
-	mac.Write(binary.BigEndian.AppendUint64(nil, uint64(now.Unix()/t.period)))
-	sum := mac.Sum(nil)
-	number := binary.BigEndian.Uint32(sum[sum[len(sum)-1]&0xf:]) & math.MaxInt32
-	return fmt.Sprintf("%0*d", t.digits, number%uint32(math.Pow10(t.digits)))
+// code is empty if the seed is not Base32.
+func (k *totpKey) code(now time.Time) string {
+	code, _ := totp.GenerateCodeCustom(k.seed, now, k.options)
+	return code
 }

@@ -65,7 +65,7 @@ func (c *client) do(ctx context.Context, req request, into any) error {
 		if err == nil {
 			return nil
 		}
-		wait := time.Duration(1<<attempt) * 250 * time.Millisecond
+		wait := delay.Backoff(attempt, 500*time.Millisecond, 2, time.Minute)
 		refusal, answered := errors.AsType[*apiError](err)
 		switch {
 		case answered && refusal.status == http.StatusUnauthorized && refused != "":

@@ -257,16 +257,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func FuzzWithoutComments(f *testing.F) {
-	f.Add(`{"a":"//\"/*",/**/"b":[1,],}//`)
-	f.Add(`{"a":"x,]"}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		if got := string(withoutComments([]byte(text))); json.Valid([]byte(text)) && got != text || strings.Count(got, "\n") != strings.Count(text, "\n") {
-			t.Errorf("%q became %q", text, got)
-		}
-	})
-}
-
 func TestNamesSuitEveryProvider(t *testing.T) {
 	seen := map[string]bool{}
 	for _, name := range []string{"a__b_c", "a__b.c", "a__b c", "1password__get", "ü__" + strings.Repeat("x", 100), "ü__" + strings.Repeat("x", 101)} {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/jsonc"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -102,7 +103,8 @@ func readFile(path string, getenv func(string) string, into map[string]Entry) er
 	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
 		return &config.Error{File: path, Problem: "save the file as UTF-8"}
 	}
-	if text = withoutComments(text); len(bytes.TrimSpace(text)) == 0 {
+	text = jsonc.ToJSON(text) // editors allow comments and trailing commas; lines stay where they are
+	if len(bytes.TrimSpace(text)) == 0 {
 		return nil
 	}
 	lineAt := func(offset int) int { return 1 + bytes.Count(text[:min(max(offset, 0), len(text))], []byte("\n")) }
@@ -175,39 +177,4 @@ func (e *Entry) finish(getenv func(string) string) (err error) {
 		return errors.New("url must be an http or https address")
 	}
 	return nil
-}
-
-// withoutComments blanks the comments and trailing commas that editors allow in such files. Lines stay where they are.
-func withoutComments(text []byte) []byte {
-	comma := -1
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case bytes.HasPrefix(text[i:], []byte("//")) || bytes.HasPrefix(text[i:], []byte("/*")):
-			closing := map[byte]string{'/': "\n", '*': "*/"}[text[i+1]]
-			end := len(text)
-			if at := bytes.Index(text[i+2:], []byte(closing)); at >= 0 {
-				end = i + 2 + at + len(closing)
-			}
-			for ; i < end; i++ {
-				if text[i] != '\n' {
-					text[i] = ' '
-				}
-			}
-			i--
-		case c == ',':
-			comma = i
-		case (c == '}' || c == ']') && comma >= 0:
-			text[comma], comma = ' ', -1
-		case c == '"':
-			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
-			comma = -1
-		case c > ' ':
-			comma = -1
-		}
-	}
-	return text
 }
