@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/secret"
 )
 
 // ErrBadSource marks a source that is neither a file nor a web address.
@@ -40,7 +41,7 @@ func locate(source string) (path string, address *url.URL, err error) {
 	}
 	address, err = url.Parse(trimmed)
 	if err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return "", nil, fmt.Errorf("cannot read %q: %w", redact(source), ErrBadSource)
+		return "", nil, fmt.Errorf("cannot read %q: %w", secret.WithoutAccount(source), ErrBadSource)
 	}
 	address.RawQuery = strings.ReplaceAll(address.RawQuery, " ", "%20")
 	return "", address, nil
@@ -159,14 +160,5 @@ func displayName(source string) string {
 	if path, ok := guard.FilePath(source); ok {
 		return path
 	}
-	return redact(source)
-}
-
-// redact takes a URL's user and password out.
-func redact(source string) string {
-	if u, err := url.Parse(source); err == nil && u.User != nil {
-		u.User = nil
-		return u.String()
-	}
-	return source
+	return secret.WithoutAccount(source)
 }

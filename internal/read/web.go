@@ -17,6 +17,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/secret"
 )
 
 const userAgent = "Mozilla/5.0 (compatible; errand; +https://github.com/errand/errand)"
@@ -68,21 +69,21 @@ func (r *Reader) readWeb(ctx context.Context, address *url.URL, opts Options) (*
 		}
 		target = next.to
 	}
-	return nil, fmt.Errorf("could not fetch %s: %w", redact(address.String()), errRedirects)
+	return nil, fmt.Errorf("could not fetch %s: %w", secret.WithoutAccount(address.String()), errRedirects)
 }
 
 func (r *Reader) render(ctx context.Context, address string, opts Options) (*Document, error) {
 	if r.Browser == nil {
-		return nil, fmt.Errorf("%s %w: there is none here", redact(address), errNoRendering)
+		return nil, fmt.Errorf("%s %w: there is none here", secret.WithoutAccount(address), errNoRendering)
 	}
 	if err := r.Guard.Resolve(ctx, address); err != nil {
 		return nil, err
 	}
 	response, err := r.Browser.Render(ctx, address)
 	if err != nil {
-		return nil, fmt.Errorf("%s %w: %w", redact(address), errNoRendering, err)
+		return nil, fmt.Errorf("%s %w: %w", secret.WithoutAccount(address), errNoRendering, err)
 	}
-	response.URL = redact(cmp.Or(response.URL, address))
+	response.URL = secret.WithoutAccount(cmp.Or(response.URL, address))
 	if err := r.Guard.Resolve(ctx, response.URL); err != nil {
 		return nil, err
 	}
@@ -152,7 +153,7 @@ func (t *guardedTransport) RoundTrip(request *http.Request) (*http.Response, err
 func (r *Reader) get(ctx context.Context, client *http.Client, address string, opts Options) (Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return Response{}, fmt.Errorf("cannot read %q: %w", redact(address), ErrBadSource)
+		return Response{}, fmt.Errorf("cannot read %q: %w", secret.WithoutAccount(address), ErrBadSource)
 	}
 	request.Header.Set("Accept", "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8")
 	if opts.Language != "" {
@@ -168,10 +169,10 @@ func (r *Reader) send(client *http.Client, request *http.Request) (Response, err
 	}
 	reply, err := client.Do(request)
 	if err != nil {
-		return Response{}, explain(redact(request.URL.String()), err)
+		return Response{}, explain(secret.WithoutAccount(request.URL.String()), err)
 	}
 	defer reply.Body.Close()
-	response := Response{URL: redact(reply.Request.URL.String()), Status: reply.StatusCode, ContentType: reply.Header.Get("Content-Type")}
+	response := Response{URL: secret.WithoutAccount(reply.Request.URL.String()), Status: reply.StatusCode, ContentType: reply.Header.Get("Content-Type")}
 	encodings := strings.Join(reply.Header.Values("Content-Encoding"), ",")
 	if reply.StatusCode >= 300 {
 		if body, err := decompress(reply.Body, encodings); err == nil {

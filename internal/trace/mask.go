@@ -1,12 +1,9 @@
 package trace
 
 import (
-	"bytes"
-	"encoding/json"
 	"slices"
 
 	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/plainjson"
 )
 
 // Conceal has every request masked before it goes to a model, and so before it is recorded. Call it before Wrap.
@@ -26,19 +23,4 @@ func (t *Trace) concealed(request llm.Request) llm.Request {
 	return request
 }
 
-func (t *Trace) mask(data []byte) []byte {
-	for _, secret := range t.secrets {
-		data = bytes.ReplaceAll(data, secret, []byte("[masked]"))
-	}
-	return data
-}
-
-// spellings are the ways in which text stands within a JSON string.
-func spellings(text string) []string {
-	if text == "" {
-		return nil
-	}
-	plain := plainjson.Encode(text)
-	escaped, _ := json.Marshal(text)
-	return []string{string(plain[1 : len(plain)-1]), string(escaped[1 : len(escaped)-1])}
-}
+func (t *Trace) mask(data []byte) []byte { return []byte(t.keys.Mask(string(data))) }

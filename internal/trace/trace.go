@@ -2,18 +2,17 @@
 package trace
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/plainjson"
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/tool"
 )
 
@@ -76,7 +75,7 @@ func WithNote(ctx context.Context, note Note) context.Context {
 // Trace is a run's record while it is written. It is safe for concurrent use.
 type Trace struct {
 	dir     string
-	secrets [][]byte
+	keys    *secret.Masker
 	conceal func(string) string
 
 	mu      sync.Mutex
@@ -96,15 +95,7 @@ func Start(root, command, task string, secrets []string) (*Trace, error) {
 	now := time.Now()
 	id := now.UTC().Format("20060102-150405-") + hex.EncodeToString(suffix)
 	t := &Trace{dir: filepath.Join(root, id), idle: make(chan struct{}, 1), askedIn: map[string]int{}, info: Info{Version: Version, ID: id, Command: command, Task: task, Started: now}}
-	for _, secret := range secrets {
-		// A string may be encoded with or without escapes for HTML, and twice over within a call's arguments or a stream.
-		for _, once := range spellings(secret) {
-			for _, form := range append(spellings(once), once) {
-				t.secrets = append(t.secrets, []byte(form))
-			}
-		}
-	}
-	t.secrets = slices.CompactFunc(t.secrets, bytes.Equal)
+	t.keys = t.keys.WithKeys("[masked]", secrets...)
 	err := os.MkdirAll(t.dir, 0o700)
 	if err == nil {
 		err = t.writeInfo()

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/delay"
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/store"
 )
 
@@ -131,8 +133,8 @@ func (o *Outbox) Deliver(ctx context.Context, to Destination) (bool, error) {
 	ctx = context.WithoutCancel(ctx) // what was sent must be recorded, also in a shutdown
 	first, rest, state, reason, retry, limited := letters[0], to.Gap, "sent", "", time.Duration(0), false
 	if failure != nil {
-		state, reason = "waiting", Redact(failure.Error(), o.Mask)
-		retry = min(5*time.Second<<min(first.attempts, 10), longestWait)
+		state, reason = "waiting", secret.Redact(o.Mask(failure.Error()))
+		retry = delay.Backoff(first.attempts+1, 5*time.Second, 2, longestWait)
 		refusal, refused := errors.AsType[*Failure](failure)
 		if limited = refused && refusal.Wait > 0; limited {
 			retry = refusal.Wait

@@ -8,9 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -104,26 +102,16 @@ func newWatch(ctx context.Context, q *fleet.Queue, warn func(string)) (*Watch, e
 
 // masker hides the secrets of the store and the environment, the providers' keys, and the tokens and addresses of the destinations.
 func masker(cfg *config.Config) func(string) string {
-	values := engine.Keys(cfg)
+	var keys *secret.Masker
+	keys = keys.WithKeys(secret.Redacted, engine.Keys(cfg)...)
 	for _, b := range cfg.Backlogs {
-		values = append(values, b.Token)
+		keys = keys.WithKeys(secret.Redacted, b.Token)
 	}
 	for _, n := range cfg.Channels {
-		values = append(values, n.URL)
+		keys = keys.WithAddress(n.URL)
 	}
 	if endpoint, err := cfg.Home.Endpoint(); err == nil {
-		values = append(values, endpoint.Token)
-	}
-	var keys *secret.Masker
-	for _, value := range values {
-		// Of an address only the part that is secret, or any address that begins alike would pass for it cut short.
-		if config.IsHTTPURL(value) {
-			u, _ := url.Parse(value)
-			value = u.RequestURI()[strings.LastIndexAny(u.EscapedPath(), "/")+1:]
-		}
-		if len(value) >= 12 || len(value) >= 8 && strings.ContainsAny(value, "0123456789") {
-			keys = keys.With(value, "[redacted]")
-		}
+		keys = keys.WithKeys(secret.Redacted, endpoint.Token)
 	}
 	vault := engine.OpenVault(cfg)
 	return func(text string) string { return keys.Mask(vault.Mask(text)) }
@@ -136,7 +124,7 @@ func (w *Watch) run(ctx context.Context) {
 			for said := ""; ctx.Err() == nil; {
 				if err := work(ctx); err == nil {
 					said = ""
-				} else if text := outbox.Redact(err.Error(), w.box.Mask); ctx.Err() == nil && text != said {
+				} else if text := secret.Redact(w.box.Mask(err.Error())); ctx.Err() == nil && text != said {
 					said = text
 					w.warn(text)
 				}
@@ -180,7 +168,7 @@ func (w *Watch) poll(ctx context.Context, a *audience) error {
 }
 
 func (w *Watch) escalate(ctx context.Context, fault error) error {
-	return errors.Join(fault, w.q.ReportError(ctx, "", outbox.Redact(fault.Error(), w.box.Mask)))
+	return errors.Join(fault, w.q.ReportError(ctx, "", secret.Redact(w.box.Mask(fault.Error()))))
 }
 
 // tell writes the letters that are due to one destination, and sends as many as it will take now.

@@ -3,10 +3,10 @@ package worker
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/errand/errand/internal/secret"
 )
 
 // warm sees to it that the browser of a slot that the caller holds is running.
@@ -19,7 +19,7 @@ func (w *Worker) warm(s *slot) error {
 	if err != nil {
 		problem = err.Error()
 		if address := w.cfg.Fleet.Pools[s.pool].CDP; address != "" {
-			problem = hideAddress(problem, address)
+			problem = new(secret.Masker).WithAddress(address).Mask(problem)
 		}
 	}
 	w.slots.update(func() {
@@ -48,18 +48,4 @@ func (w *Worker) warmPool(pool string) {
 			w.slots.release(s)
 		})
 	}
-}
-
-// hideAddress keeps the key in a hosted browser's address out of a message.
-func hideAddress(text, address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return strings.ReplaceAll(text, address, "…")
-	}
-	for _, part := range []string{parsed.RawQuery, parsed.User.String(), strings.TrimPrefix(parsed.EscapedPath(), "/")} {
-		if part != "" {
-			text = strings.ReplaceAll(text, part, "…")
-		}
-	}
-	return text
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/plainjson"
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/textutil"
 )
 
@@ -223,20 +224,16 @@ func (c *Client) Address(path string) string {
 	return c.scrub(u.Scheme + "://" + u.Host + strings.TrimRight(u.Path, "/") + path)
 }
 
-// scrub hides the endpoint's credentials. Short ones are placeholders, such as "ollama", that occur in ordinary text.
+// scrub hides the endpoint's credentials.
 func (c *Client) scrub(text string) string {
-	hide := func(secret string) {
-		if len(secret) >= 8 {
-			text = strings.ReplaceAll(text, secret, "[key]")
-		}
-	}
-	hide(c.Key)
+	keys := []string{c.Key}
 	for name, value := range c.Headers {
 		if textutil.ContainsAny(strings.ToLower(name), "auth", "key", "token", "secret", "cookie") {
-			hide(strings.TrimPrefix(value, "Bearer "))
+			keys = append(keys, strings.TrimPrefix(value, "Bearer "))
 		}
 	}
-	return text
+	var masker *secret.Masker
+	return masker.WithKeys("[key]", keys...).Mask(text)
 }
 
 // watch reads a reply, limiting its size and its silences, and keeps a copy for the trace.

@@ -10,6 +10,7 @@ import (
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/procedure/locator"
+	"github.com/errand/errand/internal/secret"
 )
 
 // address makes a variable of an address's site, and of the parts that the task gives or an earlier page showed.
@@ -34,6 +35,8 @@ func (d *distiller) address(address string, at int) string {
 		b := d.bound(text)
 		switch {
 		case err != nil || text == "":
+		case isQuery && secret.IsCredential(label, text) && !secret.Mentioned(text):
+			return d.credential(label, text)
 		case b != nil && (!b.wholeOnly || u.Path == "/"+text) && (len(text) > 2 || d.result.Variable(b.name) == nil):
 			return "{{" + b.name + "}}"
 		case b == nil && contains(d.bareTask+quotesIn(d.task), text) && !isFiller(text) && (isQuery && len(text) > 2 || locator.HasDigit(text)) && !fromTask:
@@ -56,9 +59,28 @@ func (d *distiller) address(address string, at int) string {
 		}
 	}
 	if u.Fragment != "" {
-		template += "#" + procedure.Escape(u.EscapedFragment())
+		pairs := strings.Split(u.EscapedFragment(), "&")
+		for i, pair := range pairs {
+			pairs[i] = procedure.Escape(pair)
+			key, value, _ := strings.Cut(pair, "=")
+			if name := key[strings.LastIndex(key, "?")+1:]; secret.IsCredential(name, value) {
+				pairs[i] = procedure.Escape(key) + "=" + part(value, url.QueryUnescape, name, true)
+			}
+		}
+		template += "#" + strings.Join(pairs, "&")
 	}
 	return template
+}
+
+// credential keeps the value of a parameter such as token out of the file: it becomes a secret variable, without a default.
+func (d *distiller) credential(name, value string) string {
+	if b := d.bound(value); b != nil {
+		return "{{" + b.name + "}}"
+	}
+	placeholder := d.declare(procedure.Variable{Required: true, Secret: true}, binding{value: value, wholeOnly: true}, name)
+	d.credentials = append(d.credentials, value)
+	d.note("the %s in an address is left out; give it in the variable %s", name, strings.Trim(placeholder, "{}"))
+	return placeholder
 }
 
 func quotesIn(task string) string {

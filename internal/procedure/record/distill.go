@@ -25,6 +25,8 @@ type distiller struct {
 	result   *procedure.Procedure
 	bindings []binding
 	notes    []string
+	// credentials are the values that were taken out of addresses.
+	credentials []string
 	// varying are the parts of addresses that came with a value, and so may be others next time.
 	varying map[string]bool
 	// judged is a target that the model picked by comparing it with others.
@@ -69,7 +71,7 @@ func (r *Recorder) Procedure(name, task string, result *job.Result) (_ *procedur
 			d.result.Steps = append(d.result.Steps, procedure.Step{Action: "assert", Expect: procedure.Expect{Text: e.asserts}})
 		}
 	}
-	d.scrub(r.passwords)
+	d.scrub(slices.Concat(r.passwords, d.credentials))
 	return d.result, d.notes, nil
 }
 

@@ -3,6 +3,7 @@ package record_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"image/png"
 	"os"
 	"strings"
@@ -116,6 +117,20 @@ func TestAReplayTellsNoSecret(t *testing.T) {
 				t.Errorf("the field with %s is not painted over", value)
 			}
 		}
+	}
+}
+
+func TestATokenInAnAddressIsNotSaved(t *testing.T) {
+	const token = "abcDEFghiJKL"
+	s := serve(t, map[string]string{"/": "Home", "/report": `<button onclick="send(location.search + location.hash)">Run</button>`})
+	for _, query := range []string{"?token=$&key=PROJ-1", "#token=$"} {
+		address := s.url + "/report" + strings.ReplaceAll(query, "$", token)
+		p := s.record("Press Run at "+address, "Done.", []string{"Sent"}, fmt.Sprintf(`navigate {"url":%q}`, address), click("Run"))
+		if v := p.Variable("token"); v == nil || !v.Secret || !v.Required || bytes.Contains(p.Marshal(), []byte(token)) {
+			t.Fatalf("%s", p.Marshal())
+		}
+		s.replay(p, procedure.Options{}, "token", "another1")
+		s.wantSent("/act " + strings.ReplaceAll(query, "$", "another1"))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/delay"
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/textutil"
 )
 
@@ -138,10 +139,8 @@ func (c *Client) refusal(status int, body string) error {
 	case cause != "":
 	case status == http.StatusTooManyRequests:
 		cause = "too many searches; try again later"
-	case c.key != "":
-		cause = textutil.OneLine(strings.ReplaceAll(body, c.key, "[key]"), 200)
 	default:
-		cause = textutil.OneLine(body, 200)
+		cause = textutil.OneLine(new(secret.Masker).With(c.key, "[key]").Mask(body), 200)
 	}
 	return fmt.Errorf("%s answered HTTP %d: %s", c.name, status, cause)
 }

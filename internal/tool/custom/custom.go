@@ -9,18 +9,17 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/tool"
 )
 
 // Shorter values of variables, such as a port, would blank out innocent text.
-const minSecretLength = 8
 
 // action carries out a call. It leaves Write unset if it worked.
 type action func(ctx context.Context, spec tool.Spec, args arguments) tool.Result
@@ -57,12 +56,13 @@ func New(cfg *config.Config, name string) (tool.Tool, error) {
 	if !spec.ReadOnly {
 		spec.Lane = "custom writes"
 	}
-	hide := hider(c.secrets)
+	// The values of variables are mostly keys, which a service may repeat.
+	masker := new(secret.Masker).WithKeys("[hidden]", c.secrets...)
 	return tool.New(spec, func(ctx context.Context, raw map[string]json.RawMessage) tool.Result {
 		result := act(ctx, spec, decode(raw, schema))
-		result.Text, result.Summary = hide.Replace(result.Text), name
+		result.Text, result.Summary = masker.Mask(result.Text), name
 		for i, seen := range result.Seen {
-			result.Seen[i] = tool.Sighting{URL: "tool:" + name, Text: hide.Replace(seen.Text)}
+			result.Seen[i] = tool.Sighting{URL: "tool:" + name, Text: masker.Mask(seen.Text)}
 		}
 		if !spec.ReadOnly && !result.IsError() {
 			return tool.Confirmed(result)
@@ -109,17 +109,6 @@ func decode(raw map[string]json.RawMessage, schema *jsonschema.Schema) arguments
 		}
 	}
 	return args
-}
-
-// hider keeps the values of variables, which are mostly keys, from the model when a service repeats them.
-func hider(secrets []string) *strings.Replacer {
-	var pairs []string
-	for _, secret := range secrets {
-		if len(secret) >= minSecretLength {
-			pairs = append(pairs, secret, "[hidden]", url.QueryEscape(secret), "[hidden]")
-		}
-	}
-	return strings.NewReplacer(pairs...)
 }
 
 func refuse(format string, args ...any) tool.Result {
