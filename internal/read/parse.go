@@ -15,6 +15,7 @@ import (
 	"github.com/errand/errand/internal/read/pdf"
 	"github.com/errand/errand/internal/read/plain"
 	"github.com/errand/errand/internal/read/webpage"
+	"github.com/errand/errand/internal/sheet"
 )
 
 // format is a way to read bytes.
@@ -82,11 +83,11 @@ func (r *Reader) parseText(ctx context.Context, response Response, stated format
 	if rung == RungFile || rung == RungStdin {
 		address = cmp.Or(opts.BaseURL, address)
 	}
-	if isBinary(response.Body, stated) {
+	decoded := decode(response)
+	text := decoded.Text
+	if isBinary(text, stated) {
 		return nil, unreadable(name, http.DetectContentType(response.Body))
 	}
-	mayDeclare := stated == asHTML || stated == asXML || bytes.HasPrefix(bytes.TrimSpace(response.Body), []byte("<"))
-	text, guessed := decode(response.Body, response.ContentType, mayDeclare)
 	actual := actualFormat(text, stated, response.ContentType != "")
 
 	var doc *Document
@@ -98,8 +99,8 @@ func (r *Reader) parseText(ctx context.Context, response Response, stated format
 	} else if doc, err = parsePlain(document.Printable(text), address, actual, stated); err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", name, err)
 	}
-	if guessed != "" && doc.Rung == "" {
-		doc.Notes = append(doc.Notes, "it names no character set and is not UTF-8, so it was read as "+guessed)
+	if warning := decoded.Warning(); warning != "" && doc.Rung == "" {
+		doc.Notes = append(doc.Notes, warning)
 	}
 	return doc, nil
 }
@@ -168,8 +169,7 @@ func (r *Reader) parseHTML(ctx context.Context, text, address, rung string, opts
 }
 
 func isWall(response Response) bool {
-	text, _ := decode(response.Body, response.ContentType, true)
-	page, err := webpage.Parse(text, "")
+	page, err := webpage.Parse(decode(response).Text, "")
 	return err == nil && page.IsWall()
 }
 
@@ -241,7 +241,7 @@ func actualFormat(text string, stated format, fromServer bool) format {
 		return asXML
 	case strings.HasPrefix(start, "<") && strings.Contains(start, ">") || strings.Contains(start, "</p>") || strings.Contains(start, "</div>"):
 		return asHTML
-	case plain.LooksLikeCSV(document.Printable(text[:min(len(text), 128<<10)])):
+	case sheet.LooksLikeCSV(document.Printable(text[:min(len(text), 128<<10)])):
 		return asCSV
 	case strings.HasPrefix(start, "# "):
 		return asMarkdown
@@ -255,11 +255,8 @@ func isPDF(body []byte, stated format) bool {
 	return at >= 0 && (stated == asPDF || len(bytes.Trim(body[:at], " \t\r\n\ufeff")) == 0)
 }
 
-func isBinary(body []byte, stated format) bool {
-	if wideEncoding(body) != nil {
-		return false
-	}
-	sample := body[:min(len(body), 1024)]
+func isBinary(text string, stated format) bool {
+	sample := []byte(text[:min(len(text), 1024)])
 	controls := 0
 	for _, c := range sample {
 		if c < '\t' || c > '\r' && c < 0x1a || c > 0x1b && c < ' ' {

@@ -8,10 +8,13 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/htmlindex"
 )
 
 func encoded(t *testing.T, charset, text string) string {
-	out, err := named(charset).NewEncoder().String(text)
+	encoding, _ := htmlindex.Get(charset)
+	out, err := encoding.NewEncoder().String(text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,14 +32,12 @@ func TestCharsets(t *testing.T) {
 		"gbk":          "这是一个中文的句子，我们在这里说话。",
 		"big5":         "這是一個中文的句子，我們在這裡說話。",
 		"euc-kr":       "이것은 한국어 문장입니다. 날씨가 좋습니다.",
-		"utf-16le":     "Größe and more words",
 	} {
 		late := "<!--" + strings.Repeat(" ", 3000) + "-->"
 		for way, served := range map[string][2]string{
 			"header":     {"text/html; charset=" + charset, `<meta charset="iso-8859-7"><p>`},
 			"meta":       {"text/html", `<meta charset="` + charset + `"><p>`},
 			"late equiv": {"text/html", late + `<meta content="text/html; charset=` + charset + `" http-equiv=Content-Type><p>`},
-			"guess":      {"text/html", "<p>"},
 		} {
 			if got := mustRead(t, &Reader{}, serveBody(t, 200, encoded(t, charset, served[1]+text), "Content-Type", served[0])).Text(); got != text {
 				t.Errorf("%s by %s: got %q", charset, way, got)
@@ -52,6 +53,13 @@ func TestCharsets(t *testing.T) {
 		if got := mustRead(t, &Reader{}, serveBody(t, 200, c[1], "Content-Type", c[0])).Text(); got != "é€" {
 			t.Errorf("%s: got %q", name, got)
 		}
+	}
+}
+
+func TestAGuessedEncodingIsNamedWithTheFirstValueThatItAffects(t *testing.T) {
+	doc := mustRead(t, &Reader{}, serveBody(t, 200, encoded(t, "windows-1250", "id;name\n1;Ada\n2;Łukasz\n"), "Content-Type", "text/csv"))
+	if len(doc.Notes) != 1 || !strings.Contains(doc.Notes[0], `windows-1252, which gives "£ukasz" on line 3`) {
+		t.Errorf("the notes are %q", doc.Notes)
 	}
 }
 

@@ -3,17 +3,14 @@ package sheet
 
 import (
 	"bytes"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/errand/errand/internal/textutil"
 )
 
 // titleRows is how far down the header may stand.
@@ -26,11 +23,14 @@ var ErrNoHeader = errors.New("there is no header")
 type Error struct {
 	Line    int
 	Message string
+
+	cause    error
+	unclosed bool // a quoted value runs on into later lines
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
 
-// Row is the cells of a record, without the space around them, and the line at which it begins.
+// Row is the cells of a record, and the line at which it begins.
 type Row struct {
 	Line  int
 	Cells []string
@@ -41,64 +41,51 @@ func IsArchive(data []byte) bool {
 	return bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte{0xD0, 0xCF}) || bytes.HasPrefix(data, []byte{0x1F, 0x8B})
 }
 
-// DecodeText reads UTF-8, UTF-16 and, failing those, what Excel and Notepad write in western Europe.
-func DecodeText(data []byte) string {
-	head := data[:min(len(data), 2)]
-	switch {
-	case bytes.Equal(head, []byte{0xFE, 0xFF}) || len(head) == 2 && head[0] == 0:
-		data, _ = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Bytes(data)
-	case bytes.Equal(head, []byte{0xFF, 0xFE}) || len(head) == 2 && head[1] == 0:
-		data, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(data)
-	case !utf8.Valid(data):
-		data, _ = charmap.Windows1252.NewDecoder().Bytes(data)
-	}
-	text := strings.TrimRight(strings.TrimLeft(string(data), "\uFEFF"), "\x1a")
+// DecodeText gives the text of a file that a person has saved, with plain newlines and composed letters.
+func DecodeText(data []byte) string { return normalize(textutil.Decode(data, "").Text) }
+
+func normalize(text string) string {
+	text = strings.TrimRight(text, "\x1a")
 	return norm.NFC.String(strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text))
 }
 
-// Read takes for the header the line, and the delimiter, by which most known columns are named. It leaves out empty rows.
-// Its error is ErrNoHeader or an *Error.
-func Read(text string, known func(head string) bool) (header Row, rows []Row, err error) {
+// Read takes for the header the line, and the delimiter, by which most known columns are named.
+// It leaves out empty rows, and the space around cells. Its error is ErrNoHeader or an *Error.
+func Read(text string, known func(head string) bool) (header Row, rows []Row, _ error) {
 	delimiter, headerLine := findHeader(text, known)
 	if headerLine == 0 {
 		return header, nil, ErrNoHeader
 	}
 	lines := strings.SplitAfterN(text, "\n", headerLine)
-	reader := newReader(strings.Repeat("\n", headerLine-1)+lines[headerLine-1], delimiter)
-	for {
-		record, err := reader.Read()
-		if failure, broken := errors.AsType[*csv.ParseError](err); broken {
-			return header, nil, &Error{failure.StartLine, failure.Err.Error() + `; a cell with a quote needs quotes around it, and "" for each inside`}
-		} else if errors.Is(err, io.EOF) {
-			return header, rows, nil
-		}
-		line, _ := reader.FieldPos(0)
-		for i := range record {
-			record[i] = cleanCell(record[i])
+	all, err := records(strings.Repeat("\n", headerLine-1)+lines[headerLine-1], delimiter, false)
+	if err != nil {
+		return header, nil, err
+	}
+	for _, row := range all {
+		for i, cell := range row.Cells {
+			row.Cells[i] = cleanCell(cell)
 		}
 		switch {
 		case header.Cells == nil:
-			header = Row{line, record}
-		case strings.Join(record, "") != "" && !slices.Equal(record, header.Cells): // files that were joined repeat it
-			rows = append(rows, Row{line, record})
+			header = row
+		case strings.Join(row.Cells, "") != "" && !slices.Equal(row.Cells, header.Cells): // files that were joined repeat it
+			rows = append(rows, row)
 		}
 	}
-}
-
-func newReader(text string, delimiter rune) *csv.Reader {
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = delimiter, -1, delimiter != '\t'
-	return reader
+	return header, rows, nil
 }
 
 func findHeader(text string, known func(string) bool) (delimiter rune, line int) {
-	most := 0
-	for i, candidate := range strings.SplitN(text, "\n", titleRows+1) {
+	best := 0
+	candidates := strings.SplitN(text, "\n", titleRows+1)
+	for i, candidate := range candidates[:min(len(candidates), titleRows)] {
 		for _, separator := range ",;\t|" {
-			record, _ := newReader(candidate, separator).Read() // a line that is no record names nothing
-			named := len(slices.DeleteFunc(record, func(cell string) bool { return !known(cell) }))
-			if named > most && i < titleRows {
-				most, delimiter, line = named, separator, i+1
+			rows, _ := records(candidate, separator, false) // a line that is no record names nothing
+			if len(rows) == 0 {
+				continue
+			}
+			if named := len(slices.DeleteFunc(rows[0].Cells, func(cell string) bool { return !known(cell) })); named > best {
+				best, delimiter, line = named, separator, i+1
 			}
 		}
 	}

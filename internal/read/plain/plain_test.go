@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/errand/errand/internal/read/document"
+	"github.com/errand/errand/internal/sheet"
 )
 
 func TestCSVAsPeopleSaveIt(t *testing.T) {
@@ -40,7 +41,7 @@ func TestCSVFaults(t *testing.T) {
 	if err != nil || !strings.Contains(doc.Markdown(), `| 5" disk | two<br>lines |`) || len(doc.Notes) != 1 {
 		t.Errorf("got %+v, %v", doc, err)
 	}
-	if LooksLikeCSV("Hello, world\nGood, thanks\nBye, then\n") || !LooksLikeCSV("a,b\n1,2\n3,4\n") {
+	if sheet.LooksLikeCSV("Hello, world\nGood, thanks\nBye, then\n") || !sheet.LooksLikeCSV("a,b\n1,2\n3,4\n") {
 		t.Error("prose and CSV are mixed up")
 	}
 }
@@ -114,7 +115,7 @@ func FuzzFormats(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		text = document.Printable(text)
 		Text(text, true)
-		LooksLikeCSV(text)
+		sheet.LooksLikeCSV(text)
 		_, _ = CSV(text)
 		_, _ = XML(text, "https://example.com/")
 		if doc, err := JSON(text, ""); err == nil && doc.Kind == "json" && json.Valid([]byte(text)) {
