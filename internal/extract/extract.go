@@ -97,13 +97,15 @@ type run struct {
 }
 
 // Run extracts. It fails only if the first page gives no usable reply; a later failure leaves a Partial result.
+// With an error it still gives a Result, whose Usage says what was spent.
 func Run(ctx context.Context, work Job) (*Result, error) {
 	if work.Document == nil || work.Schema == nil || work.Model == nil {
-		return nil, errors.New("an extraction needs a document, a schema and a model")
+		return &Result{Status: job.Failed}, errors.New("an extraction needs a document, a schema and a model")
 	}
 	r := &run{Job: work, result: Result{Status: job.Done, Flags: []Flag{}, schema: work.Schema}}
 	if err := r.page(ctx, work.Document); err != nil {
-		return nil, err
+		r.result.Status = job.Failed
+		return &r.result, err
 	}
 	if len(work.Schema.lists) > 0 {
 		r.follow(ctx)

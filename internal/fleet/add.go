@@ -106,10 +106,7 @@ func (c *change) insert(t *Task) error {
 		return err
 	}
 	c.counts[[2]string{t.Pool, string(Queued)}]++
-	if err := c.replaceJob(t); err != nil {
-		return err
-	}
-	return c.exec(`UPDATE fleet_tasks SET job = $2 WHERE id = $1`, t.ID, t.job)
+	return c.requeue(t)
 }
 
 // Source gives the text of a task's schema, template or procedure as it was when the task was added.

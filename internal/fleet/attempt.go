@@ -5,20 +5,20 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/errand/errand/internal/delay"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/llm"
 )
 
 const (
 	// Lease is how long an attempt outlives its worker's last heartbeat.
-	Lease          = 20 * time.Second
-	longestBackoff = time.Hour
+	Lease      = 20 * time.Second
+	maxBackoff = time.Hour
 	// mostTries ends a task that keeps being interrupted, since it may be what brings its worker down.
 	mostTries = 50
 )
@@ -205,18 +205,9 @@ func (c *change) finish(t *Task, o Outcome) error {
 	case o.Ending == Hopeless || t.failures >= c.Config.Fleet.Attempts || t.Tries%mostTries == 0:
 		return c.move(t, Failed)
 	case o.Ending == Faulted:
-		t.Due = c.now.Add(backoff(c.Config.Fleet.Backoff.Duration, t.failures))
+		t.Due = c.now.Add(delay.Backoff(t.failures, c.Config.Fleet.Backoff.Duration, 4, maxBackoff))
 	}
 	return c.move(t, Queued)
-}
-
-// backoff grows fourfold with each failure. Up to a tenth more keeps tasks that failed together from coming back together.
-func backoff(first time.Duration, failures int) time.Duration {
-	wait := min(first, longestBackoff)
-	for range failures - 1 {
-		wait = min(4*wait, longestBackoff)
-	}
-	return wait + rand.N(wait/10+1)
 }
 
 // Heartbeat says that a worker lives, and renews the leases of its attempts. It gives those that are still current.

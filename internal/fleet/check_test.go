@@ -110,10 +110,17 @@ func TestAFullDiskLosesNoAcceptedTask(t *testing.T) {
 	checkBooks(t, q)
 }
 
-func TestTheFirstFormatOpensWholeAndANewerOneIsRefused(t *testing.T) {
+func TestEachFormatOpensWholeAndANewerOneIsRefused(t *testing.T) {
+	for _, sample := range must(filepath.Glob("testdata/version*.db")) {
+		t.Run(filepath.Base(sample), func(t *testing.T) { opensWhole(t, sample) })
+	}
+}
+
+func opensWhole(t *testing.T, sample string) {
 	path := filepath.Join(t.TempDir(), "fleet.db")
-	ok(t, os.WriteFile(path, must(os.ReadFile("testdata/version1.db")), 0o600))
+	ok(t, os.WriteFile(path, must(os.ReadFile(sample)), 0o600))
 	q := fleettest.Open(t, "", map[string]string{"ERRAND_DATABASE_URL": path})
+	checkBooks(t, q)
 	done, dry := want(t, q, 1, fleet.Succeeded, ""), want(t, q, 2, fleet.Review, "dry run")
 	if done.Key != "done" || done.Attempts[0].Journal[0].Method != http.MethodPost || dry.Pending.Fields[0].Name == "" || len(must(q.Schedules(t.Context()))) != 1 {
 		t.Errorf("%+v\n%+v", done, dry)

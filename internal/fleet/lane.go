@@ -5,10 +5,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"database/sql"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
 
 	"github.com/errand/errand/internal/fleet/registry"
 )
@@ -64,11 +67,14 @@ func (c *change) replaceJob(t *Task) error {
 		place = place.Add(-time.Millisecond) // or its new job would come after all that were added together with it
 	}
 	if t.job != 0 {
-		if err := c.exec(`DELETE FROM river_job WHERE id = $1`, t.job); err != nil {
+		// A job that a worker holds is left for River to complete. It means nothing once its task names another.
+		_, err := c.river.JobDeleteTx(c.ctx, c.tx, t.job)
+		if err != nil && !errors.Is(err, rivertype.ErrJobRunning) && !errors.Is(err, rivertype.ErrNotFound) {
 			return err
 		}
 	}
-	if t.job = 0; t.State != Queued || t.Children > 0 {
+	t.job, t.lane = 0, ""
+	if t.State != Queued || t.Children > 0 {
 		return nil
 	}
 	lane, err := c.laneOf(t)
@@ -77,59 +83,104 @@ func (c *change) replaceJob(t *Task) error {
 	}
 	inserted, err := c.river.InsertTx(c.ctx, c.tx, Job{t.ID}, &river.InsertOpts{Queue: lane, Priority: t.Priority, ScheduledAt: cmp.Or(t.Due, place)})
 	if err == nil {
-		t.job = inserted.Job.ID
+		t.job, t.lane = inserted.Job.ID, lane
 	}
 	return err
 }
 
-// divert gives a site a lane of its own, and takes its tasks out of the shared one.
-func (c *change) divert(t *Task) error {
-	own := Lane{Pool: t.Pool, Site: t.Site}
-	opened, err := c.tx.ExecContext(c.ctx, `INSERT INTO fleet_lanes VALUES ($1, $2, $3, '') ON CONFLICT DO NOTHING`, own.Name(), own.Pool, own.Site)
-	if err != nil {
+// requeue gives a queued task a new job, and changes nothing else.
+func (c *change) requeue(t *Task) error {
+	if err := c.replaceJob(t); err != nil {
 		return err
 	}
-	if n, _ := opened.RowsAffected(); n > 0 { // both drivers count
-		err = c.exec(`UPDATE river_job SET queue = $1 WHERE queue = $2 AND state = 'available' AND id IN (SELECT job FROM fleet_tasks WHERE state = 'queued' AND site = $3)`,
-			own.Name(), Lane{Pool: t.Pool}.Name(), t.Site)
-	}
-	if err != nil {
-		return err
-	}
-	return c.move(t, Queued)
+	return c.exec(`UPDATE fleet_tasks SET job = $2, lane = $3 WHERE id = $1`, t.ID, t.job, t.lane)
 }
 
-// Lanes lists those that have jobs, and whose site is not halted.
+// divert gives a site a lane of its own, and moves its tasks there from the shared one.
+// It moves one batch, so that the transaction stays short; the next of them to be delivered brings the next batch.
+func (c *change) divert(t *Task) error {
+	const batch = 200
+	if err := c.openLane(Lane{Pool: t.Pool, Site: t.Site}); err != nil {
+		return err
+	}
+	shared := t.lane
+	if err := c.requeue(t); err != nil {
+		return err
+	}
+	others, err := collect(c.ctx, c.tx, scanTask, selectTasks+"WHERE lane <> '' AND lane = $1 AND site = $2 ORDER BY id LIMIT $3", shared, t.Site, batch)
+	for i := 0; i < len(others) && err == nil; i++ {
+		err = c.requeue(others[i])
+	}
+	return err
+}
+
+// fillInLanes completes the migration that made tasks note their lanes.
+func (q *Queue) fillInLanes(ctx context.Context) error {
+	for {
+		tasks, err := collect(ctx, q.DB, scanTask, selectTasks+"WHERE lane <> '' AND lane = '?' LIMIT 1000")
+		if err != nil || len(tasks) == 0 {
+			return err
+		}
+		err = q.change(ctx, func(c *change) error {
+			for _, t := range tasks {
+				lane := Lane{Pool: t.Pool}.Name()
+				if job, err := c.river.JobGetTx(ctx, c.tx, t.job); err == nil {
+					lane = job.Queue
+				} else if !errors.Is(err, rivertype.ErrNotFound) {
+					return err
+				}
+				if err := c.exec(`UPDATE fleet_tasks SET lane = $2 WHERE id = $1 AND lane = '?'`, t.ID, lane); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// Lanes lists those that have queued tasks, and whose site is not halted.
 func (q *Queue) Lanes(ctx context.Context) ([]Lane, error) {
 	return collect(ctx, q.DB, func(rows *sql.Rows) (l Lane, err error) {
 		err = rows.Scan(&l.Pool, &l.Site, &l.Login)
 		return l, err
 	}, `SELECT pool, site, login FROM fleet_lanes WHERE site NOT IN (SELECT site FROM fleet_halts)
-		AND coalesce((SELECT priority FROM river_job WHERE state = 'available' AND queue = fleet_lanes.name ORDER BY priority LIMIT 1),
-			(SELECT priority FROM river_job WHERE state = 'running' AND queue = fleet_lanes.name ORDER BY priority LIMIT 1)) IS NOT NULL`)
+		AND (SELECT lane FROM fleet_tasks WHERE lane <> '' AND lane = fleet_lanes.name ORDER BY lane, site LIMIT 1) IS NOT NULL`)
 }
 
 // Fetched lists the jobs that River has handed to a worker, and whose tasks have not begun. The keys are the jobs' ids.
 func (q *Queue) Fetched(ctx context.Context) (map[int64]Job, error) {
+	const maxListed = 10_000 // River's limit
+	running, err := q.river.JobList(ctx, river.NewJobListParams().States(rivertype.JobStateRunning).
+		OrderBy(river.JobListOrderByScheduledAt, river.SortOrderAsc).First(maxListed)) // by id, a database might walk the whole queue
+	if err != nil {
+		return nil, err
+	}
 	jobs := map[int64]Job{}
-	_, err := collect(ctx, q.DB, func(rows *sql.Rows) (id int64, err error) {
+	for _, row := range running.Jobs {
 		var job Job
-		err = rows.Scan(&id, &job.Task)
-		jobs[id] = job
-		return id, err
-	}, `SELECT id, CAST(args ->> 'task' AS BIGINT) FROM river_job WHERE state = 'running'`)
-	return jobs, err
+		if err := json.Unmarshal(row.EncodedArgs, &job); err != nil {
+			return nil, err
+		}
+		t, err := q.Get(ctx, job.Task)
+		if err == nil && t.job == row.ID {
+			jobs[row.ID] = job
+		} else if err != nil && !errors.Is(err, ErrNotFound) {
+			return nil, err
+		}
+	}
+	return jobs, nil
 }
 
 // PutBack returns a job that was fetched to its place in the queue.
 func (q *Queue) PutBack(ctx context.Context, id int64, job Job) error {
 	return q.change(ctx, func(c *change) error {
 		t, err := c.task(job.Task)
-		if err != nil {
+		if err != nil || t.job != id {
 			return err
-		} else if t.job != id {
-			return c.exec(`DELETE FROM river_job WHERE id = $1`, id)
 		}
-		return c.move(t, Queued)
+		return c.requeue(t)
 	})
 }

@@ -34,7 +34,7 @@ var migrations embed.FS
 type Queue struct {
 	DB     *store.DB
 	Config *config.Config
-	river  *river.Client[*sql.Tx] // only inserts
+	river  *river.Client[*sql.Tx] // inserts, lists and deletes jobs, and works none
 }
 
 // Open opens the database that the settings name, with the tables of further owners.
@@ -50,7 +50,11 @@ func Open(ctx context.Context, cfg *config.Config, more ...store.Schema) (*Queue
 		return nil
 	})
 	q := &Queue{DB: db, Config: cfg}
-	if q.river, err = river.NewClient(driver(db), &river.Config{Hooks: []rivertype.Hook{available}, Logger: slog.New(slog.DiscardHandler)}); err != nil {
+	q.river, err = river.NewClient(driver(db), &river.Config{Hooks: []rivertype.Hook{available}, Logger: slog.New(slog.DiscardHandler)})
+	if err == nil {
+		err = q.fillInLanes(ctx)
+	}
+	if err != nil {
 		db.Close()
 		return nil, err
 	}

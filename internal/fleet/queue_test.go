@@ -111,8 +111,13 @@ func checkBooks(t *testing.T, q *fleet.Queue) {
 			t.Errorf("the status counts %d %s tasks, and there are %d", n, state, counted[state])
 		}
 	}
-	if ok(t, q.DB.QueryRowContext(t.Context(), `SELECT count(*) FROM river_job`).Scan(&jobs)); jobs != counted[fleet.Queued] {
+	if ok(t, q.DB.QueryRowContext(t.Context(), `SELECT count(*) FROM river_job WHERE state <> 'running'`).Scan(&jobs)); jobs != counted[fleet.Queued] {
 		t.Errorf("%d jobs for %d queued tasks", jobs, counted[fleet.Queued])
+	}
+	var astray int
+	ok(t, q.DB.QueryRowContext(t.Context(), `SELECT count(*) FROM fleet_tasks t LEFT JOIN river_job j ON j.id = t.job WHERE t.lane <> coalesce(j.queue, '')`).Scan(&astray))
+	if astray > 0 {
+		t.Errorf("%d tasks name another lane than that of their job", astray)
 	}
 }
 

@@ -48,13 +48,13 @@ func encode(value any) string {
 }
 
 const selectTasks = `SELECT id, state, spec, allow, origin, site, parent, children, tries, reason, review, pending, approved, verdict, note, result,
-	cost, millis, created, due, started, finished, pin, job, attempt, failures FROM fleet_tasks `
+	cost, millis, created, due, started, finished, pin, job, lane, attempt, failures FROM fleet_tasks `
 
 func scanTask(rows *sql.Rows) (*Task, error) {
 	t := &Task{}
 	err := rows.Scan(&t.ID, &t.State, encoded{&t.Spec}, encoded{&t.Allow}, &t.Origin, &t.Site, &t.Parent, &t.Children, &t.Tries, &t.Reason, &t.Review,
 		encoded{&t.Pending}, encoded{&t.Approved}, &t.Verdict, &t.Note, encoded{&t.Result},
-		&t.Cost, &t.Millis, stamp{&t.Created}, stamp{&t.Due}, stamp{&t.Started}, stamp{&t.Finished}, &t.pin, &t.job, &t.attempt, &t.failures)
+		&t.Cost, &t.Millis, stamp{&t.Created}, stamp{&t.Due}, stamp{&t.Started}, stamp{&t.Finished}, &t.pin, &t.job, &t.lane, &t.attempt, &t.failures)
 	t.Spec.Origin = t.Origin
 	if t.State == Review {
 		sum := sha256.Sum256([]byte(encode([]any{t.ID, t.Tries, t.Review, t.Pending})))
@@ -156,7 +156,10 @@ func (q *Queue) List(ctx context.Context, f Filter) ([]*Task, error) {
 			conditions = append(conditions, fmt.Sprintf("%s $%d", c.sql, len(args)))
 		}
 	}
-	order := map[bool]string{false: "id", true: "id DESC"}[f.Newest]
+	order := "id"
+	if f.Newest {
+		order = "id DESC"
+	}
 	limit := min(cmp.Or(max(f.Limit, 0), 100), MostListed)
 	return collect(ctx, q.DB, scanTask, fmt.Sprintf("%sWHERE %s ORDER BY %s LIMIT %d", selectTasks, strings.Join(conditions, " AND "), order, limit), args...)
 }
@@ -180,9 +183,9 @@ func (c *change) move(t *Task, to State) error {
 	}
 	t.Reason, t.Note = plain(t.Reason), plain(t.Note)
 	err := c.exec(`UPDATE fleet_tasks SET state = $2, job = $3, attempt = $4, tries = $5, failures = $6, review = $7, pending = $8, approved = $9, verdict = $10,
-		note = $11, reason = $12, result = $13, cost = $14, millis = $15, due = $16, started = $17, finished = $18 WHERE id = $1`,
+		note = $11, reason = $12, result = $13, cost = $14, millis = $15, due = $16, started = $17, finished = $18, lane = $19 WHERE id = $1`,
 		t.ID, string(to), t.job, t.attempt, t.Tries, t.failures, string(t.Review), encode(t.Pending), encode(t.Approved), string(t.Verdict),
-		t.Note, t.Reason, string(t.Result), t.Cost, t.Millis, millisOf(t.Due), millisOf(t.Started), millisOf(t.Finished))
+		t.Note, t.Reason, string(t.Result), t.Cost, t.Millis, millisOf(t.Due), millisOf(t.Started), millisOf(t.Finished), t.lane)
 	if err != nil || from == to {
 		return err
 	}
@@ -190,7 +193,11 @@ func (c *change) move(t *Task, to State) error {
 		c.counts[[2]string{t.Pool, string(from)}]--
 		c.counts[[2]string{t.Pool, string(to)}]++
 	}
-	if kind := map[bool]EventKind{true: TaskFinished, false: TaskInReview}[to.Final()]; to.Final() || to == Review {
+	if to.Final() || to == Review {
+		kind := TaskFinished
+		if to == Review {
+			kind = TaskInReview
+		}
 		err = c.record(Event{Kind: kind, Task: t.ID, Pool: t.Pool, Site: t.Site, Text: strings.TrimSuffix(string(to)+": "+t.Reason, ": ")})
 	}
 	if err != nil || t.Parent == 0 {

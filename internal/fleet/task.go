@@ -123,7 +123,8 @@ type Task struct {
 	Finished time.Time `json:"finished,omitzero"`
 
 	pin      string
-	job      int64
+	job      int64  // River's id for it, while it is queued
+	lane     string // the queue of that job
 	attempt  string // the only one that may write
 	failures int
 }

@@ -52,7 +52,7 @@ func Add(t testing.TB, q *fleet.Queue, spec fleet.Spec) *fleet.Task {
 func Claim(t testing.TB, q *fleet.Queue, task int64) fleet.Claim {
 	t.Helper()
 	claim := fleet.Claim{Job: fleet.Job{Task: task}, Worker: "test", Slot: "test/slot-1"}
-	err := q.DB.QueryRowContext(t.Context(), `SELECT id, queue FROM river_job WHERE id = (SELECT job FROM fleet_tasks WHERE id = $1)`, task).Scan(&claim.JobID, &claim.Lane)
+	err := q.DB.QueryRowContext(t.Context(), `SELECT job, lane FROM fleet_tasks WHERE id = $1 AND job <> 0`, task).Scan(&claim.JobID, &claim.Lane)
 	if err != nil {
 		t.Fatalf("the job of task %d: %v", task, err)
 	}

@@ -164,10 +164,11 @@ func ask(ctx context.Context, tab *engine.Job, document *read.Document, descript
 		return nil, err
 	}
 	result, err := extract.Run(ctx, work)
+	usage.Add(result.Usage)
 	if err != nil {
 		return nil, err
 	}
-	if usage.Add(result.Usage); result.Status != job.Done {
+	if result.Status != job.Done {
 		return nil, errors.New("the model quoted what the page doesn't say, or didn't read all of it")
 	}
 	var data struct{ Passages []struct{ Quote string } }

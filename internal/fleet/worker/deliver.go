@@ -65,17 +65,26 @@ func (w *Worker) followLanes(ctx context.Context) error {
 	}
 	w.mu.Unlock()
 	for _, sub := range added {
-		err = cmp.Or(err, w.river.Queues().Add(sub.Name(), w.queueConfig(sub.Lane)))
+		// The lane is in the table first, since River may deliver from it at once. If River refuses, the next round tries again.
+		if failure := w.river.Queues().Add(sub.Name(), w.queueConfig(sub.Lane)); failure != nil {
+			err = cmp.Or(err, failure)
+			sub.end()
+			w.forgetLane(sub)
+		}
 	}
 	for _, sub := range removed {
 		sub.end()
 		failure := w.river.Queues().Remove(w.life, sub.Name())
 		err = cmp.Or(err, failure)
-		w.mu.Lock()
-		delete(w.lanes, sub.Name())
-		w.mu.Unlock()
+		w.forgetLane(sub)
 	}
 	return err
+}
+
+func (w *Worker) forgetLane(sub *subscription) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.lanes, sub.Name())
 }
 
 // deliver finds a slot for one of River's jobs and begins its attempt, or puts it back.
@@ -83,6 +92,9 @@ func (w *Worker) deliver(_ context.Context, job *river.Job[fleet.Job]) error {
 	w.mu.Lock()
 	sub := w.lanes[job.Queue]
 	w.mu.Unlock()
+	if sub == nil { // a lane that River was slow to leave
+		return river.JobSnooze(time.Second)
+	}
 	waiting, cancel := context.WithTimeout(sub.open, holdTime)
 	defer cancel()
 	for {

@@ -73,7 +73,7 @@ func (a *attempt) extract(ctx context.Context, rules engine.SlotRules) report {
 		return failure(hopeless{err})
 	}
 	work := extract.Job{Schema: schema, Instruction: a.Task.Instruction, Next: tab.Reader(a.inspect)}
-	var result *extract.Result
+	result := &extract.Result{}
 	if work.Model, err = tab.Model(ctx, models.Fast); err == nil {
 		work.Document, err = work.Next.Read(ctx, a.Task.Target, read.Options{})
 	}
@@ -85,7 +85,9 @@ func (a *attempt) extract(ctx context.Context, rules engine.SlotRules) report {
 		if errors.Is(err, read.ErrWall) {
 			err = hopeless{err}
 		}
-		return failure(err)
+		failed := failure(err)
+		failed.usage = result.Usage
+		return failed
 	}
 	problems := slices.Clone(result.Warnings)
 	for _, flag := range result.Flags {

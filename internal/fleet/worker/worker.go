@@ -120,7 +120,8 @@ func (w *Worker) startRiver() error {
 	river.AddWorker(workers, river.WorkFunc(w.deliver))
 	w.river, err = river.NewClient(driver, &river.Config{
 		Queues: queues, Workers: workers, FetchCooldown: 2 * time.Millisecond, FetchPollInterval: time.Second, JobTimeout: 5 * time.Minute,
-		Logger: slog.New(slog.DiscardHandler), // the heartbeat tells of a database that fails
+		CompletedJobRetentionPeriod: time.Minute,                   // a job is complete once its attempt has begun, and the task keeps the history
+		Logger:                      slog.New(slog.DiscardHandler), // the heartbeat tells of a database that fails
 	})
 	if err == nil {
 		err = w.river.Start(w.life)
@@ -159,10 +160,14 @@ func (w *Worker) report(pool, text string) {
 
 // persist tries until the database answers or ctx ends.
 func persist(ctx context.Context, try func(context.Context) error) error {
-	for wait := 100 * time.Millisecond; ; wait = min(2*wait, 2*time.Second) {
+	for failures := 1; ; failures++ {
 		bounded, cancel := context.WithTimeout(ctx, fleet.Lease/2)
 		err := try(bounded)
-		if cancel(); err == nil || errors.Is(err, fleet.ErrStale) || !delay.Sleep(ctx, wait) {
+		cancel()
+		if err == nil || errors.Is(err, fleet.ErrStale) {
+			return err
+		}
+		if !delay.Sleep(ctx, delay.Backoff(failures, 100*time.Millisecond, 2, 2*time.Second)) {
 			return err
 		}
 	}

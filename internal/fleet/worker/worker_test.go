@@ -98,6 +98,29 @@ func TestASiteAtItsLimitHoldsNoOtherUp(t *testing.T) {
 	r.await(limited[2], fleet.Succeeded, "")
 }
 
+func TestALaneThatRiverRefusedIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "slots = 1", nil).start()
+	own := fleet.Lane{Pool: "default", Site: r.await(r.script("headline", "/"), fleet.Succeeded, "").Site}
+	// River refuses a queue that it has already. The worker knows nothing of this one, and snoozes its jobs.
+	if err := r.worker.river.Queues().Add(own.Name(), r.worker.queueConfig(own)); err != nil {
+		t.Fatal(err)
+	}
+	if err := r.Halt(t.Context(), r.shop.URL); err != nil {
+		t.Fatal(err)
+	}
+	task := r.script("headline", "/")
+	r.until(func() (bool, any) { return fleettest.Claim(t, r.Queue, task).Lane == own.Name(), "it is not diverted" })
+	if err := r.Resume(t.Context(), r.shop.URL); err != nil {
+		t.Fatal(err)
+	}
+	r.until(func() (bool, any) { return r.count(fleet.SystemError) > 0, "the refusal is not reported" })
+	if err := r.worker.river.Queues().Remove(t.Context(), own.Name()); err != nil {
+		t.Fatal(err)
+	}
+	r.await(task, fleet.Succeeded, "")
+}
+
 func TestASecuritySignalHaltsItsSite(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "slots = 1\nattempts = 1", nil).start()
