@@ -23,7 +23,7 @@ func (o *outliner) control(n *Node, role string, s, inner scope) {
 	case labelable(n) || n.editable() || role == "textbox":
 		line.value = n.Value()
 		if hint := clean(n.Attr("placeholder")); hint != "" && hint != line.Name && line.value == "" {
-			line.passing = " placeholder=" + Quote(Shorten(hint, 60))
+			line.volatile = " placeholder=" + Quote(Shorten(hint, 60))
 		}
 	default:
 		line.value = n.Value()
@@ -35,7 +35,7 @@ func (o *outliner) control(n *Node, role string, s, inner scope) {
 		}
 		if line.Name == "" && role == "combobox" {
 			shown, _, _ := strings.Cut(n.Text(), "\n")
-			line.Name, line.value, line.guessed = cmp.Or(line.value, Shorten(shown, shownName)), "", true
+			line.Name, line.value, line.guessed = cmp.Or(line.value, Shorten(shown, maxNameLength)), "", true
 		}
 	}
 }
@@ -54,7 +54,7 @@ func (o *outliner) leaf(line *Line, inner scope) {
 		}
 	}
 	if !toggleRoles[line.Role] {
-		line.describeLooks()
+		line.describeIcon()
 	}
 	inner.muted, inner.leaf = true, n
 	o.children(n, inner)
@@ -62,7 +62,7 @@ func (o *outliner) leaf(line *Line, inner scope) {
 
 // takeText removes the line at an index if it is short text, and returns that text.
 func (o *outliner) takeText(at int) string {
-	if at >= len(o.lines) || o.lines[at].kind != textLine || len(o.lines[at].Name) > shownName {
+	if at >= len(o.lines) || o.lines[at].kind != textLine || len(o.lines[at].Name) > maxNameLength {
 		return ""
 	}
 	text := o.lines[at].Name
@@ -79,7 +79,7 @@ func (o *outliner) takeText(at int) string {
 func (o *outliner) label(n *Node, s, inner scope, usable bool) {
 	control := n.Doc.controls[n]
 	if control == nil {
-		if hint := n.hintOf(s.pointer); usable && hint != noHint && (hint == plainHint || n.Has("onclick")) {
+		if hint := n.hintOf(s.pointer); usable && hint != noHint && (hint == strongHint || n.Has("onclick")) {
 			o.candidate(n, "", hint, s, inner)
 			return
 		}
@@ -116,14 +116,14 @@ func (o *outliner) imageMap(n *Node, s scope) {
 	for area := range n.Descendants() {
 		if image != nil && area.Tag == "area" && area.Has("href") {
 			area.Box = image.Box
-			o.add(area, controlLine, "link", area.Name(), s).describeLooks()
+			o.add(area, controlLine, "link", area.Name(), s).describeIcon()
 		}
 	}
 }
 
 // candidate writes an element that only hints at taking input. What it holds decides whether it is a control.
 func (o *outliner) candidate(n *Node, role string, strength hint, s, inner scope) {
-	if o.handDown(n) {
+	if o.delegateToItems(n) {
 		o.structure(n, role, s, inner)
 		return
 	}
@@ -131,7 +131,7 @@ func (o *outliner) candidate(n *Node, role string, strength hint, s, inner scope
 		role = ""
 	}
 	line := o.add(n, controlLine, cmp.Or(role, "clickable"), cmp.Or(n.authoredName(), clean(n.Attr("title"))), s)
-	line.describePlace()
+	line.describePosition()
 	at := len(o.lines)
 	inner.depth++
 	if s.leaf != nil {
@@ -150,31 +150,31 @@ func (o *outliner) candidate(n *Node, role string, strength hint, s, inner scope
 			controls++
 		}
 	}
-	const mostLines = 8
-	wrapper := controls > 0 && (controls == len(content) && (strength == faintHint || controls == 1 || line.Name == "") || n.Tag == "tbody")
-	region := strength == faintHint && (len(content) > mostLines || len(content) > 1 && n.Box.area() > n.Doc.view.area()/3)
+	const maxLines = 8
+	wrapper := controls > 0 && (controls == len(content) && (strength == weakHint || controls == 1 || line.Name == "") || n.Tag == "tbody")
+	region := strength == weakHint && (len(content) > maxLines || len(content) > 1 && n.Box.area() > n.Doc.view.area()/3)
 	switch {
 	case role == "canvas":
 	case n.scrolledBy() >= 0 && len(content) > 1:
-		line.Role, line.passing = cmp.Or(role, "pane"), fmt.Sprintf(" scrolled=%d%%", n.scrolledBy())
+		line.Role, line.volatile = cmp.Or(role, "pane"), fmt.Sprintf(" scrolled=%d%%", n.scrolledBy())
 	case (wrapper || region) && groupRoles[role]:
 		line.kind = groupLine
 	case wrapper && !n.Has("draggable") || region || len(content) == 0 && line.Box.area() == 0:
 		o.drop(at-1, true)
 	case groupRoles[role] && !n.Has("aria-expanded"):
 	case groupRoles[role] && line.Name == "" && (len(content) == 0 || content[0].kind != textLine):
-		line.describeLooks()
+		line.describeIcon()
 	case line.Name == "" || len(content) > 0 && content[0].Name == line.Name:
 		line.Name = o.takeText(at)
 		if len(content) == 0 {
-			line.describeLooks()
+			line.describeIcon()
 		}
 	}
 }
 
-// handDown passes a list's listener on to its items, so that each can be aimed at.
-func (o *outliner) handDown(n *Node) bool {
-	if n.Has("draggable") || n.is(standsIn) && n.Tag != "tbody" || !n.is(pointer|clickListener|otherListener) {
+// delegateToItems passes a list's listener on to its items, so that each can be aimed at.
+func (o *outliner) delegateToItems(n *Node) bool {
+	if n.Has("draggable") || n.is(delegated) && n.Tag != "tbody" || !n.is(pointer|clickListener|otherListener) {
 		return false
 	}
 	var items []*Node
@@ -187,7 +187,7 @@ func (o *outliner) handDown(n *Node) bool {
 		}
 	}
 	if len(items) == 1 && items[0].Tag == "tbody" {
-		return o.handDownTo(items)
+		return o.markDelegated(items)
 	}
 	firstClass := func(item *Node) string { class, _, _ := strings.Cut(item.Attr("class"), " "); return class }
 	unlike := func(item *Node) bool { return item.Tag != items[0].Tag || firstClass(item) != firstClass(items[0]) }
@@ -196,21 +196,23 @@ func (o *outliner) handDown(n *Node) bool {
 	}
 	// Two or three plain children are the lines of one card.
 	const fewLines = 3
-	return (items[0].Tag == "li" || items[0].Tag == "tr" || firstClass(items[0]) != "" || len(items) > fewLines || !n.is(pointer)) && o.handDownTo(items)
+	isList := items[0].Tag == "li" || items[0].Tag == "tr" || firstClass(items[0]) != "" || len(items) > fewLines
+	return (isList || !n.is(pointer)) && o.markDelegated(items)
 }
 
-func (o *outliner) handDownTo(items []*Node) bool {
+func (o *outliner) markDelegated(items []*Node) bool {
 	for _, item := range items {
 		holdsControl := false
 		for inner := range item.Descendants() {
-			if holdsControl = inner.Tag != "" && isControl(inner.Role()); holdsControl {
+			holdsControl = inner.Tag != "" && isControl(inner.Role())
+			if holdsControl {
 				break
 			}
 		}
 		if item.Tag == "tbody" {
-			item.traits |= standsIn | otherListener
+			item.traits |= delegated | otherListener
 		} else if !holdsControl {
-			item.traits |= standsIn
+			item.traits |= delegated
 		}
 	}
 	return true

@@ -5,9 +5,9 @@ import "slices"
 // markCovered marks the lines that lie wholly under a positioned element, or outside a modal dialog.
 // It is a forecast from boxes and paint order; a click tests for itself.
 func markCovered(lines []*Line, covers []*Node) {
-	const mostCovers = 100
+	const maxCovers = 100
 	slices.SortFunc(covers, func(a, b *Node) int { return int(b.Box.area() - a.Box.area()) })
-	covers = covers[:min(len(covers), mostCovers)]
+	covers = covers[:min(len(covers), maxCovers)]
 	for _, line := range lines {
 		n, box, paint := line.Node, line.Box, line.paint
 		for ; n != nil && !line.covered; n = n.Doc.Owner {

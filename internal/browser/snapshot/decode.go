@@ -158,7 +158,7 @@ func (d *Document) styleTraits(styles []int32, text bool) (traits trait) {
 	display, cursor, position := d.str(styles[0]), d.str(styles[2]), d.str(styles[5])
 	overflowY := d.str(styles[7])
 	add(isBlock, !strings.HasPrefix(display, "inline") && !strings.HasPrefix(display, "ruby"))
-	add(isBoxInLine, strings.HasPrefix(display, "inline-"))
+	add(isInlineBlock, strings.HasPrefix(display, "inline-"))
 	add(pointer, cursor == "pointer" || cursor == "grab" || cursor == "move")
 	add(noPointerEvents, d.str(styles[3]) == "none")
 	add(transparent, d.str(styles[4]) == "0")

@@ -48,7 +48,7 @@ func Diff(before, after *Page) []Change {
 		old, now = old[:len(old)-1], now[:len(now)-1]
 	}
 	origin, taken := pair(old, now)
-	stayed := longestRise(origin)
+	stayed := longestIncreasing(origin)
 	var changes []Change
 	for i, line := range now {
 		switch from := origin[i]; {
@@ -78,7 +78,8 @@ func pair(old, now []*Line) (origin []int, taken []bool) {
 		byKey[line.key] = i + 1
 	}
 	for i, line := range now {
-		if origin[i] = byKey[line.key] - 1; origin[i] >= 0 {
+		origin[i] = byKey[line.key] - 1
+		if origin[i] >= 0 {
 			taken[origin[i]] = true
 		}
 	}
@@ -97,8 +98,8 @@ func pair(old, now []*Line) (origin []int, taken []bool) {
 	return origin, taken
 }
 
-// longestRise marks a longest increasing subsequence of the places that are not negative: the lines that did not move.
-func longestRise(places []int) []bool {
+// longestIncreasing marks a longest increasing subsequence of the places that are not negative: the lines that did not move.
+func longestIncreasing(places []int) []bool {
 	var ends []int
 	previous := make([]int, len(places))
 	for i, place := range places {
@@ -106,7 +107,8 @@ func longestRise(places []int) []bool {
 			continue
 		}
 		length := sort.Search(len(ends), func(k int) bool { return places[ends[k]] > place })
-		if previous[i] = -1; length > 0 {
+		previous[i] = -1
+		if length > 0 {
 			previous[i] = ends[length-1]
 		}
 		if length == len(ends) {
@@ -159,17 +161,18 @@ func letters(text string) string { return strings.Join(classWords(text), " ") }
 
 // RenderChanges writes changes within a budget, those in the viewport first. Of what has gone, a few lines are enough.
 func RenderChanges(changes []Change, budget int) string {
-	const mostRemoved = 5
+	const maxRemoved = 5
 	present := slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Kind == Removed })
 	removed := slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Kind != Removed })
 	var out []string
 	for i, change := range removed {
-		if i == mostRemoved-1 && len(removed) > mostRemoved {
+		if i == maxRemoved-1 && len(removed) > maxRemoved {
 			out = append(out, fmt.Sprintf("- [%d more lines]", len(removed)-i))
 			break
 		}
 		line := change.Line
-		if out = append(out, "- "+line.Label()); line.Near != "" && !line.guessed {
+		out = append(out, "- "+line.Label())
+		if line.Near != "" && !line.guessed {
 			out[i] += " near=" + Quote(Shorten(line.Near, 40))
 		}
 		budget -= Tokens(out[i])

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// shortestFold is the fewest lines worth a marker.
-const shortestFold = 5
+// minFoldLines is the fewest lines worth a marker.
+const minFoldLines = 5
 
 // fold puts one marker in place of each run of menu or footer lines that the earlier page had too.
 // Fields, choices and the buttons that send them stay, since they are what a page is for.
@@ -18,16 +18,20 @@ func fold(lines []*Line, earlier *Page) []*Line {
 	seen := map[[2]string]bool{}
 	identity := func(line *Line) [2]string { return [2]string{line.Role, letters(line.Name)} }
 	for _, line := range earlier.Lines {
-		if line.furnish {
+		if line.boilerplate {
 			seen[identity(line)] = true
 		}
 	}
 	repeats := func(line *Line) bool {
-		if !line.furnish || !seen[identity(line)] || line.Role == "heading" || line.Role == "alert" {
+		if !line.boilerplate || !seen[identity(line)] || line.Role == "heading" || line.Role == "alert" {
 			return false
 		}
 		n := line.Node
-		return line.kind != controlLine || !line.IsField() && !toggleRoles[line.Role] && !n.Chosen() && (!n.Submits() || n.Form().holdsOneControl())
+		if line.kind != controlLine {
+			return true
+		}
+		holdsState := line.IsField() || toggleRoles[line.Role] || n.Chosen()
+		return !holdsState && (!n.Submits() || n.Form().holdsOneControl())
 	}
 	folded := make([]*Line, 0, len(lines))
 	for at := 0; at < len(lines); {
@@ -35,7 +39,7 @@ func fold(lines []*Line, earlier *Page) []*Line {
 		for end < len(lines) && repeats(lines[end]) {
 			end++
 		}
-		if end-at >= shortestFold {
+		if end-at >= minFoldLines {
 			folded = append(folded, marker(lines[at:end]))
 		} else {
 			end = max(end, at+1)

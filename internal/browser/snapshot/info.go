@@ -65,7 +65,8 @@ func (p *Page) Info(lines []*Line) Info {
 			}
 			if _, known := forms[form]; !known {
 				forms[form] = len(info.Forms)
-				info.Forms = append(info.Forms, Form{Name: form.Name(), Action: n.Doc.Resolve(form.Attr("action")), Method: strings.ToUpper(cmp.Or(form.Attr("method"), "get"))})
+				method := strings.ToUpper(cmp.Or(form.Attr("method"), "get"))
+				info.Forms = append(info.Forms, Form{Name: form.Name(), Action: n.Doc.Resolve(form.Attr("action")), Method: method})
 			}
 			info.Forms[forms[form]].Fields = append(info.Forms[forms[form]].Fields, c)
 		case leafRoles[line.Role] || line.Role == "clickable":
@@ -132,7 +133,7 @@ func (p *Page) Tables(scope *Node) []Table {
 }
 
 func rowsOf(table *Node) [][]string {
-	const widest = 200
+	const maxColumns = 200
 	type span struct {
 		text string
 		left int
@@ -156,13 +157,14 @@ func rowsOf(table *Node) [][]string {
 			}
 			carry()
 			text := cell.cellValue()
-			for range min(spanOf(cell, "colspan"), widest) {
+			for range min(spanOf(cell, "colspan"), maxColumns) {
 				above = append(above, make([]span, max(0, len(cells)+1-len(above)))...)
 				above[len(cells)] = span{text, spanOf(cell, "rowspan") - 1}
 				cells = append(cells, text)
 			}
 		}
-		if carry(); slices.ContainsFunc(cells, func(text string) bool { return text != "" }) {
+		carry()
+		if slices.ContainsFunc(cells, func(text string) bool { return text != "" }) {
 			rows = append(rows, cells)
 		}
 	}

@@ -21,19 +21,19 @@ type Line struct {
 	Near   string
 	InView bool
 
-	key      Key
-	kind     lineKind
-	depth    int
-	value    string
-	extra    string // states that the node alone doesn't tell
-	passing  string // states that come and go without the page changing: focus, cover, scrolling
-	body     string // role, name and state as written: what a diff compares
-	block    *Node  // lines of one block are one run of prose
-	guessed  bool   // the name is nearby text
-	disabled bool
-	covered  bool
-	furnish  bool // part of a header, menu or footer
-	paint    int32
+	key         Key
+	kind        lineKind
+	depth       int
+	value       string
+	extra       string // states that the node alone doesn't tell
+	volatile    string // states that come and go without the page changing: focus, cover, scrolling
+	body        string // role, name and state as written: what a diff compares
+	block       *Node  // lines of one block are one run of prose
+	guessed     bool   // the name is nearby text
+	disabled    bool
+	covered     bool
+	boilerplate bool // part of a header, menu or footer
+	paint       int32
 }
 
 // Value is what the line's field holds.
@@ -67,19 +67,19 @@ func (l *Line) write(whole bool) string {
 	case whole:
 		return label(l.Role, l.Name) + l.state(true)
 	}
-	return label(l.Role, Shorten(l.Name, shownName)) + l.state(false)
+	return label(l.Role, Shorten(l.Name, maxNameLength)) + l.state(false)
 }
 
 func (l *Line) appendTo(out []byte, whole bool) []byte {
 	if l.Ref != "" {
 		out = append(append(append(out, '['), l.Ref...), "] "...)
 	}
-	if whole && l.kind == controlLine && (len(l.Name) > shownName || len(l.value) > shownValue || l.Node.Tag == "select") {
+	if whole && l.kind == controlLine && (len(l.Name) > maxNameLength || len(l.value) > maxValueLength || l.Node.Tag == "select") {
 		out = append(out, l.write(true)...)
 	} else {
 		out = append(out, l.body...)
 	}
-	return append(out, l.passing...)
+	return append(out, l.volatile...)
 }
 
 // String is the line by itself, with the text that tells it from its twins.

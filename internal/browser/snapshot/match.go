@@ -102,10 +102,10 @@ func fitOf(n *Node, step selector.Step) int {
 		}
 	case selector.Text:
 		// Larger elements hold the text only because a smaller one does.
-		const mostNodes = 40
+		const maxNodes = 40
 		if n.Line != nil && n.Line.kind == controlLine {
 			return step.Words.Fit(n.Line.Name)
-		} else if n.end-n.index <= mostNodes {
+		} else if n.end-n.index <= maxNodes {
 			return step.Words.Fit(n.Text())
 		}
 		for child := range n.children() {
@@ -146,7 +146,7 @@ func innermost(nodes []*Node) []*Node {
 
 // Like lists the controls that most resemble one which has gone, the closest first.
 func (p *Page) Like(former Former) []*Line {
-	const most = 5
+	const limit = 5
 	words := func(text string) []string { return strings.Fields(strings.ToLower(text)) }
 	share := func(wanted, got []string) int {
 		shared := 0
@@ -173,7 +173,7 @@ func (p *Page) Like(former Former) []*Line {
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b *Line) int { return scores[b] - scores[a] })
-	return lines[:min(most, len(lines))]
+	return lines[:min(limit, len(lines))]
 }
 
 // Successor is this page's version of a control, or the only one like it if the page has drawn it anew. It may be nil.
@@ -206,24 +206,25 @@ func (n *Node) Overlay() *Node {
 
 // Find writes the lines that match, each with the row or the lines around it.
 func (p *Page) Find(words selector.Words, budget int) (text string, matches int) {
-	const context, longestItem = 1, 8
+	const context, maxItemLines = 1, 8
 	var out strings.Builder
 	last, shown := -1, 0
 	for i, line := range p.Lines {
 		if words.Fit(line.words()) == 0 && (line.kind != controlLine || words.Fit(line.write(true)) == 0) && !p.spans(i, words) {
 			continue
 		}
-		if matches++; budget <= 0 {
+		matches++
+		if budget <= 0 {
 			continue
 		}
 		shown++
 		from, to := max(0, i-context), min(len(p.Lines), i+context+1)
 		if item := line.Node.Closest(func(n *Node) bool { return n.Tag == "tr" || n.Tag == "li" }); item != nil {
 			from, to = i, i+1
-			for from > 0 && i-from < longestItem && item.Contains(p.Lines[from-1].Node) {
+			for from > 0 && i-from < maxItemLines && item.Contains(p.Lines[from-1].Node) {
 				from--
 			}
-			for to < len(p.Lines) && to-i <= longestItem && item.Contains(p.Lines[to].Node) {
+			for to < len(p.Lines) && to-i <= maxItemLines && item.Contains(p.Lines[to].Node) {
 				to++
 			}
 		}
@@ -245,9 +246,9 @@ func (p *Page) Find(words selector.Words, budget int) (text string, matches int)
 
 // spans reports whether a match begins in one line and runs on into the next of the same prose, as across a link.
 func (p *Page) spans(i int, words selector.Words) bool {
-	const most = 4
+	const limit = 4
 	text, rest := p.Lines[i].Name, ""
-	for at := i + 1; at < min(len(p.Lines), i+most) && p.Lines[at].block == p.Lines[i].block; at++ {
+	for at := i + 1; at < min(len(p.Lines), i+limit) && p.Lines[at].block == p.Lines[i].block; at++ {
 		rest += " " + p.Lines[at].Name
 	}
 	return rest != "" && words.Fit(text+rest) > 0 && words.Fit(rest) == 0
@@ -255,16 +256,16 @@ func (p *Page) spans(i int, words selector.Words) bool {
 
 // excerpt writes a line, or of a long one the part around the match.
 func (l *Line) excerpt(words selector.Words) string {
-	const longest, lead = 400, 120
+	const maxLength, lead = 400, 120
 	text := l.words()
-	if len(text) <= longest {
+	if len(text) <= maxLength {
 		return cutIfLong(string(l.appendTo(nil, words.Fit(l.body) == 0 && words.Fit(l.write(true)) > 0)))
 	}
 	start := 0
-	for start+longest < len(text) && words.Fit(text[start:start+longest-lead]) == 0 && words.Fit(text[start:]) > 0 {
+	for start+maxLength < len(text) && words.Fit(text[start:start+maxLength-lead]) == 0 && words.Fit(text[start:]) > 0 {
 		start += lead
 	}
-	part := Quote(strings.Repeat("…", min(1, start)) + Shorten(strings.ToValidUTF8(text[start:], ""), longest))
+	part := Quote(strings.Repeat("…", min(1, start)) + Shorten(strings.ToValidUTF8(text[start:], ""), maxLength))
 	if l.Ref != "" {
 		return "[" + l.Ref + "] " + l.Label() + " has=" + part
 	}
@@ -272,9 +273,9 @@ func (l *Line) excerpt(words selector.Words) string {
 }
 
 func cutIfLong(text string) string {
-	const most = 400
-	if Tokens(text) > most {
-		return cutLine(text, most)
+	const limit = 400
+	if Tokens(text) > limit {
+		return cutLine(text, limit)
 	}
 	return text
 }

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// longestName bounds the work and the text of one name, in bytes.
-const longestName = 2000
+// maxNameBytes bounds the work and the text of one name, in bytes.
+const maxNameBytes = 2000
 
 // Name is the accessible name, computed as Chrome computes it, except that CSS doesn't change its letter case.
 func (n *Node) Name() string { return n.name(n.Role()) }
@@ -15,7 +15,7 @@ func (n *Node) name(role string) string {
 	if name := n.authoredName(); name != "" {
 		return name
 	}
-	if leafRoles[role] || spokenRoles[role] || strings.HasSuffix(role, "cell") || strings.HasSuffix(role, "header") || role == "row" {
+	if leafRoles[role] || textRoles[role] || strings.HasSuffix(role, "cell") || strings.HasSuffix(role, "header") || role == "row" {
 		var words namer
 		words.content(n, false)
 		if name := words.String(); name != "" {
@@ -94,7 +94,7 @@ func (w *namer) apart(text string) {
 
 func (w *namer) content(n *Node, hiddenToo bool) {
 	for child := range n.children() {
-		if len(w.text) > longestName {
+		if len(w.text) > maxNameBytes {
 			return
 		}
 		if child != w.labelled {
@@ -108,7 +108,7 @@ var silentTags = set("script style template noscript head ::marker ::first-lette
 func (w *namer) node(n *Node, hiddenToo bool) {
 	if n.is(isText | isPseudo) {
 		if !silentTags[n.Tag] && (hiddenToo || n.visible() || strings.TrimSpace(n.value) == "") {
-			if n.is(isBlock | isBoxInLine) {
+			if n.is(isBlock | isInlineBlock) {
 				w.apart(n.value)
 			} else {
 				w.text = append(w.text, n.value...)
@@ -127,7 +127,7 @@ func (w *namer) node(n *Node, hiddenToo bool) {
 	if fieldRoles[role] && n != w.labelled || role == "menu" || role == "tree" || role == "group" && n.Tag != "fieldset" {
 		return // a widget inside a name adds its value at most
 	}
-	gap := n.is(isBlock|isBoxInLine) || n.Tag == "br" || n.Tag == "img" || n.Tag == "button"
+	gap := n.is(isBlock|isInlineBlock) || n.Tag == "br" || n.Tag == "img" || n.Tag == "button"
 	if gap {
 		w.text = append(w.text, ' ')
 	}

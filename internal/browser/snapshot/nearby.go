@@ -50,7 +50,7 @@ func (n *Node) around(from, to int32, field *Node, sizes map[*Node]int) (before,
 
 // guessName names a field that has no label by the text that a person would take for one.
 func (l *Line) guessName() {
-	const levels, longest = 4, 60
+	const levels, maxLength = 4, 60
 	n, toggle := l.Node, toggleRoles[l.Role]
 	for level, at := 0, n.Parent; at != nil && level < levels && l.Name == ""; level, at = level+1, at.Parent {
 		if toggle && (at.Tag == "tr" || (at.Tag == "td" || at.Tag == "th") && n.precedesLink()) {
@@ -66,7 +66,7 @@ func (l *Line) guessName() {
 			l.Name = before[len(before)-1]
 		}
 	}
-	if len(l.Name) > longest {
+	if len(l.Name) > maxLength {
 		l.Name = ""
 	}
 	l.guessed = true
@@ -88,7 +88,8 @@ func (n *Node) holdsOneControl() bool {
 	count := 0
 	for inner := range n.Descendants() {
 		if labelable(inner) || inner.Tag == "a" {
-			if count++; count > 1 {
+			count++
+			if count > 1 {
 				return false
 			}
 		}
@@ -96,13 +97,14 @@ func (n *Node) holdsOneControl() bool {
 	return true
 }
 
+// twinKey is what twins have in common. Twins are controls with one role and name, such as each row's Delete button.
 type twinKey struct {
 	doc        *Document
 	role, name string
 }
 
-// tellTwinsApart gives each control that shares its role and name the text of its row or card, and returns the groups.
-func tellTwinsApart(lines []*Line) [][]*Line {
+// groupTwins gives each control that shares its role and name the text of its row or card, and returns the groups.
+func groupTwins(lines []*Line) [][]*Line {
 	first := map[twinKey]*Line{}
 	groupOf := map[*Line]int{}
 	var groups [][]*Line
@@ -111,18 +113,18 @@ func tellTwinsApart(lines []*Line) [][]*Line {
 			continue
 		}
 		key := twinKey{line.Node.Doc, line.Role, line.identity()}
-		eldest, seen := first[key]
+		firstTwin, seen := first[key]
 		if !seen {
 			first[key] = line
 			continue
 		}
-		if !eldest.Node.is(isTwin) {
-			eldest.Node.traits |= isTwin
-			groupOf[eldest] = len(groups)
-			groups = append(groups, []*Line{eldest})
+		if !firstTwin.Node.is(isTwin) {
+			firstTwin.Node.traits |= isTwin
+			groupOf[firstTwin] = len(groups)
+			groups = append(groups, []*Line{firstTwin})
 		}
 		line.Node.traits |= isTwin
-		groups[groupOf[eldest]] = append(groups[groupOf[eldest]], line)
+		groups[groupOf[firstTwin]] = append(groups[groupOf[firstTwin]], line)
 	}
 	sizes := map[*Node]int{}
 	for _, twins := range groups {

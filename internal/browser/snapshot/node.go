@@ -44,7 +44,7 @@ const (
 	inShadow
 	invisible
 	isBlock
-	isBoxInLine // such as an inline-block, which Chrome sets apart in a name
+	isInlineBlock // such as an inline-block, which Chrome sets apart in a name
 	pointer
 	noPointerEvents
 	transparent
@@ -67,7 +67,7 @@ const (
 	isSecret
 	isTwin
 	inDesignMode
-	standsIn // an item that takes clicks for a listening parent
+	delegated // an item that takes clicks for a listening parent
 )
 
 // Node is an element or a piece of text, in the flat tree that shadow roots and slots make.

@@ -7,14 +7,14 @@ type scope struct {
 	depth int
 	block *Node
 	// clip is the part of the viewport that ancestors leave in sight; absClip is that for an absolutely placed child.
-	clip, absClip           Rect
-	collapsed, absCollapsed bool
-	inPane                  bool
-	leaf                    *Node // the control whose name already holds this text
-	muted                   bool
-	faded, floating         bool
-	inert, mayBeDisabled    bool
-	pointer, pre, furnish   bool
+	clip, absClip             Rect
+	collapsed, absCollapsed   bool
+	inPane                    bool
+	leaf                      *Node // the control whose name already holds this text
+	muted                     bool  // text here is already a part of some name
+	faded, floating           bool
+	inert, mayBeDisabled      bool
+	pointer, pre, boilerplate bool
 }
 
 // outliner walks documents and writes their lines.
@@ -31,7 +31,7 @@ type outliner struct {
 }
 
 func (o *outliner) document(d *Document, outer scope) {
-	s := scope{depth: outer.depth, block: d.Root(), clip: d.view.intersect(outer.clip), inert: outer.inert, furnish: outer.furnish}
+	s := scope{depth: outer.depth, block: d.Root(), clip: d.view.intersect(outer.clip), inert: outer.inert, boilerplate: outer.boilerplate}
 	s.absClip = s.clip
 	o.children(d.Root(), s)
 	o.flush()
@@ -112,7 +112,7 @@ func (s scope) enter(n *Node) scope {
 		s.inert = s.inert || n.Has("inert")
 		s.mayBeDisabled = s.mayBeDisabled || n.Has("disabled") || n.Has("aria-disabled")
 	}
-	s.furnish = s.furnish || n.isFurniture()
+	s.boilerplate = s.boilerplate || n.isBoilerplate()
 	return s
 }
 
@@ -198,7 +198,7 @@ func (o *outliner) addTextLine(text string, box Rect, s scope) {
 	key.part = s.block.parts
 	o.lines = append(o.lines, &Line{
 		Node: s.block, Name: text, Box: box, InView: box.overlaps(s.clip),
-		key: key, depth: s.depth, block: s.block, furnish: s.furnish, paint: o.textPaint,
+		key: key, depth: s.depth, block: s.block, boilerplate: s.boilerplate, paint: o.textPaint,
 	})
 }
 
@@ -211,7 +211,7 @@ func (o *outliner) add(n *Node, kind lineKind, role, name string, s scope) *Line
 	}
 	n.Line = &Line{
 		Node: n, Role: role, Name: name, Box: box, InView: box.overlaps(s.clip),
-		key: n.Key(), kind: kind, depth: s.depth, block: s.block, furnish: s.furnish, paint: n.paint,
+		key: n.Key(), kind: kind, depth: s.depth, block: s.block, boilerplate: s.boilerplate, paint: n.paint,
 		disabled: s.mayBeDisabled && n.Disabled(),
 	}
 	o.lines = append(o.lines, n.Line)
@@ -235,10 +235,10 @@ func (o *outliner) indent(from, by int) {
 	}
 }
 
-var furnitureWords = set("nav navbar navigation menu sidebar header footer breadcrumb breadcrumbs toolbar topbar")
+var boilerplateClasses = set("nav navbar navigation menu sidebar header footer breadcrumb breadcrumbs toolbar topbar")
 
-// isFurniture recognises the parts that a site repeats on every page.
-func (n *Node) isFurniture() bool {
+// isBoilerplate recognises the parts that a site repeats on every page.
+func (n *Node) isBoilerplate() bool {
 	switch n.Tag {
 	case "nav", "aside", "header", "footer":
 		return true
@@ -247,7 +247,7 @@ func (n *Node) isFurniture() bool {
 			return true
 		}
 		for _, word := range classWords(n.Attr("id") + " " + n.Attr("class")) {
-			if furnitureWords[word] {
+			if boilerplateClasses[word] {
 				return true
 			}
 		}

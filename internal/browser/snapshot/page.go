@@ -45,10 +45,10 @@ func (l *Line) finish() {
 		l.guessName()
 	}
 	if l.Node.is(isFocused) {
-		l.passing += " focused"
+		l.volatile += " focused"
 	}
 	if l.covered {
-		l.passing += " covered"
+		l.volatile += " covered"
 	}
 }
 
@@ -139,8 +139,9 @@ func (n *Node) Describe() string {
 // Within lists the lines inside a node.
 func (p *Page) Within(n *Node) []*Line {
 	var lines []*Line
+	block := n.Closest(func(at *Node) bool { return at.is(isBlock) }) // which holds the text of an inline element
 	for _, line := range p.Lines {
-		if n.Contains(line.Node) || line.kind == textLine && line.Node == n.Closest(func(at *Node) bool { return at.is(isBlock) }) && n.Line == nil {
+		if n.Contains(line.Node) || n.Line == nil && line.kind == textLine && line.Node == block {
 			lines = append(lines, line)
 		}
 	}

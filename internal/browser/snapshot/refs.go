@@ -9,12 +9,12 @@ import (
 
 const (
 	firstRef, refCount = 100_000, 900_000
-	// remembered is how many of a session's refs are never given to another element.
-	remembered = 200_000
-	// mostRefs bounds one page's refs, so that free ones stay easy to find.
-	mostRefs = 150_000
-	// mostGone bounds the stale refs of which a tab remembers what they were.
-	mostGone = 5_000
+	// maxRecentRefs is how many of a session's refs are never given to another element.
+	maxRecentRefs = 200_000
+	// maxRefs bounds one page's refs, so that free ones stay easy to find.
+	maxRefs = 150_000
+	// maxGone bounds the stale refs of which a tab remembers what they were.
+	maxGone = 5_000
 )
 
 type bitset [refCount/64 + 1]uint64
@@ -41,11 +41,11 @@ func (s *Issuer) issue(key Key, role, name string) (int32, bool) {
 		if s.recent.has(number) || s.live.has(number) {
 			continue
 		}
-		if len(s.order) < remembered {
+		if len(s.order) < maxRecentRefs {
 			s.order = append(s.order, number)
 		} else {
-			s.recent.remove(s.order[s.issued%remembered])
-			s.order[s.issued%remembered] = number
+			s.recent.remove(s.order[s.issued%maxRecentRefs])
+			s.order[s.issued%maxRecentRefs] = number
 		}
 		s.issued++
 		s.recent.add(number)
@@ -61,7 +61,8 @@ type Former struct{ Role, Name, Near string }
 // Label is the role and name, as a snapshot writes them.
 func (f Former) Label() string { return label(f.Role, Shorten(f.Name, 80)) }
 
-type holder struct {
+// binding ties a ref to an element, and keeps what the element was at the last look that showed it.
+type binding struct {
 	Former
 	number int32
 	ref    string
@@ -71,15 +72,15 @@ type holder struct {
 
 // Refs keeps the refs of one tab.
 type Refs struct {
-	issuer  *Issuer
-	holders map[Key]*holder
-	gone    map[string]Former
-	round   int
+	issuer   *Issuer
+	bindings map[Key]*binding
+	gone     map[string]Former
+	round    int
 }
 
 // NewRefs starts a tab's refs.
 func NewRefs(issuer *Issuer) *Refs {
-	return &Refs{issuer: issuer, holders: map[Key]*holder{}, gone: map[string]Former{}}
+	return &Refs{issuer: issuer, bindings: map[Key]*binding{}, gone: map[string]Former{}}
 }
 
 // wasSecret keeps a password masked after a "show password" button has made its field plain.
@@ -87,8 +88,8 @@ func (r *Refs) wasSecret(n *Node) bool {
 	if n.Tag != "input" {
 		return false
 	}
-	held := r.holders[n.Key()]
-	return held != nil && held.secret
+	bound := r.bindings[n.Key()]
+	return bound != nil && bound.secret
 }
 
 // Was says what a ref that is not on the page stood for, and whether its element is merely hidden.
@@ -96,9 +97,9 @@ func (r *Refs) Was(ref string) (former Former, hidden, known bool) {
 	if former, known = r.gone[ref]; known {
 		return former, false, true
 	}
-	for _, held := range r.holders {
-		if held.ref == ref {
-			return held.Former, true, true
+	for _, bound := range r.bindings {
+		if bound.ref == ref {
+			return bound.Former, true, true
 		}
 	}
 	return Former{}, false, false
@@ -106,19 +107,19 @@ func (r *Refs) Was(ref string) (former Former, hidden, known bool) {
 
 // Release frees every ref, as when the tab closes.
 func (r *Refs) Release() {
-	for key := range r.holders {
+	for key := range r.bindings {
 		r.retire(key)
 	}
 }
 
 func (r *Refs) retire(key Key) {
-	held := r.holders[key]
-	if len(r.gone) >= mostGone {
+	bound := r.bindings[key]
+	if len(r.gone) >= maxGone {
 		clear(r.gone)
 	}
-	r.gone[held.ref] = held.Former
-	r.issuer.live.remove(held.number)
-	delete(r.holders, key)
+	r.gone[bound.ref] = bound.Former
+	r.issuer.live.remove(bound.number)
+	delete(r.bindings, key)
 }
 
 // identity is the name that a ref is bound to. A guessed one may shift while the element stays the same.
@@ -131,20 +132,20 @@ func (l *Line) identity() string {
 
 func (r *Refs) assign(p *Page) {
 	r.round++
-	for _, twins := range tellTwinsApart(p.Lines) {
+	for _, twins := range groupTwins(p.Lines) {
 		r.retireRecycled(twins)
 	}
 	for _, line := range p.Lines {
 		if line.kind != controlLine {
 			continue
 		}
-		held := r.holders[line.key]
-		if held != nil && (held.Role != line.Role || held.Name != line.identity() || held.lostItsTwins(line)) {
+		bound := r.bindings[line.key]
+		if bound != nil && (bound.Role != line.Role || bound.Name != line.identity() || bound.lostItsTwins(line)) {
 			r.retire(line.key)
-			held = nil
+			bound = nil
 		}
-		if held == nil {
-			if len(p.byRef) >= mostRefs {
+		if bound == nil {
+			if len(p.byRef) >= maxRefs {
 				continue
 			}
 			number, ok := r.issuer.issue(line.key, line.Role, line.Name)
@@ -152,25 +153,25 @@ func (r *Refs) assign(p *Page) {
 				continue
 			}
 			// Cloned, so that a ref doesn't keep a whole capture alive.
-			held = &holder{number: number, ref: "e" + strconv.Itoa(int(firstRef+number))}
-			held.Role, held.Name = strings.Clone(line.Role), strings.Clone(line.identity())
-			r.holders[line.key] = held
+			bound = &binding{number: number, ref: "e" + strconv.Itoa(int(firstRef+number))}
+			bound.Role, bound.Name = strings.Clone(line.Role), strings.Clone(line.identity())
+			r.bindings[line.key] = bound
 		}
-		if held.Near != line.Near {
-			held.Near = strings.Clone(line.Near)
+		if bound.Near != line.Near {
+			bound.Near = strings.Clone(line.Near)
 		}
-		held.secret, held.round = line.Node.is(isSecret), r.round
-		line.Ref, p.byRef[held.ref] = held.ref, line
+		bound.secret, bound.round = line.Node.is(isSecret), r.round
+		line.Ref, p.byRef[bound.ref] = bound.ref, line
 	}
-	for key, held := range r.holders {
-		if held.round != r.round && p.Node(key) == nil {
+	for key, bound := range r.bindings {
+		if bound.round != r.round && p.Node(key) == nil {
 			r.retire(key)
 		}
 	}
 }
 
 // lostItsTwins notices the one row that is left of a list, drawn with the nodes of another.
-func (h *holder) lostItsTwins(line *Line) bool {
+func (h *binding) lostItsTwins(line *Line) bool {
 	n := line.Node
 	return h.Near != "" && !n.is(isTwin) && !line.guessed && !strings.Contains(n.surroundings(0, int32(len(n.Doc.nodes)), nil), h.Near)
 }
@@ -181,9 +182,9 @@ func (r *Refs) retireRecycled(twins []*Line) {
 	var altered []*Line
 	known := 0
 	for _, line := range twins {
-		if held := r.holders[line.key]; held != nil {
+		if bound := r.bindings[line.key]; bound != nil {
 			known++
-			near := held.Near
+			near := bound.Near
 			if near == "" { // it was alone, so nothing says which row it had
 				continue
 			}
@@ -198,13 +199,13 @@ func (r *Refs) retireRecycled(twins []*Line) {
 	were, are := map[string]bool{}, map[string]bool{}
 	for _, line := range twins {
 		are[line.Near] = true
-		if held := r.holders[line.key]; held != nil {
-			were[held.Near] = true
+		if bound := r.bindings[line.key]; bound != nil {
+			were[bound.Near] = true
 		}
 	}
-	most := len(altered) > 1 && len(altered)*2 > known
+	mostAltered := len(altered) > 1 && len(altered)*2 > known
 	for _, line := range altered {
-		if most || were[line.Near] || are[r.holders[line.key].Near] || saysOtherwise(r.holders[line.key].Near, line.Near) {
+		if mostAltered || were[line.Near] || are[r.bindings[line.key].Near] || isAnotherText(r.bindings[line.key].Near, line.Near) {
 			r.retire(line.key)
 		}
 	}
@@ -215,8 +216,8 @@ func (l *Line) isSlider() bool {
 	return l.Role == "slider" || l.Name == "" && slices.Contains(classWords(l.Node.Attr("class")), "slider")
 }
 
-// saysOtherwise reports whether a row's text begins differently and has kept at most half of its words.
-func saysOtherwise(was, is string) bool {
+// isAnotherText reports whether a row's text begins differently and has kept at most half of its words.
+func isAnotherText(was, is string) bool {
 	old, now := classWords(was), classWords(is)
 	if len(old) == 0 || len(now) == 0 || old[0] == now[0] {
 		return false

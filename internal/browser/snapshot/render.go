@@ -19,9 +19,9 @@ type View struct {
 }
 
 const (
-	deepestIndent = 10
-	gapTokens     = 8
-	tailTokens    = 45
+	maxIndent  = 10
+	gapTokens  = 8
+	tailTokens = 45
 )
 
 // Render writes the page.
@@ -44,7 +44,7 @@ func Render(lines []*Line, view View) string {
 	}
 	lines = fold(lines, view.Since)
 	write := func(out []byte, line *Line) []byte {
-		for range min(line.depth-base, deepestIndent) {
+		for range min(line.depth-base, maxIndent) {
 			out = append(out, "  "...)
 		}
 		out = line.appendTo(out, view.Budget == 0 || view.Whole)
@@ -71,8 +71,8 @@ func fit(lines []*Line, budget int, write func(i int) string) (kept []string, cu
 	take := func(i int) bool {
 		text := write(i)
 		cost := Tokens(text) + 1
-		if most := max(budget/2, gapTokens); cost > most {
-			text, cut = cutLine(text, most), true
+		if limit := max(budget/2, gapTokens); cost > limit {
+			text, cut = cutLine(text, limit), true
 			cost = Tokens(text) + 1
 		}
 		if i > 0 && kept[i-1] == "" && (i+1 == len(kept) || kept[i+1] == "") {

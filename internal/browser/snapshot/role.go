@@ -10,9 +10,9 @@ var (
 	// groupRoles get a line with their content indented below it.
 	groupRoles  = set("form dialog alertdialog navigation menu menubar tablist radiogroup tree grid iframe")
 	toggleRoles = set("checkbox radio switch menuitemcheckbox menuitemradio")
-	// spokenRoles put their word before their text.
-	spokenRoles = set("heading alert status")
-	otherRoles  = set("img image row cell gridcell columnheader rowheader listitem list table article main banner contentinfo " +
+	// textRoles put their word before their text.
+	textRoles  = set("heading alert status")
+	otherRoles = set("img image row cell gridcell columnheader rowheader listitem list table article main banner contentinfo " +
 		"complementary region group search toolbar tabpanel tooltip progressbar meter separator application document log treegrid")
 )
 
@@ -33,7 +33,7 @@ var inputRoles = map[string]string{
 func (n *Node) Role() string {
 	for role := range strings.FieldsSeq(n.Attr("role")) {
 		role = strings.ToLower(role)
-		if leafRoles[role] || fieldRoles[role] || groupRoles[role] || spokenRoles[role] || otherRoles[role] {
+		if leafRoles[role] || fieldRoles[role] || groupRoles[role] || textRoles[role] || otherRoles[role] {
 			return role
 		}
 		if role == "none" || role == "presentation" {
@@ -119,8 +119,8 @@ type hint int
 
 const (
 	noHint hint = iota
-	faintHint
-	plainHint
+	weakHint
+	strongHint
 )
 
 var (
@@ -139,23 +139,23 @@ func (n *Node) hintOf(inherited bool) hint {
 			return noHint
 		}
 	}
-	if n.is(standsIn) || n.is(pointer) && !inherited {
-		return plainHint
+	if n.is(delegated) || n.is(pointer) && !inherited {
+		return strongHint
 	}
 	found := noHint
 	if n.is(clickListener|otherListener) && !n.is(delegatesAll) {
-		found = faintHint
+		found = weakHint
 	}
 	for i := 0; i+1 < len(n.attrs); i += 2 {
 		switch name, value := n.Doc.str(n.attrs[i]), n.Doc.str(n.attrs[i+1]); {
 		case name == "draggable" && value == "true", name == "ondrop":
-			return plainHint
+			return strongHint
 		case name == "tabindex" && !strings.HasPrefix(value, "-"), handlerAttributes[name], stateAttributes[name] && value != "":
-			found = faintHint
+			found = weakHint
 		case name == "class":
 			for class := range strings.FieldsSeq(value) {
 				if controlClasses[class] {
-					found = faintHint
+					found = weakHint
 				}
 			}
 		}

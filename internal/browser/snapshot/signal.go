@@ -15,13 +15,13 @@ var (
 // SecuritySignal names what shows that a site has grown wary of its visitor: a check for bots, a rate limit,
 // or the question for a second factor. It is empty for any other page, also for one that only talks of these.
 func (p *Page) SecuritySignal(status int) string {
-	const shortPage, mostDigits = 900, 8
+	const shortPage, maxDigits = 900, 8
 	if wall, whole := p.Wall(Arrival{Status: status}); whole && wall != Login {
 		return "it shows a check for bots"
 	}
 	text, banner, fields, digits := p.Title, "", 0, 0
 	for _, line := range p.Lines {
-		if !line.furnish && len(text) < shortPage {
+		if !line.boilerplate && len(text) < shortPage {
 			text += " " + line.Name
 		}
 		if line.Role == "alert" || line.Role == "alertdialog" {
@@ -29,8 +29,9 @@ func (p *Page) SecuritySignal(status int) string {
 				banner += " " + inner.Name
 			}
 		}
-		if slices.Contains([]string{"textbox", "spinbutton"}, line.Role) && !line.furnish {
-			if fields++; line.Node.Attr("maxlength") == "1" {
+		if slices.Contains([]string{"textbox", "spinbutton"}, line.Role) && !line.boilerplate {
+			fields++
+			if line.Node.Attr("maxlength") == "1" {
 				digits++
 			}
 		}
@@ -39,7 +40,7 @@ func (p *Page) SecuritySignal(status int) string {
 	switch {
 	case status == http.StatusTooManyRequests, containsAny(banner, rateLimitText), short && len(p.Lines) < 25 && containsAny(text, rateLimitText):
 		return "it says that there have been too many requests"
-	case short && containsAny(text, secondFactorText) && (fields == 1 || fields > 0 && fields == digits && digits <= mostDigits):
+	case short && containsAny(text, secondFactorText) && (fields == 1 || fields > 0 && fields == digits && digits <= maxDigits):
 		return "it asks for a second factor"
 	}
 	return ""

@@ -9,14 +9,14 @@ import (
 
 // What a line shows of long values and lists, unless everything is asked for.
 const (
-	shownValue   = 1500
-	shownOptions = 8
-	shownName    = 200
+	maxValueLength = 1500
+	maxOptions     = 8
+	maxNameLength  = 200
 )
 
 var (
-	pickedTypes  = set("date time datetime-local month week color password file")
-	stateClasses = set("active selected checked current open expanded disabled completed done")
+	shownInputTypes = set("date time datetime-local month week color password file")
+	stateClasses    = set("active selected checked current open expanded disabled completed done")
 )
 
 // state writes what follows a control's name. Nothing that a person could see change is left out.
@@ -29,17 +29,17 @@ func (l *Line) state(whole bool) string {
 		}
 	}
 	if value := l.value; value != "" {
-		if whole || utf8.RuneCountInString(value) <= shownValue {
+		if whole || utf8.RuneCountInString(value) <= maxValueLength {
 			out.WriteString(" value=" + Quote(value))
 		} else {
-			fmt.Fprintf(&out, " value=%s (of %d characters)", Quote(Shorten(value, shownValue)), utf8.RuneCountInString(value))
+			fmt.Fprintf(&out, " value=%s (of %d characters)", Quote(Shorten(value, maxValueLength)), utf8.RuneCountInString(value))
 		}
 	}
 	out.WriteString(l.extra)
 	if len(n.attrs) == 0 && !labelable(n) && n.Tag != "summary" {
 		return out.String()
 	}
-	flag("type="+n.InputType(), pickedTypes[n.InputType()])
+	flag("type="+n.InputType(), shownInputTypes[n.InputType()])
 	mixed := n.Mixed()
 	flag("mixed", mixed)
 	flag("checked", !mixed && (n.is(isChecked) || n.Attr("aria-checked") == "true"))
@@ -85,15 +85,15 @@ func optionsOf(l *Line) string {
 func writeOptions(out *strings.Builder, options []*Node, whole bool) {
 	shown := options
 	length := 0
-	for _, option := range options[:min(len(options), shownOptions)] {
+	for _, option := range options[:min(len(options), maxOptions)] {
 		length += len(option.Name())
 	}
-	if !whole && (len(options) > shownOptions || len(options) > shownOptions/2 && length > shownName/2) {
-		shown = options[:shownOptions/2]
+	if !whole && (len(options) > maxOptions || len(options) > maxOptions/2 && length > maxNameLength/2) {
+		shown = options[:maxOptions/2]
 	}
 	names := make([]string, len(shown))
 	for i, option := range shown {
-		names[i] = Quote(Shorten(option.Name(), shownName))
+		names[i] = Quote(Shorten(option.Name(), maxNameLength))
 	}
 	out.WriteString(" options=[" + strings.Join(names, ",") + "]")
 	if more := len(options) - len(shown); more > 0 {

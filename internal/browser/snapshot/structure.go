@@ -15,7 +15,7 @@ func (o *outliner) structure(n *Node, role string, s, inner scope) {
 	case s.muted:
 		o.children(n, inner)
 	case n.scrolledBy() >= 0:
-		o.add(n, controlLine, cmp.Or(groupRole(role), "pane"), n.name(role), s).passing = fmt.Sprintf(" scrolled=%d%%", n.scrolledBy())
+		o.add(n, controlLine, cmp.Or(groupRole(role), "pane"), n.name(role), s).volatile = fmt.Sprintf(" scrolled=%d%%", n.scrolledBy())
 		inner.depth++
 		o.children(n, inner)
 	case groupRoles[role] || role == "table" && n.Has("aria-label"):
@@ -29,18 +29,19 @@ func (o *outliner) structure(n *Node, role string, s, inner scope) {
 		at := len(o.lines)
 		o.children(n, inner)
 		o.nest(at)
-	case spokenRoles[role]:
-		o.spoken(n, role, inner)
+	case textRoles[role]:
+		o.textWithRole(n, role, inner)
 	case role == "progressbar" || role == "meter":
 		o.add(n, textLine, role, cmp.Or(n.name(role), role), s).extra = " value=" + Quote(n.Value())
 	case (role == "img" || role == "image" || n.Tag == "svg") && n.name("img") != "" && n.Attr("aria-hidden") != "true":
-		o.add(n, textLine, "img", Shorten(n.name("img"), shownName), s)
+		o.add(n, textLine, "img", Shorten(n.name("img"), maxNameLength), s)
 		inner.muted = n.Tag != "svg"
 		o.children(n, inner)
 	case n.is(isBlock) && n.isOneOfMany():
-		const mostLines = 16
+		const maxLines = 16
 		at := len(o.lines)
-		if o.children(n, inner); len(o.lines)-at <= mostLines {
+		o.children(n, inner)
+		if len(o.lines)-at <= maxLines {
 			o.nest(at)
 		}
 	default:
@@ -69,11 +70,11 @@ func (n *Node) revealsOnHover() bool {
 }
 
 func (n *Node) hidesControl() bool {
-	const mostNodes = 20
+	const maxNodes = 20
 	if n.is(isText|isPseudo) || n.Rendered() && !n.is(invisible) || silentTags[n.Tag] {
 		return false
 	}
-	for i := n.index; i < min(n.end, n.index+mostNodes); i++ {
+	for i := n.index; i < min(n.end, n.index+maxNodes); i++ {
 		if tag := n.Doc.nodes[i].Tag; tag == "a" || tag == "button" {
 			return true
 		}
@@ -83,20 +84,25 @@ func (n *Node) hidesControl() bool {
 
 func (n *Node) isHiddenByScript() bool {
 	class := n.Attr("class")
-	return n.Has("hidden") || n.Has("style") || !strings.Contains(class, "hover") && slices.ContainsFunc(classWords(class), func(word string) bool { return hidingWords[word] })
+	if n.Has("hidden") || n.Has("style") {
+		return true
+	}
+	hides := func(word string) bool { return hidingWords[word] }
+	return !strings.Contains(class, "hover") && slices.ContainsFunc(classWords(class), hides)
 }
 
 var hidingWords = set("hide hidden none invisible collapse modal")
 
 // hoverable gives a ref to a few words that have nothing else to put the mouse on.
 func (o *outliner) hoverable(n *Node, inner scope) {
-	const mostLines = 3
+	const maxLines = 3
 	o.flush()
 	at := len(o.lines)
 	o.children(n, inner)
 	o.flush()
 	content := o.lines[at:]
-	if len(content) > 0 && len(content) <= mostLines && len(content[0].Name) <= shownName && !slices.ContainsFunc(content, func(l *Line) bool { return !l.isProse() }) {
+	onlyProse := !slices.ContainsFunc(content, func(l *Line) bool { return !l.isProse() })
+	if onlyProse && len(content) > 0 && len(content) <= maxLines && len(content[0].Name) <= maxNameLength {
 		n.Line = content[0]
 		n.Line.Node, n.Line.key, n.Line.kind, n.Line.Role = n, n.Key(), controlLine, "hoverable"
 	}
@@ -107,7 +113,7 @@ func (o *outliner) hoverable(n *Node, inner scope) {
 
 // isOneOfMany recognises the rows and cards of a list that is made of plain elements: their siblings have their class.
 func (n *Node) isOneOfMany() bool {
-	const few, farthest = 3, 8
+	const few, maxSiblings = 3, 8
 	class := n.Attr("class")
 	if class == "" || n.Tag == "td" || n.Tag == "p" || n.end-n.index < few {
 		return false
@@ -120,7 +126,8 @@ func (n *Node) isOneOfMany() bool {
 		if sibling.Tag == n.Tag && sibling.Attr("class") == class {
 			alike++
 		}
-		if looked++; alike == few || looked == farthest {
+		looked++
+		if alike == few || looked == maxSiblings {
 			break
 		}
 	}
@@ -135,7 +142,7 @@ func groupRole(role string) string {
 }
 
 func (o *outliner) group(n *Node, role string, s, inner scope) {
-	line := o.add(n, groupLine, role, Shorten(n.name(role), shownName), s)
+	line := o.add(n, groupLine, role, Shorten(n.name(role), maxNameLength), s)
 	at := len(o.lines)
 	inner.depth++
 	o.children(n, inner)
@@ -150,7 +157,7 @@ func (o *outliner) frame(n *Node, s, inner scope) {
 	if n.Box.W < 3 || n.Box.H < 3 || s.faded {
 		return
 	}
-	line := o.add(n, groupLine, "iframe", Shorten(n.name("iframe"), shownName), s)
+	line := o.add(n, groupLine, "iframe", Shorten(n.name("iframe"), maxNameLength), s)
 	at := len(o.lines)
 	if n.Content != nil {
 		inner.depth++
@@ -174,7 +181,7 @@ func (o *outliner) nest(first int) {
 	}
 }
 
-func (o *outliner) spoken(n *Node, role string, inner scope) {
+func (o *outliner) textWithRole(n *Node, role string, inner scope) {
 	o.flush()
 	at := len(o.lines)
 	o.children(n, inner)
@@ -220,7 +227,8 @@ func (o *outliner) row(n *Node, inner scope) {
 		}
 	}
 	for _, line := range o.lines[first:] {
-		if line.block = n; line.kind == textLine && len(o.lines) > first+1 {
+		line.block = n
+		if line.kind == textLine && len(o.lines) > first+1 {
 			line.Name = strings.TrimSuffix(line.Name, " |")
 		}
 	}
@@ -229,8 +237,8 @@ func (o *outliner) row(n *Node, inner scope) {
 
 // cellText is a cell's text, unless it has controls or is a part of the page's layout.
 func cellText(lines []*Line) (string, bool) {
-	const mostLines = 6
-	if len(lines) > mostLines {
+	const maxLines = 6
+	if len(lines) > maxLines {
 		return "", false
 	}
 	var words []string

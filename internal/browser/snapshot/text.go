@@ -14,15 +14,15 @@ func Quote(text string) string {
 }
 
 // Shorten cuts text to a number of characters, and marks the cut.
-func Shorten(text string, most int) string {
-	if len(text) <= most {
+func Shorten(text string, limit int) string {
+	if len(text) <= limit {
 		return text
 	}
 	for at := range text {
-		if most == 0 {
+		if limit == 0 {
 			return strings.TrimRight(text[:at], " \u200d") + "…"
 		}
-		most--
+		limit--
 	}
 	return text
 }

@@ -61,9 +61,9 @@ func SameDestination(nodes []*Node) bool {
 
 // runsInto reports whether next stands right beside l, on the same line of the screen.
 func (l *Line) runsInto(next *Line) bool {
-	const widestGap, longest = 12, 200
+	const maxGap, maxLength = 12, 200
 	gap := next.Box.X - (l.Box.X + l.Box.W)
 	middle := next.Box.Y + next.Box.H/2
-	return l.depth == next.depth && l.Node.Doc == next.Node.Doc && gap > -1 && gap < widestGap && len(l.Name) < longest &&
+	return l.depth == next.depth && l.Node.Doc == next.Node.Doc && gap > -1 && gap < maxGap && len(l.Name) < maxLength &&
 		middle > l.Box.Y && middle < l.Box.Y+l.Box.H && max(l.Box.H, next.Box.H) < 1.6*min(l.Box.H, next.Box.H) && l.paint == next.paint
 }

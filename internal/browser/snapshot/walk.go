@@ -42,4 +42,4 @@ func (n *Node) Size() int { return int(n.end - n.index) }
 func (n *Node) Before(other *Node) bool { return n.index < other.index }
 
 // IsFurniture reports whether the line is part of a header, a menu or a footer.
-func (l *Line) IsFurniture() bool { return l.furnish }
+func (l *Line) IsFurniture() bool { return l.boilerplate }

@@ -75,12 +75,12 @@ func (p *Page) Wall(arrival Arrival) (wall Wall, whole bool) {
 	}
 	text, fields, passwords := p.Title, 0, 0
 	for _, line := range p.Lines {
-		if !line.furnish && line.Node.Doc == p.Document {
+		if !line.boilerplate && line.Node.Doc == p.Document {
 			text += " " + line.Name
 		}
 		if line.kind == controlLine && line.Node.IsSecret() {
 			passwords++
-		} else if line.Role == "textbox" && !line.furnish {
+		} else if line.Role == "textbox" && !line.boilerplate {
 			fields++
 		}
 	}
