@@ -75,7 +75,7 @@ func chaos(s *stage) {
 
 	// A person settles each review by looking at the site.
 	arrived, retried := 0, 0
-	for _, task := range must(s.List(ctx, fleet.Filter{State: fleet.Review, Limit: fleet.MostListed})) {
+	for _, task := range must(s.List(ctx, fleet.Filter{State: fleet.Review, Limit: fleet.MaxListed})) {
 		if target.count(task.Key) > 0 {
 			must(s.Accept(ctx, task.ID, fleet.Answer{}))
 			arrived++

@@ -80,7 +80,7 @@ func depth(s *stage) {
 		do   func(i int)
 	}{
 		{"fetch, claim, journal and finish", func(i int) { work(permits[i], 1) }},
-		{"the dashboard's overview", func(i int) { must(report.Overlook(ctx, queues[i])) }},
+		{"the dashboard's overview", func(i int) { must(report.OverviewOf(ctx, queues[i])) }},
 		{"the newest 50 queued", func(i int) { must(queues[i].List(ctx, fleet.Filter{State: fleet.Queued, Newest: true, Limit: 50})) }},
 		{"a worker's look for lanes", func(i int) { must(queues[i].Lanes(ctx)); must(queues[i].Fetched(ctx)) }},
 	} {

@@ -115,7 +115,8 @@ func Ask(ctx context.Context, cfg *config.Config, q Question) (*Answer, error) {
 	loop.OnEvent = func(e event.Event) { a.relay(checker, e) }
 	answer := &Answer{Result: *agent.Answer(ctx, loop, message), Tier: tier, Model: model.Info().Name()}
 	if lostItsWay(answer.Cause) && len(loop.Tools) > 0 {
-		if message = a.lastChance(ctx); message != "" {
+		message = a.lastChance(ctx)
+		if message != "" {
 			notice(answer.Reason + "; asking for an answer from what was read")
 			a.spent.add(&answer.Result)
 			loop.Model, loop.Tools, loop.System = model, nil, instructions(true, 0)
@@ -135,7 +136,8 @@ func lostItsWay(cause job.Cause) bool {
 }
 
 func (q Question) checked(cfg *config.Config) (Question, error) {
-	switch q.Text = strings.TrimSpace(q.Text); {
+	q.Text = strings.TrimSpace(q.Text)
+	switch {
 	case q.Text == "":
 		return q, fmt.Errorf("%w: it is empty", ErrBadQuestion)
 	case len(q.Text) > maxQuestionBytes:
@@ -240,7 +242,8 @@ func (a *asking) lastChance(ctx context.Context) string {
 // relay passes the loop's events on, with their text checked.
 func (a *asking) relay(checker *checker, e event.Event) {
 	if e.Kind == event.Text {
-		if e.Text = checker.feed(e.Text); e.Text != "" {
+		e.Text = checker.feed(e.Text)
+		if e.Text != "" {
 			a.OnEvent(e)
 		}
 		return

@@ -67,7 +67,8 @@ func (a *asking) takeNotes(ctx context.Context, model llm.Model, parts [][]passa
 			message := agent.Fence(passage.Join(part)) + "\n\nRequest: " + a.Text
 			result := agent.Answer(ctx, agent.Config{Model: model, System: fmt.Sprintf(notesPrompt, words), MaxSteps: 2}, message)
 			// A summary with a part missing would pass for a whole one.
-			switch results[i] = result; {
+			results[i] = result
+			switch {
 			case result.Err != nil:
 				return fmt.Errorf("part %d of %d was not read: %w", i+1, len(parts), result.Err)
 			case result.Status != job.Done:

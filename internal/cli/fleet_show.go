@@ -32,7 +32,7 @@ func (a *app) fleetListCommand() *cobra.Command {
 			} else if limit == 0 && !asJSON {
 				limit = listedTasks
 			}
-			filter.State, filter.Newest, filter.Limit = fleet.State(strings.ToLower(string(filter.State))), true, fleet.MostListed
+			filter.State, filter.Newest, filter.Limit = fleet.State(strings.ToLower(string(filter.State))), true, fleet.MaxListed
 			tasks := []*fleet.Task{}
 			for limit == 0 || len(tasks) <= limit {
 				page, err := q.List(ctx, filter)

@@ -75,7 +75,7 @@ type rowJob struct {
 	out       *printer
 }
 
-func (j rowJob) openLedger() (*procedure.Ledger, error) {
+func (j rowJob) openRowLog() (*procedure.RowLog, error) {
 	f := j.flags.rows
 	if (f.check || j.cfg.Writes.Mode == guard.DryRun) && f.altersProgress() {
 		return nil, errors.New("--check and --dry-run change nothing, so they don't go with --restart, --keep-done, --redo or --mark-done")
@@ -87,37 +87,37 @@ func (j rowJob) openLedger() (*procedure.Ledger, error) {
 	} else if f.keepDone {
 		resume = procedure.Regardless
 	}
-	ledger, err := procedure.Store{Home: j.cfg.Home}.OpenLedger(j.procedure, j.rows, given, resume)
+	rowLog, err := procedure.Store{Home: j.cfg.Home}.OpenRowLog(j.procedure, j.rows, given, resume)
 	if err != nil {
 		return nil, err
 	}
 	for _, line := range f.redo {
-		err = cmp.Or(err, ledger.Set(line, procedure.RowToDo))
+		err = cmp.Or(err, rowLog.Set(line, procedure.RowToDo))
 	}
 	for _, line := range f.markDone {
-		err = cmp.Or(err, ledger.Set(line, procedure.RowDone))
+		err = cmp.Or(err, rowLog.Set(line, procedure.RowDone))
 	}
 	if err != nil {
-		ledger.Close()
+		rowLog.Close()
 		return nil, fmt.Errorf("%s: %w", f.file, err)
 	}
-	return ledger, nil
+	return rowLog, nil
 }
 
 func (a *app) replayEach(ctx context.Context, batch rowJob) error {
-	ledger, err := batch.openLedger()
+	rowLog, err := batch.openRowLog()
 	if err != nil {
 		return err
 	}
-	defer ledger.Close()
+	defer rowLog.Close()
 	if batch.flags.rows.check {
-		refused := batch.replayer.AdmitRows(batch.values, batch.rows, ledger)
-		return cmp.Or(a.showRows(batch, ledger), refused)
+		refused := batch.replayer.AdmitRows(batch.values, batch.rows, rowLog)
+		return cmp.Or(a.showRows(batch, rowLog), refused)
 	}
 	var done, earlier, partial, reported int
 	var unsure []string
 	var worst error
-	err = batch.replayer.Each(ctx, batch.values, batch.rows, ledger, func(row engine.RowReport) {
+	err = batch.replayer.Each(ctx, batch.values, batch.rows, rowLog, func(row engine.RowReport) {
 		reported++
 		worst = cmp.Or(a.printRow(batch, row), worst)
 		switch {
@@ -174,14 +174,14 @@ func (a *app) printRow(batch rowJob, row engine.RowReport) error {
 	return cmp.Or(err, resultExit(&result))
 }
 
-func (a *app) showRows(batch rowJob, ledger *procedure.Ledger) error {
+func (a *app) showRows(batch rowJob, rowLog *procedure.RowLog) error {
 	for _, row := range batch.rows.Rows {
 		for name := range row.Values {
 			if batch.procedure.Variable(name).Secret {
 				row.Values[name] = "(secret)"
 			}
 		}
-		state, _ := ledger.State(row.Line)
+		state, _ := rowLog.State(row.Line)
 		if err := a.printJSON(map[string]any{"line": row.Line, "state": cmp.Or(state, "to do"), "values": row.Values}); err != nil {
 			return err
 		}

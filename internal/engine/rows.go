@@ -15,7 +15,7 @@ import (
 // RowReport is what became of one row of a file.
 type RowReport struct {
 	Line int `json:"line"`
-	// State is the ledger's: done, unsure, or empty for a row that the next run tries again.
+	// State is the log's: done, unsure, or empty for a row that the next run tries again.
 	State procedure.RowState `json:"state"`
 	// Earlier says that the state and the answer are from an earlier run, and nothing was done now.
 	Earlier bool `json:"earlier,omitempty"`
@@ -32,9 +32,9 @@ func withRow(values map[string]string, row procedure.Row) map[string]string {
 }
 
 // AdmitRows names the first row that is yet to do and could not get to its end.
-func (r *Replayer) AdmitRows(values map[string]string, rows *procedure.Rows, ledger *procedure.Ledger) error {
+func (r *Replayer) AdmitRows(values map[string]string, rows *procedure.Rows, rowLog *procedure.RowLog) error {
 	for _, row := range rows.Rows {
-		if state, _ := ledger.State(row.Line); state == procedure.RowToDo {
+		if state, _ := rowLog.State(row.Line); state == procedure.RowToDo {
 			if err := r.admit(withRow(values, row)); err != nil {
 				return &procedure.Error{File: rows.File, Line: row.Line, Message: err.Error()}
 			}
@@ -43,16 +43,16 @@ func (r *Replayer) AdmitRows(values map[string]string, rows *procedure.Rows, led
 	return nil
 }
 
-// Each replays for every row that the ledger has yet to do. All rows are checked before the first is begun.
+// Each replays for every row that the log has yet to do. All rows are checked before the first is begun.
 // An error means that the rest were not begun.
-func (r *Replayer) Each(ctx context.Context, values map[string]string, rows *procedure.Rows, ledger *procedure.Ledger, report func(RowReport)) error {
-	if err := r.AdmitRows(values, rows, ledger); err != nil {
+func (r *Replayer) Each(ctx context.Context, values map[string]string, rows *procedure.Rows, rowLog *procedure.RowLog, report func(RowReport)) error {
+	if err := r.AdmitRows(values, rows, rowLog); err != nil {
 		return err
 	}
 	failures := 0
 	for _, row := range rows.Rows {
-		if state, answer := ledger.State(row.Line); state != procedure.RowToDo {
-			result := &procedure.Result{Result: job.Result{Status: job.Done, Answer: answer, Reason: ledger.Lacks(row.Line), Evidence: []job.Evidence{}}, Procedure: r.procedure.Name}
+		if state, answer := rowLog.State(row.Line); state != procedure.RowToDo {
+			result := &procedure.Result{Result: job.Result{Status: job.Done, Answer: answer, Reason: rowLog.Lacks(row.Line), Evidence: []job.Evidence{}}, Procedure: r.procedure.Name}
 			if state == procedure.RowUnsure {
 				result.Status = job.Blocked
 			} else if result.Reason != "" {
@@ -61,20 +61,20 @@ func (r *Replayer) Each(ctx context.Context, values map[string]string, rows *pro
 			report(RowReport{Line: row.Line, State: state, Earlier: true, Replayed: &Replayed{Result: result}})
 			continue
 		}
-		replayed := r.pass(ctx, withRow(values, row), func() error { return ledger.Set(row.Line, procedure.RowUnsure) })
+		replayed := r.pass(ctx, withRow(values, row), func() error { return rowLog.Set(row.Line, procedure.RowUnsure) })
 		if failures++; replayed.Stop == nil {
 			failures = 0
 		}
 		var err error
 		switch dry := r.kit.cfg.Writes.Mode == guard.DryRun; {
 		case replayed.Stop == nil && !dry:
-			err = ledger.Finish(row.Line, replayed.Answer, replayed.Reason)
+			err = rowLog.Finish(row.Line, replayed.Answer, replayed.Reason)
 		case replayed.Wrote && !dry:
-			err = ledger.Set(row.Line, procedure.RowUnsure)
+			err = rowLog.Set(row.Line, procedure.RowUnsure)
 		default:
-			err = ledger.Set(row.Line, procedure.RowToDo)
+			err = rowLog.Set(row.Line, procedure.RowToDo)
 		}
-		state, _ := ledger.State(row.Line)
+		state, _ := rowLog.State(row.Line)
 		report(RowReport{Line: row.Line, State: state, Replayed: replayed})
 		switch {
 		case err != nil || ctx.Err() != nil:

@@ -256,7 +256,8 @@ func (r *run) conclude() {
 		}
 		return mark.value
 	})
-	if result.Found = !isEmpty(value); !result.Found {
+	result.Found = !isEmpty(value)
+	if !result.Found {
 		value = r.Schema.empty()
 	}
 	if err := validate(r.Schema.whole, value); err != nil {

@@ -76,7 +76,8 @@ func (r *run) correct(ctx context.Context, p part) (finding, error) {
 			break
 		}
 		var value any
-		if value, fault = r.decode(reply.Message.Text); fault == nil {
+		value, fault = r.decode(reply.Message.Text)
+		if fault == nil {
 			last, fault = value, r.checkShape(value, p.alone)
 		}
 		if fault == nil {
@@ -137,7 +138,8 @@ func (r *run) decode(text string) (any, error) {
 		text = text[at:]
 	}
 	value, rest, err := parse(text)
-	if rest = strings.TrimLeft(rest, " ,\r\n"); err == nil && (strings.HasPrefix(rest, "{") || strings.HasPrefix(rest, "[")) {
+	rest = strings.TrimLeft(rest, " ,\r\n")
+	if err == nil && (strings.HasPrefix(rest, "{") || strings.HasPrefix(rest, "[")) {
 		err = errors.New("it holds more than one value")
 	}
 	if err != nil {

@@ -80,7 +80,8 @@ func (c *change) add(d *draft) (_ *Task, created bool, err error) {
 		}
 	}
 	t := &Task{State: Queued, Spec: d.Spec, Origin: d.Origin, Children: len(d.Spec.Targets), Created: c.now, pin: d.pin()}
-	if t.Spec.Origin, t.Allow = d.Origin, d.Allow; t.pin != "" {
+	t.Spec.Origin, t.Allow = d.Origin, d.Allow
+	if t.pin != "" {
 		if err := c.exec(`INSERT INTO fleet_pins VALUES ($1, $2) ON CONFLICT DO NOTHING`, t.pin, d.Source); err != nil {
 			return nil, false, err
 		}

@@ -19,8 +19,8 @@ const (
 	// Lease is how long an attempt outlives its worker's last heartbeat.
 	Lease      = 20 * time.Second
 	maxBackoff = time.Hour
-	// mostTries ends a task that keeps being interrupted, since it may be what brings its worker down.
-	mostTries = 50
+	// maxTries ends a task that keeps being interrupted, since it may be what brings its worker down.
+	maxTries = 50
 )
 
 // Claim asks to begin the task of a job that River has delivered.
@@ -88,7 +88,7 @@ func (c *change) admit(site string) (halted bool, wait time.Duration, err error)
 	var running int
 	var last time.Time
 	err = c.row(`SELECT EXISTS (SELECT 1 FROM fleet_halts WHERE site = $1), (SELECT count(*) FROM fleet_attempts WHERE finished = 0 AND site = $1),
-		coalesce((SELECT started FROM fleet_rates WHERE site = $1), 0)`, site).Scan(&halted, &running, stamp{&last})
+		coalesce((SELECT started FROM fleet_rates WHERE site = $1), 0)`, site).Scan(&halted, &running, millisColumn{&last})
 	limit := c.Config.Fleet.Limit(site)
 	switch {
 	case err != nil || halted:
@@ -175,7 +175,7 @@ func (c *change) closeAttempt(t *Task, o Outcome) (wrote bool, err error) {
 	var exposed bool
 	err = c.row(`UPDATE fleet_attempts SET finished = $2, outcome = $3, reason = $4, usage = $5, cost = $6 WHERE id = $1
 		RETURNING exposed, EXISTS (SELECT 1 FROM fleet_journal WHERE attempt = $1 AND basis <> 'read')`,
-		t.attempt, millisOf(c.now), string(o.Ending), plain(o.Reason), encode(o.Usage), o.Usage.Cost).Scan(&exposed, &wrote)
+		t.attempt, millisOf(c.now), string(o.Ending), columnText(o.Reason), encode(o.Usage), o.Usage.Cost).Scan(&exposed, &wrote)
 	t.attempt, t.Reason, t.Result, t.Cost, t.Millis = "", o.Reason, o.Result, t.Cost+o.Usage.Cost, c.now.Sub(t.Started).Milliseconds()
 	return wrote || exposed && o.Ending == Interrupted, err
 }
@@ -202,7 +202,7 @@ func (c *change) finish(t *Task, o Outcome) error {
 	case o.Ending == Rehearsed:
 		t.Review, t.Pending, t.Approved = ApproveDryRun, o.Pending, nil
 		return c.move(t, Review)
-	case o.Ending == Hopeless || t.failures >= c.Config.Fleet.Attempts || t.Tries%mostTries == 0:
+	case o.Ending == Hopeless || t.failures >= c.Config.Fleet.Attempts || t.Tries%maxTries == 0:
 		return c.move(t, Failed)
 	case o.Ending == Faulted:
 		t.Due = c.now.Add(delay.Backoff(t.failures, c.Config.Fleet.Backoff.Duration, 4, maxBackoff))

@@ -20,12 +20,12 @@ import (
 
 // The limits of a task.
 const (
-	mostTargets    = 1000
-	longestTarget  = 4000
-	longestKey     = 200
-	largestText    = 100_000 // of the instruction and the variables together
+	maxTargets     = 1000
+	maxTarget      = 4000
+	maxKey         = 200
+	maxText        = 100_000 // of the instruction and the variables together
 	usualSeconds   = 120
-	mostSeconds    = 3600
+	maxSeconds     = 3600
 	usualPriority  = 2
 	lowestPriority = 4 // River has no more
 )
@@ -83,7 +83,7 @@ func (q *Queue) newChecker() (k *checker, err error) {
 
 // check gives a *Refusal for a spec that could not be carried out.
 func (k *checker) check(spec Spec) (*draft, error) {
-	d := &draft{Spec: spec, Origin: cmp.Or(plain(spec.Origin), "api"), Allow: slices.Clone(spec.Allow)}
+	d := &draft{Spec: spec, Origin: cmp.Or(columnText(spec.Origin), "api"), Allow: slices.Clone(spec.Allow)}
 	for _, step := range []func(*draft) error{k.checkFields, k.checkTargets, k.checkWork, k.checkLogins} {
 		if err := step(d); err != nil {
 			return nil, &Refusal{err.Error()}
@@ -108,12 +108,12 @@ func (k *checker) checkFields(d *draft) error {
 		return errors.New("the type is missing: write extract, audit, script or act")
 	case !slices.Contains([]Type{Extract, Audit, Script, Act}, s.Type):
 		return fmt.Errorf("%.30q is not a type: write extract, audit, script or act", s.Type)
-	case len(s.Key) > longestKey || !isText(s.Key) || strings.ContainsFunc(s.Key, unicode.IsControl):
-		return fmt.Errorf("a key is one line of up to %d bytes", longestKey)
-	case len(text) > largestText || !isText(text):
-		return fmt.Errorf("the instruction and the variables must be text, of up to %d bytes together", largestText)
-	case s.MaxSeconds < 1 || s.MaxSeconds > mostSeconds:
-		return fmt.Errorf("max seconds must be from 1 to %d", mostSeconds)
+	case len(s.Key) > maxKey || !isText(s.Key) || strings.ContainsFunc(s.Key, unicode.IsControl):
+		return fmt.Errorf("a key is one line of up to %d bytes", maxKey)
+	case len(text) > maxText || !isText(text):
+		return fmt.Errorf("the instruction and the variables must be text, of up to %d bytes together", maxText)
+	case s.MaxSeconds < 1 || s.MaxSeconds > maxSeconds:
+		return fmt.Errorf("max seconds must be from 1 to %d", maxSeconds)
 	case s.Priority < 1 || s.Priority > lowestPriority:
 		return fmt.Errorf("the priority must be from 1, the most urgent, to %d", lowestPriority)
 	case !isPool:
@@ -143,18 +143,19 @@ func (k *checker) checkFields(d *draft) error {
 }
 
 func (k *checker) checkTargets(d *draft) error {
-	if len(d.Spec.Targets) > mostTargets {
-		return fmt.Errorf("a task has up to %d targets", mostTargets)
+	if len(d.Spec.Targets) > maxTargets {
+		return fmt.Errorf("a task has up to %d targets", maxTargets)
 	}
 	var targets []string
 	for _, target := range append([]string{d.Spec.Target}, d.Spec.Targets...) {
-		if target = strings.TrimSpace(target); target == "" || slices.Contains(targets, target) {
+		target = strings.TrimSpace(target)
+		if target == "" || slices.Contains(targets, target) {
 			continue
 		}
 		address, err := url.Parse(target)
 		switch {
-		case len(target) > longestTarget:
-			return fmt.Errorf("a target has up to %d bytes", longestTarget)
+		case len(target) > maxTarget:
+			return fmt.Errorf("a target has up to %d bytes", maxTarget)
 		case err != nil || !isText(target) || address.Scheme != "http" && address.Scheme != "https" || guard.HostOf(target) == "":
 			return fmt.Errorf("the target %.100q is not a web address: write it like https://example.com/page", target)
 		case address.User != nil:
@@ -168,7 +169,8 @@ func (k *checker) checkTargets(d *draft) error {
 	if len(targets) == 0 {
 		return errors.New("the target is missing: give a web address")
 	}
-	if d.Spec.Target, d.Spec.Targets = "", targets; len(targets) == 1 {
+	d.Spec.Target, d.Spec.Targets = "", targets
+	if len(targets) == 1 {
 		d.Spec.Target, d.Spec.Targets = targets[0], nil
 	}
 	return nil
@@ -245,12 +247,14 @@ func (k *checker) procedure(reference string, local bool) (p *procedure.Procedur
 	if !local && (procedure.CheckName(name) != nil || strings.Trim(revision, "0123456789") != "") {
 		return nil, fmt.Errorf("%.80q is not the name of a procedure: write NAME or NAME@REVISION", reference)
 	}
-	if p = k.procedures[reference]; p != nil {
+	p = k.procedures[reference]
+	if p != nil {
 		return p, nil
 	}
 	saved := procedure.Store{Home: k.cfg.Home}
 	if entry, missing := k.registry.Find(registry.Procedures, name); missing == nil {
-		if p, err = procedure.Parse(entry.Path, entry.Source); err == nil && pinned && revision != fmt.Sprint(p.Revision) {
+		p, err = procedure.Parse(entry.Path, entry.Source)
+		if err == nil && pinned && revision != fmt.Sprint(p.Revision) {
 			err = fmt.Errorf("the registry has %s@%d, not revision %.20s", entry.Name, p.Revision, revision)
 		} else if err == nil {
 			p.Name = entry.Name

@@ -36,13 +36,13 @@ type Event struct {
 
 func (c *change) record(e Event) error {
 	return c.exec(`INSERT INTO fleet_events (at, kind, task, pool, slot, site, text) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		millisOf(c.now), string(e.Kind), e.Task, e.Pool, e.Slot, e.Site, plain(e.Text))
+		millisOf(c.now), string(e.Kind), e.Task, e.Pool, e.Slot, e.Site, columnText(e.Text))
 }
 
 // Events gives up to limit events after the one with an id, oldest first.
 func (q *Queue) Events(ctx context.Context, after int64, limit int) ([]Event, error) {
 	return collect(ctx, q.DB, func(rows *sql.Rows) (e Event, err error) {
-		err = rows.Scan(&e.ID, stamp{&e.At}, &e.Kind, &e.Task, &e.Pool, &e.Slot, &e.Site, &e.Text)
+		err = rows.Scan(&e.ID, millisColumn{&e.At}, &e.Kind, &e.Task, &e.Pool, &e.Slot, &e.Site, &e.Text)
 		return e, err
 	}, `SELECT id, at, kind, task, pool, slot, site, text FROM fleet_events WHERE id > $1 ORDER BY id LIMIT $2`, after, limit)
 }
@@ -52,7 +52,7 @@ func (q *Queue) ReportError(ctx context.Context, pool, text string) error {
 	return q.change(ctx, func(c *change) error {
 		var told bool
 		err := c.row(`SELECT EXISTS (SELECT 1 FROM fleet_events WHERE kind = $1 AND at > $2 AND text = $3)`,
-			string(SystemError), millisOf(c.now.Add(-time.Hour)), plain(text)).Scan(&told)
+			string(SystemError), millisOf(c.now.Add(-time.Hour)), columnText(text)).Scan(&told)
 		if err != nil || told {
 			return err
 		}

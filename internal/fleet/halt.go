@@ -26,7 +26,7 @@ func siteOf(hostOrURL string) string {
 	if !strings.Contains(hostOrURL, "://") {
 		hostOrURL = "https://" + hostOrURL
 	}
-	return guard.HostOf(plain(hostOrURL))
+	return guard.HostOf(columnText(hostOrURL))
 }
 
 // Halt stops a site at an operator's word. One that is halted already stays as it is.
@@ -43,7 +43,7 @@ func (q *Queue) HaltFor(ctx context.Context, site, reason string) error {
 }
 
 func (c *change) halt(e Event) error {
-	added, err := collect(c.ctx, c.tx, single[string], `INSERT INTO fleet_halts VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING site`, e.Site, plain(e.Text), millisOf(c.now))
+	added, err := collect(c.ctx, c.tx, single[string], `INSERT INTO fleet_halts VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING site`, e.Site, columnText(e.Text), millisOf(c.now))
 	if err != nil || len(added) == 0 {
 		return err
 	}
@@ -65,7 +65,7 @@ func (q *Queue) Resume(ctx context.Context, site string) error {
 // Halts lists the halted sites.
 func (q *Queue) Halts(ctx context.Context) ([]Halt, error) {
 	return collect(ctx, q.DB, func(rows *sql.Rows) (h Halt, err error) {
-		err = rows.Scan(&h.Site, &h.Reason, stamp{&h.Since})
+		err = rows.Scan(&h.Site, &h.Reason, millisColumn{&h.Since})
 		return h, err
 	}, `SELECT site, reason, since FROM fleet_halts ORDER BY site`)
 }

@@ -57,7 +57,7 @@ type Probe struct {
 
 func logins(ctx context.Context, db querier, where string, args ...any) ([]Login, error) {
 	return collect(ctx, db, func(rows *sql.Rows) (l Login, err error) {
-		err = rows.Scan(&l.Slot, &l.Name, &l.Pool, &l.Site, &l.Health, &l.Reason, stamp{&l.Checked}, stamp{&l.Since}, &l.strikes, &l.alerted)
+		err = rows.Scan(&l.Slot, &l.Name, &l.Pool, &l.Site, &l.Health, &l.Reason, millisColumn{&l.Checked}, millisColumn{&l.Since}, &l.strikes, &l.alerted)
 		return l, err
 	}, `SELECT slot, login, pool, site, health, reason, checked, since, strikes, alerted FROM fleet_logins `+where+` ORDER BY slot, login`, args...)
 }
@@ -89,7 +89,7 @@ func (c *change) recordProbe(p Probe) (Login, error) {
 		l = all[at]
 	}
 	was, event := l.Health, Event{Pool: p.Pool, Slot: p.Slot, Site: p.Site}
-	l.Site, l.Reason, l.Checked = p.Site, plain(p.Reason), c.now
+	l.Site, l.Reason, l.Checked = p.Site, columnText(p.Reason), c.now
 	switch {
 	case p.Finding == SignedIn:
 		if l.alerted {

@@ -24,8 +24,8 @@ type Part struct {
 	Result json.RawMessage `json:"result,omitempty"`
 }
 
-// largestMerged bounds the children's results that a parent repeats. The rest are found under their own ids.
-const largestMerged = 16 << 20
+// maxMerged bounds the children's results that a parent repeats. The rest are found under their own ids.
+const maxMerged = 16 << 20
 
 func (c *change) children(parent int64) ([]*Task, error) {
 	return collect(c.ctx, c.tx, scanTask, selectTasks+"WHERE parent > 0 AND parent = $1 ORDER BY id", parent)
@@ -56,7 +56,8 @@ func (c *change) followChildren(id int64) error {
 	parent.Cost, parent.Millis = 0, c.now.Sub(parent.Started).Milliseconds()
 	for _, child := range children {
 		part := Part{ID: child.ID, Target: child.Target, State: child.State, Reason: child.Reason}
-		if size += len(child.Result); size <= largestMerged {
+		size += len(child.Result)
+		if size <= maxMerged {
 			part.Result = child.Result
 		}
 		merged.Parts, parent.Cost = append(merged.Parts, part), parent.Cost+child.Cost
@@ -68,7 +69,8 @@ func (c *change) followChildren(id int64) error {
 		}
 	}
 	merged.Answer = fmt.Sprintf("%d of %d targets succeeded", merged.Succeeded, len(children))
-	if state, parent.Reason = Failed, merged.Answer; merged.Succeeded == len(children) {
+	state, parent.Reason = Failed, merged.Answer
+	if merged.Succeeded == len(children) {
 		state, parent.Reason, merged.Status = Succeeded, "", "done"
 	} else if merged.Succeeded+cancelled == len(children) {
 		state = Cancelled

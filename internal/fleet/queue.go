@@ -186,11 +186,11 @@ func millisOf(t time.Time) int64 {
 	return t.UnixMilli()
 }
 
-// plain makes text from anywhere fit for a column.
-func plain(text string) string {
-	const longest = 2000
-	if len(text) > longest {
-		text = text[:longest] + "…"
+// columnText makes text from anywhere fit for a column.
+func columnText(text string) string {
+	const limit = 2000
+	if len(text) > limit {
+		text = text[:limit] + "…"
 	}
 	return strings.ReplaceAll(strings.ToValidUTF8(text, ""), "\x00", "")
 }

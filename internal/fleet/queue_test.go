@@ -101,7 +101,7 @@ func eventsOf(t *testing.T, q *fleet.Queue, kind fleet.EventKind) []fleet.Event 
 // checkBooks holds after any story: the counts are true, and exactly the queued tasks have a job.
 func checkBooks(t *testing.T, q *fleet.Queue) {
 	counted, jobs := map[fleet.State]int{}, 0
-	for _, task := range must(q.List(t.Context(), fleet.Filter{Limit: fleet.MostListed})) {
+	for _, task := range must(q.List(t.Context(), fleet.Filter{Limit: fleet.MaxListed})) {
 		if task.Children == 0 {
 			counted[task.State]++
 		}

@@ -17,21 +17,22 @@ import (
 	"github.com/errand/errand/internal/guard"
 )
 
-// stamp reads a column of milliseconds into a time.
-type stamp struct{ into *time.Time }
+// millisColumn reads a column of milliseconds into a time.
+type millisColumn struct{ into *time.Time }
 
-func (s stamp) Scan(value any) error {
+func (s millisColumn) Scan(value any) error {
 	millis, ok := value.(int64)
-	if *s.into = timeOf(millis); !ok {
+	*s.into = timeOf(millis)
+	if !ok {
 		return fmt.Errorf("%v is not a time", value)
 	}
 	return nil
 }
 
-// encoded reads a column of JSON, which may be empty.
-type encoded struct{ into any }
+// jsonColumn reads a column of JSON, which may be empty.
+type jsonColumn struct{ into any }
 
-func (e encoded) Scan(value any) error {
+func (e jsonColumn) Scan(value any) error {
 	var text sql.NullString
 	if err := text.Scan(value); err != nil || text.String == "" {
 		return err
@@ -52,9 +53,9 @@ const selectTasks = `SELECT id, state, spec, allow, origin, site, parent, childr
 
 func scanTask(rows *sql.Rows) (*Task, error) {
 	t := &Task{}
-	err := rows.Scan(&t.ID, &t.State, encoded{&t.Spec}, encoded{&t.Allow}, &t.Origin, &t.Site, &t.Parent, &t.Children, &t.Tries, &t.Reason, &t.Review,
-		encoded{&t.Pending}, encoded{&t.Approved}, &t.Verdict, &t.Note, encoded{&t.Result},
-		&t.Cost, &t.Millis, stamp{&t.Created}, stamp{&t.Due}, stamp{&t.Started}, stamp{&t.Finished}, &t.pin, &t.job, &t.lane, &t.attempt, &t.failures)
+	err := rows.Scan(&t.ID, &t.State, jsonColumn{&t.Spec}, jsonColumn{&t.Allow}, &t.Origin, &t.Site, &t.Parent, &t.Children, &t.Tries, &t.Reason, &t.Review,
+		jsonColumn{&t.Pending}, jsonColumn{&t.Approved}, &t.Verdict, &t.Note, jsonColumn{&t.Result},
+		&t.Cost, &t.Millis, millisColumn{&t.Created}, millisColumn{&t.Due}, millisColumn{&t.Started}, millisColumn{&t.Finished}, &t.pin, &t.job, &t.lane, &t.attempt, &t.failures)
 	t.Spec.Origin = t.Origin
 	if t.State == Review {
 		sum := sha256.Sum256([]byte(encode([]any{t.ID, t.Tries, t.Review, t.Pending})))
@@ -89,7 +90,7 @@ func (q *Queue) Find(ctx context.Context, idOrKey string) (*Task, error) {
 			return t, err
 		}
 	}
-	return findTask(ctx, q.DB, byKey, plain(idOrKey))
+	return findTask(ctx, q.DB, byKey, columnText(idOrKey))
 }
 
 // Show gives a task with its attempts and their journals.
@@ -99,12 +100,12 @@ func (q *Queue) Show(ctx context.Context, id int64) (*Detail, error) {
 		return nil, err
 	}
 	attempts, err := collect(ctx, q.DB, func(rows *sql.Rows) (a Attempt, err error) {
-		err = rows.Scan(&a.ID, &a.Number, &a.Slot, &a.DryRun, stamp{&a.Started}, stamp{&a.Finished}, &a.Outcome, &a.Reason, encoded{&a.Usage})
+		err = rows.Scan(&a.ID, &a.Number, &a.Slot, &a.DryRun, millisColumn{&a.Started}, millisColumn{&a.Finished}, &a.Outcome, &a.Reason, jsonColumn{&a.Usage})
 		return a, err
 	}, `SELECT id, number, slot, dry_run, started, finished, outcome, reason, usage FROM fleet_attempts WHERE task = $1 ORDER BY number`, id)
 	for i := 0; i < len(attempts) && err == nil; i++ {
 		attempts[i].Journal, err = collect(ctx, q.DB, func(rows *sql.Rows) (entry guard.Entry, err error) {
-			err = rows.Scan(encoded{&entry})
+			err = rows.Scan(jsonColumn{&entry})
 			return entry, err
 		}, `SELECT entry FROM fleet_journal WHERE attempt = $1 ORDER BY id`, attempts[i].ID)
 	}
@@ -129,8 +130,8 @@ type Filter struct {
 	Limit int
 }
 
-// MostListed is the greatest Limit.
-const MostListed = 1000
+// MaxListed is the greatest Limit.
+const MaxListed = 1000
 
 // List gives a page of tasks.
 func (q *Queue) List(ctx context.Context, f Filter) ([]*Task, error) {
@@ -144,7 +145,7 @@ func (q *Queue) List(ctx context.Context, f Filter) ([]*Task, error) {
 		value any
 	}{
 		{f.State != "", "state =", string(f.State)},
-		{f.Pool != "", "pool =", plain(f.Pool)},
+		{f.Pool != "", "pool =", columnText(f.Pool)},
 		{f.Parent != 0, "parent > 0 AND parent =", f.Parent},
 		{f.After != 0, "id >", f.After},
 		{f.Before != 0, "id <", f.Before},
@@ -160,14 +161,15 @@ func (q *Queue) List(ctx context.Context, f Filter) ([]*Task, error) {
 	if f.Newest {
 		order = "id DESC"
 	}
-	limit := min(cmp.Or(max(f.Limit, 0), 100), MostListed)
+	limit := min(cmp.Or(max(f.Limit, 0), 100), MaxListed)
 	return collect(ctx, q.DB, scanTask, fmt.Sprintf("%sWHERE %s ORDER BY %s LIMIT %d", selectTasks, strings.Join(conditions, " AND "), order, limit), args...)
 }
 
 // move is the one door through which a task changes. It keeps River's job, the counts, the events and the parent in step.
 func (c *change) move(t *Task, to State) error {
 	from := t.State
-	if t.State = to; to != Review {
+	t.State = to
+	if to != Review {
 		t.Review, t.Pending = "", nil
 	}
 	if !to.Final() {
@@ -181,7 +183,7 @@ func (c *change) move(t *Task, to State) error {
 	if err := c.replaceJob(t); err != nil {
 		return err
 	}
-	t.Reason, t.Note = plain(t.Reason), plain(t.Note)
+	t.Reason, t.Note = columnText(t.Reason), columnText(t.Note)
 	err := c.exec(`UPDATE fleet_tasks SET state = $2, job = $3, attempt = $4, tries = $5, failures = $6, review = $7, pending = $8, approved = $9, verdict = $10,
 		note = $11, reason = $12, result = $13, cost = $14, millis = $15, due = $16, started = $17, finished = $18, lane = $19 WHERE id = $1`,
 		t.ID, string(to), t.job, t.attempt, t.Tries, t.failures, string(t.Review), encode(t.Pending), encode(t.Approved), string(t.Verdict),

@@ -24,7 +24,7 @@ type Schedule struct {
 // nextTime reads a line of cron. Times are in UTC unless it names a zone, since workers may be in several.
 func nextTime(line string, after time.Time) (time.Time, error) {
 	zoned := strings.HasPrefix(line, "TZ=") || strings.HasPrefix(line, "CRON_TZ=")
-	if zoned && !strings.Contains(line, " ") || len(line) > longestKey { // the parser panics on a zone alone
+	if zoned && !strings.Contains(line, " ") || len(line) > maxKey { // the parser panics on a zone alone
 		line = ""
 	}
 	schedule, err := cron.ParseStandard(line)
@@ -51,7 +51,7 @@ func (q *Queue) AddSchedule(ctx context.Context, line string, spec Spec) (s *Sch
 		return nil, refuse("a schedule needs a key, which is its name")
 	}
 	d.Origin = "schedule:" + d.Spec.Key
-	s = &Schedule{Name: d.Spec.Key, Cron: plain(strings.TrimSpace(line)), Task: d.Spec}
+	s = &Schedule{Name: d.Spec.Key, Cron: columnText(strings.TrimSpace(line)), Task: d.Spec}
 	return s, q.change(ctx, func(c *change) (err error) {
 		if s.Next, err = nextTime(s.Cron, c.now); err != nil {
 			return err
@@ -62,7 +62,7 @@ func (q *Queue) AddSchedule(ctx context.Context, line string, spec Spec) (s *Sch
 
 func schedules(ctx context.Context, db querier, where string, args ...any) ([]Schedule, error) {
 	return collect(ctx, db, func(rows *sql.Rows) (s Schedule, err error) {
-		err = rows.Scan(&s.Name, &s.Cron, stamp{&s.Next}, encoded{&s.draft})
+		err = rows.Scan(&s.Name, &s.Cron, millisColumn{&s.Next}, jsonColumn{&s.draft})
 		s.Task = s.draft.Spec
 		return s, err
 	}, `SELECT name, cron, due, draft FROM fleet_schedules `+where+` ORDER BY name`, args...)
@@ -74,7 +74,7 @@ func (q *Queue) Schedules(ctx context.Context) ([]Schedule, error) { return sche
 // RemoveSchedule ends a schedule, and leaves the tasks that it has added.
 func (q *Queue) RemoveSchedule(ctx context.Context, name string) error {
 	return q.change(ctx, func(c *change) error {
-		removed, err := collect(ctx, c.tx, single[string], `DELETE FROM fleet_schedules WHERE name = $1 RETURNING name`, plain(name))
+		removed, err := collect(ctx, c.tx, single[string], `DELETE FROM fleet_schedules WHERE name = $1 RETURNING name`, columnText(name))
 		if err != nil || len(removed) == 0 {
 			return cmp.Or(err, fmt.Errorf("the schedule %.80q: %w", name, ErrNotFound))
 		}

@@ -46,7 +46,8 @@ func (q *Queue) Status(ctx context.Context) (*Status, error) {
 	_, countErr := collect(ctx, q.DB, func(rows *sql.Rows) (n int, err error) {
 		var pool string
 		var state State
-		if err = rows.Scan(&pool, &state, &n); s.Pools[pool] == nil {
+		err = rows.Scan(&pool, &state, &n)
+		if s.Pools[pool] == nil {
 			s.Pools[pool] = zeros()
 		}
 		s.Pools[pool][state], s.Tasks[state] = n, s.Tasks[state]+n
@@ -56,7 +57,7 @@ func (q *Queue) Status(ctx context.Context) (*Status, error) {
 		return nil, countErr
 	}
 	workers, workerErr := collect(ctx, q.DB, func(rows *sql.Rows) (slots []Slot, err error) {
-		err = rows.Scan(encoded{&slots})
+		err = rows.Scan(jsonColumn{&slots})
 		return slots, err
 	}, `SELECT slots FROM fleet_workers WHERE seen > $1 ORDER BY name`, millisOf(time.Now().Add(-Lease)))
 	all, loginErr := logins(ctx, q.DB, "")

@@ -49,7 +49,8 @@ func (a *answer) chunk(delta []byte, finish string) {
 func (a *answer) write(flush bool) {
 	_ = a.control.SetWriteDeadline(time.Now().Add(clientWait))
 	_, err := a.w.Write(a.pending)
-	if a.pending = a.pending[:0]; err == nil && flush {
+	a.pending = a.pending[:0]
+	if err == nil && flush {
 		err = a.control.Flush()
 	}
 	if err != nil {
@@ -100,7 +101,8 @@ func (a *answer) fail(p *problem) {
 func (a *answer) whole(reply *llm.Reply, state string) {
 	message := object{"role": "assistant", "content": reply.Message.Text}
 	if calls := callsOf(reply); len(calls) > 0 {
-		if message["tool_calls"] = calls; reply.Message.Text == "" {
+		message["tool_calls"] = calls
+		if reply.Message.Text == "" {
 			message["content"] = nil
 		}
 	}

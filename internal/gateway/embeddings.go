@@ -56,7 +56,8 @@ func (g *Gateway) embeddings(w http.ResponseWriter, r *http.Request, who caller)
 		g.close(hold, "", nil)
 		return err
 	}
-	if g.close(hold, o.embedder.Info().Name(), &usage); err != nil {
+	g.close(hold, o.embedder.Info().Name(), &usage)
+	if err != nil {
 		return err
 	}
 	data := make([]object, len(vectors))

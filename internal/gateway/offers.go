@@ -30,7 +30,8 @@ func openOffers(ctx context.Context, cfg *config.Config, log *slog.Logger) (map[
 			return nil
 		}
 		o := &offer{name: name}
-		if o.embedder, err = pool.Embedder(ctx, name); name != models.Embed {
+		o.embedder, err = pool.Embedder(ctx, name)
+		if name != models.Embed {
 			o.model, err = pool.Model(ctx, name)
 		}
 		if err == nil {
@@ -103,8 +104,8 @@ func (o *offer) price(usage llm.Usage) llm.Usage {
 }
 
 // claim reserves twice the estimate of a prompt, since only the provider can count it.
-func (o *offer) claim(prompt, longestReply int) ledger.Claim {
-	return ledger.Claim{Most: o.price(llm.Usage{Input: 2 * prompt, Output: longestReply}), Prompt: o.price(llm.Usage{Input: prompt})}
+func (o *offer) claim(prompt, maxReply int) ledger.Claim {
+	return ledger.Claim{Max: o.price(llm.Usage{Input: 2 * prompt, Output: maxReply}), Prompt: o.price(llm.Usage{Input: prompt})}
 }
 
 func (g *Gateway) allowed(who caller) []string {

@@ -12,7 +12,7 @@ import (
 	"github.com/errand/errand/internal/llm/wire"
 )
 
-const longestReply = 1 << 20 // tokens
+const maxReply = 1 << 20 // tokens
 
 type chatRequest struct {
 	Model    string
@@ -78,19 +78,21 @@ func (c *chatRequest) translate(who caller) (req llm.Request, err error) {
 		}
 	}
 	if limit := cmp.Or(c.MaxCompletion, c.MaxTokens); limit != nil {
-		if req.MaxTokens = min(*limit, longestReply); *limit < 1 {
+		req.MaxTokens = min(*limit, maxReply)
+		if *limit < 1 {
 			return req, invalid("max_tokens must be 1 or more")
 		}
 	}
-	if most := who.plan.MaxOutput; most > 0 {
-		req.MaxTokens = min(cmp.Or(req.MaxTokens, most), most)
+	if allowed := who.plan.MaxOutput; allowed > 0 {
+		req.MaxTokens = min(cmp.Or(req.MaxTokens, allowed), allowed)
 	}
 	req.Options = llm.Options{
 		Temperature: c.Temperature, TopP: c.TopP, FrequencyPenalty: c.Frequency, PresencePenalty: c.Presence,
 		Seed: c.Seed, Effort: c.Effort, OneCall: c.ParallelCalls != nil && !*c.ParallelCalls,
 	}
 	var ok bool
-	if req.Options.Stop, ok = oneOrMany(c.Stop); !ok {
+	req.Options.Stop, ok = oneOrMany(c.Stop)
+	if !ok {
 		return req, invalid("stop must be a string or a list of strings")
 	}
 	switch c.Format.Type {
@@ -98,7 +100,8 @@ func (c *chatRequest) translate(who caller) (req llm.Request, err error) {
 	case "json_object":
 		req.Schema = json.RawMessage(`{"type":"object"}`)
 	case "json_schema":
-		if req.Schema = c.Format.Schema.Schema; wire.IsNull(req.Schema) {
+		req.Schema = c.Format.Schema.Schema
+		if wire.IsNull(req.Schema) {
 			return req, invalid("response_format.json_schema.schema is required")
 		}
 	default:

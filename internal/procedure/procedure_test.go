@@ -156,31 +156,31 @@ func TestRowsAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestTheLedgerKnowsRowsByTheirValues(t *testing.T) {
+func TestTheRowLogKnowsRowsByTheirValues(t *testing.T) {
 	store, path := Store{Home: config.Home(t.TempDir())}, filepath.Join(t.TempDir(), "rows.csv")
 	p, rows, _ := rowsOf(t, path, "sku\na\na\nb\n")
-	ledger, err := store.OpenLedger(p, rows, nil, IfAlike)
-	if err != nil || ledger.Finish(2, "yes", "") != nil || ledger.Set(4, RowUnsure) != nil {
+	rowLog, err := store.OpenRowLog(p, rows, nil, IfAlike)
+	if err != nil || rowLog.Finish(2, "yes", "") != nil || rowLog.Set(4, RowUnsure) != nil {
 		t.Fatal(err)
 	}
-	if _, err := store.OpenLedger(p, rows, nil, IfAlike); err == nil {
+	if _, err := store.OpenRowLog(p, rows, nil, IfAlike); err == nil {
 		t.Fatal("two runs got the same ledger")
 	}
-	_, _ = ledger.file.WriteString(`{"row":"cut sh`)
-	ledger.Close()
+	_, _ = rowLog.file.WriteString(`{"row":"cut sh`)
+	rowLog.Close()
 
 	_, rows, _ = rowsOf(t, path, "sku\nb\nc\na\na\n")
-	if ledger, err = store.OpenLedger(p, rows, nil, IfAlike); err != nil {
+	if rowLog, err = store.OpenRowLog(p, rows, nil, IfAlike); err != nil {
 		t.Fatal(err)
 	}
 	for line, want := range map[int]RowState{2: RowUnsure, 3: RowToDo, 4: RowDone, 5: RowToDo} {
-		if got, _ := ledger.State(line); got != want {
+		if got, _ := rowLog.State(line); got != want {
 			t.Errorf("line %d is %q, want %q", line, got, want)
 		}
 	}
-	ledger.Close()
+	rowLog.Close()
 	_, rows, _ = rowsOf(t, path, "sku,name\na,x\n")
-	if _, err := store.OpenLedger(p, rows, nil, IfAlike); err == nil || !strings.Contains(err.Error(), "--restart") {
+	if _, err := store.OpenRowLog(p, rows, nil, IfAlike); err == nil || !strings.Contains(err.Error(), "--restart") {
 		t.Errorf("with a new column, every row would be done again: %v", err)
 	}
 }
@@ -204,31 +204,31 @@ func TestRevisionsAreKept(t *testing.T) {
 	}
 }
 
-func TestALedgerOfVersion1OpensWholeAndANewerOneIsLeftAlone(t *testing.T) {
+func TestARowLogOfVersion1OpensWholeAndANewerOneIsLeftAlone(t *testing.T) {
 	store := Store{Home: config.Home(t.TempDir())}
 	p, rows, _ := rowsOf(t, filepath.Join(t.TempDir(), "rows.csv"), "sku\na\nb\nc\n")
-	ledger, err := store.OpenLedger(p, rows, nil, IfAlike)
+	rowLog, err := store.OpenRowLog(p, rows, nil, IfAlike)
 	if err != nil {
 		t.Fatal(err)
 	}
-	ledger.Close()
-	path := ledger.file.Name()
+	rowLog.Close()
+	path := rowLog.file.Name()
 
 	sample, _ := os.ReadFile("testdata/ledger-1.jsonl")
 	_ = os.WriteFile(path, sample, 0o600)
-	if ledger, err = store.OpenLedger(p, rows, nil, IfAlike); err != nil {
+	if rowLog, err = store.OpenRowLog(p, rows, nil, IfAlike); err != nil {
 		t.Fatal(err)
 	}
-	ledger.Close()
+	rowLog.Close()
 	for line, want := range map[int]string{2: "done yes", 3: "unsure ", 4: " "} {
-		if state, answer := ledger.State(line); string(state)+" "+answer != want {
+		if state, answer := rowLog.State(line); string(state)+" "+answer != want {
 			t.Errorf("line %d is %q with %q, want %q", line, state, answer, want)
 		}
 	}
 
 	const newer = "{\"version\":2}\n"
 	_ = os.WriteFile(path, []byte(newer), 0o600)
-	_, err = store.OpenLedger(p, rows, nil, Restart)
+	_, err = store.OpenRowLog(p, rows, nil, Restart)
 	if left, _ := os.ReadFile(path); err == nil || string(left) != newer {
 		t.Errorf("got %v, and the file is now %q", err, left)
 	}

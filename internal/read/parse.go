@@ -120,7 +120,8 @@ func parsePlain(text, address string, actual, stated format) (*Document, error) 
 		if err == nil || errors.Is(err, plain.ErrTooDeep) {
 			return doc, err
 		}
-		if doc = plain.Text(text, false); stated == asJSON { // with comments, perhaps, and still worth reading
+		doc = plain.Text(text, false)
+		if stated == asJSON { // with comments, perhaps, and still worth reading
 			doc.Notes = append(doc.Notes, err.Error()+"; it is shown as plain text")
 		}
 		return doc, nil
@@ -176,7 +177,8 @@ func isWall(response Response) bool {
 // statedFormat goes by the Content-Type, and where that says little, by the name's ending.
 func statedFormat(response Response) format {
 	media, _, _ := strings.Cut(strings.ToLower(response.ContentType), ";")
-	switch media = strings.TrimSpace(media); {
+	media = strings.TrimSpace(media)
+	switch {
 	case media == "text/html" || media == "application/xhtml+xml":
 		return asHTML
 	case strings.HasSuffix(media, "json") || strings.HasSuffix(media, "jsonl"):

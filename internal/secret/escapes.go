@@ -114,9 +114,9 @@ func (l layer) backslash(at int) (found []reading) {
 }
 
 func (l layer) entity(at int) (found []reading) {
-	const longest = 10
+	const limit = 10
 	read := func(prefix string, from int) {
-		rest := l.text[from:min(len(l.text), from+longest)]
+		rest := l.text[from:min(len(l.text), from+limit)]
 		name := rest[:len(rest)-len(strings.TrimLeftFunc(rest, isNameRune))]
 		for _, end := range l.after(from+len(name), ';') {
 			r, _ := utf8.DecodeRuneInString(html.UnescapeString(prefix + name + ";"))

@@ -9,13 +9,13 @@ import (
 )
 
 const (
-	// shortestStub is the least of a value that is masked next to an ellipsis.
-	shortestStub = 4
-	// shortestUnmarked is the same where nothing marks the cut. It must also be half of the value.
-	shortestUnmarked = 12
-	// deepestEncoding is how often a character may have been escaped over again.
-	deepestEncoding = 3
-	mostPlaces      = 200
+	// minStub is the least of a value that is masked next to an ellipsis.
+	minStub = 4
+	// minUnmarked is the same where nothing marks the cut. It must also be half of the value.
+	minUnmarked = 12
+	// maxEncodingDepth is how often a character may have been escaped over again.
+	maxEncodingDepth = 3
+	maxPlaces        = 200
 )
 
 // Masker hides values however a page writes them. It never changes, and a nil Masker hides nothing.
@@ -57,9 +57,9 @@ func (m *Masker) With(value, label string) *Masker {
 }
 
 func writings(value string) []string {
-	const shortestEncoded = 6
+	const minEncoded = 6
 	texts := []string{strings.Join(strings.Fields(value), " ")}
-	if len(value) < shortestEncoded {
+	if len(value) < minEncoded {
 		return texts
 	}
 	texts = append(texts, hex.EncodeToString([]byte(value)))
@@ -101,7 +101,7 @@ func (m *Masker) Mask(text string) string {
 
 // find gives the span of the longest value that begins at a place, or right after an ellipsis there.
 func (m *Masker) find(text string, at int) (from, to int, label string) {
-	gap, firsts := ellipsis(text[at:]), readings(text, at, deepestEncoding)
+	gap, firsts := ellipsis(text[at:]), readings(text, at, maxEncodingDepth)
 	for _, f := range m.forms {
 		if gap == 0 && !slices.ContainsFunc(firsts, func(first reading) bool { return alike(first.r, f.runes[0]) }) {
 			continue
@@ -109,12 +109,12 @@ func (m *Masker) find(text string, at int) (from, to int, label string) {
 		count, length := follow(text[at:], f.runes)
 		end := at + length
 		switch {
-		case count < min(shortestStub, len(f.runes)) || end <= to:
+		case count < min(minStub, len(f.runes)) || end <= to:
 		case f.number && (count < len(f.runes) || !standsAlone(text, at, end)):
-		case count == len(f.runes), count >= max(shortestUnmarked, len(f.runes)/2), isCut(text[end:]):
+		case count == len(f.runes), count >= max(minUnmarked, len(f.runes)/2), isCut(text[end:]):
 			from, to, label = at, end, f.label
 		}
-		for skip := 1; gap > 0 && !f.number && skip <= len(f.runes)-shortestStub; skip++ {
+		for skip := 1; gap > 0 && !f.number && skip <= len(f.runes)-minStub; skip++ {
 			if count, length := follow(text[at+gap:], f.runes[skip:]); skip+count == len(f.runes) && at+gap+length > to {
 				from, to, label = at+gap, at+gap+length, f.label
 			}
@@ -132,9 +132,9 @@ func ellipsis(text string) int {
 
 // isCut reports whether an ellipsis comes next, perhaps after a space or half an escape.
 func isCut(rest string) bool {
-	const longestEscape = 8
+	const maxEscape = 8
 	if rest != "" && strings.ContainsRune(`%\& `, rune(rest[0])) {
-		rest = rest[:min(len(rest), longestEscape+3)]
+		rest = rest[:min(len(rest), maxEscape+3)]
 		if rest[0] != ' ' {
 			return strings.Contains(rest, "…") || strings.Contains(rest, "...")
 		}
@@ -158,11 +158,11 @@ func follow(text string, runes []rune) (count, length int) {
 	for ; count < len(runes); count++ {
 		want := runes[count]
 		for i := 0; i < len(places); i++ {
-			for _, got := range readings(text, places[i], deepestEncoding) {
+			for _, got := range readings(text, places[i], maxEncodingDepth) {
 				if alike(got.r, want) && !slices.Contains(next, got.end) {
 					next = append(next, got.end)
 				}
-				if count > 0 && runes[count-1] == ' ' && alike(got.r, ' ') && !slices.Contains(places, got.end) && len(places) < mostPlaces {
+				if count > 0 && runes[count-1] == ' ' && alike(got.r, ' ') && !slices.Contains(places, got.end) && len(places) < maxPlaces {
 					places = append(places, got.end) // white space counts as one
 				}
 			}

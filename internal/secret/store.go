@@ -24,7 +24,7 @@ const (
 	storeVersion = 1
 	envPrefix    = "ERRAND_SECRET_"
 
-	shortestValue, longestValue = 4, 2000
+	minValue, maxValue = 4, 2000
 	// keyringTime leaves a person time to unlock the keyring.
 	keyringTime = time.Minute
 )
@@ -74,15 +74,16 @@ func CheckHosts(hosts []string) error {
 }
 
 func (s *Secret) checkValue() error {
-	if s.TOTP = s.TOTP || isTOTPAddress(s.Value); s.TOTP {
+	s.TOTP = s.TOTP || isTOTPAddress(s.Value)
+	if s.TOTP {
 		_, err := parseTOTP(s.Value)
 		return err
 	}
 	switch {
-	case utf8.RuneCountInString(strings.TrimSpace(s.Value)) < shortestValue:
-		return fmt.Errorf("the value has fewer than %d characters, too few to mask", shortestValue)
-	case len(s.Value) > longestValue:
-		return fmt.Errorf("the value is longer than the limit of %d bytes", longestValue)
+	case utf8.RuneCountInString(strings.TrimSpace(s.Value)) < minValue:
+		return fmt.Errorf("the value has fewer than %d characters, too few to mask", minValue)
+	case len(s.Value) > maxValue:
+		return fmt.Errorf("the value is longer than the limit of %d bytes", maxValue)
 	case !utf8.ValidString(s.Value):
 		return errors.New("the value is not UTF-8 text")
 	}

@@ -20,11 +20,11 @@ func Placeholder(name string) string { return "{{secret." + name + "}}" }
 
 // placeholderAt reads the placeholder with which text begins. Spaces and letter case don't count.
 func placeholderAt(text string) (name string, length int) {
-	const longest = 90
+	const limit = 90
 	if !strings.HasPrefix(text, "{{") {
 		return "", 0
 	}
-	inner, _, closed := strings.Cut(text[2:min(len(text), longest)], "}}")
+	inner, _, closed := strings.Cut(text[2:min(len(text), limit)], "}}")
 	kind, name, _ := strings.Cut(strings.ToUpper(strings.TrimSpace(inner)), ".")
 	if !closed || kind != "SECRET" || CheckName(name) != nil {
 		return "", 0
@@ -84,7 +84,8 @@ func (v *Vault) refresh() {
 	for _, secret := range slices.Concat(all, v.given) {
 		e := &entry{Secret: secret}
 		v.entries[e.Name] = e
-		if e.Value, e.problem = v.store.valueOf(secret); e.problem == nil {
+		e.Value, e.problem = v.store.valueOf(secret)
+		if e.problem == nil {
 			e.problem = e.checkValue()
 		}
 		if e.problem != nil {
@@ -94,7 +95,8 @@ func (v *Vault) refresh() {
 		if generator, err := parseTOTP(e.Value); e.TOTP && err == nil {
 			v.masker = v.masker.With(generator.seed, Placeholder(e.Name))
 		}
-		if e.problem = CheckHosts(e.Hosts); e.problem == nil {
+		e.problem = CheckHosts(e.Hosts)
+		if e.problem == nil {
 			e.hosts, _ = guard.ParseHosts("host", e.Hosts...)
 		} else if e.Place == Environment {
 			e.problem = fmt.Errorf("set %s%s_HOST to the host that may be given it, like example.com", envPrefix, e.Name)

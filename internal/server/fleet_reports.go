@@ -23,7 +23,7 @@ type Acknowledged struct {
 
 func (s *Server) addReports(f Fleet) {
 	route(s, "GET /v1/fleet/overview", "List what waits for an operator", onQueue(f, func(ctx context.Context, q *fleet.Queue, _ *struct{}) (*report.Overview, error) {
-		return report.Overlook(ctx, q)
+		return report.OverviewOf(ctx, q)
 	}))
 	route(s, "GET /v1/fleet/report", "Hold a period against the targets", onQueue(f, func(ctx context.Context, q *fleet.Queue, in *struct {
 		Since string   `query:"since" doc:"So long ago, like 24h or 7d, or a date; by default a day before the end"`

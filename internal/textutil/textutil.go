@@ -17,9 +17,9 @@ func Counted(n int, noun string) string {
 }
 
 // Clip keeps the first so many characters, and marks a cut after them.
-func Clip(text string, most int) string {
-	if letters := []rune(text); len(letters) > most {
-		return string(letters[:most]) + "…"
+func Clip(text string, limit int) string {
+	if letters := []rune(text); len(letters) > limit {
+		return string(letters[:limit]) + "…"
 	}
 	return text
 }

@@ -120,12 +120,13 @@ func stepsIn(calls []Call) []Step {
 
 // Gist is the first line of a tool's result that is no fence, cut to a length that a list can show.
 func Gist(text string) string {
-	const most = 240
+	const limit = 240
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '<' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '<' {
 			continue
 		}
-		return textutil.Clip(line, most)
+		return textutil.Clip(line, limit)
 	}
 	return ""
 }

@@ -146,7 +146,8 @@ func (m recorded) Generate(ctx context.Context, request llm.Request, onText func
 func (t *Trace) add(call Call) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.pending--; t.pending == 0 {
+	t.pending--
+	if t.pending == 0 {
 		select {
 		case t.idle <- struct{}{}:
 		default:

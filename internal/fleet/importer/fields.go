@@ -60,7 +60,8 @@ type builder struct {
 
 // set takes a field as fieldOf names it. An empty value is as good as none.
 func (b *builder) set(field, value string) (err error) {
-	if value = strings.TrimSpace(value); value == "" {
+	value = strings.TrimSpace(value)
+	if value == "" {
 		return nil
 	}
 	if field != "target" && field != "vars" && slices.Contains(b.given, field) {

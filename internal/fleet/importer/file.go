@@ -122,7 +122,8 @@ func readJSON(text string, ignored func(string) bool) (entries []Entry, _ error)
 	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	if first[0] == '{' && strings.Contains(first, "}") {
 		for i, line := range strings.Split(text, "\n") {
-			if line = strings.TrimSuffix(strings.TrimSpace(line), ","); line != "" && len(entries) <= maxTasks {
+			line = strings.TrimSuffix(strings.TrimSpace(line), ",")
+			if line != "" && len(entries) <= maxTasks {
 				spec, err := fromJSON([]byte(line), ignored)
 				entries = append(entries, entry(i+1, spec, err))
 			}

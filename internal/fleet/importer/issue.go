@@ -12,7 +12,7 @@ import (
 	"github.com/errand/errand/internal/sheet"
 )
 
-const largestIssue = 256 << 10
+const maxIssue = 256 << 10
 
 // issueReader gathers the lines of one field at a time.
 type issueReader struct {
@@ -27,7 +27,7 @@ type issueReader struct {
 // FromIssue reads the fields in an issue's text: lines of "name: value", the headings of an issue form, or a JSON object.
 // Other text is passed over. So are comments, which a person who reads the issue doesn't see, and quotations.
 func FromIssue(body string) (fleet.Spec, error) {
-	if len(body) > largestIssue {
+	if len(body) > maxIssue {
 		return fleet.Spec{}, errors.New("the issue is longer than 256 KiB")
 	}
 	body = regexp.MustCompile(`(?s)<!--.*?(-->|$)`).ReplaceAllString(sheet.DecodeText([]byte(body)), "")

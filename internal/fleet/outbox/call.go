@@ -20,7 +20,7 @@ import (
 const (
 	callTimeout = 30 * time.Second
 	maxReply    = 32 << 20
-	longestWait = time.Hour
+	maxWait     = time.Hour
 )
 
 // Failure is a service's refusal.
@@ -93,11 +93,11 @@ func failureOf(response *http.Response, reply []byte) *Failure {
 	switch {
 	case f.Status != http.StatusTooManyRequests && f.Status != http.StatusForbidden && f.Status != http.StatusServiceUnavailable:
 	case said.RetryAfter > 0 || after > 0:
-		f.Wait = time.Duration(min(max(said.RetryAfter, after.Seconds()), longestWait.Seconds()) * float64(time.Second))
+		f.Wait = time.Duration(min(max(said.RetryAfter, after.Seconds()), maxWait.Seconds()) * float64(time.Second))
 	case named:
 		f.Wait = time.Second // the time has come, but a Wait of 0 would not be a rate limit
 	case header.Get("X-Ratelimit-Remaining") == "0":
-		f.Wait = min(max(time.Until(time.Unix(reset, 0)), time.Second), longestWait)
+		f.Wait = min(max(time.Until(time.Unix(reset, 0)), time.Second), maxWait)
 	case f.Status == http.StatusTooManyRequests || strings.Contains(strings.ToLower(f.Text), "rate limit"):
 		f.Wait = time.Minute
 	}

@@ -49,14 +49,16 @@ func Defuse(text string) string {
 }
 
 // Block is defused text as a code block of at most so many UTF-16 units, the strictest way to count. A cut is marked.
-func Block(text string, most int) string {
+func Block(text string, limit int) string {
 	const mark = "\n[cut: the rest is in errand]"
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return ""
 	}
-	room := most - len("\n```\n\n```") - len(mark)
+	room := limit - len("\n```\n\n```") - len(mark)
 	for at, r := range text {
-		if room -= utf16.RuneLen(r); room < 0 {
+		room -= utf16.RuneLen(r)
+		if room < 0 {
 			text = text[:at] + mark
 			break
 		}

@@ -38,8 +38,8 @@ const (
 	memory   = 30 * 24 * time.Hour
 	// inFlight is how long a letter is left to the daemon that took it.
 	inFlight = 2 * time.Minute
-	// A channel with more than foldAbove results, or alerts of one kind, waiting gets up to foldMost in one message.
-	foldAbove, foldMost = 3, 200
+	// A channel with more than foldAbove results, or alerts of one kind, waiting gets up to maxFolded in one message.
+	foldAbove, maxFolded = 3, 200
 )
 
 // ErrThread marks a failure that concerns one letter, so that those behind it go on.
@@ -134,9 +134,10 @@ func (o *Outbox) Deliver(ctx context.Context, to Destination) (bool, error) {
 	first, rest, state, reason, retry, limited := letters[0], to.Gap, "sent", "", time.Duration(0), false
 	if failure != nil {
 		state, reason = "waiting", secret.Redact(o.Mask(failure.Error()))
-		retry = delay.Backoff(first.attempts+1, 5*time.Second, 2, longestWait)
+		retry = delay.Backoff(first.attempts+1, 5*time.Second, 2, maxWait)
 		refusal, refused := errors.AsType[*Failure](failure)
-		if limited = refused && refusal.Wait > 0; limited {
+		limited = refused && refusal.Wait > 0
+		if limited {
 			retry = refusal.Wait
 		}
 		if !errors.Is(failure, ErrThread) && (!refused || refusal.Status != 400 && refusal.Status != 413 && refusal.Status != 422) {
@@ -147,13 +148,14 @@ func (o *Outbox) Deliver(ctx context.Context, to Destination) (bool, error) {
 		}
 	}
 	err = o.update(ctx, letters, `state = $2, error = $3, due_at = $4`, state, reason, o.Now().Add(retry).UnixMilli())
-	if err = errors.Join(err, o.Rest(ctx, "send "+to.Name, rest)); err == nil && failure != nil && first.attempts == 4 && !limited {
+	err = errors.Join(err, o.Rest(ctx, "send "+to.Name, rest))
+	if err == nil && failure != nil && first.attempts == 4 && !limited {
 		err = Stuck{fmt.Errorf("messages to %s don't arrive: %s. They are tried for three days", to.Name, reason)}
 	}
 	return failure == nil, err
 }
 
-func (o *Outbox) due(ctx context.Context, destination string, most int) (letters []Letter, _ error) {
+func (o *Outbox) due(ctx context.Context, destination string, limit int) (letters []Letter, _ error) {
 	err := o.DB.Each(ctx, func(rows *sql.Rows) error {
 		var letter Letter
 		var message []byte
@@ -166,17 +168,17 @@ func (o *Outbox) due(ctx context.Context, destination string, most int) (letters
 		letters = append(letters, letter)
 		return err
 	}, `SELECT id, thread, message, attempts, created_at FROM outbox_letters
-		WHERE state = 'waiting' AND destination = $1 AND due_at <= $2 ORDER BY rank, created_at LIMIT $3`, destination, o.Now().UnixMilli(), most)
+		WHERE state = 'waiting' AND destination = $1 AND due_at <= $2 ORDER BY rank, created_at LIMIT $3`, destination, o.Now().UnixMilli(), limit)
 	return letters, err
 }
 
 // take counts the attempt before it is made, so that one cut short by a crash is known to the next.
 func (o *Outbox) take(ctx context.Context, to Destination) ([]Letter, error) {
-	most := 1
+	limit := 1
 	if to.Fold {
-		most = foldMost
+		limit = maxFolded
 	}
-	letters, err := o.due(ctx, to.Name, most)
+	letters, err := o.due(ctx, to.Name, limit)
 	if err != nil || len(letters) == 0 {
 		return nil, err
 	}
@@ -206,11 +208,13 @@ func fold(letters []Letter) Letter {
 	}
 	lines := make([]string, len(letters))
 	for i, letter := range letters {
-		if lines[i] = letter.Text; one.Kind == Result {
+		lines[i] = letter.Text
+		if one.Kind == Result {
 			lines[i] = letter.Title
 		}
 	}
-	if one.Title, one.Text = fmt.Sprintf("%s, %d times", one.Title, len(letters)), strings.Join(lines, "\n"); one.Kind == Result {
+	one.Title, one.Text = fmt.Sprintf("%s, %d times", one.Title, len(letters)), strings.Join(lines, "\n")
+	if one.Kind == Result {
 		one.Title, one.Link = fmt.Sprintf("News of %d tasks", len(letters)), ""
 	}
 	return one

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	mostPages  = 100
-	mostChecks = 100
+	maxPages  = 100
+	maxChecks = 100
 )
 
 // Severities are those of a finding, the least first.
@@ -59,12 +59,13 @@ func ParseAudit(data []byte) (*Audit, error) {
 	if err := decode(data, a); err != nil {
 		return nil, err
 	}
-	if len(a.Pages) == 0 || len(a.Pages) > mostPages {
-		return nil, fmt.Errorf("an audit has from 1 to %d pages", mostPages)
+	if len(a.Pages) == 0 || len(a.Pages) > maxPages {
+		return nil, fmt.Errorf("an audit has from 1 to %d pages", maxPages)
 	}
 	samples := map[string]string{}
 	for name := range a.Variables {
-		if samples[name] = "https://example.com"; name == "target" || name == "site" {
+		samples[name] = "https://example.com"
+		if name == "target" || name == "site" {
 			return nil, fmt.Errorf("the variable %s comes from the task's target: leave it out", name)
 		}
 	}
@@ -102,8 +103,8 @@ func (a *Audit) Fill(target string, given map[string]string) ([]Page, error) {
 		if err == nil && !strings.HasPrefix(page.URL, "http://") && !strings.HasPrefix(page.URL, "https://") {
 			err = fmt.Errorf("%.100q is not an address: write a path, a web address, or one that begins with {{target}}", page.URL)
 		}
-		if len(page.Checks) > mostChecks {
-			err = fmt.Errorf("it has more than %d checks", mostChecks)
+		if len(page.Checks) > maxChecks {
+			err = fmt.Errorf("it has more than %d checks", maxChecks)
 		}
 		for j := range page.Checks {
 			c := &page.Checks[j]

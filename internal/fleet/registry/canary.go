@@ -27,7 +27,8 @@ func parseCanary(name string, data []byte) (*Canary, error) {
 	if err := decode(data, c); err != nil {
 		return nil, err
 	}
-	if c.Site = guard.HostOf(c.URL); c.SignIn == "" {
+	c.Site = guard.HostOf(c.URL)
+	if c.SignIn == "" {
 		c.SignIn = c.URL
 	}
 	switch {

@@ -73,7 +73,8 @@ func Load(dir string) (*Registry, error) {
 			}
 			entry := Entry{Kind: kind, Name: strings.ToLower(strings.TrimSuffix(file.Name(), extension)), Path: filepath.Join(dir, string(kind), file.Name())}
 			if err := r.check(&entry); err != nil {
-				if entry.Problem = err.Error(); !strings.HasPrefix(entry.Problem, entry.Path) {
+				entry.Problem = err.Error()
+				if !strings.HasPrefix(entry.Problem, entry.Path) {
 					entry.Problem = entry.Path + ": " + entry.Problem
 				}
 				problems = append(problems, errors.New(entry.Problem))

@@ -18,8 +18,8 @@ import (
 	"github.com/errand/errand/internal/secret"
 )
 
-// longestExpected is the longest answer in words that another model can be expected to repeat.
-const longestExpected = 80
+// maxExpected is the longest answer in words that another model can be expected to repeat.
+const maxExpected = 80
 
 // Exported is what became of one reviewed task.
 type Exported struct {
@@ -85,7 +85,7 @@ func fixtureOf(t *fleet.Detail, source string) ([]byte, error) {
 		return nil, errors.New(`its right answer is not known; reject it with a note like "expected: 27.40"`)
 	case !corrected && t.Type == fleet.Extract:
 		answer = string(result.Data)
-	case !corrected && len(result.Answer) > longestExpected:
+	case !corrected && len(result.Answer) > maxExpected:
 		return nil, errors.New(`its answer is too long to be matched; accept it with a note like "expected: 27.40"`)
 	case !corrected:
 		answer = result.Answer

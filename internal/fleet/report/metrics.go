@@ -67,7 +67,7 @@ var labelEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 func (m *Metrics) Text(ctx context.Context, q *fleet.Queue) (string, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	o, err := Overlook(ctx, q)
+	o, err := OverviewOf(ctx, q)
 	if err == nil {
 		err = m.follow(ctx, q)
 	}
@@ -94,7 +94,8 @@ func gaugesOf(o *Overview) (s samples) {
 			s.add(float64(o.Pools[pool][state]), "errand_tasks", "pool", pool, "state", string(state))
 		}
 	}
-	if s.add(0, "errand_oldest_queued_seconds"); !o.OldestQueued.IsZero() {
+	s.add(0, "errand_oldest_queued_seconds")
+	if !o.OldestQueued.IsZero() {
 		s.add(time.Since(o.OldestQueued).Round(time.Second).Seconds(), "errand_oldest_queued_seconds")
 	}
 	s.add(float64(o.Unacknowledged), "errand_unacknowledged_failures")

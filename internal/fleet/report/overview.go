@@ -56,8 +56,8 @@ func scanBrief(rows *sql.Rows) (b Brief, err error) {
 	return b, err
 }
 
-// Overlook gives the overview.
-func Overlook(ctx context.Context, q *fleet.Queue) (o *Overview, err error) {
+// OverviewOf gives the overview.
+func OverviewOf(ctx context.Context, q *fleet.Queue) (o *Overview, err error) {
 	o = &Overview{Alerts: []fleet.Event{}}
 	if o.Status, err = q.Status(ctx); err != nil {
 		return nil, err

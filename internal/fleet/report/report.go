@@ -110,7 +110,8 @@ func (t *Tally) add(state fleet.State, verdict fleet.Verdict, millis int64) {
 }
 
 func (t *Tally) close() {
-	if slices.Sort(t.times); len(t.times) > 0 {
+	slices.Sort(t.times)
+	if len(t.times) > 0 {
 		t.P50, t.P95, t.times = bench.Percentile(t.times, 50), bench.Percentile(t.times, 95), nil
 	}
 }
@@ -175,7 +176,8 @@ func (r *Report) countTasks(ctx context.Context, q *fleet.Queue, f *Figures) err
 			var millis int64
 			var cost float64
 			err := rows.Scan(&state, &verdict, &millis, &cost)
-			if f.Cost += cost; state == fleet.Cancelled {
+			f.Cost += cost
+			if state == fleet.Cancelled {
 				f.Cancelled++
 			} else {
 				f.add(state, verdict, millis)
@@ -184,7 +186,8 @@ func (r *Report) countTasks(ctx context.Context, q *fleet.Queue, f *Figures) err
 			return err
 		}, `SELECT state, verdict, millis, cost FROM fleet_tasks WHERE finished > 0 AND finished >= $1 AND finished < $2 AND children = 0 AND $3 IN (pool, '')`,
 			from+span*i/steps, from+span*(i+1)/steps, f.Pool)
-		if point.close(); err != nil {
+		point.close()
+		if err != nil {
 			return err
 		}
 	}
@@ -200,7 +203,8 @@ func (r *Report) countEvents(ctx context.Context, q *fleet.Queue, f *Figures) er
 		err := q.DB.Each(ctx, func(rows *sql.Rows) error {
 			var at int64
 			err := rows.Scan(&at)
-			if *counter++; kind != fleet.SiteHalted && kind != fleet.LoginRestored {
+			*counter++
+			if kind != fleet.SiteHalted && kind != fleet.LoginRestored {
 				day := int((r.To.UnixMilli() - 1 - at) / (24 * time.Hour).Milliseconds())
 				days[day]++
 				e.BusiestDay = max(e.BusiestDay, days[day])

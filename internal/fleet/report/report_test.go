@@ -95,7 +95,7 @@ func TestADayInFigures(t *testing.T) {
 			t.Errorf("the day before: %v %+v", err, r)
 		}
 
-		o, err := report.Overlook(ctx, q)
+		o, err := report.OverviewOf(ctx, q)
 		must(t, err)
 		if len(o.Results) != 20 || !strings.HasPrefix(o.Results[19].Text, "fine") || o.Unacknowledged != 1 || o.Failures[0].Target != "https://a.example/" || len(o.Alerts) != 5 || o.OldestQueued.IsZero() {
 			t.Errorf("%+v", o)
@@ -184,7 +184,7 @@ func BenchmarkDashboard(b *testing.B) {
 		for b.Loop() {
 			for i, q := range queues {
 				began := time.Now()
-				_, err := report.Overlook(b.Context(), q)
+				_, err := report.OverviewOf(b.Context(), q)
 				must(b, err)
 				_, err = report.Of(b.Context(), q, today())
 				must(b, err)

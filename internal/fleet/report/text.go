@@ -84,7 +84,8 @@ func Period(since, until string, now time.Time, zone *time.Location) (query Quer
 	if query.To, err = read(cmp.Or(until, "0s"), true); err != nil {
 		return query, err
 	}
-	if query.From = query.To.Add(-24 * time.Hour); since != "" {
+	query.From = query.To.Add(-24 * time.Hour)
+	if since != "" {
 		query.From, err = read(since, false)
 	}
 	return query, err

@@ -73,7 +73,8 @@ func (a *attempt) audit(ctx context.Context, rules engine.SlotRules) report {
 			continue
 		}
 		result.Status, result.Pages[len(result.Pages)-1].Error = job.Partial, err.Error()
-		if told.err = cmp.Or(told.err, fmt.Errorf("%s: %w", page.URL, err)); ctx.Err() != nil || a.signal != "" {
+		told.err = cmp.Or(told.err, fmt.Errorf("%s: %w", page.URL, err))
+		if ctx.Err() != nil || a.signal != "" {
 			break
 		}
 	}

@@ -23,7 +23,8 @@ func (w *Worker) warm(s *slot) error {
 		}
 	}
 	w.slots.update(func() {
-		if before, s.warm, s.problem = s.problem, err == nil, problem; err != nil {
+		before, s.warm, s.problem = s.problem, err == nil, problem
+		if err != nil {
 			s.brokenUntil = time.Now().Add(restTime)
 		}
 	})

@@ -126,7 +126,8 @@ func (w *Worker) startRiver() error {
 	if err == nil {
 		err = w.river.Start(w.life)
 	}
-	if w.free = free; err != nil {
+	w.free = free
+	if err != nil {
 		free()
 	}
 	return err
@@ -138,7 +139,8 @@ func (w *Worker) repeat(ctx context.Context, duty string, every time.Duration, d
 		for failing := false; ctx.Err() == nil; delay.Sleep(ctx, every) {
 			bounded, cancel := context.WithTimeout(ctx, fleet.Lease/2)
 			err := do(bounded)
-			if cancel(); err != nil && !failing && ctx.Err() == nil {
+			cancel()
+			if err != nil && !failing && ctx.Err() == nil {
 				w.report("", fmt.Sprintf("%s on %s failed: %v", duty, w.Name, err))
 			} else if err == nil && failing {
 				w.options.Log(duty + " works again")
@@ -193,7 +195,8 @@ func (w *Worker) heartbeat() func(context.Context) error {
 		if err != nil {
 			return err
 		}
-		if told, last = slots, time.Now(); w.outage.Swap(false) {
+		told, last = slots, time.Now()
+		if w.outage.Swap(false) {
 			w.report("", "the fleet's database could not be written for a while, and works again; the daemons' logs say why")
 		}
 		for id, stop := range attempts {
@@ -220,7 +223,8 @@ func (w *Worker) upkeep() func(context.Context) error {
 		}
 		maps.DeleteFunc(since, func(id int64, _ time.Time) bool { _, still := fetched[id]; return !still })
 		for id, job := range fetched {
-			if since[id] = cmp.Or(since[id], time.Now()); time.Since(since[id]) > 3*holdTime {
+			since[id] = cmp.Or(since[id], time.Now())
+			if time.Since(since[id]) > 3*holdTime {
 				err = cmp.Or(err, w.queue.PutBack(ctx, id, job))
 			}
 		}

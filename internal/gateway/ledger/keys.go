@@ -97,7 +97,8 @@ func (l *Ledger) Keys(ctx context.Context) ([]Key, error) {
 	return query(ctx, l, func(rows *sql.Rows, key *Key) error {
 		var created, revoked int64
 		err := rows.Scan(&key.ID, &key.User, &key.Plan, &created, &revoked)
-		if key.Created = time.UnixMilli(created).UTC(); revoked != 0 {
+		key.Created = time.UnixMilli(created).UTC()
+		if revoked != 0 {
 			key.Revoked = time.UnixMilli(revoked).UTC()
 		}
 		return err

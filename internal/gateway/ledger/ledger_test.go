@@ -26,7 +26,7 @@ func open(t *testing.T, source string) *ledger.Ledger {
 
 func TestQuotasOverTime(t *testing.T) {
 	eve := time.Date(2026, 12, 31, 22, 0, 0, 0, time.UTC)
-	claim := ledger.Claim{Most: llm.Usage{Input: 200, Output: 700}, Prompt: llm.Usage{Input: 100}}
+	claim := ledger.Claim{Max: llm.Usage{Input: 200, Output: 700}, Prompt: llm.Usage{Input: 100}}
 	for name, source := range map[string]string{"sqlite": filepath.Join(t.TempDir(), "g.db"), "postgres": storetest.Postgres(t)} {
 		book := open(t, source)
 		admits := func(t *testing.T, plan config.Plan, after time.Duration, want bool) ledger.Hold {
@@ -46,7 +46,7 @@ func TestQuotasOverTime(t *testing.T) {
 				}
 				admits(t, plan, time.Duration(after)*time.Hour, freed)
 			}
-			if err := errors.Join(book.Release(hold), book.Settle(hold, "late", claim.Most)); err != nil {
+			if err := errors.Join(book.Release(hold), book.Settle(hold, "late", claim.Max)); err != nil {
 				t.Fatal(err)
 			}
 			standing, _ := book.Standing(t.Name(), plan, eve)

@@ -24,7 +24,7 @@ const (
 )
 
 // Claim is the most that a request may use, and the least once it has been sent.
-type Claim struct{ Most, Prompt llm.Usage }
+type Claim struct{ Max, Prompt llm.Usage }
 
 // Hold is quota reserved for one request.
 type Hold struct {
@@ -96,7 +96,7 @@ func periodOf(plan config.Plan, now time.Time) (name string, ends time.Time) {
 // Reserve takes a claim out of a user's quota, or returns a *Denial. The hold must be settled or released.
 func (l *Ledger) Reserve(user string, plan config.Plan, claim Claim, now time.Time) (Hold, error) {
 	// Ids that rise with time keep the index compact.
-	hold := Hold{id: now.Unix()<<30 | rand.Int64N(1<<30), user: user, started: now, tokens: total(claim.Most), cost: nanos(claim.Most.Cost)}
+	hold := Hold{id: now.Unix()<<30 | rand.Int64N(1<<30), user: user, started: now, tokens: total(claim.Max), cost: nanos(claim.Max.Cost)}
 	hold.period, _ = periodOf(plan, now)
 	limit := limitsOf(plan)
 	// A period's first request makes its row, and so escapes the statement's check.

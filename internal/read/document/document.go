@@ -155,7 +155,8 @@ func (d *Document) SetPaths() {
 
 // SetMeta records a fact unless it is empty or already known.
 func (d *Document) SetMeta(key, value string) {
-	if value = Squeeze(value); value == "" || d.Meta[key] != "" {
+	value = Squeeze(value)
+	if value == "" || d.Meta[key] != "" {
 		return
 	}
 	if d.Meta == nil {

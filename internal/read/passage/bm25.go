@@ -46,7 +46,8 @@ func lexicalScores(passages []Passage, question string) []float64 {
 			lengths[i] += weight
 			if id, asked := ids[t]; asked {
 				matches[i] = append(matches[i], match{id, at})
-				if counts[id]++; counts[id] == 1 {
+				counts[id]++
+				if counts[id] == 1 {
 					holders[id]++
 				}
 			}
@@ -83,12 +84,14 @@ func densest(found []match, weights []float64, counts []int) float64 {
 	var best, sum float64
 	first := 0
 	for _, m := range found {
-		if counts[m.term]++; counts[m.term] == 1 {
+		counts[m.term]++
+		if counts[m.term] == 1 {
 			sum += weights[m.term]
 		}
 		for ; m.at-found[first].at > sentenceLength; first++ {
 			gone := found[first].term
-			if counts[gone]--; counts[gone] == 0 {
+			counts[gone]--
+			if counts[gone] == 0 {
 				sum -= weights[gone]
 			}
 		}

@@ -69,7 +69,8 @@ func withoutLeaders(text string) string {
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(text, ". . . . . ")
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String()
 		}
 		out.WriteString("… ")
@@ -110,7 +111,8 @@ func Group(passages []Passage, budget int) [][]Passage {
 	var groups [][]Passage
 	start, size := 0, 0
 	for i, p := range passages {
-		if size += len(p.Text) + len("\n\n"); size > budget && i > start {
+		size += len(p.Text) + len("\n\n")
+		if size > budget && i > start {
 			groups = append(groups, passages[start:i])
 			start, size = i, len(p.Text)+len("\n\n")
 		}

@@ -87,7 +87,8 @@ func addressEnd(text string) int {
 		case '(':
 			depth++
 		case ')':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return i + 1
 			}
 		case ' ', '\n':

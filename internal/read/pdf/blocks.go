@@ -24,7 +24,8 @@ func blocksOf(paragraphs []*paragraph) []document.Block {
 	for i, p := range paragraphs {
 		texts[i] = p.text()
 		if n := len(p.lines); n > 0 && n <= 3 && p.lines[0].size >= 1.14*body && len(texts[i]) <= maxHeadingSize && hasLetters(texts[i]) {
-			if headingSizes[i] = math.Round(p.lines[0].size); !slices.Contains(ranks, headingSizes[i]) {
+			headingSizes[i] = math.Round(p.lines[0].size)
+			if !slices.Contains(ranks, headingSizes[i]) {
 				ranks = append(ranks, headingSizes[i])
 			}
 		}
@@ -55,7 +56,8 @@ func bodySize(paragraphs []*paragraph) float64 {
 	for _, p := range paragraphs {
 		for _, line := range p.lines {
 			size := math.Round(line.size*2) / 2
-			if amounts[size] += len(line.text); amounts[size] > amounts[best] {
+			amounts[size] += len(line.text)
+			if amounts[size] > amounts[best] {
 				best = size
 			}
 		}

@@ -35,7 +35,8 @@ func newInstance(ctx context.Context, cacheDir string) (pdfium.Pdfium, error) {
 		engine.ready = make(chan struct{})
 		go func() {
 			defer close(engine.ready)
-			if engine.pool, engine.err = compile(cacheDir); engine.err != nil && cacheDir != "" {
+			engine.pool, engine.err = compile(cacheDir)
+			if engine.err != nil && cacheDir != "" {
 				os.RemoveAll(filepath.Join(cacheDir, "pdfium")) // it may be damaged; the next run makes it anew
 				engine.pool, engine.err = compile("")
 			}

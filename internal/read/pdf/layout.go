@@ -86,7 +86,8 @@ func rowsOf(words []word) []row {
 			if gap := -w.overlapX(s.box); gap > cellGap*max(w.size, words[end-1].size) && !isBullet {
 				break
 			}
-			if s.box = s.union(w.box); len(w.text) > len(longest.text) {
+			s.box = s.union(w.box)
+			if len(w.text) > len(longest.text) {
 				longest = w
 			}
 		}
@@ -150,7 +151,8 @@ func alignedRows(rows []row) (int, []box) {
 		if len(widened) < max(2, len(columns)) || len(widened) > maxColumns || len(r) == 1 && (i-n >= 3 || r[0].size > 1.1*rows[0][0].size) {
 			break
 		}
-		if columns = widened; len(r) > 1 {
+		columns = widened
+		if len(r) > 1 {
 			n, split = i+1, split+1
 		}
 	}
@@ -234,7 +236,8 @@ func paragraphsOf(lines []span) []*paragraph {
 		}
 	}
 	usual := 1.3
-	if slices.Sort(pitches); len(pitches) > 2 {
+	slices.Sort(pitches)
+	if len(pitches) > 2 {
 		usual = pitches[len(pitches)/3]
 	}
 	var paragraphs []*paragraph

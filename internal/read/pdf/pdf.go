@@ -131,7 +131,8 @@ func (f *file) describe(doc *document.Document) {
 		}
 		return document.Squeeze(document.Printable(value.Value))
 	}
-	if doc.Title = info("Title"); doc.Title == "" || strings.EqualFold(doc.Title, "untitled") {
+	doc.Title = info("Title")
+	if doc.Title == "" || strings.EqualFold(doc.Title, "untitled") {
 		if outline := doc.Outline(); len(outline) > 0 && outline[0].Page == 1 {
 			doc.Title = outline[0].Text
 		}

@@ -84,7 +84,8 @@ func layOutJSON(out *bytes.Buffer, value []byte, indent bool) error {
 		if opened != closes || last == ',' {
 			breakLine()
 		}
-		switch last = c; c {
+		last = c
+		switch c {
 		case '"':
 			end := i + 1
 			for ; value[end] != '"'; end++ {
@@ -96,11 +97,13 @@ func layOutJSON(out *bytes.Buffer, value []byte, indent bool) error {
 			i = end
 			continue
 		case '{', '[':
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				return ErrTooDeep
 			}
 		}
-		if out.WriteByte(c); c == ':' && indent {
+		out.WriteByte(c)
+		if c == ':' && indent {
 			out.WriteByte(' ')
 		}
 	}

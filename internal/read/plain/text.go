@@ -25,7 +25,8 @@ func Text(text string, markdown bool) *document.Document {
 		level, title := atxHeading(line)
 		switch {
 		case fence != "":
-			if lines = append(lines, line); strings.HasPrefix(trimmed, fence) && strings.Trim(trimmed, fence[:1]) == "" {
+			lines = append(lines, line)
+			if strings.HasPrefix(trimmed, fence) && strings.Trim(trimmed, fence[:1]) == "" {
 				fence = ""
 				flush(document.Code)
 			}

@@ -65,7 +65,8 @@ func New(name, key, baseURL string) (*Client, error) {
 
 // Search returns up to count distinct web pages, best first. Finding none is not an error.
 func (c *Client) Search(ctx context.Context, query string, count int) ([]Hit, error) {
-	if query = textutil.OneLine(query, 2000); query == "" {
+	query = textutil.OneLine(query, 2000)
+	if query == "" {
 		return nil, errors.New("the query is empty")
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)

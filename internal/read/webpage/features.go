@@ -147,7 +147,8 @@ func (s *survey) opinion(odds []float32) *opinion {
 		o.families[s.texts[i].family] += expected
 	}
 	for i, end := len(odds)-1, len(odds); i >= 0; i-- {
-		if o.sections[i] = end; s.blocks[i].kind == document.Heading {
+		o.sections[i] = end
+		if s.blocks[i].kind == document.Heading {
 			end = i
 		}
 	}

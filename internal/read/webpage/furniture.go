@@ -18,7 +18,8 @@ const plainClasses = 24
 func (s *survey) isPlain() bool {
 	classes := map[uint64]bool{}
 	for _, e := range s.elements {
-		if classes[chainText(0, attr(e.node, "class"))] = true; len(classes) > plainClasses {
+		classes[chainText(0, attr(e.node, "class"))] = true
+		if len(classes) > plainClasses {
 			return false
 		}
 	}

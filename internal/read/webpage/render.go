@@ -86,7 +86,8 @@ func (p *Page) inline(b *block) string {
 			out = append(out, p.pictureMarkdown(m.picture)...)
 		case linked:
 			if !m.closes {
-				if target = p.target(m.anchor); b.kind == document.Heading && strings.HasPrefix(m.anchor.href, "#") {
+				target = p.target(m.anchor)
+				if b.kind == document.Heading && strings.HasPrefix(m.anchor.href, "#") {
 					target = ""
 				}
 			}
@@ -101,7 +102,8 @@ func (p *Page) inline(b *block) string {
 				out = append(out, sign...)
 			}
 		}
-		if lastClosed = m; !m.closes {
+		lastClosed = m
+		if !m.closes {
 			lastClosed.at = -1
 		}
 	}
@@ -135,7 +137,8 @@ func (b *block) plainText() string {
 	}
 	var lines []string
 	for line := range strings.Lines(b.text) {
-		if line = document.Squeeze(line); line != "" {
+		line = document.Squeeze(line)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -43,7 +43,8 @@ func rowsByRole(table *html.Node) (rows []tableRow) {
 			}
 		}
 	}
-	if visit(table, nil); !whole {
+	visit(table, nil)
+	if !whole {
 		return nil
 	}
 	return rows

@@ -31,11 +31,13 @@ func (m model) secondPass(o *opinion) (odds []float32, story float32) {
 	odds = make([]float32, len(o.blocks))
 	var row []float32
 	for i := range o.blocks {
-		if odds[i] = o.odds[i]; odds[i] < 0.01 {
+		odds[i] = o.odds[i]
+		if odds[i] < 0.01 {
 			continue
 		}
 		row = o.features(row[:0], i)
-		if odds[i] = (m.general.odds(row) + o.odds[i]) / 2; story > 0.1 {
+		odds[i] = (m.general.odds(row) + o.odds[i]) / 2
+		if story > 0.1 {
 			odds[i] += story * (m.story.odds(row) - odds[i])
 		}
 	}

@@ -121,7 +121,8 @@ func (s *survey) readTexts() {
 		var n float32
 		eachWord(b.text[:min(len(b.text), 2000)], func(word uint64, capital bool) {
 			t.cues |= phrases[chain(0, word)] | phrases[chain(chain(0, last), word)]
-			if n++; n <= 2 {
+			n++
+			if n <= 2 {
 				t.opening = t.cues
 			}
 			t.capitals += flag(capital)
@@ -143,7 +144,8 @@ func (s *survey) readTexts() {
 				s.headline, best = i, score
 			}
 		}
-		if t.heading = heading; heading >= 0 && s.blocks[heading].words <= 8 {
+		t.heading = heading
+		if heading >= 0 && s.blocks[heading].words <= 8 {
 			t.section = s.texts[heading].cues
 		}
 	}
@@ -180,7 +182,8 @@ func (s *survey) placeElements() {
 		if breaksLine(e.node.DataAtom) {
 			at.box = e
 		}
-		if at.article = up.article; e.node.DataAtom == atom.Article {
+		at.article = up.article
+		if e.node.DataAtom == atom.Article {
 			at.article = e
 		}
 		at.furniture = up.furniture || s.isNamedFurniture(e)
@@ -210,7 +213,8 @@ func (s *survey) findDensest() {
 		credit := float32(b.proseWords+b.codeWords/2) * (1 - 0.7*flag(b.owner.hinted(hintComment)))
 		e := s.groupOf(b)
 		for range 3 {
-			if s.places[e.index].density += credit; s.places[e.index].density > s.places[s.densest.index].density {
+			s.places[e.index].density += credit
+			if s.places[e.index].density > s.places[s.densest.index].density {
 				s.densest = e
 			}
 			if e.parent == nil {

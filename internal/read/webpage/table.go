@@ -106,7 +106,8 @@ func iconName(cell *html.Node) string {
 		if n.Data == "title" {
 			name = textOf(n)
 		}
-		if name = document.Squeeze(document.Printable(name)); name != "" {
+		name = document.Squeeze(document.Printable(name))
+		if name != "" {
 			return name
 		}
 		switch parts := strings.NewReplacer("-", " ", "_", " ").Replace(attr(n, "class")); {

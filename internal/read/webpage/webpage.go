@@ -67,7 +67,8 @@ func (p *Page) resolve(ref string) string {
 	}
 	u, err := url.Parse(ref)
 	if err != nil {
-		if u, err = url.Parse("./" + ref); err != nil || strings.Contains(ref, "//") { // a colon in the first segment
+		u, err = url.Parse("./" + ref)
+		if err != nil || strings.Contains(ref, "//") { // a colon in the first segment
 			return ""
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/gofrs/flock"
 )
 
-const ledgerVersion = 1
+const rowLogVersion = 1
 
 // RowState is how far a row has got.
 type RowState string
@@ -28,9 +28,9 @@ const (
 	RowDone   RowState = "done"
 )
 
-// Ledger remembers which rows of one file a procedure has finished. A row is known by its values, not its place,
+// RowLog remembers which rows of one file a procedure has finished. A row is known by its values, not its place,
 // so the file may be sorted or added to between runs.
-type Ledger struct {
+type RowLog struct {
 	file    *os.File
 	lock    *flock.Flock
 	keys    map[int]string // by line
@@ -48,7 +48,7 @@ const (
 	Restart
 )
 
-// entry is a line of the ledger. A head has only the version, the columns and digests of what all rows were given.
+// entry is a line of the log. A head has only the version, the columns and digests of what all rows were given.
 type entry struct {
 	Version int               `json:"version,omitempty"`
 	Columns []string          `json:"columns,omitempty"`
@@ -65,9 +65,9 @@ func digest(parts ...string) string {
 	return fmt.Sprintf("%x", sum[:12])
 }
 
-// OpenLedger takes the ledger for these rows, which no other process then can. given is what all rows share:
+// OpenRowLog takes the log for these rows, which no other process then can. given is what all rows share:
 // the other variables, and such settings as say where they are done.
-func (s Store) OpenLedger(p *Procedure, rows *Rows, given map[string]string, resume Resume) (_ *Ledger, err error) {
+func (s Store) OpenRowLog(p *Procedure, rows *Rows, given map[string]string, resume Resume) (_ *RowLog, err error) {
 	dir, err := s.Home.Dir("procedures", "progress")
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func (s Store) OpenLedger(p *Procedure, rows *Rows, given map[string]string, res
 	}
 	name, _, _ := strings.Cut(strings.ToLower(p.Name), "@") // a repaired revision goes on where the last left off
 	path := filepath.Join(dir, digest(name, source)+".jsonl")
-	l := &Ledger{lock: flock.New(path + ".lock"), keys: map[int]string{}, entries: map[string]entry{}}
+	l := &RowLog{lock: flock.New(path + ".lock"), keys: map[int]string{}, entries: map[string]entry{}}
 	if locked, err := l.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
@@ -91,7 +91,7 @@ func (s Store) OpenLedger(p *Procedure, rows *Rows, given map[string]string, res
 	}()
 	// A secret stays out, since even its hash could be guessed at.
 	isSecret := func(name string) bool { return p.Variable(name) != nil && p.Variable(name).Secret }
-	head := entry{Version: ledgerVersion, Columns: slices.DeleteFunc(slices.Sorted(slices.Values(rows.Columns)), isSecret), Given: map[string]string{}}
+	head := entry{Version: rowLogVersion, Columns: slices.DeleteFunc(slices.Sorted(slices.Values(rows.Columns)), isSecret), Given: map[string]string{}}
 	for name, value := range given {
 		if !isSecret(name) {
 			head.Given[name] = digest(strings.TrimSuffix(value, "/"))
@@ -124,7 +124,7 @@ func (s Store) OpenLedger(p *Procedure, rows *Rows, given map[string]string, res
 }
 
 // nameRows gives each row its key. Equal rows are numbered.
-func (l *Ledger) nameRows(rows *Rows, columns []string) error {
+func (l *RowLog) nameRows(rows *Rows, columns []string) error {
 	equals := map[string][]Row{}
 	for _, row := range rows.Rows {
 		var cells []string
@@ -141,12 +141,12 @@ func (l *Ledger) nameRows(rows *Rows, columns []string) error {
 	return nil
 }
 
-func (l *Ledger) load(path string, data []byte, now entry, resume Resume) error {
+func (l *RowLog) load(path string, data []byte, now entry, resume Resume) error {
 	var head entry
 	for line := range bytes.Lines(data) {
 		var e entry
 		switch err := json.Unmarshal(line, &e); {
-		case e.Version > ledgerVersion:
+		case e.Version > rowLogVersion:
 			return fmt.Errorf("%s was written by a newer errand: upgrade errand", path)
 		case resume == Restart:
 			return nil
@@ -171,7 +171,7 @@ func (l *Ledger) load(path string, data []byte, now entry, resume Resume) error 
 	return nil
 }
 
-func (l *Ledger) append(e entry) error {
+func (l *RowLog) append(e entry) error {
 	line, err := json.Marshal(e)
 	if err == nil {
 		_, err = l.file.Write(append(line, '\n'))
@@ -186,23 +186,23 @@ func (l *Ledger) append(e entry) error {
 }
 
 // State gives how far the row at a line has got, and its answer if it is done.
-func (l *Ledger) State(line int) (RowState, string) {
+func (l *RowLog) State(line int) (RowState, string) {
 	e := l.entries[l.keys[line]]
 	return e.State, e.Answer
 }
 
 // Lacks says why a finished row was only partial, if it was.
-func (l *Ledger) Lacks(line int) string { return l.entries[l.keys[line]].Lacks }
+func (l *RowLog) Lacks(line int) string { return l.entries[l.keys[line]].Lacks }
 
 // Set is on disk when it returns.
-func (l *Ledger) Set(line int, state RowState) error { return l.put(line, entry{State: state}) }
+func (l *RowLog) Set(line int, state RowState) error { return l.put(line, entry{State: state}) }
 
 // Finish is Set for a row that ran to its end.
-func (l *Ledger) Finish(line int, answer, lacks string) error {
+func (l *RowLog) Finish(line int, answer, lacks string) error {
 	return l.put(line, entry{State: RowDone, Answer: answer, Lacks: lacks})
 }
 
-func (l *Ledger) put(line int, e entry) error {
+func (l *RowLog) put(line int, e entry) error {
 	if e.Row = l.keys[line]; e.Row == "" {
 		return fmt.Errorf("no row begins at line %d", line)
 	}
@@ -210,8 +210,8 @@ func (l *Ledger) put(line int, e entry) error {
 	return l.append(e)
 }
 
-// Close lets other processes have the ledger.
-func (l *Ledger) Close() {
+// Close lets other processes have the log.
+func (l *RowLog) Close() {
 	if l.file != nil {
 		_ = l.file.Close() // every line has been synced
 	}
