@@ -25,6 +25,12 @@ type Provider struct {
 	KeyEnv  string            `toml:"key_env"`
 	Headers map[string]string `toml:"headers"`
 	Timeout Duration          `toml:"timeout"` // the longest silence
+	CAFile  string            `toml:"ca_file"` // private certificate authorities, in PEM form
+
+	// These are for the clouds, and beat their general variables, such as AWS_REGION.
+	Region  string `toml:"region"`
+	Project string `toml:"project"` // of Google Cloud
+	Profile string `toml:"profile"` // of AWS
 }
 
 // Route is a virtual model.
@@ -41,6 +47,7 @@ const (
 
 // ModelFacts overrides what the catalogue knows of a model. Prices are dollars for a million tokens.
 type ModelFacts struct {
+	Like            string         `toml:"like"` // the listed model that this one is, under another name
 	Window          int            `toml:"window"`
 	MaxOutput       int            `toml:"max_output"`
 	Vision          *bool          `toml:"vision"`
@@ -106,6 +113,9 @@ func (p *Provider) check(c *Config, name string) error {
 }
 
 func (f *ModelFacts) check(c *Config, key string) error {
+	if f.Like != "" && !strings.Contains(f.Like, "/") {
+		return c.Errorf(key+".like", `name a provider and its model, like "openai/gpt-6-luna"`)
+	}
 	if f.Window < 0 {
 		return c.Errorf(key+".window", "can't be negative")
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -70,7 +71,7 @@ func (s *seat) lastBody() string { return string(s.fake.Bodies()[len(s.fake.Bodi
 
 func everyAPI(t *testing.T, test func(s *seat)) {
 	t.Parallel()
-	for _, api := range llmtest.APIs {
+	for _, api := range slices.Concat(llmtest.APIs, llmtest.Clouds) {
 		t.Run(string(api), func(t *testing.T) {
 			t.Parallel()
 			test(&seat{T: t, api: api})
@@ -118,7 +119,8 @@ func TestSignaturesAndReasoningComeBack(t *testing.T) {
 		marker := map[llmtest.API]string{
 			llmtest.Responses: `"encrypted_content":"sig`, llmtest.Anthropic: `"signature":"sig`, llmtest.Gemini: `"thought_signature":"sig`,
 			llmtest.OpenRouter: `"signature":"sig`, llmtest.Groq: `"reasoning":"Let me`, llmtest.DeepSeek: `"reasoning_content":"Let me`,
-			llmtest.Chat: `"tool_calls"`,
+			llmtest.Chat: `"tool_calls"`, llmtest.AzureResource: `"encrypted_content":"sig`, llmtest.Vertex: `"thought_signature":"sig`,
+			llmtest.Bedrock: `"signature":"sig`, llmtest.Converse: `"signature":"sig`, llmtest.VertexClaude: `"signature":"sig`,
 		}[s.api]
 		if body := s.lastBody(); strings.Count(body, marker) != 3 || strings.Contains(body, "drop_block") {
 			s.Errorf("want %s three times, and no thinking dropped, in %s", marker, body)
@@ -148,7 +150,7 @@ func TestHistoryMayBeEdited(t *testing.T) {
 func TestAConversationMovesBetweenProviders(t *testing.T) {
 	req := ask("Weather?")
 	for range 2 {
-		for _, api := range llmtest.APIs {
+		for _, api := range slices.Concat(llmtest.APIs, llmtest.Clouds) {
 			s := &seat{T: t, api: api}
 			s.play(llmtest.Call("weather", "{}"))
 			s.turn(&req)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/anthropic"
+	"github.com/errand/errand/internal/llm/converse"
 	"github.com/errand/errand/internal/llm/ollama"
 	"github.com/errand/errand/internal/llm/openai"
 	"github.com/errand/errand/internal/llm/wire"
@@ -229,6 +230,7 @@ func FuzzReplies(f *testing.F) {
 		f.Add(c.reply)
 	}
 	f.Add(ollamaReply)
+	f.Add("event: contentBlockStart\ndata: " + `{"start":{"toolUse":{"name":"a"}}}` + "\n\nevent: messageStop\ndata: " + `{"stopReason":"tool_use"}`)
 	f.Add(anthropicReply("Hi", "end_turn"))
 	f.Add(`{"type":"message","content":[{"type":"thinking","signature":"s"},{"type":"tool_use","id":"1","name":"a","input":{"x":1}}]}`)
 	f.Add(sse(`{"choices":[{"delta":{"x":{"a":[1]},"reasoning_details":[{"type":"reasoning.text","text":"a"}]}}]}`, `{"choices":[{"delta":{"x":{"a":"b"}}}]}`, "[DONE]"))
@@ -238,7 +240,7 @@ func FuzzReplies(f *testing.F) {
 	endpoint := serve(f, func(string, string) string { return current.Load().(string) })
 	f.Fuzz(func(t *testing.T, body string) {
 		current.Store(body)
-		for _, model := range []llm.Model{openai.NewChat(endpoint, openai.Habits{}), openai.NewResponses(endpoint), anthropic.New(endpoint), ollama.New(endpoint)} {
+		for _, model := range []llm.Model{openai.NewChat(endpoint, openai.Habits{}), openai.NewResponses(endpoint), anthropic.New(endpoint), ollama.New(endpoint), converse.New(endpoint)} {
 			req, streamed := ask("Go"), ""
 			reply, err := model.Generate(context.Background(), req, func(piece string) { streamed += piece })
 			if err != nil {

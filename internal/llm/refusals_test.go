@@ -165,3 +165,28 @@ func TestAnthropicsAuthTokenIsABearerToken(t *testing.T) {
 		t.Errorf("sent %v", header)
 	}
 }
+
+func TestClaudeAtACloudIsAskedToCacheByAMarkOnTheLastBlock(t *testing.T) {
+	for _, api := range []llmtest.API{llmtest.Bedrock, llmtest.VertexClaude} {
+		s := &seat{T: t, api: api}
+		s.play(llmtest.Call("weather", "{}"), llmtest.Say("Cold."))
+		req := ask("Weather?")
+		s.turn(&req)
+		s.turn(&req)
+		if body := s.lastBody(); strings.Count(body, "cache_control") != 1 || !strings.Contains(body, `"type":"tool_result","cache_control"`) {
+			t.Errorf("%s: %s", api, body)
+		}
+	}
+}
+
+func TestConverseTakesAHistoryOfCallsWhenNoToolIsOffered(t *testing.T) {
+	s := &seat{T: t, api: llmtest.Converse}
+	s.play(llmtest.Call("weather", "{}"), llmtest.Say("Cold."))
+	req := ask("Weather?")
+	s.turn(&req)
+	req.Options.ToolChoice = llm.ChooseNone
+	s.turn(&req)
+	if seen := s.seen(); len(seen.Tools) > 0 || !strings.Contains(seen.Messages[2].Text, "result of weather") {
+		t.Errorf("the provider saw %+v", seen)
+	}
+}

@@ -51,7 +51,6 @@ func (m *Model) call(req llm.Request, terms *wire.Terms) (wire.Call, *transcript
 		"model": m.client.Model, "stream": true,
 		"max_tokens": cmp.Or(req.MaxTokens, min(cmp.Or(m.client.MaxOutput, defaultMaxTokens), roomyMaxTokens)),
 	}
-	terms.Set(body, "cache_control", wire.Object{"type": "ephemeral"})
 	if m.isClassic() {
 		terms.Sampling(body, req.Options)
 	}
@@ -78,6 +77,11 @@ func (m *Model) call(req llm.Request, terms *wire.Terms) (wire.Call, *transcript
 	m.setTools(body, req, terms)
 
 	history := m.transcript(req, body, terms)
+	if m.client.Platform == nil {
+		terms.Set(body, "cache_control", wire.Object{"type": "ephemeral"})
+	} else if terms.Allows("cache_control", "prompt caching") { // the clouds take the mark only on a block
+		history.markForCache()
+	}
 	body["messages"] = history.turns
 	headers := map[string]string{"anthropic-version": apiVersion}
 	if m.client.Bearer {

@@ -87,6 +87,16 @@ func (t *transcript) add(role string, blocks ...json.RawMessage) {
 	}
 }
 
+// markForCache asks for everything up to the last block to be cached. The mark is no part of the prefix.
+func (t *transcript) markForCache() {
+	if len(t.turns) == 0 {
+		return
+	}
+	blocks := t.turns[len(t.turns)-1].Content
+	last := wire.ParseMembers(blocks[len(blocks)-1])
+	blocks[len(blocks)-1] = last.With("cache_control", json.RawMessage(`{"type":"ephemeral"}`)).JSON()
+}
+
 // canonical undoes the changes of spelling that storing a kept block may make.
 func canonical(block json.RawMessage) json.RawMessage {
 	if stable, err := json.Marshal(block); err == nil {

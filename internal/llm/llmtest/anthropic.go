@@ -75,6 +75,12 @@ func (d *anthropicDialect) read(header http.Header, body object) llm.Request {
 func (d *anthropicDialect) bind(raw json.RawMessage) {
 	var value any
 	_ = json.Unmarshal(raw, &value) // absent is nil
+	blocks, _ := value.([]any)
+	for _, block := range blocks {
+		if block, ok := block.(fields); ok {
+			delete(block, "cache_control") // the mark moves with every turn
+		}
+	}
 	fmt.Fprint(d.prefix, encode(value))
 }
 

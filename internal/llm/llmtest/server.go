@@ -65,6 +65,7 @@ type Fake struct {
 	Allowance int
 
 	api   API
+	cloud string // the preset, if the fake is a cloud
 	model llm.Model
 
 	mu         sync.Mutex
@@ -72,13 +73,18 @@ type Fake struct {
 	rejections []string
 }
 
-// NewFake makes a handler for /v1/….
-func NewFake(api API, model llm.Model) *Fake { return &Fake{api: api, model: model} }
+// NewFake makes a handler for /v1/…, or for a cloud's own paths.
+func NewFake(api API, model llm.Model) *Fake {
+	if cloud, ok := clouds[api]; ok {
+		return &Fake{api: cloud.dialect, cloud: cloud.preset, Name: cloud.model, Key: Key, model: model}
+	}
+	return &Fake{api: api, model: model}
+}
 
 // Serve starts a fake on loopback until the test ends.
 func Serve(t testing.TB, api API, model llm.Model) *Fake {
 	fake := NewFake(api, model)
-	fake.Name, fake.Key = "fake-model", Key
+	fake.Name, fake.Key = cmp.Or(fake.Name, "fake-model"), Key
 	if api == Anthropic {
 		fake.Name = "fake-claude-5-5"
 	}
@@ -87,7 +93,10 @@ func Serve(t testing.TB, api API, model llm.Model) *Fake {
 		server.CloseClientConnections()
 		server.Close()
 	})
-	fake.URL = server.URL + "/v1"
+	fake.URL = server.URL
+	if fake.cloud == "" {
+		fake.URL += "/v1"
+	}
 	return fake
 }
 
@@ -99,6 +108,10 @@ func (f *Fake) Config(provider string) string {
 		kind = fmt.Sprintf("api = %q", f.api)
 	case Azure:
 		kind = "" // like any address that errand knows nothing of
+	}
+	if f.cloud != "" {
+		region := map[string]string{"bedrock": AWSRegion, "vertex": GoogleLocation}[f.cloud]
+		kind = fmt.Sprintf("preset = %q\nregion = %q\nproject = %q", f.cloud, region, GoogleProject)
 	}
 	return fmt.Sprintf("[providers.%s]\n%s\nbase_url = %q\nkey = %q\n[models.\"%s/%s\"]\nwindow = %d\n",
 		provider, kind, f.URL, f.Key, provider, f.Name, f.model.Info().Window)
@@ -138,17 +151,19 @@ func (f *Fake) dialect(path string) dialect {
 		return &responsesDialect{late: f.api == Azure}
 	case f.api == Anthropic:
 		return &anthropicDialect{}
+	case f.api == Converse:
+		return &converseDialect{}
 	}
 	return &chatDialect{api: f.api, allowance: f.Allowance}
 }
 
 func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	d := f.dialect(r.URL.Path)
-	if r.Method != http.MethodPost || r.URL.Path != d.path() {
+	if r.Method != http.MethodPost || f.cloud == "" && r.URL.Path != d.path() {
 		http.NotFound(w, r)
 		return
 	}
-	out := &events{w: w}
+	out := &events{w: w, amazon: f.cloud == "bedrock"}
 	req, err := f.admit(d, r)
 	if err == nil {
 		err = f.answer(r.Context(), d, req, out)
@@ -157,6 +172,7 @@ func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if refused, ok := errors.AsType[*refusal](err); ok {
+		w.Header().Set("X-Amzn-Errortype", refused.amazonType)
 		writeJSON(w, refused.status, refused.body)
 		return
 	}
@@ -165,9 +181,16 @@ func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		failure = &llm.Error{Kind: llm.Unavailable, Message: err.Error()}
 	}
 	status, body := d.failure(failure)
+	amazon := amazonFailure(failure)
+	if out.amazon {
+		status, body = amazon.status, amazon.body
+		w.Header().Set("X-Amzn-Errortype", amazon.amazonType)
+	}
 	switch {
 	case failure.Kind == llm.CutStream, failure.Kind == llm.DeadEndpoint:
 		panic(http.ErrAbortHandler)
+	case out.started && out.amazon:
+		out.frame("exception", strings.ToLower(amazon.amazonType[:1])+amazon.amazonType[1:], body)
 	case out.started:
 		out.fail(f.api, body)
 	default:
@@ -210,11 +233,14 @@ func (f *Fake) admit(d dialect, r *http.Request) (req llm.Request, err error) {
 	if f.api == Anthropic {
 		key = cmp.Or(r.Header.Get("X-Api-Key"), key)
 	}
-	if f.Key != "" && key != f.Key {
+	if f.cloud == "" && f.Key != "" && key != f.Key {
 		return req, &llm.Error{Kind: llm.BadKey, Message: key}
 	}
 	var body object
 	require(json.Unmarshal(raw, &body) == nil, "We could not parse the JSON body of your request.")
+	if f.cloud != "" {
+		f.enterCloud(r, raw, body)
+	}
 	if f.Name != "" && body.text("model") != f.Name {
 		return req, &llm.Error{Kind: llm.UnknownModel, Message: body.text("model")}
 	}
@@ -247,6 +273,7 @@ func (f *Fake) answer(ctx context.Context, d dialect, req llm.Request, out *even
 type events struct {
 	w       http.ResponseWriter
 	started bool
+	amazon  bool // events go out as chunks of Amazon's binary stream
 }
 
 func (e *events) raw(text string) {
@@ -262,6 +289,10 @@ func (e *events) data(value any) { e.raw("data: " + encode(value)) }
 
 func (e *events) named(name string, value fields) {
 	value["type"] = name
+	if e.amazon {
+		e.frame("event", "chunk", fields{"bytes": []byte(encode(value)), "p": "abcd"})
+		return
+	}
 	e.raw("event: " + name + "\ndata: " + encode(value))
 }
 

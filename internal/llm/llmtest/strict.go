@@ -27,14 +27,15 @@ func require(ok bool, format string, args ...any) {
 
 // refusal is an HTTP error in a provider's own words.
 type refusal struct {
-	status int
-	body   any
+	status     int
+	amazonType string // the name of AWS's exception
+	body       any
 }
 
 func (r *refusal) Error() string { return encode(r.body) }
 
 // refuse rejects the request being read, like require but with any status.
-func refuse(status int, body any) { panic(&refusal{status, body}) }
+func refuse(status int, body any) { panic(&refusal{status: status, body: body}) }
 
 func get[T any](o object, name string) (value T) {
 	require(o[name] == nil || json.Unmarshal(o[name], &value) == nil, "Invalid type for '%s'.", name)

@@ -12,6 +12,7 @@ import (
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/anthropic"
 	"github.com/errand/errand/internal/llm/catalogue"
+	"github.com/errand/errand/internal/llm/converse"
 	"github.com/errand/errand/internal/llm/ollama"
 	"github.com/errand/errand/internal/llm/openai"
 	"github.com/errand/errand/internal/llm/router"
@@ -82,12 +83,12 @@ func (p *Pool) Embedder(ctx context.Context, name string) (llm.Embedder, error) 
 		if path.Base(t.model) != path.Base(targets[0].model) {
 			return nil, p.cfg.Errorf("routes."+name+".models", "vectors of different models can't be compared: list one model, at as many providers as you like")
 		}
-		if t.api == "anthropic" {
+		if t.api == "anthropic" || t.cloud && t.preset.name != azure {
 			return nil, errNoEmbedder
 		}
 		endpoint := t.endpoint
 		endpoint.Model, endpoint.Params = t.model, t.overrides(p.cfg).Params
-		endpoint.Window = catalogue.Lookup(t.preset.name, t.model).Override(t.overrides(p.cfg)).Window
+		endpoint.Window = catalogue.Lookup(t.listedAs(p.cfg)).Override(t.overrides(p.cfg)).Window
 		if t.api == "ollama" {
 			endpoint.BaseURL += "/v1"
 		}
@@ -96,11 +97,11 @@ func (p *Pool) Embedder(ctx context.Context, name string) (llm.Embedder, error) 
 	return members, nil
 }
 
-// usable resolves a name and leaves out the models that lack a key, unless all do.
+// usable resolves a name and leaves out the models that lack a key or a cloud's settings, unless all do.
 func usable(ctx context.Context, cfg *config.Config, name string) (targets []target, err error) {
 	all, err := resolve(ctx, cfg, name, nil)
 	for _, t := range all {
-		if missing := t.checkKey(cfg); missing == nil {
+		if missing := t.problem(cfg); missing == nil {
 			targets = append(targets, t)
 		} else if err == nil {
 			err = missing
@@ -123,11 +124,13 @@ func (t target) open(ctx context.Context, cfg *config.Config) llm.Model {
 		model = anthropic.New(endpoint)
 	case "responses":
 		model = openai.NewResponses(endpoint)
+	case "converse":
+		model = converse.New(endpoint)
 	case "ollama":
 		model = ollama.New(endpoint)
 	default:
 		t.habits.AskForCache = t.preset.name == "openrouter" && strings.HasPrefix(t.model, "anthropic/")
-		t.habits.MayTruncate = !facts.Listed
+		t.habits.MayTruncate = !facts.Listed && !t.cloud
 		model = openai.NewChat(endpoint, t.habits)
 	}
 	if t.api == "anthropic" || strings.Contains(t.model, "claude") {
@@ -147,7 +150,7 @@ type Description struct {
 func Describe(ctx context.Context, cfg *config.Config, name string) (list []Description, err error) {
 	targets, err := resolve(ctx, cfg, name, nil)
 	for _, t := range targets {
-		list = append(list, Description{t.name(), t.api, t.prober().Address(""), t.facts(ctx, cfg), t.checkKey(cfg)})
+		list = append(list, Description{t.name(), t.api, t.prober().Address(""), t.facts(ctx, cfg), t.problem(cfg)})
 	}
 	return list, err
 }

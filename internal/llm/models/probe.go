@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -76,12 +77,16 @@ func Digest(ctx context.Context, cfg *config.Config, name string) string {
 // facts is the catalogue's word on a model, then its local server's, then the user's.
 // A server that doesn't answer changes nothing here: the first request will report it.
 func (t target) facts(ctx context.Context, cfg *config.Config) catalogue.Facts {
-	facts := catalogue.Lookup(t.preset.name, t.model)
+	facts := catalogue.Lookup(t.listedAs(cfg))
 	switch {
 	case t.api == "ollama":
 		t.askOllama(ctx, cfg, &facts)
 	case t.preset.name == "llamacpp":
 		t.askLlamaCpp(ctx, &facts)
+	case t.preset.name == "vllm":
+		t.askVLLM(ctx, &facts)
+	case t.preset.name == "lmstudio":
+		t.askLMStudio(ctx, &facts)
 	}
 	return facts.Override(t.overrides(cfg))
 }
@@ -139,14 +144,58 @@ func (t target) askLlamaCpp(ctx context.Context, facts *catalogue.Facts) {
 	}
 }
 
-// TryTime is how long a Try deserves, since a local model may have to be loaded first.
-const TryTime = 90 * time.Second
-
-// Try sends a model one short request, to see that it answers.
-func Try(ctx context.Context, cfg *config.Config, name string) error {
-	model, err := Open(ctx, cfg, name)
-	if err == nil {
-		_, err = model.Generate(ctx, llm.Request{MaxTokens: 16, Messages: []llm.Message{{Role: llm.User, Text: "Say OK."}}}, nil)
+func (t target) askVLLM(ctx context.Context, facts *catalogue.Facts) {
+	type card struct {
+		ID, Parent string
+		Window     int `json:"max_model_len"`
 	}
-	return err
+	var list struct{ Data []card }
+	if probe(ctx, t.prober(), wire.Call{Path: "/models"}, &list) != nil {
+		return
+	}
+	cards := map[string]card{}
+	for _, model := range list.Data {
+		cards[model.ID] = model
+	}
+	// A LoRA adapter has the window of the model that it adapts.
+	if window := cmp.Or(cards[t.model].Window, cards[cards[t.model].Parent].Window); window > 0 {
+		facts.Window = window
+	}
+}
+
+// askLMStudio takes the context with which the model was loaded, which is often far below what it was trained for.
+// Of one that is not loaded yet, only that upper bound is known.
+func (t target) askLMStudio(ctx context.Context, facts *catalogue.Facts) {
+	var list struct {
+		Models []struct {
+			Key          string
+			Trained      int `json:"max_context_length"`
+			Capabilities struct{ Vision bool }
+			Instances    []struct {
+				ID     string
+				Config struct {
+					Window int `json:"context_length"`
+				}
+			} `json:"loaded_instances"`
+		}
+	}
+	client := t.prober()
+	client.BaseURL = strings.TrimSuffix(client.BaseURL, "/v1")
+	if probe(ctx, client, wire.Call{Path: "/api/v1/models"}, &list) != nil {
+		return
+	}
+	for _, model := range list.Models {
+		window := 0
+		if model.Key == t.model {
+			window = min(facts.Window, model.Trained)
+		}
+		for i, instance := range model.Instances {
+			if instance.ID == t.model || model.Key == t.model && i == 0 {
+				window = instance.Config.Window
+			}
+		}
+		if window > 0 {
+			facts.Window, facts.Vision, facts.Blind = window, model.Capabilities.Vision, !model.Capabilities.Vision
+		}
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/catalogue"
+	"github.com/errand/errand/internal/llm/cloud"
 	"github.com/errand/errand/internal/llm/openai"
 	"github.com/errand/errand/internal/llm/wire"
 )
@@ -32,6 +33,7 @@ type preset struct {
 	keyVars            []string
 	urlVar             string
 	local              bool
+	cloud              bool // its address and credentials follow the cloud's own conventions; see clouds.go
 	habits             openai.Habits
 	embed              string
 	prefixes           []string // of its models' names
@@ -57,10 +59,18 @@ var presets = []preset{
 	{name: "llamacpp", baseURL: "http://localhost:8080/v1", keyVars: []string{"LLAMA_API_KEY"}, urlVar: "LLAMA_BASE_URL", local: true},
 	{name: "vllm", baseURL: "http://localhost:8000/v1", keyVars: []string{"VLLM_API_KEY"}, local: true},
 	{name: "lmstudio", baseURL: "http://localhost:1234/v1", keyVars: []string{"LM_API_TOKEN"}, local: true},
+	{name: azure, keyVars: []string{"AZURE_OPENAI_API_KEY", cloud.AzureToken}, urlVar: "AZURE_OPENAI_ENDPOINT", cloud: true},
+	{name: bedrock, keyVars: []string{"AWS_BEARER_TOKEN_BEDROCK"}, urlVar: "AWS_ENDPOINT_URL_BEDROCK_RUNTIME", cloud: true},
+	{name: vertex, keyVars: []string{"CLOUDSDK_AUTH_ACCESS_TOKEN"}, urlVar: "GOOGLE_VERTEX_BASE_URL", cloud: true},
 }
 
 // usual is the preset's model for Fast or Smart. A local server has none.
-func (p preset) usual(tier string) string { return catalogue.Default(p.name, tier) }
+func (p preset) usual(tier string) string {
+	if p.name == vertex {
+		return catalogue.Default("gemini", tier)
+	}
+	return catalogue.Default(p.name, tier)
+}
 
 func findPreset(match func(preset) bool) (preset, bool) {
 	if i := slices.IndexFunc(presets, match); i >= 0 {
@@ -86,7 +96,9 @@ func providerNames(cfg *config.Config) (names []string) {
 		names = append(names, custom)
 	}
 	for _, p := range presets {
-		names = append(names, p.name)
+		if !hidesCloud(cfg, p.name) {
+			names = append(names, p.name)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Providers)) {
 		// A table for custom without an address only tunes ERRAND_BASE_URL, whenever that is set.
@@ -123,6 +135,12 @@ func findProvider(cfg *config.Config, name string) (provider, error) {
 	if user.Preset != "" && !isPreset {
 		return provider{}, cfg.Errorf("providers."+name+".preset", "there is no preset %q", user.Preset)
 	}
+	if hidesCloud(cfg, name) {
+		base, isPreset = preset{}, false
+	}
+	if base.cloud {
+		return cloudProvider(cfg, name, base), nil
+	}
 	address, variable := addressInEnv(cfg, name, base)
 	if variable != "" && !config.IsHTTPURL(address) {
 		return provider{}, noModel(variable+" is not an http or https address", "write it like http://localhost:8080/v1")
@@ -142,7 +160,7 @@ func findProvider(cfg *config.Config, name string) (provider, error) {
 	}
 	base.api = cmp.Or(user.API, base.api, "chat")
 	p := provider{preset: base, named: configured || variable != "" && (base.local || name == custom)}
-	p.endpoint = wire.Endpoint{Info: llm.Info{Provider: name}, BaseURL: p.tidy(address), Headers: user.Headers, Timeout: user.Timeout.Duration}
+	p.endpoint = wire.Endpoint{Info: llm.Info{Provider: name}, BaseURL: p.tidy(address), Headers: user.Headers, Timeout: user.Timeout.Duration, CAFile: user.CAFile}
 	if ip := net.ParseIP(hostOf(address)); p.endpoint.Timeout == 0 && (p.local || hostOf(address) == "localhost" || ip.IsLoopback() || ip.IsPrivate()) {
 		p.endpoint.Timeout = localTimeout
 	}

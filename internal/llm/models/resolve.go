@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/llm/catalogue"
 )
 
 // The virtual models that exist without being configured.
@@ -22,13 +23,18 @@ var Tiers = []string{Fast, Smart, Browse}
 
 const howToGetAModel = `set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY, GROQ_API_KEY or DEEPSEEK_API_KEY; ` +
 	`or, for a free local model, install Ollama, run "ollama pull qwen3:4b" and set OLLAMA_HOST=localhost; ` +
+	`or name a model at your cloud with --model azure/DEPLOYMENT, bedrock or vertex; ` +
 	`or set ERRAND_BASE_URL, ERRAND_MODEL and ERRAND_API_KEY for any OpenAI-compatible server`
 
 // target is one model at one provider.
 type target struct {
 	provider
-	model string
+	model    string
+	unusable error // a fault in its cloud's settings
 }
+
+// problem says why the model can't be used, as far as that is known without a request.
+func (t target) problem(cfg *config.Config) error { return cmp.Or(t.unusable, t.checkKey(cfg)) }
 
 func (t target) name() string { return t.endpoint.Provider + "/" + t.model }
 
@@ -65,9 +71,17 @@ func resolve(ctx context.Context, cfg *config.Config, name string, path []string
 	// ERRAND_MODEL=smart asks a gateway for its own tier.
 	passOn := found.endpoint.Provider == custom && name == cfg.Model
 	if found.model == "" || (isTier || name == Embed) && !passOn {
-		if found.model, err = found.defaultModel(ctx, name); err != nil {
+		if found.model, err = found.defaultModel(ctx, cfg, name); err != nil {
 			return nil, err
 		}
+	}
+	if like := found.overrides(cfg).Like; like != "" {
+		if facts := catalogue.Lookup(found.listedAs(cfg)); !facts.Listed && facts.GuessedFrom == "" {
+			return nil, cfg.Errorf("models."+found.name()+".like", "the catalogue has no model %q", like)
+		}
+	}
+	if found.cloud {
+		found.unusable = found.connect(ctx, cfg)
 	}
 	return []target{found}, nil
 }
@@ -96,15 +110,16 @@ func locate(cfg *config.Config, name string, routes []string) (target, error) {
 		model = name
 	}
 	p, err := findProvider(cfg, prefix)
-	return target{p, model}, err
+	return target{provider: p, model: model}, err
 }
 
 // defaultProvider is who serves a model named without a provider: its maker if that is set up, else the first that is.
+// A cloud is chosen only if nothing else is set up.
 func defaultProvider(cfg *config.Config, model string) (string, error) {
 	maker, hasMaker := findPreset(func(p preset) bool {
 		return slices.ContainsFunc(p.prefixes, func(prefix string) bool { return strings.HasPrefix(model, prefix) })
 	})
-	var hosted, others []string
+	var hosted, others, clouds []string
 	for _, name := range providerNames(cfg) {
 		p, err := findProvider(cfg, name)
 		switch {
@@ -114,6 +129,8 @@ func defaultProvider(cfg *config.Config, model string) (string, error) {
 		case name == maker.name:
 			return name, nil
 		case model == Embed && p.embed == "" && !p.local:
+		case p.cloud:
+			clouds = append(clouds, name)
 		case p.usual(Smart) != "" && p.checkKey(cfg) == nil:
 			hosted = append(hosted, name)
 		default:
@@ -122,6 +139,8 @@ func defaultProvider(cfg *config.Config, model string) (string, error) {
 	}
 	isVirtual := slices.Contains(Tiers, model) || model == Embed
 	switch {
+	case len(hosted)+len(others) == 0 && len(clouds) > 0:
+		return clouds[0], nil
 	case hasMaker && len(others) == 0:
 		return maker.name, nil // whose missing key is the clearest thing to report
 	case strings.Contains(model, "/") && slices.Contains(hosted, "openrouter"):
@@ -140,12 +159,15 @@ var errNoEmbedder = noModel("no embedding model is set up",
 	`set OPENAI_API_KEY or GEMINI_API_KEY, or name one in config.toml: routes.embed.models = ["ollama/nomic-embed-text"]`)
 
 // defaultModel is the provider's model for a tier. A server without a preset is asked what it has.
-func (t target) defaultModel(ctx context.Context, tier string) (string, error) {
+func (t target) defaultModel(ctx context.Context, cfg *config.Config, tier string) (string, error) {
 	if tier == Embed && t.embed == "" && !t.local {
 		return "", errNoEmbedder
 	}
 	if tier == Embed && t.embed != "" {
 		return t.embed, nil
+	}
+	if t.preset.name == azure {
+		return t.deployment(cfg)
 	}
 	if usual := cmp.Or(t.usual(tier), t.usual(Smart)); usual != "" {
 		return usual, nil

@@ -8,11 +8,10 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/errand/errand/internal/llm"
@@ -33,6 +32,8 @@ type Endpoint struct {
 	MaxOutput int
 	Blind     bool           // known to refuse images
 	Params    map[string]any // added to every body
+	CAFile    string         // certificate authorities to trust besides the system's
+	Platform  Platform       // nil unless the model is at a cloud
 }
 
 // Object is a JSON object under construction.
@@ -42,6 +43,7 @@ type Object = map[string]any
 type Client struct {
 	Endpoint
 	refusals refusals
+	reached  atomic.Bool // the address has answered at least once
 }
 
 // Call is one HTTP request.
@@ -63,31 +65,12 @@ var ErrDone = errors.New("the reply is whole")
 
 var errSilent = errors.New("the endpoint fell silent")
 
-var httpClient = sync.OnceValue(func() *http.Client {
-	return &http.Client{
-		// Go would carry a key in a custom header along to whatever host a redirect names.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
-			DialContext:         (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext,
-			TLSHandshakeTimeout: 10 * time.Second,
-			ForceAttemptHTTP2:   true,
-			MaxIdleConnsPerHost: 256,
-			IdleConnTimeout:     90 * time.Second,
-		},
-	}
-})
-
 // Stream makes a call and hands each event of the reply to handle, until that returns ErrDone or the reply ends.
 // A reply that is one JSON document comes as one event named Whole.
 func (c *Client) Stream(ctx context.Context, call Call, handle func(Event) error) error {
-	var body []byte
-	if call.Body != nil {
-		maps.Copy(call.Body, c.Params)
-		var err error
-		if body, err = plainjson.Marshal(call.Body); err != nil {
-			return c.Fail(llm.BadRequest, "the request can't be encoded: "+err.Error())
-		}
+	call, body, err := c.encode(ctx, call)
+	if err != nil {
+		return err
 	}
 	record := llm.Recorder(ctx)
 	if record == nil || body == nil {
@@ -95,7 +78,7 @@ func (c *Client) Stream(ctx context.Context, call Call, handle func(Event) error
 	}
 	seen := &watch{copy: new(bytes.Buffer)}
 	started := time.Now()
-	err := c.send(ctx, call, body, seen, handle)
+	err = c.send(ctx, call, body, seen, handle)
 	exchange := llm.Exchange{
 		Provider: c.Provider, Model: c.Model, URL: c.Address(call.Path), Status: seen.status,
 		Request: json.RawMessage(c.scrub(string(body))), Response: c.scrub(seen.copy.String()),
@@ -109,6 +92,24 @@ func (c *Client) Stream(ctx context.Context, call Call, handle func(Event) error
 	}
 	record(exchange)
 	return err
+}
+
+// encode gives a call its final form, and its body as it will be sent.
+func (c *Client) encode(ctx context.Context, call Call) (_ Call, body []byte, err error) {
+	if c.Platform != nil {
+		call.Body = maps.Clone(call.Body)
+		if call, err = c.Platform.Adapt(ctx, call); err != nil {
+			return call, nil, c.adopt(err)
+		}
+	}
+	if call.Body == nil {
+		return call, nil, nil
+	}
+	maps.Copy(call.Body, c.Params)
+	if body, err = plainjson.Marshal(call.Body); err != nil {
+		return call, nil, c.Fail(llm.BadRequest, "the request can't be encoded: "+err.Error())
+	}
+	return call, body, nil
 }
 
 // JSON makes a call whose reply is one document.
@@ -159,16 +160,26 @@ func (c *Client) send(parent context.Context, call Call, body []byte, seen *watc
 }
 
 func (c *Client) exchange(ctx context.Context, call Call, body []byte, seen *watch, handle func(Event) error) error {
+	client, err := HTTPClient(c.CAFile)
+	if err != nil {
+		failure := c.Fail(llm.NoModel, "the file of certificate authorities can't be used: "+err.Error())
+		failure.Fix = "give the path of a PEM file"
+		return failure
+	}
 	request, err := c.newRequest(ctx, call, body)
 	if err != nil {
 		return err
 	}
-	response, err := httpClient().Do(request)
+	response, err := client.Do(request)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
+	c.reached.Store(true)
 	seen.status, seen.body = response.StatusCode, response.Body
+	if strings.HasPrefix(response.Header.Get("Content-Type"), amazonEventStream) {
+		seen.body = &amazonEvents{frames: response.Body}
+	}
 	if response.StatusCode/100 != 2 {
 		text, _ := io.ReadAll(io.LimitReader(seen, maxErrorBody)) // the status is enough to go on
 		return c.Explain(response.StatusCode, response.Header, text)
@@ -204,7 +215,7 @@ func (c *Client) newRequest(ctx context.Context, call Call, body []byte) (*http.
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "errand")
-	if call.Headers == nil && c.Key != "" {
+	if call.Headers == nil && c.Key != "" && c.Platform == nil {
 		request.Header.Set("Authorization", "Bearer "+c.Key)
 	}
 	for _, headers := range []map[string]string{call.Headers, c.Headers} {
@@ -212,13 +223,16 @@ func (c *Client) newRequest(ctx context.Context, call Call, body []byte) (*http.
 			request.Header.Set(name, value)
 		}
 	}
+	if c.Platform != nil {
+		return request, c.adopt(c.Platform.Authorize(request, body))
+	}
 	return request, nil
 }
 
 // Address is the URL of a path, fit to be shown: without password or query.
 func (c *Client) Address(path string) string {
 	u, err := url.Parse(c.BaseURL)
-	if err != nil {
+	if err != nil || u.Host == "" {
 		return path
 	}
 	return c.scrub(u.Scheme + "://" + u.Host + strings.TrimRight(u.Path, "/") + path)
@@ -227,6 +241,9 @@ func (c *Client) Address(path string) string {
 // scrub hides the endpoint's credentials.
 func (c *Client) scrub(text string) string {
 	keys := []string{c.Key}
+	if c.Platform != nil {
+		keys = append(keys, c.Platform.Secrets()...)
+	}
 	for name, value := range c.Headers {
 		if textutil.ContainsAny(strings.ToLower(name), "auth", "key", "token", "secret", "cookie") {
 			keys = append(keys, strings.TrimPrefix(value, "Bearer "))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -45,7 +46,20 @@ func (c *Client) unreachable(err error) error {
 	failure.Fix = "start the server, or check the base URL and the network"
 	lookup, isLookup := errors.AsType[*net.DNSError](err)
 	_, isCertificate := errors.AsType[*tls.CertificateVerificationError](err)
-	failure.Final = isCertificate || errors.Is(err, http.ErrSchemeMismatch) || isLookup && lookup.IsNotFound
+	noSuchHost := isLookup && lookup.IsNotFound
+	failure.Final = isCertificate || noSuchHost || errors.Is(err, http.ErrSchemeMismatch)
+	_, isUnknownAuthority := errors.AsType[x509.UnknownAuthorityError](err)
+	dial, isDial := errors.AsType[*net.OpError](err)
+	switch {
+	case isUnknownAuthority:
+		failure.Fix = "if your organisation signs its own certificates, name its authority's PEM file in providers." + c.Provider + ".ca_file"
+	case isDial && dial.Op == "proxyconnect", err.Error() == http.StatusText(http.StatusProxyAuthRequired):
+		failure.Fix = "check the proxy's address and password in HTTPS_PROXY or HTTP_PROXY, or list this host in NO_PROXY"
+		failure.Final = failure.Final || !isDial
+	case noSuchHost && !c.reached.Load():
+		kind, fix := c.diagnose(Fault{Kind: failure.Kind, NoSuchHost: true})
+		failure.Kind, failure.Fix = kind, cmp.Or(fix, failure.Fix)
+	}
 	return failure
 }
 
@@ -94,12 +108,15 @@ func (c *Client) Explain(status int, header http.Header, body []byte) *llm.Error
 		status = code
 	}
 	wait, _ := delay.RetryAfter(header, time.Now())
-	clues := strings.ToLower(message + labels)
+	clues := strings.ToLower(message + labels + " " + header.Get("X-Amzn-Errortype"))
 	kind, fix := classify(status, clues, wait > 0), ""
 	if kind == llm.RateLimited || kind == llm.Overflow {
 		if fix = quotaFix(clues); fix != "" {
 			kind, wait = llm.OutOfMoney, 0
 		}
+	}
+	if better, cloudFix := c.diagnose(Fault{Kind: kind, Status: status, Text: clues}); cloudFix != "" {
+		kind, fix = better, cloudFix
 	}
 	if wait == 0 && kind == llm.RateLimited {
 		wait = waitIn(message + labels)
@@ -109,6 +126,9 @@ func (c *Client) Explain(status int, header http.Header, body []byte) *llm.Error
 	}
 
 	summary := summaries[kind]
+	if kind == llm.BadKey && c.Platform != nil {
+		summary = "the credentials were refused"
+	}
 	if status != 0 {
 		summary += fmt.Sprintf(" (HTTP %d)", status)
 	}
@@ -156,10 +176,11 @@ func classify(status int, text string, askedToWait bool) llm.Kind {
 	case status == http.StatusRequestEntityTooLarge, textutil.ContainsAny(text, "context_length_exceeded", "exceeds the context window",
 		"input token count", "maximum context length", "reduce the length", "exceeds the available context", "exceed_context_size",
 		"greater than the context length", "exceeds the context length", "prompt is too long", "prompt too long",
-		"longer than the context length", "request_too_large"):
+		"longer than the context length", "request_too_large", "input is too long"):
 		return llm.Overflow
 	case textutil.ContainsAny(text, "tool_use_failed", "output_parse_failed", "json_validate_failed",
-		"failed to parse tool call", "failed to parse input at pos", "error parsing tool call", "malformed_function_call"):
+		"failed to parse tool call", "failed to parse input at pos", "error parsing tool call", "malformed_function_call",
+		"invalid sequence as part of tooluse"):
 		return llm.MalformedCall
 	case status == http.StatusUnauthorized, textutil.ContainsAny(text, "invalid_api_key", "api_key_invalid", "api key not valid", "valid api key", "authentication_error"):
 		return llm.BadKey
@@ -175,11 +196,11 @@ func classify(status int, text string, askedToWait bool) llm.Kind {
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status/100 == 3,
 		status == http.StatusNotImplemented && strings.TrimSpace(text) == "":
 		return llm.DeadEndpoint
-	case textutil.ContainsAny(text, "rate_limit", "resource_exhausted"):
+	case textutil.ContainsAny(text, "rate_limit", "resource_exhausted", "throttlingexception"):
 		return llm.RateLimited
 	case status == http.StatusNotImplemented, textutil.ContainsAny(text, "image input is not supported", "--jinja"): // llama.cpp gives these a 5xx
 		return llm.BadRequest
-	case status == http.StatusRequestTimeout, status == http.StatusConflict, status >= 500, status == 0 && !strings.Contains(text, "invalid_"):
+	case status == http.StatusRequestTimeout, status == http.StatusConflict, status >= 500, status == 0 && !textutil.ContainsAny(text, "invalid_", "validationexception"):
 		return llm.Unavailable
 	}
 	return llm.BadRequest
