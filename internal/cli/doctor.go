@@ -39,7 +39,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	var model string
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check the configuration, the browser and the model",
-		Long:    "Check the configuration, the browser and the model, and say how to mend each.\nIt starts the browser, and sends each model one short request.",
+		Long:    "Check the configuration, the browser and the model, and say how to mend each.\nIt starts the browser, and has each model make one tool call.",
 		Example: "  errand doctor\n  errand doctor --model ollama/qwen3", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			findings := examine(cmd.Context(), model)
@@ -135,11 +135,15 @@ func examineModels(ctx context.Context, cfg *config.Config, flag string) []findi
 	for i, d := range all {
 		group.Go(func() {
 			began := time.Now()
-			err := models.Try(ctx, cfg, d.Name)
+			err := models.TryTool(ctx, cfg, d.Name)
 			if errors.Is(err, context.DeadlineExceeded) {
 				err = fmt.Errorf("%s gave no answer within %s; check that the server at %s is running and not busy", d.Name, models.TryTime, d.Address)
 			}
-			findings[i] = found("model", fmt.Sprintf("%s answered in %s (window %d tokens)", d.Name, elapsed(time.Since(began).Milliseconds()), d.Facts.Window), err)
+			detail := fmt.Sprintf("%s called a tool in %s (window %d tokens)", d.Name, elapsed(time.Since(began).Milliseconds()), d.Facts.Window)
+			if d.Facts.PriceGuessed {
+				detail += "; its price is a guess, from " + d.Facts.GuessedFrom
+			}
+			findings[i] = found("model", detail, err)
 		})
 	}
 	group.Wait()
