@@ -62,7 +62,7 @@ func TestOneRequestsWalk(t *testing.T) {
 	}{
 		"fails over at once":          {scripts: [][]llmtest.Step{{down}, {fail(llm.RateLimited, time.Minute)}, {ok}}, tried: "abc"},
 		"passes a bad account":        {scripts: [][]llmtest.Step{{fail(llm.OutOfMoney, 0)}, {fail(llm.BadKey, 0)}, {ok}}, tried: "abc"},
-		"backs off, then gives up":    {[][]llmtest.Step{{down}}, "aaa", llm.Unavailable, time.Second, 1500 * time.Millisecond},
+		"backs off, then gives up":    {[][]llmtest.Step{{down}}, "aaa", llm.Unavailable, 1490 * time.Millisecond, 1650 * time.Millisecond},
 		"waits as long as it is told": {[][]llmtest.Step{{fail(llm.RateLimited, 7*time.Second), ok}}, "aa", "", 7 * time.Second, 7 * time.Second},
 		"waits for the soonest":       {[][]llmtest.Step{{fail(llm.RateLimited, 9*time.Second)}, {fail(llm.RateLimited, 2*time.Second), ok}}, "abb", "", 2 * time.Second, 2 * time.Second},
 		"won't wait long":             {scripts: [][]llmtest.Step{{fail(llm.RateLimited, 3*time.Minute)}}, tried: "a", kind: llm.RateLimited},

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -109,8 +108,7 @@ func (c *candidate[M]) failed(now time.Time, failure *llm.Error) {
 	if failure.Wait > 0 {
 		limit = maxWaits
 	} else if failure.Kind != llm.MalformedCall {
-		pause := firstBackoff << (c.tries - 1)
-		c.backoff = now.Add(pause - rand.N(pause/4))
+		c.backoff = now.Add(delay.Backoff(c.tries, firstBackoff, 2, longestWait))
 	}
 	c.spent = c.tries >= limit || failure.Final || !failure.Kind.Transient()
 }
