@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/errand/errand/internal/browser/aim"
 	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/input"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/evidence"
 )
@@ -17,12 +19,12 @@ type action struct {
 	ctx    context.Context
 	tab    *tab
 	result *Result
+	facts  recorder
 	mode   mode
 
-	before  *snapshot.Page // the page as the action found it
-	target  *snapshot.Node // the latest of targets, as it was last seen
-	targets []*aimed
-	frame   string // that the target is in
+	before *snapshot.Page // the page as the action found it
+	target *snapshot.Node // the latest that it aimed at, as it was last seen
+	frame  string         // that the target is in
 	// sent means that input has reached the page, so the action is never tried again.
 	sent bool
 	// effective means that the action knows of an effect which a diff can't show.
@@ -54,7 +56,6 @@ type action struct {
 	glanced   int                   // the count of mutations at the last of them
 	unsettled string
 	fetched   bool
-	caught    []caughtRequest
 	changes   []snapshot.Change // those that the action made
 	prose     string            // what showed only for a moment
 }
@@ -87,7 +88,7 @@ func modeOf(kind evidence.Kind) mode {
 // run is the frame of every call: take the lock, mend what broke, do the work, and report.
 func (s *Session) run(ctx context.Context, kind evidence.Kind, what string, work func(*action) error) *Result {
 	result := &Result{Action: what, Facts: evidence.Facts{Kind: kind}}
-	s.awaitControl(ctx)
+	s.AwaitControl(ctx, s.options.Waiting)
 	if err := s.callMu.lockContext(ctx); err != nil {
 		result.Outcome, result.Err, result.Detail = Failed, err, "cancelled before it began"
 		return result
@@ -97,11 +98,12 @@ func (s *Session) run(ctx context.Context, kind evidence.Kind, what string, work
 		defer s.keeper.follow(ctx)()
 	}
 	a := &action{Session: s, ctx: ctx, result: result, mode: modeOf(kind), effects: map[string]pageStatus{}, others: map[string]bool{}}
+	a.facts = recorder{Facts: &result.Facts, session: s}
 	a.conclude(a.perform(work))
 	if a.tab != nil {
 		a.tab.releaseObjects()
 	}
-	s.wheel.follow(s.current)
+	s.Follow(s.current.asLive())
 	a.noteSecrets()
 	result.Notes, s.notes = append(result.Notes, s.notes...), nil
 	s.maskResult(result)
@@ -125,12 +127,16 @@ func (a *action) perform(work func(*action) error) error {
 		a.mode, a.showPage = reads, true
 		return fmt.Errorf("nothing was done, since the page is no longer there (%s)", lossOf(lost))
 	}
-	if err := a.mindPerson(); err != nil {
-		return err
+	a.Follow(t.asLive())
+	// Input that was planned before a person used the page is refused. A replay finds its targets anew, and goes on.
+	if a.TakeHandled() && a.mode == acts && a.watcher().Find == nil {
+		a.mode, a.showPage = reads, true
+		return errHandled
 	}
 	if a.mode != manages {
 		var open *dialog
-		if t.locked(func() { open = t.dialog }); open != nil {
+		t.locked(func() { open = t.dialog })
+		if open != nil {
 			return errDialog
 		}
 	}
@@ -181,14 +187,14 @@ func (a *action) nextStep() error {
 }
 
 // aimAt finds a target, names the action after it, and has it approved. verb is such as "click" or `type "x" into`.
-func (a *action) aimAt(target, verb string) (*element, error) {
+func (a *action) aimAt(target, verb string) (*handle, error) {
 	n, err := a.pick(target)
 	if err != nil {
 		return nil, err
 	}
 	a.result.Action = verb + " " + n.Describe()
 	a.target, a.frame = n, n.Doc.Frame
-	a.addTarget(n)
+	a.facts.addTarget(a.tab.page, n)
 	if verb != "hover" && verb != "focus" {
 		a.formCheck().Aimed(n)
 	}
@@ -202,7 +208,7 @@ func (a *action) aimAt(target, verb string) (*element, error) {
 			return nil, err
 		}
 	}
-	return a.tab.hold(a.ctx, n)
+	return a.hold(n)
 }
 
 // again looks at the page anew and gives the same node, provided that it is still the same thing.
@@ -216,7 +222,7 @@ func (a *action) again(n *snapshot.Node) (*snapshot.Node, error) {
 	}
 	now := a.tab.page.Node(n.Key())
 	if now == nil || n.Line != nil && (now.Line == nil || now.Line.Ref != n.Line.Ref) || n.Line == nil && now.Describe() != n.Describe() {
-		failure := &TargetError{Problem: Stale, Message: n.Describe() + " went or became something else just then, so nothing was done to it"}
+		failure := &TargetError{Problem: aim.Stale, Message: n.Describe() + " went or became something else just then, so nothing was done to it"}
 		if n.Line != nil {
 			failure.Candidates = a.tab.page.Like(snapshot.Former{Role: n.Line.Role, Name: n.Line.Name, Near: n.Line.Near})
 		}
@@ -243,12 +249,12 @@ func (a *action) permit(d *snapshot.Document) error {
 }
 
 // input sends events to the tab, all at once, and waits until the page has taken the last.
-func (a *action) input(events ...inputEvent) error {
+func (a *action) input(events ...input.Event) error {
 	a.sent = true
 	a.announce()
 	calls := make([]*cdp.Call, len(events))
 	for i, event := range events {
-		calls[i] = a.tab.root.send(event.method, event.params)
+		calls[i] = a.tab.root.command(event)
 	}
 	for _, call := range calls {
 		if err := a.tab.wait(a.ctx, call, hangTime, nil); err != nil {
@@ -258,7 +264,11 @@ func (a *action) input(events ...inputEvent) error {
 	return nil
 }
 
-type inputEvent struct {
-	method string
-	params cdp.Params
+// announce tells whoever reviews writes what the action is about to do, since a write is held before there is a result.
+func (a *action) announce() {
+	facts := a.facts.intent()
+	if a.before != nil {
+		facts.From = a.fact(a.before.Address(), longFact)
+	}
+	evidence.Announce(a.ctx, facts)
 }

@@ -12,7 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/input"
+	"github.com/errand/errand/internal/evidence"
 )
 
 // catalogue serves /N as a field, a button and a list of N elements.
@@ -71,16 +72,16 @@ func BenchmarkFloor(b *testing.B) {
 		return ""
 	}
 	button, field := ref("button"), ref("textbox")
-	bare := func(events ...inputEvent) {
-		if err := (&action{Session: s, ctx: ctx, tab: s.current, result: &Result{}}).input(events...); err != nil {
+	bare := func(events ...input.Event) {
+		if err := (&action{Session: s, ctx: ctx, tab: s.current, facts: recorder{Facts: &evidence.Facts{}}}).input(events...); err != nil {
 			b.Fatal(err)
 		}
 	}
-	click, _ := s.current.clickEvents(point{10, 10}, Click{})
+	click, _ := s.current.mouse.Click(Point{X: 10, Y: 10}, Click{}, true)
 	for b.Loop() {
 		ours := medians(41, func(int) { must(b, s.Click(ctx, button, Click{})) }, func(n int) { must(b, s.Type(ctx, field, fmt.Sprint("oak ", n), Typing{})) })
 		floor := medians(41, func(int) {
-			bare(composing.event("rawKeyDown", 0), inputEvent{"Input.insertText", cdp.Params{"text": "a"}}, keyFor('a').event("keyUp", 0))
+			bare(input.Insert("a")...)
 		})
 		b.ReportMetric(ours[0], "click-ms")
 		b.ReportMetric(ours[1], "type-ms")

@@ -60,7 +60,7 @@ func (s *Session) AnswerDialog(ctx context.Context, accept bool, text string) *R
 		t.interrupted = nil
 		if first != nil {
 			a.before, a.frame, a.asked = first.before, first.frame, first.asked
-			a.targets = first.targets
+			a.facts.targets = first.facts.targets
 		}
 		t.locked(func() {
 			t.activity = activity{began: time.Now(), formSent: t.activity.formSent && accept && open.Type == "beforeunload"}
@@ -76,7 +76,7 @@ func (s *Session) AnswerDialog(ctx context.Context, accept bool, text string) *R
 		answered.Accepted, answered.Text = accept, s.fact(text, longFact)
 		a.result.Facts.Answered = answered
 		a.announce()
-		err := t.root.send("Page.handleJavaScriptDialog", cdp.Params{"accept": accept, "promptText": text}).Wait(ctx, nil)
+		err := t.root.command(cdp.HandleDialog{Accept: accept, Text: text}).Wait(ctx, nil)
 		t.locked(func() {
 			if t.dialog == open { // rather than the next one, which may already be up
 				t.dialog = nil

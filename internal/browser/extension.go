@@ -251,14 +251,6 @@ func (a *action) afterLostReply() (page *snapshot.Page, err error) {
 	return page, fmt.Errorf("%w, so whether the action took effect is unknown; it was not sent again: check the page before you repeat it", cdp.ErrLost)
 }
 
-// keepPainting has a tab behind the person's own draw its frames, on which animations, scrolling and input all wait.
-// Only being filmed does that, so it is, with no picture ever sent.
-func (t *tab) keepPainting() {
-	if t.instance.relay != nil {
-		t.root.send("Page.startScreencast", cdp.Params{"format": "jpeg", "maxWidth": 16, "maxHeight": 16, "everyNthFrame": 1 << 30})
-	}
-}
-
 // catchUp has a tab's targets tell again of their contexts and addresses. The caller holds the lock.
 func (t *tab) catchUp() {
 	t.behind, t.framesChanged = false, true

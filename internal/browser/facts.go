@@ -24,6 +24,14 @@ func (s *Session) fact(text string, limit int) string {
 	return strings.Clone(snapshot.Shorten(s.Mask(text), limit)) // a page's strings point into its whole capture
 }
 
+// recorder gathers the facts of one action.
+type recorder struct {
+	*evidence.Facts
+	session *Session
+	targets []*aimed
+	caught  []caughtRequest
+}
+
 // aimed is an element that an action found, as it was then.
 type aimed struct {
 	node    *snapshot.Node
@@ -38,62 +46,41 @@ func (t *aimed) isField() bool {
 	return isToggle || t.entered != nil
 }
 
-func (a *action) addTarget(n *snapshot.Node) {
-	target := &aimed{node: n, element: a.elementFacts(a.tab.page, n)}
+func (r *recorder) addTarget(page *snapshot.Page, n *snapshot.Node) {
+	target := &aimed{node: n, element: r.elementFacts(page, n)}
 	if holder := cmp.Or(n.Form(), n.Closest(isDialog)); holder != nil {
-		for _, line := range a.tab.page.Within(holder) {
+		for _, line := range page.Within(holder) {
 			if value, isField := fieldValue(line.Node); isField && line.Ref != "" && len(target.form) < maxFactFields {
-				target.form = append(target.form, evidence.Field{Name: a.fact(line.Name, shortFact), Value: a.fact(value, longFact)})
+				target.form = append(target.form, evidence.Field{Name: r.session.fact(line.Name, shortFact), Value: r.session.fact(value, longFact)})
 			}
 		}
 	}
-	a.targets = append(a.targets, target)
+	r.targets = append(r.targets, target)
+}
+
+// entered records what the action has typed or chosen at its latest target.
+func (r *recorder) entered(text string) {
+	if len(r.targets) > 0 {
+		target := r.targets[len(r.targets)-1]
+		target.entered = slices.Compact(append(target.entered, text))
+	}
 }
 
 // intent gives the facts so far, with the targets and what has been entered into them.
-func (a *action) intent() evidence.Facts {
-	facts := a.result.Facts
-	for _, target := range a.targets {
+func (r *recorder) intent() evidence.Facts {
+	facts := *r.Facts
+	for _, target := range r.targets {
 		facts.Elements, facts.Form = append(facts.Elements, target.element), target.form
 		if target.isField() {
 			before, _ := fieldValue(target.node)
 			entered := strings.Join(target.entered, ", ")
-			facts.Fields = append(facts.Fields, evidence.FieldChange{Element: target.element, Before: a.fact(before, longFact), Entered: a.fact(entered, longFact)})
+			facts.Fields = append(facts.Fields, evidence.FieldChange{Element: target.element, Before: r.session.fact(before, longFact), Entered: r.session.fact(entered, longFact)})
 		}
-	}
-	if a.before != nil {
-		facts.From = a.fact(a.before.Address(), longFact)
 	}
 	return facts
 }
 
-// announce tells whoever reviews writes what the action is about to do, since a write is held before there is a result.
-func (a *action) announce() { evidence.Announce(a.ctx, a.intent()) }
-
-// recordPage adds what the action aimed at, and what became of the page. page is nil if it could not be looked at.
-func (a *action) recordPage(page *snapshot.Page) {
-	facts := &a.result.Facts
-	*facts = a.intent()
-	facts.Began = facts.Began || a.sent && !a.waiting
-	a.tab.locked(func() {
-		facts.URL = a.tab.main.url // also that of a page which failed to load
-		if response := a.tab.main.response; response != nil {
-			facts.Status = response.status
-		}
-	})
-	if page != nil {
-		if address := page.Address(); !strings.HasPrefix(address, "chrome-error:") {
-			facts.URL = address
-		}
-		facts.Title = a.fact(page.Title, shortFact)
-		a.recordUnseen(page)
-	}
-	facts.URL = a.fact(facts.URL, longFact)
-	a.recordFields(page)
-	a.recordLines()
-}
-
-func (s *Session) elementFacts(page *snapshot.Page, n *snapshot.Node) evidence.Element {
+func (r *recorder) elementFacts(page *snapshot.Page, n *snapshot.Node) evidence.Element {
 	element := evidence.Element{Role: cmp.Or(n.Role(), n.Tag), Submits: n.Submits(), Password: n.IsSecret()}
 	if n.Line != nil {
 		element.Role, element.Name = cmp.Or(n.Line.Role, element.Role), n.Line.Name
@@ -112,7 +99,7 @@ func (s *Session) elementFacts(page *snapshot.Page, n *snapshot.Node) evidence.E
 		}
 	}
 	for _, text := range []*string{&element.Role, &element.Name, &element.Row, &element.Dialog, &element.Heading} {
-		*text = s.fact(*text, shortFact)
+		*text = r.session.fact(*text, shortFact)
 	}
 	return element
 }
@@ -163,10 +150,10 @@ func fieldValue(n *snapshot.Node) (value string, isField bool) {
 }
 
 // recordFields reads back the fields that the action set, and adds those that changed with them.
-func (a *action) recordFields(page *snapshot.Page) {
-	facts := &a.result.Facts
+func (r *recorder) recordFields(old, page *snapshot.Page, changes []snapshot.Change) {
+	facts := r.Facts
 	recorded := map[*snapshot.Node]bool{}
-	set := slices.DeleteFunc(slices.Clone(a.targets), func(t *aimed) bool { return !t.isField() })
+	set := slices.DeleteFunc(slices.Clone(r.targets), func(t *aimed) bool { return !t.isField() })
 	for i, target := range set {
 		var now *snapshot.Node
 		if page != nil {
@@ -177,71 +164,59 @@ func (a *action) recordFields(page *snapshot.Page) {
 			continue
 		}
 		after, _ := fieldValue(now)
-		facts.Fields[i].After, recorded[now] = a.fact(after, longFact), true
+		facts.Fields[i].After, recorded[now] = r.session.fact(after, longFact), true
 	}
-	for _, change := range a.changes {
+	for _, change := range changes {
 		now := change.Line.Node
 		if change.Kind != snapshot.Altered || recorded[now] || len(facts.Fields) >= maxFactFields {
 			continue
 		}
 		after, isField := fieldValue(now)
-		was := a.before.Successor(now)
+		was := old.Successor(now)
 		if !isField || was == nil {
 			continue
 		}
 		if before, _ := fieldValue(was); before != after {
-			facts.Fields = append(facts.Fields, evidence.FieldChange{Element: a.elementFacts(page, now), Before: a.fact(before, longFact), After: a.fact(after, longFact)})
+			facts.Fields = append(facts.Fields, evidence.FieldChange{Element: r.elementFacts(page, now), Before: r.session.fact(before, longFact), After: r.session.fact(after, longFact)})
 		}
 	}
 }
 
-func (a *action) recordLines() {
-	lines := &a.result.Facts.Lines
+func (r *recorder) recordLines(changes []snapshot.Change) {
+	lines := &r.Lines
 	lists := map[snapshot.Kind]*[]string{snapshot.Added: &lines.Added, snapshot.Removed: &lines.Removed, snapshot.Altered: &lines.Altered, snapshot.Moved: &lines.Altered}
-	for _, change := range a.changes {
+	for _, change := range changes {
 		switch list := lists[change.Kind]; {
 		case list == nil:
 		case len(*list) == maxFactLines:
 			lines.Omitted++
 		default:
 			text := strings.TrimPrefix(change.Line.String(), "["+change.Line.Ref+"] ")
-			*list = append(*list, a.fact(text+change.Extra, shortFact))
+			*list = append(*list, r.session.fact(text+change.Extra, shortFact))
 		}
 	}
 }
 
-func (a *action) unseen(kind evidence.Gap, detail string) {
-	if _, known := a.result.Facts.Gap(kind); !known {
-		a.result.Facts.Unseen = append(a.result.Facts.Unseen, evidence.Unseen{Kind: kind, Detail: a.fact(detail, longFact)})
+func (r *recorder) unseen(kind evidence.Gap, detail string) {
+	if _, known := r.Gap(kind); !known {
+		r.Unseen = append(r.Unseen, evidence.Unseen{Kind: kind, Detail: r.session.fact(detail, longFact)})
 	}
 }
 
-// recordUnseen adds the signs that there is more than the result shows. It goes by a page's markup, never by its words.
-func (a *action) recordUnseen(page *snapshot.Page) {
-	if a.unsettled != "" {
-		a.unseen(evidence.Pending, a.unsettled)
-	}
-	if page.Loading {
-		a.unseen(evidence.Loading, "")
-	}
-	if a.showPage && page.NeedsSight() {
-		a.unseen(evidence.Drawn, "")
-	}
-	if a.showPage && a.mode != reads && !page.Fits(a.passingBudget()) {
-		a.unseen(evidence.Cut, "")
-	}
+// recordUnseen adds the signs that a list has more than the page shows. It goes by a page's markup, never by its words.
+func (r *recorder) recordUnseen(page *snapshot.Page) {
 	for i, line := range page.Lines {
 		switch n := line.Node; {
 		case line.Ref == "":
 		case line.Role == "searchbox" && line.Value() != "":
-			a.unseen(evidence.Filtered, line.Label()+" holds "+snapshot.Quote(line.Value()))
+			r.unseen(evidence.Filtered, line.Label()+" holds "+snapshot.Quote(line.Value()))
 		case line.Role == "link" && slices.Contains(strings.Fields(n.Attr("rel")), "next"):
-			a.unseen(evidence.MorePages, line.Label())
+			r.unseen(evidence.MorePages, line.Label())
 		case i > 0 && followsCurrentPage(page.Lines[i-1], line):
-			a.unseen(evidence.MorePages, line.Label())
+			r.unseen(evidence.MorePages, line.Label())
 		case line.Role == "option" || line.Role == "treeitem":
 			if size, _ := strconv.Atoi(n.Attr("aria-setsize")); size > n.Parent.Size() {
-				a.unseen(evidence.MoreRows, fmt.Sprintf("the list of %s has %d items", line.Label(), size))
+				r.unseen(evidence.MoreRows, fmt.Sprintf("the list of %s has %d items", line.Label(), size))
 			}
 		}
 	}

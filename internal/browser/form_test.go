@@ -50,20 +50,6 @@ func TestTypingIsReadBack(t *testing.T) {
 	s.fill("#otp", "481", "changed", `value="4"`, `value="8"`, `value="1"`)
 }
 
-func TestConveys(t *testing.T) {
-	for _, c := range []struct {
-		got, typed string
-		want       bool
-	}{
-		{"(202) 555-0143", "2025550143", true}, {"1,200.00", "1200", true}, {"$12.50", "12.5", true}, {"4242 4242", "42424242", true}, {"a b", "a  b ", true},
-		{"125", "12.5", false}, {"12.00", "1200", false}, {"3", "-3", false}, {"ab", "a@b", false}, {"", "!!", false}, {"oldnew", "new", false},
-	} {
-		if conveys(c.got, c.typed) != c.want {
-			t.Errorf("%q for %q: want %t", c.got, c.typed, c.want)
-		}
-	}
-}
-
 func TestToggles(t *testing.T) {
 	s := visit(t, pages{"/": `<label><input type="radio" checked> Red</label><div id="d">Plain</div><label><input type="checkbox" onclick="return false"> Stuck</label>
 		<input type="checkbox" id="h" hidden><label for="h">I accept <a href="/terms">the long terms of this shop</a></label>

@@ -2,9 +2,9 @@ package browser
 
 import (
 	"context"
-	"strings"
 
 	"github.com/errand/errand/internal/browser/formcheck"
+	"github.com/errand/errand/internal/browser/input"
 	"github.com/errand/errand/internal/browser/snapshot"
 )
 
@@ -43,12 +43,7 @@ func (a *action) checkFormOnKey(keys string) error {
 	if focused == nil {
 		return nil
 	}
-	name := keys[strings.LastIndex(keys, "+")+1:]
-	pressed, err := parseKey(name)
-	if err != nil {
-		pressed, _ = parseKey(strings.TrimSpace(name)) // what is no key sends no form
-	}
-	switch pressed.name {
+	switch input.KeyName(keys) {
 	case "Enter":
 		return a.checkForm(focused, "")
 	case " ":

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/errand/errand/internal/browser/aim"
+	"github.com/errand/errand/internal/browser/form"
 	"github.com/errand/errand/internal/browser/selector"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/evidence"
@@ -50,7 +52,7 @@ func (s *Session) Snapshot(ctx context.Context, view View) *Result {
 		if n == nil {
 			a.showPage, a.result.Body = true, page.Render(style)
 			if !view.Full && !page.Fits(style.Budget) {
-				a.unseen(evidence.Cut, "")
+				a.facts.unseen(evidence.Cut, "")
 			}
 		} else {
 			a.result.Body = snapshot.Render(page.Within(n), style)
@@ -61,7 +63,7 @@ func (s *Session) Snapshot(ctx context.Context, view View) *Result {
 
 // Find shows the lines of the whole page that contain a text or match a regular expression, with their rows.
 func (s *Session) Find(ctx context.Context, text, pattern string) *Result {
-	return s.inspect(ctx, "find "+quoteAll([]string{text + pattern}), "", func(a *action, page *snapshot.Page, _ *snapshot.Node) (err error) {
+	return s.inspect(ctx, "find "+form.QuoteAll([]string{text + pattern}), "", func(a *action, page *snapshot.Page, _ *snapshot.Node) (err error) {
 		words := selector.Like(text)
 		if (strings.TrimSpace(text) == "") == (pattern == "") {
 			return errors.New("give either text or regex")
@@ -116,7 +118,7 @@ func (s *Session) Get(ctx context.Context, property, target, name string) *Resul
 	return s.inspect(ctx, "get "+snapshot.Shorten(property, 20), located, func(a *action, page *snapshot.Page, n *snapshot.Node) (err error) {
 		nodes := []*snapshot.Node{n}
 		if n == nil && target != "" {
-			if nodes, err = a.locateAll(target); err != nil {
+			if nodes, err = a.tab.locateAll(a.ctx, target); err != nil {
 				return err
 			}
 		}
@@ -147,7 +149,7 @@ func (a *action) property(property, name string, page *snapshot.Page, nodes []*s
 	case "attr":
 		value, found := n.Lookup(name)
 		if !found {
-			return "", unusable(n, "has no attribute %s", snapshot.Quote(name))
+			return "", aim.Refuse(n, "has no attribute %s", snapshot.Quote(name))
 		}
 		return value, nil
 	case "box":
@@ -161,7 +163,7 @@ func (a *action) property(property, name string, page *snapshot.Page, nodes []*s
 		if n.IsSecret() {
 			return n.Value(), nil
 		}
-		e, err := a.tab.hold(a.ctx, n)
+		e, err := a.hold(n)
 		if err != nil {
 			return "", err
 		}
@@ -170,7 +172,7 @@ func (a *action) property(property, name string, page *snapshot.Page, nodes []*s
 			err = e.do(a.ctx, &html, "html")
 			return html, err
 		}
-		return a.valueOf(e)
+		return e.text()
 	}
 	return "", fmt.Errorf("there is no property %.20q: use one of %s", property, strings.Join(Properties, ", "))
 }

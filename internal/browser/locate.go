@@ -1,12 +1,14 @@
 package browser
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/browser/aim"
 	"github.com/errand/errand/internal/browser/selector"
 	"github.com/errand/errand/internal/browser/snapshot"
 )
@@ -32,7 +34,7 @@ func (a *action) locate(target string) (*snapshot.Node, error) {
 		return a.locateRef(ref)
 	}
 	for deadline := time.Now().Add(appearTime); ; {
-		nodes, err := a.locateAll(target)
+		nodes, err := a.tab.locateAll(a.ctx, target)
 		switch {
 		case err != nil:
 			return nil, err
@@ -42,7 +44,7 @@ func (a *action) locate(target string) (*snapshot.Node, error) {
 			return nil, ambiguous(target, nodes)
 		case time.Now().After(deadline):
 			return nil, &TargetError{
-				Problem: NotFound, Message: fmt.Sprintf("nothing on the page fits %s; use a ref from a snapshot", snapshot.Quote(snapshot.Shorten(target, 100))),
+				Problem: aim.NotFound, Message: fmt.Sprintf("nothing on the page fits %s; use a ref from a snapshot", snapshot.Quote(snapshot.Shorten(target, 100))),
 				Candidates: a.tab.page.Like(snapshot.Former{Name: strings.Map(wordsOnly, target)}),
 			}
 		}
@@ -85,9 +87,9 @@ func (a *action) locateRef(ref string) (*snapshot.Node, error) {
 	former, hidden, known := t.refs.Was(ref)
 	switch {
 	case hidden:
-		return nil, &TargetError{Problem: Unusable, Message: fmt.Sprintf("%s (%s) is hidden now; first open what holds it", ref, former.Label())}
+		return nil, &TargetError{Problem: aim.Unusable, Message: fmt.Sprintf("%s (%s) is hidden now; first open what holds it", ref, former.Label())}
 	case known:
-		failure := &TargetError{Problem: Stale, Message: fmt.Sprintf("%s is stale: %s has gone or become something else, so nothing was done", ref, former.Label())}
+		failure := &TargetError{Problem: aim.Stale, Message: fmt.Sprintf("%s is stale: %s has gone or become something else, so nothing was done", ref, former.Label())}
 		if failure.Candidates = t.page.Like(former); len(failure.Candidates) > 0 {
 			failure.Message += ". The closest now:"
 		}
@@ -97,14 +99,14 @@ func (a *action) locateRef(ref string) (*snapshot.Node, error) {
 	t.locked(func() { tabs = slices.Clone(a.tabs) })
 	for index, other := range tabs {
 		if other.page != nil && other.page.Ref(ref) != nil {
-			return nil, &TargetError{Problem: Stale, Message: fmt.Sprintf("%s is in tab %d; select that tab first", ref, index)}
+			return nil, &TargetError{Problem: aim.Stale, Message: fmt.Sprintf("%s is in tab %d; select that tab first", ref, index)}
 		}
 	}
-	return nil, &TargetError{Problem: NotFound, Message: fmt.Sprintf("there is no ref %s; copy one from the latest snapshot", snapshot.Shorten(ref, 20))}
+	return nil, &TargetError{Problem: aim.NotFound, Message: fmt.Sprintf("there is no ref %s; copy one from the latest snapshot", snapshot.Shorten(ref, 20))}
 }
 
 func ambiguous(target string, nodes []*snapshot.Node) error {
-	failure := &TargetError{Problem: Ambiguous, Message: fmt.Sprintf("%s fits %d elements, so nothing was done; use the ref of one, or add >> nth=0", snapshot.Quote(snapshot.Shorten(target, 100)), len(nodes))}
+	failure := &TargetError{Problem: aim.Ambiguous, Message: fmt.Sprintf("%s fits %d elements, so nothing was done; use the ref of one, or add >> nth=0", snapshot.Quote(snapshot.Shorten(target, 100)), len(nodes))}
 	for _, n := range nodes {
 		if n.Line != nil {
 			failure.Candidates = append(failure.Candidates, n.Line)
@@ -114,10 +116,10 @@ func ambiguous(target string, nodes []*snapshot.Node) error {
 }
 
 // locateAll finds all that a selector fits, of which those that a person could use come alone.
-func (a *action) locateAll(target string) ([]*snapshot.Node, error) {
+func (t *tab) locateAll(ctx context.Context, target string) ([]*snapshot.Node, error) {
 	steps, err := selector.Parse(target)
 	if err != nil {
-		return nil, &TargetError{Problem: NotFound, Message: "the target is neither a ref nor a selector: " + err.Error()}
+		return nil, &TargetError{Problem: aim.NotFound, Message: "the target is neither a ref nor a selector: " + err.Error()}
 	}
 	var nodes []*snapshot.Node
 	for i, step := range steps {
@@ -125,19 +127,19 @@ func (a *action) locateAll(target string) ([]*snapshot.Node, error) {
 			break
 		}
 		if step.Engine != selector.CSS && step.Engine != selector.XPath {
-			nodes = a.tab.page.Match(step, nodes)
+			nodes = t.page.Match(step, nodes)
 			continue
 		}
 		// Bare words, such as Save, are taken for a control's name. With a capital, as in Title or Code, they are no tag.
 		var named []*snapshot.Node
 		if len(steps) == 1 {
-			named = a.named(strings.TrimSpace(target))
+			named = t.named(strings.TrimSpace(target))
 		}
 		if len(named) > 0 && target != strings.ToLower(target) && !strings.ContainsAny(target, "#.[>:") {
 			nodes = named
 			break
 		}
-		nodes, err = a.query(step, nodes, i+1 < len(steps))
+		nodes, err = t.query(ctx, step, nodes, i+1 < len(steps))
 		if len(named) > 0 && !slices.ContainsFunc(nodes, (*snapshot.Node).Rendered) {
 			nodes, err = named, nil
 		}
@@ -150,8 +152,8 @@ func (a *action) locateAll(target string) ([]*snapshot.Node, error) {
 }
 
 // named lists the controls that have a name, in any letter case unless some have it exactly.
-func (a *action) named(name string) (nodes []*snapshot.Node) {
-	for _, line := range a.tab.page.Lines {
+func (t *tab) named(name string) (nodes []*snapshot.Node) {
+	for _, line := range t.page.Lines {
 		if line.Ref != "" && strings.EqualFold(line.Name, name) {
 			nodes = append(nodes, line.Node)
 		}
@@ -168,7 +170,7 @@ func prefer(nodes []*snapshot.Node, better func(*snapshot.Node) bool) []*snapsho
 
 // query runs CSS or XPath inside scopes; with none, in the top document and, failing that, in its frames.
 // If a later step narrows the matches, it must have them all: nth would count wrongly in a list that was cut.
-func (a *action) query(step selector.Step, scopes []*snapshot.Node, narrowed bool) (nodes []*snapshot.Node, err error) {
+func (t *tab) query(ctx context.Context, step selector.Step, scopes []*snapshot.Node, narrowed bool) (nodes []*snapshot.Node, err error) {
 	const enough, most = 200, 20_000
 	limit := enough
 	if narrowed {
@@ -177,7 +179,7 @@ func (a *action) query(step selector.Step, scopes []*snapshot.Node, narrowed boo
 	seen := map[*snapshot.Node]bool{}
 	everywhere := scopes == nil
 	if everywhere {
-		for _, d := range a.tab.page.Documents() {
+		for _, d := range t.page.Documents() {
 			scopes = append(scopes, d.Root())
 		}
 	}
@@ -190,22 +192,22 @@ func (a *action) query(step selector.Step, scopes []*snapshot.Node, narrowed boo
 		}
 		var e *element
 		if scope == scope.Doc.Root() {
-			e, err = a.tab.holdFrame(a.ctx, scope.Doc.Frame)
+			e, err = t.holdFrame(ctx, scope.Doc.Frame)
 		} else {
-			e, err = a.tab.hold(a.ctx, scope)
+			e, err = t.hold(ctx, scope)
 		}
 		var found []deepValue
 		if err == nil {
-			found, err = e.find(a.ctx, "query", step.Engine, step.Query, step.Words.Literal(), limit)
+			found, err = e.find(ctx, "query", step.Engine, step.Query, step.Words.Literal(), limit)
 		}
 		if _, invalid := errors.AsType[scriptError](err); invalid {
-			return nil, &TargetError{Problem: NotFound, Message: fmt.Sprintf("%s is neither a ref nor a valid selector; use a ref from a snapshot", snapshot.Quote(snapshot.Shorten(step.Query, 100)))}
+			return nil, &TargetError{Problem: aim.NotFound, Message: fmt.Sprintf("%s is neither a ref nor a valid selector; use a ref from a snapshot", snapshot.Quote(snapshot.Shorten(step.Query, 100)))}
 		}
 		if err != nil && !errors.Is(err, errPageLeft) {
 			return nil, err
 		}
 		if len(found) == most {
-			return nil, &TargetError{Problem: Ambiguous, Message: fmt.Sprintf("%s fits %d elements or more; narrow it", snapshot.Quote(snapshot.Shorten(step.Query, 100)), most)}
+			return nil, &TargetError{Problem: aim.Ambiguous, Message: fmt.Sprintf("%s fits %d elements or more; narrow it", snapshot.Quote(snapshot.Shorten(step.Query, 100)), most)}
 		}
 		for _, value := range found {
 			if n := scope.Doc.Node(value.backend); n != nil && !seen[n] {

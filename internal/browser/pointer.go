@@ -11,26 +11,21 @@ import (
 	"github.com/errand/errand/internal/evidence"
 )
 
-// Point is a place in the viewport in CSS pixels, as in a screenshot of the default scale.
-type Point struct{ X, Y float64 }
-
-func (p Point) String() string { return fmt.Sprintf("%g,%g", p.X, p.Y) }
-
 // at checks a point and has input there approved, by the host of the frame that lies under it.
-func (a *action) at(p Point) (point, error) {
+func (a *action) at(p Point) (Point, error) {
 	view := a.tab.view
 	if p.X < 0 || p.Y < 0 || p.X >= view.width || p.Y >= view.height {
-		return point{}, fmt.Errorf("%v is outside the viewport of %g×%g; scroll first, and take a new screenshot", p, view.width, view.height)
+		return Point{}, fmt.Errorf("%v is outside the viewport of %g×%g; scroll first, and take a new screenshot", p, view.width, view.height)
 	}
 	d := a.tab.page.DocumentAt(float32(p.X), float32(p.Y))
 	a.frame = d.Frame
 	if n := controlAt(a.tab.page, p); n != nil {
-		a.addTarget(n)
+		a.facts.addTarget(a.tab.page, n)
 	}
 	if err := a.permit(d); err != nil {
-		return point{}, err
+		return Point{}, err
 	}
-	return point(p), a.watchPixels()
+	return p, a.watchPixels()
 }
 
 // controlAt is the innermost control whose box holds a point, or nil.
@@ -68,12 +63,12 @@ func (a *action) watchPixels() error {
 
 // ClickAt clicks a point of the viewport.
 func (s *Session) ClickAt(ctx context.Context, p Point, how Click) *Result {
-	return s.run(ctx, evidence.Click, fmt.Sprint(how.verb(), " at ", p), func(a *action) error {
+	return s.run(ctx, evidence.Click, fmt.Sprint(how.Verb(), " at ", p), func(a *action) error {
 		at, err := a.at(p)
 		if err != nil {
 			return err
 		}
-		events, err := a.tab.clickEvents(at, how)
+		events, err := a.tab.mouse.Click(at, how, true)
 		if err != nil {
 			return err
 		}
@@ -88,7 +83,7 @@ func (s *Session) MoveTo(ctx context.Context, p Point) *Result {
 		if err != nil {
 			return err
 		}
-		return a.input(a.tab.mouseEvent("mouseMoved", at, nil))
+		return a.input(a.tab.mouse.Move(at))
 	})
 }
 
@@ -96,13 +91,13 @@ func (s *Session) MoveTo(ctx context.Context, p Point) *Result {
 func (s *Session) Wheel(ctx context.Context, p *Point, deltaX, deltaY float64) *Result {
 	return s.run(ctx, evidence.Scroll, fmt.Sprintf("turn the wheel by %g,%g", deltaX, deltaY), func(a *action) error {
 		if p == nil {
-			p = &Point{a.tab.mouse.X, a.tab.mouse.Y}
+			p = new(a.tab.mouse.At)
 		}
 		at, err := a.at(*p)
 		if err != nil {
 			return err
 		}
 		a.scrollCounts = true
-		return a.input(a.tab.mouseEvent("mouseMoved", at, nil), a.tab.mouseEvent("mouseWheel", at, cdp.Params{"deltaX": deltaX, "deltaY": deltaY}))
+		return a.input(a.tab.mouse.Wheel(at, deltaX, deltaY)...)
 	})
 }

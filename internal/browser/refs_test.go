@@ -1,6 +1,10 @@
 package browser
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/errand/errand/internal/browser/aim"
+)
 
 func TestRefsStayWithTheirNodes(t *testing.T) {
 	s := visit(t, pages{"/": `<input id="a" aria-label="A" onfocus="this.insertAdjacentHTML('afterend', '<a href=#>Help</a>')"><p>City <input id="b"></p>
@@ -46,7 +50,7 @@ func TestARebuiltRowOffersItsSuccessor(t *testing.T) {
 	ash := s.ref(`button "Buy"`, "Ash")
 	s.quietly(`$('u').innerHTML += ''`)
 	s.click(ash, "failed", "is stale")
-	if target := s.last.Err.(*TargetError); target.Problem != Stale || target.Candidates[0].Near != "Ash" { //nolint:errorlint // it is not wrapped
+	if target := s.last.Err.(*TargetError); target.Problem != aim.Stale || target.Candidates[0].Near != "Ash" { //nolint:errorlint // it is not wrapped
 		t.Errorf("candidates: %s", s.last.Text())
 	}
 }

@@ -45,7 +45,10 @@ func (a *action) report(page *snapshot.Page, err error) {
 	default:
 		a.judge(page, happened)
 	}
-	a.recordRequests(happened, stopped != nil)
+	a.facts.recordRequests(a.ctx, happened, stopped != nil)
+	if r.Stopped != nil {
+		a.facts.recordStopped(r.Stopped.Request)
+	}
 	if a.tab != nil {
 		a.recordPage(page)
 	}
@@ -93,7 +96,7 @@ func (a *action) fail(err error) {
 		r.Outcome = Blocked
 	}
 	if target, ok := errors.AsType[*TargetError](err); ok && len(target.Candidates) > 0 {
-		r.Body = strings.TrimSpace(r.Body + "\n" + target.candidates())
+		r.Body = strings.TrimSpace(r.Body + "\n" + describeCandidates(target))
 	}
 	activates := r.Facts.Kind == evidence.Click || r.Facts.Kind == evidence.Press
 	if activates && a.target != nil && a.target.Submits() && strings.EqualFold(a.target.Form().Attr("method"), "post") && r.Write == NoWrite {
@@ -196,7 +199,7 @@ func (a *action) sideEffects() (found bool) {
 
 // recordSurroundings tells of dialogs, tabs, downloads and file choosers, and reports whether the action brought one about.
 func (a *action) recordSurroundings() (caused bool) {
-	t, began := a.tab, a.began()
+	t, began := a.tab, a.tab.began()
 	facts := &a.result.Facts
 	var opened []*tab
 	var open *dialog
@@ -226,4 +229,42 @@ func (a *action) recordSurroundings() (caused bool) {
 		facts.Tabs = append(facts.Tabs, a.tabFacts(other))
 	}
 	return (a.recordDownloads(began) || caused) && a.sent
+}
+
+// recordPage adds what the action aimed at, and what became of the page. page is nil if it could not be looked at.
+func (a *action) recordPage(page *snapshot.Page) {
+	facts := &a.result.Facts
+	*facts = a.facts.intent()
+	facts.Began = facts.Began || a.sent && !a.waiting
+	if a.before != nil {
+		facts.From = a.fact(a.before.Address(), longFact)
+	}
+	a.tab.locked(func() {
+		facts.URL = a.tab.main.url // also that of a page which failed to load
+		if response := a.tab.main.response; response != nil {
+			facts.Status = response.status
+		}
+	})
+	if page != nil {
+		if address := page.Address(); !strings.HasPrefix(address, "chrome-error:") {
+			facts.URL = address
+		}
+		facts.Title = a.fact(page.Title, shortFact)
+		if a.unsettled != "" {
+			a.facts.unseen(evidence.Pending, a.unsettled)
+		}
+		if page.Loading {
+			a.facts.unseen(evidence.Loading, "")
+		}
+		if a.showPage && page.NeedsSight() {
+			a.facts.unseen(evidence.Drawn, "")
+		}
+		if a.showPage && a.mode != reads && !page.Fits(a.passingBudget()) {
+			a.facts.unseen(evidence.Cut, "")
+		}
+		a.facts.recordUnseen(page)
+	}
+	facts.URL = a.fact(facts.URL, longFact)
+	a.facts.recordFields(a.before, page, a.changes)
+	a.facts.recordLines(a.changes)
 }

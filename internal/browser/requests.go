@@ -1,17 +1,10 @@
 package browser
 
 import (
-	"context"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-	"unicode/utf8"
-
-	"github.com/errand/errand/internal/browser/snapshot"
-	"github.com/errand/errand/internal/evidence"
-	"github.com/errand/errand/internal/guard"
 )
 
 // caughtRequest is a copy of a request that the result tells of, so that it can be read without the lock.
@@ -39,100 +32,8 @@ func (a *action) catchRequests() {
 		} else if r.kind != "Document" {
 			a.fetched = true
 		}
-		a.caught = append(a.caught, caughtRequest{request: *r})
+		a.facts.caught = append(a.facts.caught, caughtRequest{request: *r})
 	}
-}
-
-// recordRequests turns the caught requests into facts. stopped says that a rule has stopped one of the action's writes.
-func (a *action) recordRequests(happened activity, stopped bool) {
-	const maxWrites, maxReads, maxReplies = 100, 10, 5
-	facts := &a.result.Facts
-	var reads, replies int
-	for _, r := range a.caught {
-		told := a.requestFacts(&r.request)
-		told.Late = r.late
-		if stopped && told.Write && told.Document && r.status == 0 && r.failure == aborted {
-			told.Fate = evidence.Stopped // a page that is stopped looks to the browser like one that was given up
-		}
-		matters := told.Write || readFailed(told)
-		if !matters {
-			reads++
-		}
-		if !matters && reads > maxReads || len(facts.Requests) >= maxWrites+maxReads {
-			continue
-		}
-		if matters && r.hasShortReply() && replies < maxReplies {
-			told.Reply = a.replyOf(&r.request)
-			replies++
-		}
-		facts.Requests = append(facts.Requests, told)
-	}
-	a.recordStopped()
-	for _, message := range happened.socketMessages {
-		facts.SocketMessages = append(facts.SocketMessages, a.fact(message, shortFact))
-	}
-}
-
-// recordStopped adds the write that a rule stopped, if the tab's log lacks it, as it does a worker's or a WebSocket's.
-func (a *action) recordStopped() {
-	if a.result.Stopped == nil {
-		return
-	}
-	shown, facts := a.result.Stopped.Request, &a.result.Facts
-	at := slices.IndexFunc(facts.Requests, func(r evidence.Request) bool {
-		return r.Method == shown.Method && r.URL == shown.URL && r.Status == 0
-	})
-	if at < 0 {
-		at = len(facts.Requests)
-		facts.Requests = append(facts.Requests, evidence.Request{Method: shown.Method, URL: shown.URL})
-	}
-	told := &facts.Requests[at]
-	told.Write, told.Fate, told.Fields, told.Partial = true, evidence.Stopped, a.fieldFacts(shown), shown.Partial
-}
-
-func (a *action) requestFacts(r *request) evidence.Request {
-	write := guard.Request{Method: r.method, URL: r.url, Headers: r.headers, Body: []byte(r.body), Partial: r.hasBody && r.body == "", Mask: a.Mask}
-	shown := write.Show()
-	told := evidence.Request{
-		Method: r.method, URL: shown.URL, Write: r.isWrite(), Document: r.kind == "Document",
-		Fields: a.fieldFacts(shown), Partial: shown.Partial, Fate: evidence.Sent, Status: r.status,
-	}
-	if r.status == 0 {
-		told.Problem = r.answerText()
-	}
-	if r.wasBlocked() {
-		told.Fate = evidence.Stopped
-	} else if r.status == 0 && !r.cut {
-		told.Fate = evidence.Unanswered
-	}
-	return told
-}
-
-func (s *Session) fieldFacts(shown guard.Shown) (fields []evidence.Field) {
-	for _, field := range shown.Fields {
-		if field.Value != "" && slices.Contains(s.entered.short, field.Value) {
-			field.Value = snapshot.Masked
-		}
-		fields = append(fields, evidence.Field{Name: field.Name, Value: field.Value})
-	}
-	return fields
-}
-
-// hasShortReply reports whether the answer is data that the browser can hand over at once.
-func (r *request) hasShortReply() bool {
-	const maxBytes = 256 << 10
-	return r.kind != "Document" && r.finished && r.received > 0 && r.received <= maxBytes
-}
-
-func (a *action) replyOf(r *request) string {
-	const patience = 300 * time.Millisecond
-	ctx, cancel := context.WithTimeout(a.ctx, patience)
-	defer cancel()
-	body, err := r.responseBody(ctx)
-	if err != nil || !utf8.Valid(body) {
-		return "" // the browser drops it when the page leaves
-	}
-	return a.fact(strings.TrimSpace(string(body)), shortFact)
 }
 
 func (r *request) fate() Write {
@@ -214,7 +115,7 @@ func (a *action) catchLateAnswers() {
 	for _, r := range a.tab.network.requests {
 		if r.givenUp && r.isWrite() && (r.over() || r.status != 0) {
 			r.givenUp, r.finished = false, true
-			a.caught = append(a.caught, caughtRequest{request: *r, late: true})
+			a.facts.caught = append(a.facts.caught, caughtRequest{request: *r, late: true})
 			a.result.Write = worse(a.result.Write, r.fate())
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"unicode"
 
+	"github.com/errand/errand/internal/browser/form"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/guard"
@@ -89,19 +90,6 @@ type PageState struct {
 	SignedIn bool
 }
 
-// record remembers what the action has put into a field, which is or belongs to its latest target.
-func (a *action) record(field *snapshot.Node, text string) {
-	a.entered.add(field, text)
-	if field.IsSecret() {
-		text = snapshot.Masked
-	}
-	if len(a.targets) > 0 {
-		target := a.targets[len(a.targets)-1]
-		target.entered = slices.Compact(append(target.entered, text))
-		a.announce()
-	}
-}
-
 // entries remembers what a session has put into pages.
 type entries struct {
 	values []string
@@ -116,7 +104,7 @@ func (e *entries) add(field *snapshot.Node, text string) {
 	if field.IsSecret() {
 		e.hide(text)
 		e.short = append(e.short[max(0, len(e.short)-maxEntries):], text)
-	} else if text = essence(text); text != "" {
+	} else if text = form.Essence(text); text != "" {
 		e.values = append(e.values[max(0, len(e.values)-maxEntries):], text)
 	}
 }
@@ -130,16 +118,6 @@ func (e *entries) hide(password string) {
 
 // wrote reports whether a field shows what the session put there, which proves nothing about the page.
 func (e *entries) wrote(line *snapshot.Line) bool {
-	shown := essence(line.Value())
+	shown := form.Essence(line.Value())
 	return slices.ContainsFunc(e.values, func(value string) bool { return strings.Contains(shown, value) || strings.Contains(value, shown) })
-}
-
-// essence is text without the case, spacing and punctuation that a field may add or change.
-func essence(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsNumber(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, text)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/errand/errand/internal/browser/aim"
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/marks"
 	"github.com/errand/errand/internal/browser/snapshot"
@@ -40,7 +41,7 @@ func (s *Session) Screenshot(ctx context.Context, shot Shot) *Result {
 			return errors.New("the type is png, jpeg or, with no refs to draw and no secrets to cover, webp")
 		}
 		if n != nil && (!n.Rendered() || n.Box.W < 1 || n.Box.H < 1) {
-			return unusable(n, "has no size to take a picture of")
+			return aim.Refuse(n, "has no size to take a picture of")
 		}
 		if n != nil && n.Line != nil && !n.Line.InView || n != nil && n.Line == nil && !page.Viewport().Contains(n.Box) {
 			var err error
@@ -67,7 +68,7 @@ func (s *Session) Screenshot(ctx context.Context, shot Shot) *Result {
 			scale = density
 		}
 		if most := float32(tallestPicture / scale); area.H > most || area.W > most {
-			a.unseen(evidence.Cut, "")
+			a.facts.unseen(evidence.Cut, "")
 			a.note("cut", "only the first %.0f×%.0f of %.0f×%.0f pixels; scroll, and take the viewport, for the rest", min(area.W, most), min(area.H, most), area.W, area.H)
 			area.W, area.H = min(area.W, most), min(area.H, most)
 		}
@@ -93,7 +94,7 @@ func (s *Session) Screenshot(ctx context.Context, shot Shot) *Result {
 func (a *action) scrolledTo(n *snapshot.Node) (*snapshot.Node, error) {
 	e, err := a.tab.hold(a.ctx, n)
 	if err == nil {
-		err = e.do(a.ctx, nil, "aim", aimOptions{Align: "center", Force: true})
+		err = e.do(a.ctx, nil, "aim", aim.Options{Align: "center", Force: true})
 	}
 	if err == nil {
 		err = a.refresh()

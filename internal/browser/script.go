@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/errand/errand/internal/browser/aim"
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/inject"
 	"github.com/errand/errand/internal/browser/snapshot"
@@ -153,7 +154,7 @@ func (e *element) resolve(ctx context.Context, in world) (string, error) {
 	}
 	err := e.frame.target.call(ctx, "DOM.resolveNode", cdp.Params{"backendNodeId": e.node.Backend, "executionContextId": in.id, "objectGroup": objectGroup}, &resolved)
 	if _, refused := errors.AsType[*cdp.Error](err); refused {
-		return "", &TargetError{Problem: Stale, Message: e.node.Describe() + " has gone from the page; look again"}
+		return "", &TargetError{Problem: aim.Stale, Message: e.node.Describe() + " has gone from the page; look again"}
 	}
 	return resolved.Object.ID, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/errand/errand/internal/browser/aim"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/evidence"
 )
@@ -32,7 +33,7 @@ func (s *Session) Scroll(ctx context.Context, target, direction string, pixels i
 				return errors.New("give a direction to scroll a frame in")
 			}
 			a.result.Action, a.scrollCounts, a.advice = "scroll to "+e.node.Describe(), true, "It already is in view."
-			return e.do(ctx, nil, "aim", aimOptions{Align: "center", Force: true})
+			return e.do(ctx, nil, "aim", aim.Options{Align: "center", Force: true})
 		}
 		var scrolled struct {
 			Found, Moved bool

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/input"
 	"github.com/errand/errand/internal/browser/marks"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/guard"
@@ -167,7 +168,7 @@ func (a *action) putSecret(e *element, text string) (got string, err error) {
 			}, nil)
 		}
 		if err == nil { // some forms react only to keys
-			err = a.input(composing.event("rawKeyDown", 0), composing.event("keyUp", 0))
+			err = a.input(input.Composing()...)
 		}
 	}
 	if err == nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/live"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/secret"
 )
@@ -50,12 +51,12 @@ type SessionOptions struct {
 
 // Session is one client's tabs. It is safe for concurrent use, and serves its calls one at a time.
 type Session struct {
+	*live.Controller
 	browser *Browser
 	options SessionOptions
 	callMu  mutex
 	keeper  keeper
 	consent consent
-	wheel   wheel
 	trusted *hostSet
 	secrets atomic.Pointer[secret.Vault] // those of the rules, for use outside a call
 
@@ -85,6 +86,7 @@ func (b *Browser) NewSession(options SessionOptions) *Session {
 	options.Budget = cmp.Or(options.Budget, DefaultBudget)
 	s := &Session{browser: b, options: options, callMu: newMutex(), issuer: &snapshot.Issuer{}, trusted: &b.trusted}
 	s.secrets.Store(options.Secrets)
+	s.Controller = live.NewController(s.openForPerson)
 	if options.Isolated {
 		s.trusted = &hostSet{}
 	}
@@ -185,7 +187,8 @@ func (s *Session) adopt(a attachment) *tab {
 	t.activity.began = time.Now()
 	s.home, t.main = a.Info.Context, t.frame(a.Info.ID)
 	t.root = t.addTarget(a, nil)
-	t.keepPainting()
+	t.screencast = live.NewScreencast(liveTab{t}.Send, s.instance.relay != nil)
+	t.screencast.KeepPainting()
 	if len(s.tabs) >= maxTabs {
 		t.close() // a page that opens windows without end
 		return t

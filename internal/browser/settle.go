@@ -88,7 +88,7 @@ func (a *action) askFrames(call string) (pageStatus, error) {
 			total.Ready, total.PutOff = status.Ready, status.PutOff
 		} else if f.id != a.frame && f.target != a.tab.root && status.Ready != "loading" {
 			status.Pending = "" // another site's frame, most often an advert, is busy on its own account
-		} else if status.Ready == "loading" && f.response != nil && f.response.began.After(a.began()) {
+		} else if status.Ready == "loading" && f.response != nil && f.response.began.After(a.tab.began()) {
 			status.Pending = "a frame"
 		}
 		total.add(status)
@@ -103,8 +103,8 @@ func (a *action) needsFrame() bool {
 	return !plain || a.tab.page != nil && a.tab.page.HasPanes()
 }
 
-func (a *action) began() (began time.Time) {
-	a.tab.locked(func() { began = a.tab.activity.began })
+func (t *tab) began() (began time.Time) {
+	t.locked(func() { began = t.activity.began })
 	return began
 }
 

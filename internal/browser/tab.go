@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/input"
+	"github.com/errand/errand/internal/browser/live"
 	"github.com/errand/errand/internal/browser/snapshot"
 )
 
@@ -16,10 +18,11 @@ const requestedFor = 500 * time.Millisecond
 const longestRefresh = 2
 
 type tab struct {
-	instance *instance
-	session  *Session
-	root     *target
-	main     *frame
+	instance   *instance
+	session    *Session
+	root       *target
+	main       *frame
+	screencast *live.Screencast
 
 	// Written by events.
 	frames        map[string]*frame
@@ -28,9 +31,8 @@ type tab struct {
 	console       consoleLog
 	dialog        *dialog
 	chooser       *fileChooser
-	dragged       cdp.Params
+	dragged       *input.DragData
 	activity      activity
-	cast          castFrame
 	popup         bool   // the page opened it, and nobody has been told
 	unvetted      bool   // a popup whose first page, which the extension could not hold back, has yet to be judged
 	theirs        bool   // it is the person's, and is handed back where another would be closed
@@ -47,7 +49,7 @@ type tab struct {
 	signIn      signInState
 	rejected    []string // what the browser's validation said at the latest look
 	interrupted *action  // the action that the open dialog came from
-	mouse       point
+	mouse       input.Mouse
 }
 
 // activity is what has happened in a tab since its latest action began.
@@ -170,14 +172,14 @@ func (t *target) onPage(event cdp.Event) {
 	case "Page.javascriptDialogOpening":
 		on(event, func(d dialog) { tab.dialog = &d })
 	case "Page.screencastFrame":
-		on(event, t.onCastFrame)
+		on(event, tab.screencast.OnFrame)
 		return
 	case "Page.javascriptDialogClosed":
 		tab.dialog = nil
 	case "Page.fileChooserOpened":
 		on(event, func(c fileChooser) { c.target, tab.chooser = t, &c })
 	case "Input.dragIntercepted":
-		on(event, func(e struct{ Data cdp.Params }) { tab.dragged = e.Data })
+		on(event, func(e struct{ Data *input.DragData }) { tab.dragged = e.Data })
 	case "Inspector.targetCrashed":
 		tab.crashed, tab.framesChanged = tab.crashed || t == tab.root, true
 		tab.instance.conn.Abandon(t.session)
@@ -288,8 +290,8 @@ func (t *tab) locked(use func()) {
 // frameNow is a copy of a frame as it stands.
 func (t *tab) frameNow(id string) (f frame, ok bool) {
 	t.locked(func() {
-		if live := t.frames[id]; live != nil && live.target != nil {
-			f, ok = *live, true
+		if current := t.frames[id]; current != nil && current.target != nil {
+			f, ok = *current, true
 		}
 	})
 	return f, ok

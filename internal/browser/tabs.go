@@ -31,15 +31,15 @@ func (s *Session) tabFacts(t *tab) evidence.Tab {
 	return facts
 }
 
-func (a *action) tabAt(index int) (t *tab, err error) {
-	a.tab.locked(func() {
-		if index < 0 || index >= len(a.tabs) {
-			err = fmt.Errorf("there is no tab %d: they are numbered 0 to %d", index, len(a.tabs)-1)
+func (t *tab) tabAt(index int) (found *tab, err error) {
+	t.locked(func() {
+		if index < 0 || index >= len(t.session.tabs) {
+			err = fmt.Errorf("there is no tab %d: they are numbered 0 to %d", index, len(t.session.tabs)-1)
 		} else {
-			t = a.tabs[index]
+			found = t.session.tabs[index]
 		}
 	})
-	return t, err
+	return found, err
 }
 
 // Tabs lists the session's tabs.
@@ -96,7 +96,7 @@ func (s *Session) NewTab(ctx context.Context, address string) *Result {
 // SelectTab makes a tab the current one.
 func (s *Session) SelectTab(ctx context.Context, index int) *Result {
 	return s.run(ctx, evidence.ManageTabs, fmt.Sprint("select tab ", index), func(a *action) error {
-		t, err := a.tabAt(index)
+		t, err := a.tab.tabAt(index)
 		if err != nil {
 			return err
 		}
@@ -111,7 +111,7 @@ func (s *Session) CloseTab(ctx context.Context, index int) *Result {
 	return s.run(ctx, evidence.ManageTabs, "close a tab", func(a *action) (err error) {
 		t := a.tab
 		if index >= 0 {
-			if t, err = a.tabAt(index); err != nil {
+			if t, err = a.tab.tabAt(index); err != nil {
 				return err
 			}
 		}

@@ -42,6 +42,10 @@ func (t *target) send(method string, params cdp.Params) *cdp.Call {
 	return t.tab.instance.conn.Send(t.session, method, params)
 }
 
+func (t *target) command(c cdp.Command) *cdp.Call {
+	return t.tab.instance.conn.SendCommand(t.session, c)
+}
+
 func (inst *instance) onTarget(source *target, event cdp.Event) {
 	switch event.Method {
 	case "Target.attachedToTarget":

@@ -8,7 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/errand/errand/internal/browser/aim"
 	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/form"
+	"github.com/errand/errand/internal/browser/input"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/evidence"
 )
@@ -47,7 +50,7 @@ func fileNames(paths []string) string {
 	for i, path := range paths {
 		names[i] = filepath.Base(path)
 	}
-	return quoteAll(names)
+	return form.QuoteAll(names)
 }
 
 // Upload gives files to the open file chooser or, in one step, to a target: a file input, a button or a drop zone.
@@ -58,7 +61,7 @@ func (s *Session) Upload(ctx context.Context, target string, paths []string) *Re
 		if err != nil {
 			return err
 		}
-		chooser := a.takeChooser()
+		chooser := a.tab.takeChooser()
 		switch {
 		case len(files) == 0 && chooser == nil:
 			return errors.New("name at least one file")
@@ -75,38 +78,38 @@ func (s *Session) Upload(ctx context.Context, target string, paths []string) *Re
 			return err
 		}
 		if e.node.Disabled() {
-			return unusable(e.node, "is disabled")
+			return aim.Refuse(e.node, "is disabled")
 		}
-		if input := e.node.FileInput(); input != nil {
-			return a.giveFiles(chooserOf(input, e), files)
+		if field := e.node.FileInput(); field != nil {
+			return a.giveFiles(chooserOf(field, e.element), files)
 		}
 		if e.node.Submits() || e.node.Role() == "link" && !strings.HasPrefix(e.node.Attr("href"), "#") && e.node.Has("href") {
-			return unusable(e.node, "takes no files; aim at a file input, an attach button or a drop zone")
+			return aim.Refuse(e.node, "takes no files; aim at a file input, an attach button or a drop zone")
 		}
-		if err := a.click(e, Click{}); err != nil {
+		if err := e.click(Click{}); err != nil {
 			return err
 		}
 		if _, err := a.tab.until(ctx, 2*secondLookTime, func() bool { return a.tab.chooser != nil }); err != nil {
 			return err
 		}
-		if chooser = a.takeChooser(); chooser != nil {
+		if chooser = a.tab.takeChooser(); chooser != nil {
 			return a.giveFiles(chooser, files)
 		}
 		a.advice = "It opened no file chooser and took no dropped file; aim at a file input, an attach button or a drop zone."
-		return a.drop(e, files, nil)
+		return e.drop(files, nil)
 	})
 }
 
-func chooserOf(input *snapshot.Node, in *element) *fileChooser {
-	chooser := &fileChooser{Frame: input.Doc.Frame, Backend: input.Backend, Mode: "selectSingle", target: in.frame.target, told: true}
-	if input.Has("multiple") {
+func chooserOf(field *snapshot.Node, in *element) *fileChooser {
+	chooser := &fileChooser{Frame: field.Doc.Frame, Backend: field.Backend, Mode: "selectSingle", target: in.frame.target, told: true}
+	if field.Has("multiple") {
 		chooser.Mode = "selectMultiple"
 	}
 	return chooser
 }
 
-func (a *action) takeChooser() (chooser *fileChooser) {
-	a.tab.locked(func() { chooser, a.tab.chooser = a.tab.chooser, nil })
+func (t *tab) takeChooser() (chooser *fileChooser) {
+	t.locked(func() { chooser, t.chooser = t.chooser, nil })
 	return chooser
 }
 
@@ -143,24 +146,21 @@ func (s *Session) Drop(ctx context.Context, target string, paths []string, data 
 		if err != nil {
 			return err
 		}
-		return a.drop(e, files, data)
+		return e.drop(files, data)
 	})
 }
 
-func (a *action) drop(e *element, files []string, data map[string]string) error {
-	const copyOperation = 1
-	at, err := a.reach(e, aimOptions{})
+func (e *handle) drop(files []string, data map[string]string) error {
+	a := e.a
+	at, err := e.reach(aim.Options{})
 	if err != nil {
 		return err
 	}
-	items := []cdp.Params{}
-	for mediaType, text := range data {
-		items = append(items, cdp.Params{"mimeType": mediaType, "data": text})
-	}
-	payload := cdp.Params{"items": items, "files": files, "dragOperationsMask": copyOperation}
+	payload := input.Outside(files, data)
+	step := func(kind string) input.Event { return input.DragEvent{Type: kind, Point: at, Data: payload} }
 	var accepted bool
 	if err = e.do(a.ctx, nil, "watchDrop"); err == nil {
-		err = a.input(dragEvent("dragEnter", at, payload), dragEvent("dragOver", at, payload))
+		err = a.input(step("dragEnter"), step("dragOver"))
 	}
 	if err == nil {
 		err = e.do(a.ctx, &accepted, "dropAccepted")
@@ -170,8 +170,8 @@ func (a *action) drop(e *element, files []string, data map[string]string) error 
 	}
 	// A file that the page doesn't take would be opened by the browser in its place.
 	if !accepted {
-		return errors.Join(unusable(e.node, "takes no such drop, and opened no file chooser"), a.input(dragEvent("dragCancel", at, payload)))
+		return errors.Join(aim.Refuse(e.node, "takes no such drop, and opened no file chooser"), a.input(step("dragCancel")))
 	}
 	a.result.Facts.Uploads = files
-	return a.input(dragEvent("drop", at, payload))
+	return a.input(step("drop"))
 }

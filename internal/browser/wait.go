@@ -55,7 +55,7 @@ func (s *Session) Wait(ctx context.Context, w Wait) *Result {
 		a.sent, a.waiting, a.advice = true, true, "The page is as it was."
 		deadline := time.Now().Add(limit)
 		for {
-			if met, err := a.holds(w); err != nil || met && !timed {
+			if met, err := a.tab.holds(ctx, w); err != nil || met && !timed {
 				a.advice = "That holds already."
 				return err
 			}
@@ -77,8 +77,8 @@ func (s *Session) Wait(ctx context.Context, w Wait) *Result {
 	})
 }
 
-func (a *action) holds(w Wait) (bool, error) {
-	page := a.tab.page
+func (t *tab) holds(ctx context.Context, w Wait) (bool, error) {
+	page := t.page
 	if w.Text+w.TextGone != "" {
 		prose := page.Prose(func(*snapshot.Line) bool { return false })
 		if selector.Like(w.Text).Fit(prose) == 0 || w.TextGone != "" && selector.Like(w.TextGone).Fit(prose) > 0 {
@@ -98,7 +98,7 @@ func (a *action) holds(w Wait) (bool, error) {
 	if ref, isRef := refIn(w.Target); isRef {
 		return page.Ref(ref) != nil, nil
 	}
-	nodes, err := a.locateAll(w.Target)
+	nodes, err := t.locateAll(ctx, w.Target)
 	if errors.Is(err, errPageLeft) {
 		err = nil
 	}

@@ -67,7 +67,9 @@ func (a *action) watcher() *Watcher {
 	return &Watcher{}
 }
 
-func (a *action) view() Look { return Look{Page: a.tab.page, Query: a.locateAll} }
+func (a *action) view() Look {
+	return Look{Page: a.tab.page, Query: func(target string) ([]*snapshot.Node, error) { return a.tab.locateAll(a.ctx, target) }}
+}
 
 // pick is locate, under the watcher's eye.
 func (a *action) pick(target string) (n *snapshot.Node, err error) {
@@ -91,11 +93,11 @@ func (a *action) pick(target string) (n *snapshot.Node, err error) {
 }
 
 func (a *action) textOf(n *snapshot.Node) (string, error) {
-	e, err := a.tab.hold(a.ctx, n)
+	e, err := a.hold(n)
 	if err != nil {
 		return "", err
 	}
-	return a.valueOf(e)
+	return e.text()
 }
 
 func (a *action) lookUntil(try func(Look) error) error {
@@ -170,10 +172,4 @@ func (a *action) sentWrites() (writes []SentWrite) {
 		}
 	}
 	return writes
-}
-
-// IsChord reports whether Press would take these keys.
-func IsChord(keys string) bool {
-	_, err := parseChord(keys)
-	return err == nil
 }

@@ -180,6 +180,18 @@ func describeDownload(d evidence.Download) string {
 	return quote(d.Name, 100) + " is still arriving; a later result gives its path"
 }
 
+func describeCandidates(e *TargetError) string {
+	const maxLines = 8
+	var lines []string
+	for _, line := range e.Candidates[:min(maxLines, len(e.Candidates))] {
+		lines = append(lines, snapshot.Shorten(line.String(), 300))
+	}
+	if more := len(e.Candidates) - maxLines; more > 0 {
+		lines = append(lines, fmt.Sprintf("[… %d more]", more))
+	}
+	return strings.Join(lines, "\n")
+}
+
 func quote(text string, limit int) string { return snapshot.Quote(snapshot.Shorten(text, limit)) }
 
 // showURL writes an address for a message: bounded, and with nothing in it that could end a line.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/browser/aim"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/procedure/locator"
@@ -27,8 +28,7 @@ var repairTool = llm.ToolDef{
 }
 
 func isCovered(err error) bool {
-	failure, ok := errors.AsType[*browser.TargetError](err)
-	return ok && failure.Problem == browser.Covered
+	return aim.ProblemOf(err) == aim.Covered
 }
 
 // canRepair is true only where nothing was sent to the page. Neither doubt between elements nor a missed expectation is repaired.

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/browser/aim"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/llm"
@@ -193,7 +194,7 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 	if _, noBrowser := errors.AsType[*browser.StartError](r.Err); noBrowser {
 		result.Fatal = r.Err
 	}
-	if target, ok := errors.AsType[*browser.TargetError](r.Err); ok && target.Problem == browser.NotFound && f.Vision {
+	if aim.ProblemOf(r.Err) == aim.NotFound && f.Vision {
 		r.Notes = append(r.Notes, browser.Note{Kind: "hint", Text: `if it shows but has no ref: browser_take_screenshot {"refs":true}, then browser_mouse_click_xy`})
 	}
 	if r.File != nil && f.Vision && strings.HasPrefix(r.File.MediaType, "image/") {

@@ -1,4 +1,4 @@
-package browser
+package form
 
 import (
 	"errors"
@@ -6,55 +6,57 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/browser/aim"
+	"github.com/errand/errand/internal/browser/input"
 	"github.com/errand/errand/internal/browser/selector"
 	"github.com/errand/errand/internal/browser/snapshot"
 )
 
 // chooseInMenu opens a menu, clicks each option, and closes the menu again.
-func (a *action) chooseInMenu(menu *element, values []string) error {
-	closed := a.tab.page
+func (d *Driver) chooseInMenu(menu Element, values []string) error {
+	closed := d.page.Latest()
 	var picks []choice
 	for _, value := range values {
-		item, err := a.menuItem(menu, closed, value)
+		item, err := d.menuItem(menu, closed, value)
 		if err != nil {
-			return errors.Join(err, a.closeMenu(menu, closed))
+			return errors.Join(err, d.closeMenu(menu, closed))
 		}
-		a.record(menu.node, item.Name)
+		d.report.Entered(menu.Node(), item.Name)
 		if item.Node.Chosen() {
-			a.note("select", "%s was already chosen", item.Label())
+			d.report.Notef("%s was already chosen", item.Label())
 			continue
 		}
-		if item, err = a.clickItem(menu, closed, item); err == nil {
-			err = a.nextStep()
+		if item, err = d.clickItem(menu, closed, item); err == nil {
+			err = d.page.Settle()
 		}
-		if err != nil || !a.tab.page.SameDocument(closed) {
+		if err != nil || !d.page.Latest().SameDocument(closed) {
 			return err
 		}
-		if now := a.tab.page.Node(item.Node.Key()); now != nil && now.Chosen() {
-			a.effective = true
-			a.note("select", "%s is chosen", item.Label())
+		if now := d.page.Latest().Node(item.Node.Key()); now != nil && now.Chosen() {
+			d.report.Changed()
+			d.report.Notef("%s is chosen", item.Label())
 		} else if item.Role == "option" {
-			picks = append(picks, choice{value, mentions(faceOf(menu.node, a.tab.page), value)})
+			picks = append(picks, choice{value, mentions(faceOf(menu.Node(), d.page.Latest()), value)})
 		}
 	}
-	a.verify = append(a.verify, func() error { return a.checkChoices(menu.node, closed, picks) })
-	return a.closeMenu(menu, closed)
+	d.report.Verify(func() error { return d.checkChoices(menu.Node(), closed, picks) })
+	return d.closeMenu(menu, closed)
 }
 
 // clickItem clicks an item, or its successor if bringing it into view made the list draw itself anew.
-func (a *action) clickItem(menu *element, closed *snapshot.Page, item *snapshot.Line) (*snapshot.Line, error) {
+func (d *Driver) clickItem(menu Element, closed *snapshot.Page, item *snapshot.Line) (*snapshot.Line, error) {
 	for again := false; ; again = true {
-		e, err := a.tab.hold(a.ctx, item.Node)
+		e, err := d.page.Hold(item.Node)
 		if err == nil {
-			err = a.click(e, Click{})
+			err = e.Click()
 		}
-		if target, ok := errors.AsType[*TargetError](err); !ok || target.Problem != Stale || again {
+		if aim.ProblemOf(err) != aim.Stale || again {
 			return item, err
 		}
-		if err := a.nextStep(); err != nil {
+		if err := d.page.Settle(); err != nil {
 			return item, err
 		}
-		found := a.fitting(menu, closed, item.Name)
+		found := d.fitting(menu, closed, item.Name)
 		if len(found) != 1 {
 			return item, err
 		}
@@ -85,12 +87,12 @@ func faceOf(menu *snapshot.Node, page *snapshot.Page) string {
 }
 
 // checkChoices reads a combobox's choice back. It may show that in other words, such as "2 selected", but it must show something.
-func (a *action) checkChoices(menu *snapshot.Node, closed *snapshot.Page, picks []choice) error {
-	face := faceOf(menu, a.tab.page)
+func (d *Driver) checkChoices(menu *snapshot.Node, closed *snapshot.Page, picks []choice) error {
+	face := faceOf(menu, d.page.Latest())
 	if face == "" || menu.Role() != "combobox" && menu.Attr("aria-haspopup") != "listbox" {
 		return nil
 	}
-	changes := snapshot.Diff(closed, a.tab.page)
+	changes := snapshot.Diff(closed, d.page.Latest())
 	for i, p := range picks {
 		elsewhere := slices.ContainsFunc(changes, func(c snapshot.Change) bool {
 			return c.Kind != snapshot.Removed && mentions(c.Line.Name+" "+c.Line.Value(), p.value)
@@ -99,18 +101,18 @@ func (a *action) checkChoices(menu *snapshot.Node, closed *snapshot.Page, picks 
 		switch {
 		case mentions(face, p.value) || elsewhere:
 		case p.shown && i < len(picks)-1 && mentions(face, last.value) && !strings.ContainsAny(face, "+0123456789"):
-			return fmt.Errorf("%s holds one option at a time, and now has only %s", menu.Describe(), quoteAll([]string{last.value}))
+			return fmt.Errorf("%s holds one option at a time, and now has only %s", menu.Describe(), QuoteAll([]string{last.value}))
 		case face == faceOf(menu, closed):
-			return fmt.Errorf("%s was clicked, but %s does not show it as chosen", quoteAll([]string{p.value}), menu.Describe())
+			return fmt.Errorf("%s was clicked, but %s does not show it as chosen", QuoteAll([]string{p.value}), menu.Describe())
 		}
 	}
 	return nil
 }
 
 // offered lists the controls that belong to a menu: those inside it, those it names, and those that came with its opening.
-func (a *action) offered(menu *element, closed *snapshot.Page) []*snapshot.Line {
-	page := a.tab.page
-	n := page.Node(menu.node.Key())
+func (d *Driver) offered(menu Element, closed *snapshot.Page) []*snapshot.Line {
+	page := d.page.Latest()
+	n := page.Node(menu.Node().Key())
 	var holders []*snapshot.Node
 	if n != nil {
 		holders = append(holders, n)
@@ -128,51 +130,51 @@ func (a *action) offered(menu *element, closed *snapshot.Page) []*snapshot.Line 
 }
 
 // filterMenu types into the menu's search box, if it has one.
-func (a *action) filterMenu(menu *element, closed *snapshot.Page, value string) error {
-	box := a.tab.page.Focused()
+func (d *Driver) filterMenu(menu Element, closed *snapshot.Page, value string) error {
+	box := d.page.Latest().Focused()
 	if box == nil || box.Tag != "input" || box.Has("readonly") {
 		return nil
 	}
-	own := box.Key() == menu.node.Key() || slices.ContainsFunc(a.offered(menu, closed), func(line *snapshot.Line) bool { return line.Node == box })
+	own := box.Key() == menu.Node().Key() || slices.ContainsFunc(d.offered(menu, closed), func(line *snapshot.Line) bool { return line.Node == box })
 	if !own {
 		return nil
 	}
-	e, err := a.tab.hold(a.ctx, box)
+	e, err := d.page.Hold(box)
 	if err == nil {
-		_, err = a.enter(e, value, Typing{})
+		_, err = d.enter(e, value, Typing{})
 	}
 	return err
 }
 
 // closeMenu shuts a menu that is still open, since it would cover what comes next.
-func (a *action) closeMenu(menu *element, closed *snapshot.Page) error {
+func (d *Driver) closeMenu(menu Element, closed *snapshot.Page) error {
 	isOpen := func() bool {
-		n := a.tab.page.Node(menu.node.Key())
-		if n == nil || menu.node.Attr("aria-expanded") == "true" {
+		n := d.page.Latest().Node(menu.Node().Key())
+		if n == nil || menu.Node().Attr("aria-expanded") == "true" {
 			return false // it was open before, and is left as found
 		}
-		return n.Attr("aria-expanded") == "true" || !n.Has("aria-expanded") && slices.ContainsFunc(a.offered(menu, closed), func(line *snapshot.Line) bool {
+		return n.Attr("aria-expanded") == "true" || !n.Has("aria-expanded") && slices.ContainsFunc(d.offered(menu, closed), func(line *snapshot.Line) bool {
 			return line.Node.Floats() && closed.Ref(line.Ref) == nil && isItem(line)
 		})
 	}
 	// Escape is last, since in a dialog it may close that too.
-	blur := func() error { return menu.do(a.ctx, nil, "blur") }
-	toggle := func() error { return a.click(menu, Click{}) }
-	escape := func() error { return a.input(chord("Escape")...) }
+	blur := func() error { return menu.Call(nil, "blur") }
+	toggle := func() error { return menu.Click() }
+	escape := func() error { return d.page.Send(input.Chord("Escape")...) }
 	for _, shut := range []func() error{blur, toggle, escape} {
 		if !isOpen() {
 			return nil
 		}
 		err := shut()
-		if _, refused := errors.AsType[*TargetError](err); err == nil || refused {
-			err = a.nextStep()
+		if err == nil || aim.ProblemOf(err) != 0 {
+			err = d.page.Settle()
 		}
 		if err != nil {
 			return err
 		}
 	}
 	if isOpen() {
-		a.note("select", "the menu is still open; click outside it")
+		d.report.Notef("the menu is still open; click outside it")
 	}
 	return nil
 }

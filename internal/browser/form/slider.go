@@ -1,4 +1,4 @@
-package browser
+package form
 
 import (
 	"errors"
@@ -7,26 +7,29 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/errand/errand/internal/browser/aim"
+	"github.com/errand/errand/internal/browser/input"
 )
 
 // slide moves a slider that the page draws itself, by its keys.
-func (a *action) slide(e *element, value string) error {
+func (d *Driver) slide(e Element, value string) error {
 	const fewPresses, maxPresses = 100, 5000
 	goal, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
 	if err != nil || math.IsNaN(goal) || math.IsInf(goal, 0) {
-		return unusable(e.node, "takes a number")
+		return aim.Refuse(e.Node(), "takes a number")
 	}
-	s := &slider{action: a, element: e, goal: goal}
+	s := &slider{page: d.page, element: e, goal: goal}
 	if err := s.read(); err != nil {
 		return err
 	}
-	if least, most := bound(e, "aria-valuemin", math.Inf(-1)), bound(e, "aria-valuemax", math.Inf(1)); goal < least || goal > most {
-		return unusable(e.node, "goes from %g to %g and can't be set to %g", least, most, goal)
+	if lowest, highest := bound(e, "aria-valuemin", math.Inf(-1)), bound(e, "aria-valuemax", math.Inf(1)); goal < lowest || goal > highest {
+		return aim.Refuse(e.Node(), "goes from %g to %g and can't be set to %g", lowest, highest, goal)
 	}
-	if err := a.focus(e); err != nil {
+	if err := d.Focus(e); err != nil {
 		return err
 	}
-	a.record(e.node, value)
+	d.report.Entered(e.Node(), value)
 	arrows := [2]string{"ArrowLeft", "ArrowRight"}
 	err = s.approach(arrows, fewPresses)
 	if errors.Is(err, errTooFar) {
@@ -41,14 +44,14 @@ func (a *action) slide(e *element, value string) error {
 		if err := s.read(); err != nil || s.arrived() {
 			return err
 		}
-		return fmt.Errorf("%s stops at %g and can't be set to %g", e.node.Describe(), s.now, goal)
+		return fmt.Errorf("%s stops at %g and can't be set to %g", e.Node().Describe(), s.now, goal)
 	}
-	a.verify = append(a.verify, check)
+	d.report.Verify(check)
 	return check()
 }
 
-func bound(e *element, attribute string, otherwise float64) float64 {
-	if value, err := strconv.ParseFloat(e.node.Attr(attribute), 64); err == nil {
+func bound(e Element, attribute string, otherwise float64) float64 {
+	if value, err := strconv.ParseFloat(e.Node().Attr(attribute), 64); err == nil {
 		return value
 	}
 	return otherwise
@@ -57,8 +60,8 @@ func bound(e *element, attribute string, otherwise float64) float64 {
 var errTooFar = errors.New("the slider has too many steps for its keys; drag it instead")
 
 type slider struct {
-	action    *action
-	element   *element
+	page      Page
+	element   Element
 	now, goal float64
 }
 
@@ -66,11 +69,11 @@ func (s *slider) arrived() bool { return math.Abs(s.now-s.goal) < 1e-9 }
 
 func (s *slider) read() error {
 	var now *float64
-	if err := s.element.do(s.action.ctx, &now, "valueNow"); err != nil {
+	if err := s.element.Call(&now, "valueNow"); err != nil {
 		return err
 	}
 	if now == nil {
-		return unusable(s.element.node, "doesn't tell its value; drag it, or click it and press the arrow keys")
+		return aim.Refuse(s.element.Node(), "doesn't tell its value; drag it, or click it and press the arrow keys")
 	}
 	s.now = *now
 	return nil
@@ -79,9 +82,9 @@ func (s *slider) read() error {
 // press presses a key several times, and returns how far each press went.
 func (s *slider) press(key string, times int) (float64, error) {
 	was := s.now
-	err := s.action.input(slices.Repeat(chord(key), times)...)
+	err := s.page.Send(slices.Repeat(input.Chord(key), times)...)
 	if err == nil {
-		err = s.element.do(s.action.ctx, nil, "twoFrames") // some write their value only when they draw
+		err = s.element.Call(nil, "twoFrames") // some write their value only when they draw
 	}
 	if err == nil {
 		err = s.read()

@@ -1,4 +1,4 @@
-package browser
+package form
 
 import (
 	"fmt"
@@ -18,7 +18,7 @@ func conveys(got, text string) bool {
 	if held, holdsNumber := amount(got); isNumber && holdsNumber {
 		return held == wanted // 12.5 is not 125, nor 1200 12.00
 	}
-	return essence(text) != "" && essence(got) == essence(text) && len(got) >= len(strings.TrimSpace(text))
+	return Essence(text) != "" && Essence(got) == Essence(text) && len(got) >= len(strings.TrimSpace(text))
 }
 
 // amount reads a decimal number, without the grouping, currency and trailing zeros that a field may add.
@@ -50,14 +50,24 @@ func misread(n *snapshot.Node, got, text string) error {
 }
 
 // echoed reads back from the page what an unseen field has passed on, as a terminal's does: the text beside it has gained just that.
-func (a *action) echoed(field *snapshot.Node, text string) (bool, error) {
-	if err := a.nextStep(); err != nil {
+func (d *Driver) echoed(field *snapshot.Node, text string) (bool, error) {
+	if err := d.page.Settle(); err != nil {
 		return false, err
 	}
-	now := a.tab.page.Node(field.Key())
+	now := d.page.Latest().Node(field.Key())
 	if now == nil {
 		return false, nil
 	}
 	bare := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	return bare(now.Parent.Text()) == bare(field.Parent.Text()+text), nil
+}
+
+// Essence is text without the case, spacing and punctuation that a field may add or change.
+func Essence(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsNumber(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, text)
 }

@@ -1,10 +1,11 @@
-package browser
+package form
 
 import (
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/errand/errand/internal/browser/aim"
 	"github.com/errand/errand/internal/browser/selector"
 	"github.com/errand/errand/internal/browser/snapshot"
 )
@@ -43,12 +44,12 @@ func itemFit(line *snapshot.Line, value string) int {
 }
 
 // fitting lists the offered lines that fit a value best.
-func (a *action) fitting(menu *element, closed *snapshot.Page, value string) (best []*snapshot.Line) {
-	offered := a.offered(menu, closed)
+func (d *Driver) fitting(menu Element, closed *snapshot.Page, value string) (best []*snapshot.Line) {
+	offered := d.offered(menu, closed)
 	// Beside real items, the rest are the tags of what is chosen, which a click would remove.
-	if n := a.tab.page.Node(menu.node.Key()); n != nil && n.Attr("aria-expanded") == "false" && a.tab.page == closed {
+	if n := d.page.Latest().Node(menu.Node().Key()); n != nil && n.Attr("aria-expanded") == "false" && d.page.Latest() == closed {
 		return nil
-	} else if slices.ContainsFunc(offered, isItem) && menu.node.Role() == "combobox" {
+	} else if slices.ContainsFunc(offered, isItem) && menu.Node().Role() == "combobox" {
 		offered = slices.DeleteFunc(offered, func(line *snapshot.Line) bool { return !isItem(line) })
 	}
 	fit := 1
@@ -68,18 +69,18 @@ func (a *action) fitting(menu *element, closed *snapshot.Page, value string) (be
 	return best
 }
 
-func (a *action) items(menu *element, closed *snapshot.Page) []*snapshot.Line {
-	return slices.DeleteFunc(a.offered(menu, closed), func(line *snapshot.Line) bool { return !isItem(line) })
+func (d *Driver) items(menu Element, closed *snapshot.Page) []*snapshot.Line {
+	return slices.DeleteFunc(d.offered(menu, closed), func(line *snapshot.Line) bool { return !isItem(line) })
 }
 
 // leafThrough scrolls a list that draws only the items in view, down and then up, until it has drawn the one wanted.
-func (a *action) leafThrough(menu *element, closed *snapshot.Page, value string) error {
+func (d *Driver) leafThrough(menu Element, closed *snapshot.Page, value string) error {
 	const maxScreens = 100
 	for _, align := range []string{"start", "end"} {
 		var last string
 		for range maxScreens {
-			items := a.items(menu, closed)
-			if len(items) == 0 || len(a.fitting(menu, closed, value)) > 0 {
+			items := d.items(menu, closed)
+			if len(items) == 0 || len(d.fitting(menu, closed, value)) > 0 {
 				return nil
 			}
 			edge := items[0]
@@ -90,12 +91,12 @@ func (a *action) leafThrough(menu *element, closed *snapshot.Page, value string)
 				break
 			}
 			last = edge.Name
-			e, err := a.tab.hold(a.ctx, edge.Node)
+			e, err := d.page.Hold(edge.Node)
 			if err == nil {
-				err = e.do(a.ctx, nil, "scrollInPane", align)
+				err = e.Call(nil, "scrollInPane", align)
 			}
 			if err == nil {
-				err = a.nextStep()
+				err = d.page.Settle()
 			}
 			if err != nil {
 				return err
@@ -105,21 +106,21 @@ func (a *action) leafThrough(menu *element, closed *snapshot.Page, value string)
 	return nil
 }
 
-func (a *action) menuItem(menu *element, closed *snapshot.Page, value string) (*snapshot.Line, error) {
+func (d *Driver) menuItem(menu Element, closed *snapshot.Page, value string) (*snapshot.Line, error) {
 	// Each way of bringing the option out is tried only if the one before did not.
 	open := func() error {
-		n := a.tab.page.Node(menu.node.Key())
-		if n != nil && (n.Attr("aria-expanded") == "true" || n.Role() == "listbox" && !n.Has("aria-expanded")) && len(a.items(menu, closed)) > 0 {
+		n := d.page.Latest().Node(menu.Node().Key())
+		if n != nil && (n.Attr("aria-expanded") == "true" || n.Role() == "listbox" && !n.Has("aria-expanded")) && len(d.items(menu, closed)) > 0 {
 			return nil // a click would close it, or choose whatever is in its middle
 		}
-		if menu.node.Role() == "radiogroup" {
+		if menu.Node().Role() == "radiogroup" {
 			return nil
 		}
-		return a.click(menu, Click{})
+		return menu.Click()
 	}
-	filter := func() error { return a.filterMenu(menu, closed, value) }
-	scroll := func() error { return a.leafThrough(menu, closed, value) }
-	found := a.fitting(menu, closed, value)
+	filter := func() error { return d.filterMenu(menu, closed, value) }
+	scroll := func() error { return d.leafThrough(menu, closed, value) }
+	found := d.fitting(menu, closed, value)
 	for _, reveal := range []func() error{open, filter, scroll} {
 		if len(found) > 0 {
 			break
@@ -127,25 +128,25 @@ func (a *action) menuItem(menu *element, closed *snapshot.Page, value string) (*
 		if err := reveal(); err != nil {
 			return nil, err
 		}
-		if err := a.nextStep(); err != nil {
+		if err := d.page.Settle(); err != nil {
 			return nil, err
 		}
-		found = a.fitting(menu, closed, value)
+		found = d.fitting(menu, closed, value)
 	}
 	if len(found) == 1 {
 		return found[0], nil
 	}
 	var names []string
-	for _, line := range a.offered(menu, closed) {
+	for _, line := range d.offered(menu, closed) {
 		if line.Name != "" && (len(found) == 0 || slices.Contains(found, line)) {
 			names = append(names, line.Name)
 		}
 	}
 	switch {
 	case len(found) > 1:
-		return nil, unusable(menu.node, "has several options like %s: %s", snapshot.Quote(value), quoteAll(names))
-	case len(names) == 0 || menu.node.Role() == "button" && len(a.items(menu, closed)) == 0 && !menu.node.Has("aria-expanded"):
-		return nil, unusable(menu.node, "was clicked, but showed no option %s", quoteAll([]string{value}))
+		return nil, aim.Refuse(menu.Node(), "has several options like %s: %s", snapshot.Quote(value), QuoteAll(names))
+	case len(names) == 0 || menu.Node().Role() == "button" && len(d.items(menu, closed)) == 0 && !menu.Node().Has("aria-expanded"):
+		return nil, aim.Refuse(menu.Node(), "was clicked, but showed no option %s", QuoteAll([]string{value}))
 	}
-	return nil, unusable(menu.node, "has no option %s; it shows %s", quoteAll([]string{value}), quoteAll(names))
+	return nil, aim.Refuse(menu.Node(), "has no option %s; it shows %s", QuoteAll([]string{value}), QuoteAll(names))
 }

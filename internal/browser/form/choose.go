@@ -1,59 +1,34 @@
-package browser
+package form
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/browser/aim"
 	"github.com/errand/errand/internal/browser/selector"
 	"github.com/errand/errand/internal/browser/snapshot"
-	"github.com/errand/errand/internal/evidence"
 )
 
-// Select chooses options by their text or value, in a native list or in a menu that the page draws itself.
-func (s *Session) Select(ctx context.Context, target string, values []string) *Result {
-	return s.run(ctx, evidence.Select, "select in "+snapshot.Shorten(target, 60), func(a *action) error {
-		e, err := a.aimAt(target, "select "+quoteAll(values)+" in")
-		if err != nil {
-			return err
-		}
-		return a.choose(e, values)
-	})
-}
-
-func quoteAll(texts []string) string {
-	const most = 12
-	var quoted []string
-	for _, text := range texts[:min(most, len(texts))] {
-		quoted = append(quoted, snapshot.Quote(snapshot.Shorten(text, 60)))
-	}
-	if len(texts) > most {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(texts)-most))
-	}
-	return strings.Join(quoted, ", ")
-}
-
-func (a *action) choose(e *element, values []string) error {
-	n := e.node
+// Choose chooses options by their text or value, in a native list or in a menu that the page draws itself.
+func (d *Driver) Choose(e Element, values []string) error {
+	n := e.Node()
 	switch role := n.Role(); {
 	case n.Disabled():
-		return unusable(n, "is disabled")
+		return aim.Refuse(n, "is disabled")
 	case n.Tag == "select":
-		return a.chooseNative(n, values)
+		return d.chooseNative(e, values)
 	case len(values) == 0:
 		return errors.New("name at least one option")
 	case n.Tag == "input" && n.Has("list") && len(values) == 1:
 		// The browser draws these suggestions outside the page, and choosing one only types it.
-		check, err := a.enter(e, values[0], Typing{})
-		a.verify = append(a.verify, check)
-		return err
+		return d.Type(e, values[0], Typing{})
 	case n.Has("aria-haspopup") || n.Has("aria-expanded"):
 	case role == "link" || n.Submits() || role == "checkbox" || role == "radio" || role == "option" || n.Line == nil && role == "heading":
-		return unusable(n, "has no options to choose from; click it instead")
+		return aim.Refuse(n, "has no options to choose from; click it instead")
 	}
-	return a.chooseInMenu(e, values)
+	return d.chooseInMenu(e, values)
 }
 
 type option struct {
@@ -61,22 +36,17 @@ type option struct {
 	Selected, Disabled bool
 }
 
-func (a *action) chooseNative(n *snapshot.Node, values []string) error {
-	e, err := a.tab.hold(a.ctx, n)
-	if err != nil {
-		return err
-	}
+func (d *Driver) chooseNative(e Element, values []string) error {
+	n := e.Node()
 	var options []option
-	if err := e.do(a.ctx, &options, "options"); err != nil {
+	if err := e.Call(&options, "options"); err != nil {
 		return err
 	}
 	if len(values) != 1 && !n.Has("multiple") {
-		return unusable(n, "takes exactly one option")
+		return aim.Refuse(n, "takes exactly one option")
 	}
-	if n.Line != nil && n.Line.Covered() {
-		if _, err := a.reach(e, aimOptions{}); isCovered(err) {
-			return err
-		}
+	if err := checkUncovered(e); err != nil {
+		return err
 	}
 	places := []int{}
 	for _, value := range values {
@@ -85,7 +55,7 @@ func (a *action) chooseNative(n *snapshot.Node, values []string) error {
 			return err
 		}
 		places = append(places, place)
-		a.record(n, options[place].Label)
+		d.report.Entered(n, options[place].Label)
 	}
 	var wanted []string
 	for i, o := range options {
@@ -101,16 +71,16 @@ func (a *action) chooseNative(n *snapshot.Node, values []string) error {
 		}
 		return true
 	}
-	a.sent = true
-	a.verify = append(a.verify, func() error {
-		successor := a.tab.page.Successor(n)
+	d.report.Acted()
+	d.report.Verify(func() error {
+		successor := d.page.Latest().Successor(n)
 		if successor == nil {
 			return nil
 		}
 		var now []option
-		list, err := a.tab.hold(a.ctx, successor)
+		list, err := d.page.Hold(successor)
 		if err == nil {
-			err = list.do(a.ctx, &now, "options")
+			err = list.Call(&now, "options")
 		}
 		if err != nil || slices.Equal(chosenLabels(now), wanted) {
 			return err
@@ -119,17 +89,17 @@ func (a *action) chooseNative(n *snapshot.Node, values []string) error {
 		if len(now) == len(options) && chosen(now) {
 			return nil
 		}
-		if len(now) > 0 && now[0].Selected && now[0].isTitle() && len(snapshot.Diff(a.before, a.tab.page)) > 0 {
-			a.note("select", "the page has set %s back", n.Describe())
+		if len(now) > 0 && now[0].Selected && now[0].isTitle() && len(snapshot.Diff(d.page.Before(), d.page.Latest())) > 0 {
+			d.report.Notef("the page has set %s back", n.Describe())
 			return nil
 		}
 		return fmt.Errorf("the page did not keep the choice in %s", n.Describe())
 	})
 	if chosen(options) {
-		a.advice = "That was already chosen."
+		d.report.Advise("That was already chosen.")
 		return nil
 	}
-	return e.do(a.ctx, nil, "choose", places)
+	return e.Call(nil, "choose", places)
 }
 
 // isTitle recognises an option such as "Actions…", which is no choice.
@@ -163,7 +133,7 @@ func placeOf(n *snapshot.Node, options []option, value string) (int, error) {
 		}
 	}
 	if place >= 0 && options[place].Disabled {
-		return 0, unusable(n, "has %s, but it is disabled", snapshot.Quote(value))
+		return 0, aim.Refuse(n, "has %s, but it is disabled", snapshot.Quote(value))
 	}
 	if place >= 0 {
 		return place, nil
@@ -176,5 +146,5 @@ func placeOf(n *snapshot.Node, options []option, value string) (int, error) {
 			others = append(others, o.Label)
 		}
 	}
-	return 0, unusable(n, "has no option %s; it has %s", quoteAll([]string{value}), quoteAll(append(like, others...)))
+	return 0, aim.Refuse(n, "has no option %s; it has %s", QuoteAll([]string{value}), QuoteAll(append(like, others...)))
 }

@@ -1,4 +1,4 @@
-package browser
+package input
 
 import (
 	"fmt"
@@ -8,8 +8,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/errand/errand/internal/browser/cdp"
 )
 
 // key is one key of a US keyboard.
@@ -121,32 +119,32 @@ func (m modifiers) bits() (bits int) {
 	return bits
 }
 
-func (m modifiers) down() (events []inputEvent) {
+func (m modifiers) down() (events []Event) {
 	for i, k := range m {
 		events = append(events, k.event("rawKeyDown", m[:i+1].bits()))
 	}
 	return events
 }
 
-func (m modifiers) up() (events []inputEvent) {
+func (m modifiers) up() (events []Event) {
 	for i, k := range slices.Backward(m) {
 		events = append(events, k.event("keyUp", m[:i].bits()))
 	}
 	return events
 }
 
-func (k key) event(kind string, bits int) inputEvent {
+func (k key) event(kind string, bits int) KeyEvent {
 	if k.shifted {
 		bits |= modifierBits["Shift"]
 	}
-	return inputEvent{"Input.dispatchKeyEvent", cdp.Params{"type": kind, "key": k.name, "code": k.code, "windowsVirtualKeyCode": k.number, "modifiers": bits}}
+	return KeyEvent{Type: kind, Key: k.name, Code: k.code, KeyCode: k.number, Modifiers: bits}
 }
 
 // On macOS these are menu commands, which a key event alone doesn't run.
 var editingCommands = map[string]string{"KeyA": "selectAll", "KeyC": "copy", "KeyX": "cut", "KeyV": "paste", "KeyZ": "undo"}
 
 // press is a key going down and up while others are held.
-func (k key) press(held modifiers) []inputEvent {
+func (k key) press(held modifiers) []Event {
 	bits := held.bits()
 	command := bits&^modifierBits["Shift"] != 0
 	if command && strings.HasPrefix(k.code, "Key") {
@@ -159,16 +157,16 @@ func (k key) press(held modifiers) []inputEvent {
 	}
 	down := k.event("rawKeyDown", bits)
 	if k.text != "" && !command {
-		down.params["type"], down.params["text"] = "keyDown", k.text
+		down.Type, down.Text = "keyDown", k.text
 	}
 	if name := editingCommands[k.code]; name != "" && runtime.GOOS == "darwin" && bits == modifierBits["Meta"] {
-		down.params["commands"] = []string{name}
+		down.Commands = []string{name}
 	}
-	return slices.Concat(held.down(), []inputEvent{down, k.event("keyUp", bits)}, held.up())
+	return slices.Concat(held.down(), []Event{down, k.event("keyUp", bits)}, held.up())
 }
 
-// parseChord reads such as Enter, Control+Shift+k or Control++.
-func parseChord(chord string) ([]inputEvent, error) {
+// ParseChord reads such as Enter, Control+Shift+k or Control++.
+func ParseChord(chord string) ([]Event, error) {
 	if chord != " " {
 		chord = strings.TrimSpace(chord)
 	}
@@ -187,8 +185,65 @@ func parseChord(chord string) ([]inputEvent, error) {
 	return k.press(held), nil
 }
 
-// chord is the events of a chord that is known to be right.
-func chord(name string) []inputEvent {
-	events, _ := parseChord(name)
+// KeyName gives the key of a chord as pages name it, such as "Enter" for Control+return. It is empty for a chord that is wrong.
+func KeyName(chord string) string {
+	events := Chord(chord)
+	if len(events) == 0 {
+		return ""
+	}
+	return events[len(events)/2].(KeyEvent).Key // the modifiers go down before it, and up after it
+}
+
+// Chord is the events of a chord that is known to be right.
+func Chord(name string) []Event {
+	events, _ := ParseChord(name)
 	return events
+}
+
+// Keystrokes is a key press for each character. Those without a key are inserted, and so are
+// line breaks and tabs, since Enter would send a chat message and Tab leave the field.
+func Keystrokes(text string) (presses [][]Event) {
+	for _, r := range text {
+		if k := keyFor(r); k.code != "" && k.code != "Enter" {
+			presses = append(presses, k.press(nil))
+		} else {
+			presses = append(presses, []Event{InsertText{string(r)}})
+		}
+	}
+	return presses
+}
+
+// Insert is one insertion of a text, between key events as an input method sends them: some pages react only to those.
+func Insert(text string) []Event {
+	last, _ := utf8.DecodeLastRuneInString(text)
+	if !unicode.IsLetter(last) && !unicode.IsDigit(last) {
+		return []Event{InsertText{text}}
+	}
+	return []Event{composing.event("rawKeyDown", 0), InsertText{text}, keyFor(last).event("keyUp", 0)}
+}
+
+// Composing is the press of a key that an input method has taken. It tells a page of typing, but not of what was typed.
+func Composing() []Event {
+	return []Event{composing.event("rawKeyDown", 0), composing.event("keyUp", 0)}
+}
+
+// RemoteKey is a key of a person's own keyboard going down or up. bits add up Alt 1, Control 2, Meta 4 and Shift 8.
+func RemoteKey(name string, bits int, down bool) (Event, error) {
+	k, err := parseKey(name)
+	if err != nil {
+		return nil, fmt.Errorf("the key %.40q can't be sent", name)
+	}
+	if !down {
+		return k.event("keyUp", bits), nil
+	}
+	event := k.event("rawKeyDown", bits)
+	command := bits&(modifierBits["Control"]|modifierBits["Meta"]) != 0
+	if k.text != "" && !command {
+		event.Type, event.Text = "keyDown", k.text
+	}
+	// The person's system need not be the browser's, so Command works on Linux, and Control on macOS.
+	if name := editingCommands[k.code]; name != "" && command {
+		event.Commands = []string{name}
+	}
+	return event, nil
 }

@@ -1,0 +1,200 @@
+package form
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/errand/errand/internal/browser/aim"
+	"github.com/errand/errand/internal/browser/input"
+	"github.com/errand/errand/internal/browser/snapshot"
+)
+
+const (
+	longestText = 1 << 20
+	// longestKeyed is the most characters that are sent as key presses.
+	longestKeyed = 2000
+	// shortText is what an input mask could be for.
+	shortText = 64
+)
+
+// Typing says how to type. By default the text replaces what the field holds.
+type Typing struct {
+	// Submit presses Enter afterwards.
+	Submit bool
+	// Slowly sends a key press for every character.
+	Slowly bool
+	// Append keeps what the field holds.
+	Append bool
+}
+
+type field struct {
+	Kind, Value, Problem string
+	Multiline            bool
+}
+
+// Type puts text into a field or an editor, and reads it back. Pressing Enter for how.Submit is left to the caller.
+func (d *Driver) Type(e Element, text string, how Typing) error {
+	check, err := d.enter(e, text, how)
+	if err == nil && !how.Submit {
+		d.report.Verify(check)
+	}
+	return err
+}
+
+// enter types and reads back. The check that it returns reads back again, for when the page has had its say.
+func (d *Driver) enter(e Element, text string, how Typing) (check func() error, err error) {
+	if len(text) > longestText {
+		return nil, fmt.Errorf("the text has %d bytes, and at most %d can be typed; upload it as a file", len(text), longestText)
+	}
+	if err := checkUncovered(e); err != nil {
+		return nil, err
+	}
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	text, isSecret, err := e.FillSecrets(text, how.Append)
+	if err != nil {
+		return nil, err
+	}
+	if how.Append {
+		held, err := d.Value(e)
+		if err != nil {
+			return nil, err
+		}
+		text = held + text
+	}
+	var f field
+	if err := e.Call(&f, "prepare", text); err != nil {
+		return nil, err
+	}
+	if f.Problem != "" {
+		return nil, aim.Refuse(e.Node(), "%s, so nothing was typed", f.Problem)
+	}
+	d.report.Acted()
+	if !isSecret {
+		d.report.Entered(e.Node(), text)
+	}
+	if f.Value == text && f.Kind != "code" && !isSecret {
+		d.report.Advise("It already held that text.")
+	} else if e.Node().IsSecret() {
+		d.report.Changed() // one masked value looks like another
+	}
+	if f.Kind == "code" {
+		return func() error { return nil }, d.enterCode(e, text)
+	}
+
+	keyed := f.Kind == "typed" && !f.Multiline && utf8.RuneCountInString(text) <= shortText
+	slowly := how.Slowly && len(text) <= longestKeyed || keyed && (e.Node().WatchesKeys() || e.Node().Attr("maxlength") == "1")
+	var got string
+	if isSecret && f.Kind != "picked" {
+		var keysSafe bool
+		got, keysSafe, err = e.PutSecret(text)
+		slowly = !keysSafe // which rules out the second try
+	} else {
+		got, err = d.put(e, f, text, slowly, how.Slowly)
+	}
+	if err == nil && !conveys(got, text) && keyed && !slowly {
+		// A mask that works on key presses ignored the text. Typing replaces, so a second try is safe.
+		if err = e.Call(&f, "prepare", text); err == nil && f.Problem == "" {
+			got, err = d.put(e, f, text, true, true)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !conveys(got, text) && slowly && !isSecret && e.Node().Transparent() {
+		if echoed, err := d.echoed(e.Node(), text); err != nil || echoed {
+			return func() error { return nil }, err
+		}
+	}
+	return func() error {
+		var later string
+		if now := d.page.Latest().Node(e.Node().Key()); now == nil || !now.Rendered() {
+			return nil // the page took the text and moved on
+		}
+		if err := e.Call(&later, "readBoxes"); err != nil {
+			return err
+		}
+		return misread(e.Node(), later, text)
+	}, misread(e.Node(), got, text)
+}
+
+// put replaces a field's selected content, and returns what the field then holds.
+func (d *Driver) put(e Element, f field, text string, byKeys, paced bool) (got string, err error) {
+	switch {
+	case f.Kind == "picked":
+		err = e.Call(nil, "pick", text)
+	case text == "":
+		err = d.page.Send(input.Chord("Backspace")...)
+	case byKeys:
+		err = d.pressEach(text, f.Value != "", paced)
+	default:
+		err = d.page.Send(input.Insert(text)...)
+	}
+	if err == nil {
+		err = e.Call(&got, "readBoxes")
+	}
+	return got, err
+}
+
+func (d *Driver) pressEach(text string, replace, paced bool) error {
+	presses := input.Keystrokes(text)
+	if replace {
+		presses = slices.Insert(presses, 0, input.Chord("Backspace"))
+	}
+	if !paced {
+		presses = [][]input.Event{slices.Concat(presses...)}
+	}
+	for _, events := range presses {
+		if err := d.page.Send(events...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// enterCode replaces an editor's text by pasting, which neither indents nor closes brackets as typing would.
+func (d *Driver) enterCode(e Element, text string) error {
+	held, err := d.Value(e)
+	if err != nil {
+		return err
+	}
+	var pasted bool
+	if text == "" {
+		err = d.page.Send(input.Chord("Backspace")...)
+	} else if err = e.Call(&pasted, "paste", text); err == nil && !pasted {
+		err = d.page.Send(input.InsertText{Text: text})
+	}
+	if err != nil {
+		return err
+	}
+	got, err := d.Value(e)
+	if err == nil {
+		err = d.page.Send(input.Chord("ArrowLeft")...) // so that a stray key can't replace the selected whole
+	}
+	if err != nil || got == text || strings.TrimSpace(got+text) == "" {
+		if held != text {
+			d.report.Changed()
+		}
+		return err
+	}
+	return fmt.Errorf("%s now holds %s, not the text that was given", e.Node().Describe(), snapshot.Quote(snapshot.Shorten(got, 300)))
+}
+
+// Value reads all that a field holds. A code editor tells only what is selected, so it is left with all selected.
+func (d *Driver) Value(e Element) (value string, err error) {
+	if e.Node().Closest((*snapshot.Node).IsCodeEditor) == nil {
+		err = e.Call(&value, "read")
+		return value, err
+	}
+	if err = d.Focus(e); err == nil {
+		err = d.page.Send(input.Chord("ControlOrMeta+a")...)
+	}
+	if err == nil {
+		err = e.Call(nil, "twoFrames")
+	}
+	if err == nil {
+		err = e.Call(&value, "copy")
+	}
+	return strings.ReplaceAll(value, "\r\n", "\n"), err
+}

@@ -1,0 +1,84 @@
+package browser
+
+import (
+	"time"
+
+	"github.com/errand/errand/internal/browser/aim"
+	"github.com/errand/errand/internal/browser/form"
+	"github.com/errand/errand/internal/browser/input"
+	"github.com/errand/errand/internal/browser/snapshot"
+)
+
+// This file lends an action to the packages that do its work, as their Page, Element and Report.
+
+// handle is an element that an action acts on.
+type handle struct {
+	*element
+	a *action
+}
+
+func (a *action) hold(n *snapshot.Node) (*handle, error) {
+	e, err := a.tab.hold(a.ctx, n)
+	return &handle{e, a}, err
+}
+
+func (e *handle) Node() *snapshot.Node { return e.node }
+func (e *handle) Click() error         { return e.click(Click{}) }
+
+func (e *handle) Reach() (Point, error) { return e.reach(aim.Options{}) }
+
+func (e *handle) Call(result any, function string, args ...any) error {
+	return e.do(e.a.ctx, result, function, args...)
+}
+
+func (e *handle) FillSecrets(text string, appending bool) (string, bool, error) {
+	filled, isSecret, err := e.a.fillSecrets(e.element, text, appending)
+	if isSecret {
+		e.a.facts.entered(e.a.Mask(filled))
+	}
+	return filled, isSecret, err
+}
+
+func (e *handle) PutSecret(text string) (string, bool, error) {
+	got, err := e.a.putSecret(e.element, text)
+	return got, e.a.isAlone(), err
+}
+
+// text reads all that a field or an editor holds. The keys that this may take are no part of the action.
+func (e *handle) text() (string, error) {
+	wasSent := e.a.sent
+	defer func() { e.a.sent = wasSent }()
+	return e.a.form().Value(e)
+}
+
+// actionPage is an action as a form.Page, a form.Report and an input.Page.
+type actionPage struct{ a *action }
+
+func (a *action) form() *form.Driver { return form.NewDriver(actionPage{a}, actionPage{a}) }
+
+func (p actionPage) Before() *snapshot.Page                      { return p.a.before }
+func (p actionPage) Latest() *snapshot.Page                      { return p.a.tab.page }
+func (p actionPage) Settle() error                               { return p.a.nextStep() }
+func (p actionPage) Hold(n *snapshot.Node) (form.Element, error) { return p.a.hold(n) }
+func (p actionPage) Send(events ...input.Event) error            { return p.a.input(events...) }
+func (p actionPage) Pause(d time.Duration) error                 { return p.a.tab.pause(p.a.ctx, nil, d) }
+func (p actionPage) Acted()                                      { p.a.sent = true }
+func (p actionPage) Changed()                                    { p.a.effective = true }
+func (p actionPage) Advise(text string)                          { p.a.advice = text }
+func (p actionPage) Notef(format string, args ...any)            { p.a.note("select", format, args...) }
+func (p actionPage) Verify(check func() error)                   { p.a.verify = append(p.a.verify, check) }
+
+func (p actionPage) Entered(field *snapshot.Node, text string) {
+	p.a.entered.add(field, text)
+	if field.IsSecret() {
+		text = snapshot.Masked
+	}
+	p.a.facts.entered(text)
+	p.a.announce()
+}
+
+func (p actionPage) TakeDrag() (data *input.DragData) {
+	t := p.a.tab
+	t.locked(func() { data, t.dragged = t.dragged, nil })
+	return data
+}
