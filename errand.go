@@ -13,7 +13,6 @@ import (
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/job"
-	"github.com/errand/errand/internal/tool"
 )
 
 // Options beat the environment and config.toml. The zero value works as the command does without flags and without a terminal.
@@ -98,7 +97,7 @@ const (
 // Client does errands. It is safe for concurrent use, and holds nothing open between calls: each run has a browser of its own.
 type Client struct {
 	cfg     *config.Config
-	options engine.Options
+	request engine.Request
 }
 
 // New reads the settings and checks the options.
@@ -112,10 +111,7 @@ func New(options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := guard.NewPolicy(guard.Config{Allow: options.Allow, Only: options.Only}); err != nil {
-		return nil, err
-	}
-	if _, err := guard.ParseReadRules(options.Reads); err != nil {
+	if _, err := guard.Parse(guard.Spec{Allow: options.Allow, Only: options.Only, Reads: options.Reads}); err != nil {
 		return nil, err
 	}
 	cfg.Writes.Mode, cfg.Writes.Reads = cmp.Or(options.Writes, cfg.Writes.Mode), append(cfg.Writes.Reads, options.Reads...)
@@ -125,9 +121,9 @@ func New(options Options) (*Client, error) {
 	if options.MaxCost > 0 {
 		cfg.Agent.MaxCost = options.MaxCost
 	}
-	c := &Client{cfg: cfg, options: engine.Options{Model: options.Model, Allow: options.Allow, Only: options.Only, OnEvent: options.OnEvent}}
+	c := &Client{cfg: cfg, request: engine.Request{Model: options.Model, Allow: options.Allow, Only: options.Only, OnEvent: options.OnEvent}}
 	if options.Approve != nil {
-		c.options.Approver = approver(options.Approve)
+		c.request.Approver = guard.ApproverFunc(options.Approve)
 	}
 	for _, t := range options.Tools {
 		if t.build == nil {
@@ -137,19 +133,12 @@ func New(options Options) (*Client, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.options.Tools = append(c.options.Tools, built)
+		c.request.Tools = append(c.request.Tools, built)
 	}
 	return c, nil
 }
 
 // Run carries out a task. An error means that it could not begin; how it went is in the result's Status.
 func (c *Client) Run(ctx context.Context, task Task) (*Result, error) {
-	return engine.Run(ctx, c.cfg, task, c.options)
-}
-
-type approver func(context.Context, Question) (Approval, error)
-
-func (a approver) Approve(ctx context.Context, question Question) (Approval, error) {
-	defer tool.Pause(ctx)()
-	return a(ctx, question)
+	return engine.Run(ctx, c.cfg, task, c.request)
 }

@@ -10,8 +10,6 @@ import (
 	"github.com/errand/errand/internal/ask"
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/extract"
-	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/read"
 )
 
@@ -26,24 +24,16 @@ type (
 
 // Fetch reads a URL or a file. It needs no model, and starts a browser only for a page that is empty without its scripts.
 func (c *Client) Fetch(ctx context.Context, source string) (*Document, error) {
-	sources, err := engine.OpenSources(c.cfg, source, c.options)
-	if err != nil {
-		return nil, err
-	}
-	defer sources.Close()
-	return sources.Read(ctx)
+	return engine.Fetch(ctx, c.cfg, source, c.request)
 }
 
 // Ask answers a question from a URL or a file.
-func (c *Client) Ask(ctx context.Context, source, question string) (answer *Answer, err error) {
-	err = c.study(ctx, "ask", source, func(doc *Document, web *read.Reader, open opener) (status Status, err error) {
-		answer, err = ask.Ask(ctx, c.cfg, ask.Question{Text: question, Document: doc, Web: web, Model: open, OnEvent: c.options.OnEvent})
-		if err != nil {
-			return Failed, err
-		}
-		return answer.Status, nil
-	})
-	return answer, err
+func (c *Client) Ask(ctx context.Context, source, question string) (*Answer, error) {
+	answered, err := engine.Ask(ctx, c.cfg, source, ask.Question{Text: question}, c.request)
+	if err != nil {
+		return nil, err
+	}
+	return answered.Answer, nil
 }
 
 // Extract fills a value of type T, usually a struct or a slice of them, from a URL or a file. The instruction may be empty.
@@ -52,17 +42,12 @@ func Extract[T any](ctx context.Context, c *Client, source, instruction string) 
 	if err != nil {
 		return value, nil, fmt.Errorf("%T can't be extracted: %w", value, err)
 	}
-	err = c.study(ctx, "extract", source, func(doc *Document, web *read.Reader, open opener) (Status, error) {
-		model, err := open(ctx, models.Fast)
-		if err == nil {
-			extraction, err = extract.Run(ctx, extract.Job{Document: doc, Schema: schema, Model: model, Instruction: instruction, Next: web})
-		}
-		if err != nil {
-			return Failed, err
-		}
-		return extraction.Status, json.Unmarshal(extraction.Data, &value)
-	})
-	return value, extraction, err
+	extracted, err := engine.Extract(ctx, c.cfg, source, extract.Job{Schema: schema, Instruction: instruction}, c.request)
+	if err != nil {
+		return value, nil, err
+	}
+	err = json.Unmarshal(extracted.Data, &value)
+	return value, extracted.Result, err
 }
 
 func schemaOf[T any]() (*extract.Schema, error) {
@@ -75,27 +60,4 @@ func schemaOf[T any]() (*extract.Schema, error) {
 		return nil, err
 	}
 	return extract.ParseSchema(data)
-}
-
-// opener gives the model of a tier.
-type opener = func(ctx context.Context, tier string) (llm.Model, error)
-
-// study reads a source, and has work done on it under a trace. The reader is for addresses that a model or a page chooses.
-func (c *Client) study(ctx context.Context, command, source string, work func(*Document, *read.Reader, opener) (Status, error)) error {
-	sources, err := engine.OpenSources(c.cfg, source, c.options)
-	if err != nil {
-		return err
-	}
-	defer sources.Close()
-	doc, err := sources.Read(ctx)
-	if err != nil {
-		return err
-	}
-	record, err := engine.StartTrace(c.cfg, command, source)
-	if err != nil {
-		return err
-	}
-	status, err := work(doc, sources.Guarded, engine.Models(c.cfg, c.options.Model, record))
-	_ = record.Close(string(status)) // a result is worth more than its record
-	return err
 }

@@ -44,7 +44,7 @@ type Question struct {
 	Whole bool
 	// Model opens the model for a tier, models.Fast or models.Smart. By default that is the configured one.
 	Model func(ctx context.Context, tier string) (llm.Model, error)
-	// Web reads the addresses that the model chooses. Unless it has a Guard, only public ones are reached.
+	// Web reads the addresses that the model chooses. It must have a Guard.
 	Web      *read.Reader
 	MaxSteps int
 	// OnEvent gets the loop's events. In their text, each citation has already been checked and numbered.
@@ -182,7 +182,7 @@ type asking struct {
 func (a *asking) tools() []tool.Tool {
 	finder := a.finder
 	finder.Warn = nil // it would reach OnEvent from a tool's goroutine
-	fetcher := &web.Fetcher{Reader: toolbox.Guarded(a.Web), Finder: finder, Budget: web.BudgetFor(a.window), OnShow: a.shown.add}
+	fetcher := &web.Fetcher{Reader: a.Web, Finder: finder, Budget: web.BudgetFor(a.window), OnShow: a.shown.add}
 	if a.Document != nil {
 		fetcher.Keep(nameOf(a.Document), a.Document)
 	}

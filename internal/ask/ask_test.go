@@ -282,7 +282,7 @@ func TestResearchReadsPagesInParallel(t *testing.T) {
 	for _, address := range []string{site.URL + "/Dover", site.URL + "/Calais", private.URL} {
 		fetches.Calls = append(fetches.Calls, llm.ToolCall{Name: "web_fetch", Args: fmt.Sprintf(`{"url":%q}`, address)})
 	}
-	q := Question{Text: "When is high water?", Web: &read.Reader{Guard: guard.NewNetwork(site.URL)}}
+	q := Question{Text: "When is high water?", Web: &read.Reader{Guard: guard.New(guard.MustParse(guard.Spec{Allow: []string{site.URL}}), guard.Options{})}}
 	answer := put(t, settings(t, fmt.Sprintf("[tools.search]\nservice = 'searxng'\nurl = %q", engine.URL)), q, llmtest.Script(
 		llmtest.Call("web_search", `{"query":"tides"}`), llmtest.Answer(fetches), llmtest.Say(`At six ["at Calais is at six"], and high ["moon is full"].`)))
 	if answer.Status != job.Done || len(answer.Sources) != 2 || answer.Citations[0].URL != site.URL+"/Calais" || answer.Citations[1].Heading != "search result" {

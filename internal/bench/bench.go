@@ -161,7 +161,7 @@ func (b *Bench) attempt(ctx context.Context, c *contestant, f *fixture.Fixture, 
 	cfg := *b.cfg
 	cfg.Agent.MaxSteps, cfg.Agent.MaxCost, cfg.Writes = b.plan.MaxSteps, 0, config.Writes{}
 	cfg.Browser.Headless, cfg.Browser.CDP, cfg.Browser.Profile = true, "", ""
-	options := engine.Options{
+	options := engine.Request{
 		Model: c.Name, Allow: []string{address.Host}, Only: []string{address.Host}, WebOnly: true,
 		WrapModel: func(model llm.Model) llm.Model { m.Model = model; return m },
 		OnEvent: func(e event.Event) {

@@ -209,7 +209,7 @@ func TestExtensionLeavesThePersonsDownloadsAlone(t *testing.T) {
 
 func TestExtensionReadOnlyLeavesOtherTabsAlone(t *testing.T) {
 	atTheirs(t, nil, SessionOptions{})
-	s := writingSite(t).in(ownBrowser(t), under(&guard.Gate{Mode: guard.ReadOnly}))
+	s := writingSite(t).in(ownBrowser(t), under(&gateSpec{Mode: guard.ReadOnly}))
 	other := s.theirTab(s.url + "/")
 	s.must(other.Wait(t.Context(), `navigator.serviceWorker.controller`))
 	given := s.given(s.url + "/")

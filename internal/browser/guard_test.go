@@ -125,8 +125,21 @@ func (s *site) writeFromEverywhere() {
 	}
 }
 
-func under(gate *guard.Gate) SessionOptions {
-	return SessionOptions{Rules: Rules{Write: gate.Pass, Strict: gate.Mode != guard.Free}}
+// gateSpec is a guard's rules and options in one.
+type gateSpec struct {
+	Mode     guard.Mode
+	Reads    []string
+	Journal  *guard.JournalFile
+	Approver guard.Approver
+}
+
+func under(gate *gateSpec) SessionOptions {
+	options := guard.Options{Approver: gate.Approver}
+	if gate.Journal != nil {
+		options.Journal = gate.Journal
+	}
+	g := guard.New(guard.MustParse(guard.Spec{Mode: gate.Mode, Reads: gate.Reads}), options)
+	return SessionOptions{Rules: Rules{Write: g.Write, Strict: gate.Mode != guard.Free}}
 }
 
 func ownBrowser(t *testing.T, args ...string) *Browser {
@@ -143,7 +156,7 @@ func ownBrowser(t *testing.T, args ...string) *Browser {
 
 func TestReadOnlyHoldsEverywhere(t *testing.T) {
 	b := ownBrowser(t)
-	s := writingSite(t).in(b, under(&guard.Gate{Mode: guard.ReadOnly}))
+	s := writingSite(t).in(b, under(&gateSpec{Mode: guard.ReadOnly}))
 	s.writeFromEverywhere()
 	for _, how := range []string{"note", "xhr", "form", "tab"} {
 		s.click(`button "`+how+`"`, "blocked: POST "+s.url+"/w/"+how+" was not sent: errand is read-only")
@@ -169,7 +182,7 @@ func (a approver) Approve(ctx context.Context, q guard.Question) (guard.Answer, 
 
 // The same site with every write approved shows that the attempts are real, and that none is asked about or sent twice.
 func TestEveryApprovedWriteIsJournalledOnce(t *testing.T) {
-	gate := &guard.Gate{Mode: guard.Confirm, Journal: &guard.Journal{Path: filepath.Join(t.TempDir(), "j")}}
+	gate := &gateSpec{Mode: guard.Confirm, Journal: &guard.JournalFile{Path: filepath.Join(t.TempDir(), "j")}}
 	gate.Approver = approver(func(context.Context, guard.Question) guard.Answer { return guard.Once })
 	s := writingSite(t).in(shared, under(gate))
 	s.writeFromEverywhere()
@@ -198,7 +211,7 @@ func TestReadOnlyLeavesOthersAlone(t *testing.T) {
 	attached := New(Options{CDP: "http://127.0.0.1:" + strings.Fields(string(port))[0]})
 	defer attached.Close()
 	free := (&site{T: t, url: person.url}).in(attached, SessionOptions{})
-	guarded := (&site{T: t, url: person.url}).in(attached, under(&guard.Gate{Mode: guard.ReadOnly}))
+	guarded := (&site{T: t, url: person.url}).in(attached, under(&gateSpec{Mode: guard.ReadOnly}))
 	guarded.open("/")
 	free.open("/auto?free")
 	person.eventually("GET /tried/free")
@@ -223,7 +236,7 @@ func TestBackgroundWritesAreNoErrors(t *testing.T) {
 		fetch('/seen', {method: 'POST'});
 		setInterval(() => { fetch('/heartbeat', {method: 'POST'}); navigator.sendBeacon('/alive'); }, 20);
 		</script><button onclick="navigator.sendBeacon('/api/track'); fetch('/collect', {method: 'POST'}); fetch('/slow').then(() => say('Details'))">More</button>`,
-	}).in(shared, under(&guard.Gate{Mode: guard.DryRun}))
+	}).in(shared, under(&gateSpec{Mode: guard.DryRun}))
 	s.want(s.Navigate(t.Context(), s.url), "navigated", "[stopped] the page's own POST "+s.url+"/seen")
 	s.click("More", "changed", "Details", "!track", "!collect", "!alive")
 	if leaked := s.written(); len(leaked) > 0 {
@@ -232,11 +245,11 @@ func TestBackgroundWritesAreNoErrors(t *testing.T) {
 }
 
 func TestDryRunShowsTheWrite(t *testing.T) {
-	reads, _ := guard.ParseReadRules([]string{"127.0.0.1/search"})
+	reads := []string{"127.0.0.1/search"}
 	s := serve(t, pages{
 		"/":       `<form method="post" action="/search"><input name="q" value="kettle"><button>Search</button></form>`,
 		"/search": `<form method="post" action="/order" enctype="multipart/form-data"><input name="item" value="blue kettle"><input type="password" name="p" aria-label="PIN"><button>Order</button></form>`,
-	}).in(shared, under(&guard.Gate{Mode: guard.DryRun, Reads: reads}))
+	}).in(shared, under(&gateSpec{Mode: guard.DryRun, Reads: reads}))
 	s.open("/")
 	s.click("Search", "submitted")
 	s.fill("PIN", "open-sesame-7", "changed")
@@ -252,7 +265,7 @@ func TestDryRunShowsTheWrite(t *testing.T) {
 func TestAGetThatShowsItsSideEffectIsStopped(t *testing.T) {
 	s := serve(t, pages{
 		"/": `<a href="/act?do=revert&sectok=9f">Restore</a><a href="/act?id=1" onclick="return confirm('Sure?')">Delete</a><a href="/?sectok=">Log in</a>`,
-	}).in(shared, under(&guard.Gate{Mode: guard.ReadOnly}))
+	}).in(shared, under(&gateSpec{Mode: guard.ReadOnly}))
 	s.open("/")
 	s.click("Restore", "blocked", "anti-forgery token")
 	s.want(s.Navigate(t.Context(), "/act?do=revert&sectok=9f"), "blocked")
@@ -264,7 +277,7 @@ func TestAGetThatShowsItsSideEffectIsStopped(t *testing.T) {
 }
 
 func TestAPersonsTimeTripsNoLimit(t *testing.T) {
-	gate := &guard.Gate{Mode: guard.Confirm, Journal: &guard.Journal{Path: filepath.Join(t.TempDir(), "j")}}
+	gate := &gateSpec{Mode: guard.Confirm, Journal: &guard.JournalFile{Path: filepath.Join(t.TempDir(), "j")}}
 	gate.Approver = approver(func(context.Context, guard.Question) guard.Answer {
 		time.Sleep(hangTime + time.Second) // the person is slow, the test is not waiting
 		return guard.Once
@@ -285,7 +298,7 @@ func TestAHeldWriteIsNeverReleasedByClosing(t *testing.T) {
 	asked := make(chan struct{})
 	tell := sync.OnceFunc(func() { close(asked) })
 	b := ownBrowser(t)
-	s := writingSite(t).in(b, under(&guard.Gate{Mode: guard.Confirm, Approver: approver(func(ctx context.Context, _ guard.Question) guard.Answer {
+	s := writingSite(t).in(b, under(&gateSpec{Mode: guard.Confirm, Approver: approver(func(ctx context.Context, _ guard.Question) guard.Answer {
 		tell()
 		<-ctx.Done()
 		return guard.Once
@@ -328,7 +341,7 @@ func TestTabsAreGuardedWithoutTheBrowsersTarget(t *testing.T) {
 	if err := b.instance.start(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	s := writingSite(t).in(b, under(&guard.Gate{Mode: guard.ReadOnly}))
+	s := writingSite(t).in(b, under(&gateSpec{Mode: guard.ReadOnly}))
 	s.writeFromEverywhere()
 	if leaked := s.written(); len(leaked) > 0 {
 		t.Errorf("the server had %q", leaked)
@@ -344,7 +357,7 @@ func BenchmarkClick(b *testing.B) {
 	for _, c := range []struct {
 		name    string
 		options SessionOptions
-	}{{"unguarded", SessionOptions{}}, {"journal", under(&guard.Gate{})}, {"read-only", under(&guard.Gate{Mode: guard.ReadOnly})}} {
+	}{{"unguarded", SessionOptions{}}, {"journal", under(&gateSpec{})}, {"read-only", under(&gateSpec{Mode: guard.ReadOnly})}} {
 		b.Run(c.name, func(b *testing.B) {
 			s := shared.NewSession(c.options)
 			defer s.Close()
@@ -359,7 +372,7 @@ func BenchmarkClick(b *testing.B) {
 }
 
 func TestADeniedHostGetsNothing(t *testing.T) {
-	denied, _ := guard.NewPolicy(guard.Config{Deny: []string{"localhost"}})
+	denied := guard.MustParse(guard.Spec{Deny: []string{"localhost"}})
 	s := serve(t, pages{
 		"/": `<img src="{{other}}/no"><script src="{{other}}/no"></script><iframe src="{{other}}/no"></iframe><img src="/hop">
 			<a href="/hop">Onward</a><button onclick="window.open('/hop')">Popup</button>
@@ -368,7 +381,7 @@ func TestADeniedHostGetsNothing(t *testing.T) {
 		"/hop": func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, "http://"+strings.Replace(r.Host, "127.0.0.1", "localhost", 1)+"/no", http.StatusFound)
 		},
-	}).in(shared, SessionOptions{Rules: Rules{Request: denied.Visit, Visit: func(_ context.Context, url string) error { return denied.Visit(url) }}})
+	}).in(shared, SessionOptions{Rules: Rules{Request: denied.CheckHost, Visit: func(_ context.Context, url string) error { return denied.CheckHost(url) }}})
 	s.open("/")
 	s.click("Onward", "blocked", "deny list")
 	s.Click(t.Context(), "Popup", Click{})

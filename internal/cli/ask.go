@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/ask"
-	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/read/passage"
+	"github.com/errand/errand/internal/trace"
 )
 
 type askFlags struct {
@@ -72,27 +72,37 @@ func (a *app) ask(ctx context.Context, f *askFlags, args []string) error {
 		return err
 	}
 	cfg.Agent.MaxCost = cmp.Or(f.maxCost, cfg.Agent.MaxCost)
-	defer f.close()
-	q := ask.Question{Text: args[len(args)-1], Whole: f.whole, MaxSteps: f.maxSteps}
-	if len(args) == 2 {
-		q.Document, q.Web, err = a.readSource(ctx, cfg, &f.sourceFlags, args[0])
-	} else {
-		_, q.Web, err = a.readers(cfg, &f.sourceFlags)
-	}
+	request, err := f.request(cfg, a.In)
 	if err != nil {
 		return err
 	}
 	p := a.newPrinter()
-	if q.Document != nil {
-		for _, note := range q.Document.Notes {
+	var doc *read.Document
+	request.Model, request.OnEvent = f.model, p.event
+	request.Reading.OnRead = func(source *read.Document) {
+		doc = source
+		for _, note := range doc.Notes {
 			p.warn(note)
 		}
 	}
-	if f.passages {
-		return a.printPassages(ask.Passages(ctx, cfg, q.Document, q.Text, p.warn), q.Document, f.asJSON)
+	source, question := "", ask.Question{Text: args[len(args)-1], Whole: f.whole, MaxSteps: f.maxSteps}
+	if len(args) == 2 {
+		source = args[0]
 	}
-	q.Web.Guard.AllowNamedIn(q.Text)
-	return a.answer(ctx, cfg, f, q, p)
+	if f.passages {
+		if _, err := engine.Fetch(ctx, cfg, source, request); err != nil {
+			return readingExit(err)
+		}
+		return a.printPassages(ask.Passages(ctx, cfg, doc, question.Text, p.warn), doc, f.asJSON)
+	}
+	if !f.asJSON {
+		p.answerTo(a.Out)
+	}
+	answer, err := engine.Ask(ctx, cfg, source, question, request)
+	if err != nil {
+		return readingExit(err)
+	}
+	return a.printAnswered(f, p, answer, doc)
 }
 
 func (a *app) printPassages(best []passage.Passage, doc *read.Document, asJSON bool) error {
@@ -109,40 +119,19 @@ func (a *app) printPassages(best []passage.Passage, doc *read.Document, asJSON b
 	return nil
 }
 
-func (a *app) answer(ctx context.Context, cfg *config.Config, f *askFlags, q ask.Question, p *printer) error {
-	tr, err := engine.StartTrace(cfg, "ask", q.Text)
-	if err != nil {
-		return err
-	}
-	status := job.Failed
-	defer func() { a.endTrace(tr, string(status)) }()
-	q.Model = engine.Models(cfg, f.model, tr)
-	if q.OnEvent = p.event; !f.asJSON {
-		p.answerTo(a.Out)
-	}
-	answer, err := ask.Ask(ctx, cfg, q)
-	if errors.Is(err, ask.ErrBadQuestion) {
-		return err
-	}
-	if err != nil {
-		return modelExit(err)
-	}
-	status = answer.Status
+func (a *app) printAnswered(f *askFlags, p *printer, answer *engine.Answered, doc *read.Document) (err error) {
 	if f.asJSON {
-		err = a.printJSON(struct {
-			*ask.Answer
-			Trace string `json:"trace"`
-		}{answer, tr.Path()})
+		err = a.printJSON(answer)
 	} else {
-		fmt.Fprint(a.Out, printable(listCitations(answer)))
+		fmt.Fprint(a.Out, printable(listCitations(answer.Answer)))
 	}
 	for _, warning := range answer.Warnings {
 		p.warn(warning)
 	}
 	if answer.Status == job.Partial && answer.Cause == "" && len(answer.Citations) == 0 {
-		f.wholePageHint(p, q.Document)
+		f.wholePageHint(p, doc)
 	}
-	p.closingLine(&answer.Result, tr.ID())
+	p.closingLine(&answer.Result, trace.IDOf(answer.Trace))
 	return cmp.Or(err, resultExit(&answer.Result))
 }
 

@@ -159,19 +159,18 @@ func (f *driveFlags) resolve(cfg *config.Config) (daemon.Settings, error) {
 	if err := f.apply(cfg); err != nil {
 		return daemon.Settings{}, err
 	}
-	rules, err := cfg.Rules(nil, f.only)
+	safety, err := engine.LoadSafety(cfg, nil, f.only)
 	if err == nil {
-		_, err = guard.NewPolicy(rules)
+		_, err = guard.Parse(safety.Spec)
 	}
 	if err != nil {
 		return daemon.Settings{}, err
 	}
-	cfg.Policy.Only = rules.Only
-	launch, session := engine.BrowserOptions(cfg, "browser"), engine.SessionOptions(cfg, nil)
+	launch, session := engine.BrowserOptions(cfg, "browser"), engine.PageOptions(cfg)
 	settings := daemon.Settings{
 		Executable: launch.Executable, Args: launch.Args, Headless: launch.Headless && !f.headed || !chrome.HasDisplay(), Profile: launch.Profile, CDP: launch.CDP,
 		Extension: cfg.Browser.Extension,
-		Budget:    session.Budget, Downloads: session.Downloads, Safety: engine.SafetyOf(cfg),
+		Budget:    session.Budget, Downloads: session.Downloads, Safety: safety,
 	}
 	if name := settings.Executable; name != "" && filepath.Base(name) != name {
 		settings.Executable, err = filepath.Abs(name)

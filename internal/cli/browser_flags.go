@@ -87,5 +87,6 @@ func (f *browserFlags) applySafety(cfg *config.Config) error {
 		return fmt.Errorf("--allow-read: %w", err)
 	}
 	cfg.Writes.Mode, cfg.Writes.Reads, cfg.StorageState = cmp.Or(chosen, cfg.Writes.Mode), append(cfg.Writes.Reads, f.reads...), f.state
-	return engine.CheckSafety(cfg)
+	_, err := engine.LoadSafety(cfg, nil, nil)
+	return err
 }

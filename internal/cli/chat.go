@@ -76,7 +76,7 @@ func (a *app) chat(ctx context.Context, cfg *config.Config, flags *loopFlags, re
 	if !flags.json {
 		r.printer.answerTo(a.Out)
 	}
-	options := flags.options(r.printer)
+	options := flags.request(r.printer)
 	if len(words) > 0 {
 		options.Approver = a.newApprover(r.printer)
 	} else if r.interactive = isTerminal(a.In) && isTerminal(a.Err); r.interactive {

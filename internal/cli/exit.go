@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/errand/errand/internal/ask"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/daemon"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/read"
@@ -65,15 +68,19 @@ func modelExit(err error) error {
 	return &exitError{status: exitFailed, err: err}
 }
 
-// readExit gives a failure to read its exit status.
-func readExit(err error) error {
+// readingExit gives the failure of a fetch, a question or an extraction its exit status.
+func readingExit(err error) error {
+	_, inSource := errors.AsType[*engine.SourceError](err)
+	_, inHosts := errors.AsType[*guard.PatternError](err)
 	switch {
 	case errors.Is(err, read.ErrWall):
 		return &exitError{status: exitBlocked, err: err}
-	case errors.Is(err, read.ErrBadSource), errors.Is(err, fs.ErrNotExist):
+	case inHosts, errors.Is(err, ask.ErrBadQuestion), errors.Is(err, read.ErrBadSource), errors.Is(err, fs.ErrNotExist):
 		return &exitError{status: exitUsage, err: err}
+	case inSource:
+		return &exitError{status: exitFailed, err: err}
 	}
-	return &exitError{status: exitFailed, err: err}
+	return modelExit(err)
 }
 
 func daemonExit(err error) error {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,9 +13,9 @@ import (
 	"github.com/errand/errand/internal/disk"
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/extract"
-	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/job"
-	"github.com/errand/errand/internal/llm/models"
+	"github.com/errand/errand/internal/read"
+	"github.com/errand/errand/internal/trace"
 )
 
 type extractFlags struct {
@@ -84,7 +83,7 @@ func (a *app) extract(ctx context.Context, f *extractFlags, source, instruction 
 		return errors.New("--bom goes with --format csv")
 	}
 	p := a.newPrinter()
-	work := extract.Job{Instruction: instruction, MaxPages: f.maxPages, Options: f.options, OnNotice: func(line string) { p.say(faint, inline(line, 300)) }}
+	work := extract.Job{Instruction: instruction, MaxPages: f.maxPages}
 	var err error
 	if work.Schema, err = readSchema(f.schema); err != nil {
 		return err
@@ -93,47 +92,29 @@ func (a *app) extract(ctx context.Context, f *extractFlags, source, instruction 
 	if err != nil {
 		return err
 	}
-	model, err := models.Open(ctx, cfg, models.Pick(cfg, f.model, models.Fast))
-	if err != nil {
-		return modelExit(err)
-	}
-	defer f.close()
-	if work.Document, work.Next, err = a.readSource(ctx, cfg, &f.sourceFlags, source); err != nil {
-		return err
-	}
-	if next, isFile := guard.FilePath(work.Document.Next); isFile && strings.HasPrefix(work.Document.URL, "file:") {
-		// Saved pages go on in their own folder. No model chooses an address here.
-		if first, _ := guard.FilePath(work.Document.URL); filepath.Dir(first) == filepath.Dir(next) && filepath.Ext(first) == filepath.Ext(next) {
-			work.Next.Guard.Allow(filepath.Dir(first))
-		}
-	}
-	tr, err := engine.StartTrace(cfg, "extract", source)
+	request, err := f.request(cfg, a.In)
 	if err != nil {
 		return err
 	}
-	work.Model = tr.Wrap(model)
-	result, err := extract.Run(ctx, work)
+	var doc *read.Document
+	request.Model, request.OnEvent = f.model, p.event
+	request.Reading.OnRead = func(source *read.Document) { doc = source }
+	result, err := engine.Extract(ctx, cfg, source, work, request)
 	if err != nil {
-		a.endTrace(tr, string(job.Failed))
-		return modelExit(err)
+		return readingExit(err)
 	}
-	defer a.endTrace(tr, string(result.Status))
-
 	if f.bom {
 		fmt.Fprint(a.Out, "\uFEFF")
 	}
 	if f.asJSON {
-		err = a.printJSON(struct {
-			*extract.Result
-			Trace string `json:"trace"`
-		}{result, tr.Path()})
+		err = a.printJSON(result)
 	} else {
-		err = write(result, a.Out)
+		err = write(result.Result, a.Out)
 	}
 	if !result.Found {
-		f.wholePageHint(p, work.Document)
+		f.wholePageHint(p, doc)
 	}
-	reportExtraction(p, result, tr.ID())
+	reportExtraction(p, result.Result, trace.IDOf(result.Trace))
 	if err != nil || result.Status != job.Done {
 		return &exitError{status: exitFailed, err: err}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/read/document"
 )
@@ -35,10 +36,13 @@ func (a *app) fetchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			defer source.close()
-			doc, _, err := a.readSource(cmd.Context(), cfg, &source, args[0])
+			request, err := source.request(cfg, a.In)
 			if err != nil {
 				return err
+			}
+			doc, err := engine.Fetch(cmd.Context(), cfg, args[0], request)
+			if err != nil {
+				return readingExit(err)
 			}
 			return a.printDocument(doc, format)
 		},

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"github.com/errand/errand/internal/browser/chrome"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/engine/pool"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/mcpserver"
 )
@@ -34,27 +34,26 @@ func (f *mcpFlags) options(cfg *config.Config, args []string) (o mcpserver.Optio
 		f.warn("--host and --allowed-hosts have no effect without --port")
 	}
 	cfg.Browser.Downloads = cmp.Or(f.outputDir, cfg.Browser.Downloads)
-	usual := engine.SessionOptions(cfg, nil)
-	o = mcpserver.Options{Version: version(), Session: browser.SessionOptions{Downloads: usual.Downloads, Budget: usual.Budget}, NavigationTime: time.Duration(f.navigationTime) * time.Millisecond}
+	o = mcpserver.Options{Version: version(), NavigationTime: time.Duration(f.navigationTime) * time.Millisecond}
+	o.Pages = engine.PageOptions(cfg)
 	work, _ := os.Getwd() // a folder that has gone is simply not open
-	o.Files = mcpserver.Files{Work: work, Output: o.Session.Downloads, Private: string(cfg.Home), Unrestricted: f.anyFile}
+	o.Files = guard.Folders{Work: work, Output: o.Pages.Downloads, Private: string(cfg.Home), Unrestricted: f.anyFile}
 	if o.Browser, err = f.launch(cfg); err != nil {
 		return o, err
 	}
 	if cfg.Browser.Extension {
-		o.Session.Offered = func(string) {}
+		o.Pages.Offered = func(string) {}
 	}
-	throwaway := !o.Browser.Attached() && o.Browser.Profile == ""
+	throwaway := pool.KeyOf(o.Browser).Throwaway()
 	// One client in a throwaway profile is alone anyway, and a context of its own would only slow the start.
-	o.Session.Isolated = f.isolated && o.Browser.CDP != "" || throwaway && f.given("port") && !f.shared
+	o.Pages.Isolated = f.isolated && o.Browser.CDP != "" || throwaway && f.given("port") && !f.shared
 	if o.Idle = time.Duration(f.idle) * time.Millisecond; !f.given("idle-timeout") && (f.given("port") || !cfg.Browser.Extension && (o.Browser.Headless || !chrome.HasDisplay())) {
 		o.Idle = time.Hour
 	}
-	err = cmp.Or(f.setPages(&o.Session), f.setRules(cfg, &o.Session), f.setTools(&o))
 	if o.Browser.Profile != engine.BrowserOptions(cfg, "mcp").Profile {
 		cfg.Browser.Profile = "" // its account is not the one to check
 	}
-	o.Safety = engine.SafetyOf(cfg)
+	err = cmp.Or(f.setPages(&o.Pages), f.setRules(cfg, &o.Safety), f.setTools(&o))
 	return o, err
 }
 
@@ -125,36 +124,13 @@ func (f *mcpFlags) setPages(o *browser.SessionOptions) error {
 }
 
 // setRules lets every host be visited that --only, the configuration and the lists of origins all allow.
-func (f *mcpFlags) setRules(cfg *config.Config, o *browser.SessionOptions) error {
-	rules, err := cfg.Rules(nil, f.only)
-	if err != nil {
+func (f *mcpFlags) setRules(cfg *config.Config, safety *engine.Safety) (err error) {
+	if *safety, err = engine.LoadSafety(cfg, nil, f.only); err != nil {
 		return err
 	}
-	cfg.Policy.Only = rules.Only
-	hosts, err := guard.NewPolicy(rules)
-	if err != nil {
-		return err
-	}
-	allowed, blocked := originHosts(f.allowedOrigins), originHosts(f.blockedOrigins)
-	origins, err := guard.NewPolicy(guard.Config{Only: allowed, Deny: blocked})
-	if bad, ok := errors.AsType[*guard.PatternError](err); ok {
-		return fmt.Errorf("--allowed-origins or --blocked-origins: %s", bad.Problem())
-	} else if err != nil {
-		return err
-	}
-	checkOrigin := func(address string) error {
-		if origins.Visit(address) != nil {
-			return &guard.Refusal{Reason: "--allowed-origins or --blocked-origins rules out " + inline(address, 200)}
-		}
-		return nil
-	}
-	o.Visit = func(_ context.Context, address string) error {
-		return cmp.Or(hosts.Visit(address), checkOrigin(address))
-	}
-	if len(allowed)+len(blocked) > 0 {
-		o.Request = checkOrigin
-	}
-	return nil
+	safety.AllowedOrigins, safety.BlockedOrigins = originHosts(f.allowedOrigins), originHosts(f.blockedOrigins)
+	_, err = guard.Parse(safety.Spec)
+	return err
 }
 
 // originHosts writes origins as the policy's patterns, in which a port stands in for the scheme.

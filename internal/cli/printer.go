@@ -11,6 +11,7 @@ import (
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/tool"
 )
 
@@ -56,7 +57,9 @@ func (p *printer) event(e event.Event) {
 		p.passing(indent + "thinking…")
 		return
 	case event.Discard, event.Notice:
-		p.line(indent + p.paint(yellow, "! "+inline(e.Text, 300)))
+		p.line(indent + p.paint(yellow, "! "+inline(e.Text, 400)))
+	case event.Progress:
+		p.line(indent + p.paint(faint, inline(e.Text, 300)))
 	case event.Call:
 		p.running = append(p.running, e.Call)
 	case event.Result:
@@ -168,6 +171,9 @@ func describeCall(call *llm.ToolCall) string {
 }
 
 func (p *printer) outcome(e event.Event) string {
+	if e.Call.Name == procedure.StepTool {
+		return p.procedureStep(e)
+	}
 	what := inline(cmp.Or(e.Output.Summary, describeCall(e.Call)), 120)
 	mark, said := p.paint(green, "✓"), string(e.Output.Outcome)
 	switch {

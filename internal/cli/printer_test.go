@@ -37,11 +37,8 @@ func TestApprovalAtTheTerminal(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		rules.Approver = &terminalApprover{printer: &printer{progress: &screen}, lines: sync.OnceValue(func() <-chan inputLine { return readLines(strings.NewReader(typed)) })}
-		p, err := guard.NewPolicy(rules)
-		if err != nil {
-			t.Fatal(err)
-		}
+		approver := &terminalApprover{printer: &printer{progress: &screen}, lines: sync.OnceValue(func() <-chan inputLine { return readLines(strings.NewReader(typed)) })}
+		p := guard.New(guard.MustParse(rules), guard.Options{Approver: approver, Remember: cfg.Home.Approve})
 		err = p.Act(context.Background(), "https://shop.test/", "click \"Buy\x1b[2K\nsomething else\"")
 		return screen.String(), err
 	}

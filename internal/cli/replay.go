@@ -12,7 +12,9 @@ import (
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/tool"
 )
 
 type replayFlags struct {
@@ -96,19 +98,21 @@ func (a *app) replay(ctx context.Context, cfg *config.Config, p *procedure.Proce
 		return err
 	}
 	out := a.newPrinter()
-	options := engine.ReplayOptions{Options: flags.options(out), NoModel: flags.noModel, OnStep: out.step}
-	if options.Approver = a.newApprover(out); rows.File != "" {
-		options.OnStep = func(progress procedure.Progress) {
-			if progress.Failed || progress.Note != "" {
-				out.step(progress)
+	request := flags.request(out)
+	request.Approver = a.newApprover(out)
+	if rows.File != "" {
+		request.OnEvent = func(e event.Event) { // of many rows, only what went wrong
+			if e.Kind != event.Result || e.Output.IsError() {
+				out.event(e)
 			}
 		}
 	}
-	replayer, err := engine.NewReplayer(cfg, p, options)
+	replayer, err := engine.NewReplayer(cfg, p, request)
 	if err != nil {
 		return err
 	}
 	defer replayer.Close()
+	replayer.NoModel = flags.noModel
 	if rows.File != "" {
 		return a.replayEach(ctx, rowJob{cfg, p, replayer, values, rows, flags, out})
 	}
@@ -126,25 +130,21 @@ func (a *app) replay(ctx context.Context, cfg *config.Config, p *procedure.Proce
 	return cmp.Or(err, resultExit(&replayed.Result.Result))
 }
 
-func (p *printer) step(progress procedure.Progress) {
-	mark, said := p.paint(green, "✓"), progress.Outcome
-	if progress.Failed {
+// procedureStep is the line for the result of a procedure's step.
+func (p *printer) procedureStep(e event.Event) string {
+	mark, said := p.paint(green, "✓"), e.Output.Text
+	if e.Output.IsError() {
 		mark = p.paint(red, "✗")
-	} else if strings.HasPrefix(said, "skipped") {
+	} else if e.Output.Outcome == tool.Unchanged {
 		mark = p.paint(yellow, "–")
 	}
 	if said != "" {
 		said = " → " + inline(said, 120)
 	}
-	if progress.Millis >= 1000 {
-		said += " (" + elapsed(progress.Millis) + ")"
+	if e.Millis >= 1000 {
+		said += " (" + elapsed(e.Millis) + ")"
 	}
-	p.mu.Lock()
-	p.line(fmt.Sprintf("%s %d %s%s", mark, progress.Step, inline(progress.Text, 120), p.paint(faint, said)))
-	p.mu.Unlock()
-	if progress.Note != "" {
-		p.warn(inline(progress.Note, 400))
-	}
+	return fmt.Sprintf("%s %d %s%s", mark, e.Step, inline(e.Output.Summary, 120), p.paint(faint, said))
 }
 
 // aftermath tells what a replay left behind for a person to look at.

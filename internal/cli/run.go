@@ -62,16 +62,16 @@ Exit status: 0 done, 1 partial or failed, 2 wrong usage or configuration, 3 a pe
 
 // runTask shows a run from its first action to its closing line.
 func (a *app) runTask(ctx context.Context, cfg *config.Config, task agent.Task, flags *loopFlags) (*engine.Outcome, error) {
-	return a.showTask(flags, func(options engine.Options) (*engine.Outcome, any, error) {
+	return a.showTask(flags, func(options engine.Request) (*engine.Outcome, any, error) {
 		outcome, err := engine.Run(ctx, cfg, task, options)
 		return outcome, outcome, err
 	})
 }
 
 // showTask is runTask for any way to run one. shown is what --json prints.
-func (a *app) showTask(flags *loopFlags, run func(engine.Options) (outcome *engine.Outcome, shown any, err error)) (*engine.Outcome, error) {
+func (a *app) showTask(flags *loopFlags, run func(engine.Request) (outcome *engine.Outcome, shown any, err error)) (*engine.Outcome, error) {
 	p := a.newPrinter()
-	options := flags.options(p)
+	options := flags.request(p)
 	options.Approver = a.newApprover(p)
 	outcome, shown, err := run(options)
 	if err != nil {
@@ -126,7 +126,7 @@ func (a *app) printAnswer(result *job.Result) {
 // recordTask is runTask for --save.
 func (a *app) recordTask(ctx context.Context, cfg *config.Config, name string, task agent.Task, flags *loopFlags) (*engine.Recording, error) {
 	var recording *engine.Recording
-	_, err := a.showTask(flags, func(options engine.Options) (_ *engine.Outcome, shown any, err error) {
+	_, err := a.showTask(flags, func(options engine.Request) (_ *engine.Outcome, shown any, err error) {
 		if recording, err = engine.Record(ctx, cfg, name, task, options); err != nil {
 			return nil, nil, err
 		}

@@ -73,6 +73,6 @@ func (a *app) settings(cmd *cobra.Command, f *loopFlags) (*config.Config, error)
 	return cfg, f.browser.apply(cfg)
 }
 
-func (f *loopFlags) options(p *printer) engine.Options {
-	return engine.Options{Model: f.model, Allow: f.allow, Only: f.only, Yes: f.yes, OnEvent: p.event}
+func (f *loopFlags) request(p *printer) engine.Request {
+	return engine.Request{Model: f.model, Allow: f.allow, Only: f.only, Yes: f.yes, OnEvent: p.event}
 }

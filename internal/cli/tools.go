@@ -10,9 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/tool"
-	"github.com/errand/errand/internal/tool/toolbox"
 )
 
 func (a *app) toolsCommand() *cobra.Command {
@@ -36,38 +37,31 @@ func (a *app) toolsCommand() *cobra.Command {
 }
 
 // openTools reports whether any tool was left out. Words are the person's own, which may name private addresses.
-func (a *app) openTools(ctx context.Context, source *sourceFlags, words string) (box *toolbox.Box, leftOut bool, err error) {
+func (a *app) openTools(ctx context.Context, words string) (j *engine.Job, tools []tool.Tool, leftOut bool, err error) {
 	cfg, err := a.config()
 	if err != nil {
-		return nil, false, err
+		return nil, nil, false, err
 	}
-	_, reader, err := a.readers(cfg, source)
-	if err != nil {
-		return nil, false, err
-	}
-	reader.Guard.AllowNamedIn(words)
 	p := a.newPrinter()
-	box = toolbox.Open(ctx, cfg, toolbox.Options{Reader: reader, Warn: func(line string) {
+	j, tools, err = engine.OpenTools(ctx, cfg, engine.Request{Told: []string{words}, OnEvent: func(e event.Event) {
 		leftOut = true
-		p.warn(line)
+		p.warn(e.Text)
 	}})
-	return box, leftOut, nil
+	return j, tools, leftOut, err
 }
 
 func (a *app) listTools(ctx context.Context, asJSON bool) error {
-	var source sourceFlags
-	defer source.close()
-	box, leftOut, err := a.openTools(ctx, &source, "")
+	j, tools, leftOut, err := a.openTools(ctx, "")
 	if err != nil {
 		return err
 	}
-	defer box.Close()
+	defer j.Close("")
 	type entry struct {
 		llm.ToolDef
 		ReadOnly bool `json:"read_only"`
 	}
 	var entries []entry
-	for _, t := range box.Tools {
+	for _, t := range tools {
 		entries = append(entries, entry{t.Spec().ToolDef, t.Spec().ReadOnly})
 	}
 	err = listing[entry]{
@@ -94,19 +88,17 @@ func (a *app) callTool(ctx context.Context, name, args string, asJSON bool) erro
 		return errors.New(`the arguments must be JSON in quotes, like '{"query":"tides"}'`)
 	}
 	_ = json.Unmarshal([]byte(args), &named) // the tool checks the shape
-	var source sourceFlags
-	defer source.close()
-	box, _, err := a.openTools(ctx, &source, named.URL)
+	j, tools, _, err := a.openTools(ctx, named.URL)
 	if err != nil {
 		return err
 	}
-	defer box.Close()
-	at := slices.IndexFunc(box.Tools, func(t tool.Tool) bool { return t.Spec().Name == name })
+	defer j.Close("")
+	at := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Spec().Name == name })
 	if at < 0 {
 		return fmt.Errorf("there is no tool %q: see errand tools list", name)
 	}
 	ended := make(chan struct{})
-	result := tool.Call(ctx, box.Tools[at], json.RawMessage(args), 0, func() { close(ended) })
+	result := tool.Call(ctx, tools[at], json.RawMessage(args), 0, func() { close(ended) })
 	<-ended // so that a command is gone before errand is
 	failure := errors.New(printable(result.Text))
 	switch {

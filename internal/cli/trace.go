@@ -177,9 +177,3 @@ func (a *app) traceDiffCommand(asJSON *bool) *cobra.Command {
 		},
 	}
 }
-
-func (a *app) endTrace(tr *trace.Trace, status string) {
-	if err := tr.Close(status); err != nil {
-		fmt.Fprintln(a.Err, "errand: the trace is incomplete:", err)
-	}
-}

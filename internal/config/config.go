@@ -62,11 +62,24 @@ func Load(getenv func(string) string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	return load(home, getenv)
+}
+
+func load(home Home, getenv func(string) string) (*Config, error) {
 	text, err := readLimited(home.ConfigFile())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, &Error{File: home.ConfigFile(), Problem: err.Error()}
 	}
 	return Parse(home, text, getenv)
+}
+
+// Reload gives the settings as config.toml has them now, for a process that outlasts a job.
+func (c *Config) Reload() (*Config, error) {
+	now, err := load(c.Home, c.Getenv)
+	if err == nil {
+		now.StartDaemon, now.Notify = c.StartDaemon, c.Notify
+	}
+	return now, err
 }
 
 // Parse is Load for the given text of config.toml.

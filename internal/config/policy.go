@@ -19,14 +19,9 @@ type Policy struct {
 func (s *Policy) setDefaults() {}
 
 func (s *Policy) finish(c *Config) error {
-	for _, list := range []struct {
-		key    string
-		config guard.Config
-	}{{"allow", guard.Config{Allow: s.Allow}}, {"only", guard.Config{Only: s.Only}}, {"deny", guard.Config{Deny: s.Deny}}} {
-		_, err := guard.NewPolicy(list.config)
-		if bad, ok := errors.AsType[*guard.PatternError](err); ok {
-			return c.Errorf("policy."+list.key, "%s", bad.Problem())
-		}
+	_, err := guard.Parse(guard.Spec{Allow: s.Allow, Only: s.Only, Deny: s.Deny})
+	if bad, ok := errors.AsType[*guard.PatternError](err); ok {
+		return c.Errorf("policy."+bad.Setting, "%s", bad.Problem())
 	}
 	return nil
 }
@@ -48,7 +43,7 @@ func (h Home) Approvals() ([]string, error) {
 	if err := h.ReadJSON(approvalsFile, approvalsVersion, &saved); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if _, err := guard.NewPolicy(guard.Config{Allow: saved.Allow}); err != nil {
+	if _, err := guard.Parse(guard.Spec{Allow: saved.Allow}); err != nil {
 		return nil, fmt.Errorf("%s: %w; mend or delete the file", h.Path(approvalsFile), err)
 	}
 	return saved.Allow, nil
@@ -76,11 +71,13 @@ func (h Home) setApproval(entry string, approved bool) error {
 	return h.WriteJSON(approvalsFile, approvals{Version: approvalsVersion, Allow: allow})
 }
 
-// Rules joins the [policy] section, the saved approvals and a command's own lists. Its list of only hosts replaces the section's.
-func (c *Config) Rules(allow, only []string) (guard.Config, error) {
+// Rules joins the [policy] and [writes] sections, the saved approvals and a command's own lists.
+// Its list of only hosts replaces the section's.
+func (c *Config) Rules(allow, only []string) (guard.Spec, error) {
 	saved, err := c.Home.Approvals()
 	if len(only) == 0 {
 		only = c.Policy.Only
 	}
-	return guard.Config{Allow: slices.Concat(c.Policy.Allow, saved, allow), Only: only, Deny: c.Policy.Deny, Remember: c.Home.Approve}, err
+	allow = slices.Concat(c.Policy.Allow, saved, allow)
+	return guard.Spec{Mode: c.Writes.Mode, Reads: c.Writes.Reads, Allow: allow, Only: only, Deny: c.Policy.Deny}, err
 }

@@ -8,10 +8,11 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/errand/errand/internal/browser"
-	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/engine/pool"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/browsing"
 )
@@ -19,40 +20,42 @@ import (
 // session is one name's tabs.
 type session struct {
 	name     string
-	engine   *warmBrowser
 	settings Settings
+	launch   browser.Options
+	lease    *pool.Lease
 	tabs     *browser.Session
 	page     atomic.Pointer[tool.Page]
 	life     context.Context
 	cancel   context.CancelFunc
-	release  func()
+	// release lets a daemon on demand exit.
+	release func()
 
-	mu    sync.Mutex
+	mu    sync.Mutex // guards tools
 	tools []tool.Tool
-
-	// Guarded by the lock of browsers.
-	calls    int
-	lastUsed time.Time
-	timer    *time.Timer
 }
 
-func newSession(name string, e *warmBrowser, settings Settings) (*session, error) {
-	hosts, err := guard.NewPolicy(guard.Config{Only: settings.Safety.Only, Deny: settings.Safety.Deny})
-	if err != nil {
-		return nil, err
+// browser says which browser the settings mean.
+func (s Settings) browser(home config.Home) browser.Options {
+	switch {
+	case s.Extension:
+		return engine.ExtensionOptions(&config.Config{Home: home})
+	case s.CDP != "":
+		return browser.Options{CDP: s.CDP}
 	}
-	options := browser.SessionOptions{
-		Isolated: e.throwaway(), Downloads: settings.Downloads, Budget: settings.Budget,
-		Rules: browser.Rules{Visit: func(_ context.Context, url string) error { return hosts.Visit(url) }},
+	return browser.Options{Executable: s.Executable, Args: s.Args, Headless: s.Headless, Profile: s.Profile, Owner: "errand browser"}
+}
+
+func (s *session) open() (err error) {
+	pages := browser.SessionOptions{Isolated: pool.KeyOf(s.launch).Throwaway(), Downloads: s.settings.Downloads, Budget: s.settings.Budget}
+	if s.settings.Extension {
+		pages.Offered = func(string) {}
 	}
-	if settings.Extension {
-		options.Offered = func(string) {}
+	if s.tabs, err = engine.OpenSession(s.lease, engine.SessionRequest{Browser: s.launch, Pages: pages, Safety: s.settings.Safety}); err != nil {
+		return err
 	}
-	settings.Safety.Apply(&options)
-	s := &session{name: name, engine: e, settings: settings, tabs: e.NewSession(options)}
 	s.life, s.cancel = context.WithCancel(context.Background())
-	s.saveIn(settings.Downloads)
-	return s, nil
+	s.saveIn(s.settings.Downloads)
+	return nil
 }
 
 // resultKey leads from a call's context to where the browser's own result is kept.
@@ -130,14 +133,8 @@ func (s *session) run(ctx context.Context, call ToolCall) (ToolResult, error) {
 	return result, nil
 }
 
-// close interrupts the session's calls and closes its tabs.
-func (s *session) close() {
-	s.cancel()
-	s.tabs.Close()
-}
-
 func (s *session) info() SessionInfo {
-	info := SessionInfo{Name: s.name, Attached: s.settings.CDP != "" || s.settings.Extension, LastUsed: s.lastUsed}
+	info := SessionInfo{Name: s.name, Attached: s.settings.CDP != "" || s.settings.Extension, LastUsed: s.lease.LastUsed()}
 	if s.settings.Profile != "" {
 		info.Profile = filepath.Base(s.settings.Profile)
 	}

@@ -5,18 +5,16 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/relay"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/engine/pool"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/tool"
-	"github.com/errand/errand/internal/tool/browsing"
 )
 
 // BrowserOptions says which browser the settings mean. Others who want its profile are told that command holds it.
@@ -25,8 +23,10 @@ func BrowserOptions(cfg *config.Config, command string) browser.Options {
 	if settings.Extension {
 		return ExtensionOptions(cfg)
 	}
-	options := browser.Options{CDP: settings.CDP, Executable: settings.Executable, Headless: settings.Headless, Args: settings.Args, Owner: "errand " + command}
-	options.Abrupt = cfg.Writes.Mode != guard.Free
+	options := browser.Options{
+		CDP: settings.CDP, Executable: settings.Executable, Headless: settings.Headless, Args: settings.Args,
+		Owner: "errand " + command, Abrupt: cfg.Writes.Mode != guard.Free,
+	}
 	if settings.Profile != "" {
 		options.Profile = cfg.Home.Path("profiles", strings.ToLower(settings.Profile))
 	}
@@ -35,130 +35,77 @@ func BrowserOptions(cfg *config.Config, command string) browser.Options {
 
 // ExtensionOptions mean the person's own browser.
 func ExtensionOptions(cfg *config.Config) browser.Options {
-	return browser.Options{Notify: cfg.Notify, Extension: func(ctx context.Context) (cdp.Transport, error) { return relay.Dial(ctx, cfg.Home, cfg.StartDaemon) }}
+	dial := func(ctx context.Context) (cdp.Transport, error) { return relay.Dial(ctx, cfg.Home, cfg.StartDaemon) }
+	return browser.Options{Notify: cfg.Notify, Extension: dial}
 }
 
-// SessionOptions puts a browser session under the settings and a policy.
-func SessionOptions(cfg *config.Config, rules *guard.Policy) browser.SessionOptions {
+// PageOptions are the settings of a session other than its rules.
+func PageOptions(cfg *config.Config) browser.SessionOptions {
 	downloads := cmp.Or(cfg.Browser.Downloads, cfg.Home.Path("downloads"))
 	if absolute, err := filepath.Abs(downloads); err == nil {
 		downloads = absolute
 	}
-	options := browser.SessionOptions{Downloads: downloads, Budget: cfg.Browser.SnapshotTokens, Waiting: tool.Pause}
-	SafetyOf(cfg).Apply(&options)
-	if rules != nil {
-		options.Visit = func(_ context.Context, url string) error { return rules.Visit(url) }
-		options.Act = func(ctx context.Context, url, action string) error {
-			defer tool.Pause(ctx)()
-			return rules.Act(ctx, url, action)
-		}
+	return browser.SessionOptions{Downloads: downloads, Budget: cfg.Browser.SnapshotTokens, Waiting: tool.Pause}
+}
+
+// sessionOptions put a session under one of the job's guards.
+func (j *Job) sessionOptions(g *guard.Guard) browser.SessionOptions {
+	options := PageOptions(j.cfg)
+	options.Rules, options.State, options.Account = browserRules(g, j.secrets), j.safety.State, j.safety.Account
+	options.Open, options.Act = g.Open, g.Act
+	options.Upload = func(path string) error {
+		// Naming a folder doesn't open errand's own state within it.
+		return cmp.Or(guard.CheckNotState(path, string(j.cfg.Home), j.cfg.Home.Path("downloads")), g.CheckFile(path))
 	}
 	return options
 }
 
-type browserTools struct {
-	session  *browser.Session
-	tools    []tool.Tool
-	renderer *renderer
-	close    func()
-	gate     *guard.Gate
-	secrets  *secret.Vault
-}
-
-// newBrowser prepares the browser tools and the reader's browser rung. Nothing starts before one of them is used.
-func (k *kit) newBrowser(command, task, startURL string, model llm.Info) (*browserTools, error) {
-	safety, err := loadSafety(k.cfg)
-	if err != nil {
-		return nil, err
-	}
-	options := SessionOptions(k.cfg, k.policy)
-	if safety.Journal = true; len(k.options.Only) > 0 {
-		safety.Only = k.options.Only
-	}
-	gate := safety.Apply(&options)
-	gate.Approver = k.options.Approver
-	if k.options.slot != nil {
-		options.Write, options.Strict = k.options.slot.Write, true
-	}
-	options.Upload = k.checkUpload
-	options.Visit = func(ctx context.Context, url string) error {
-		if url == "about:blank" {
-			return nil
-		}
-		if err := k.policy.Visit(url); err != nil {
-			return err
-		}
-		return k.guard.Resolve(ctx, url)
-	}
+// openSession puts the request's tabs under the job's rules, or prepares a browser of the job's own.
+func (j *Job) openSession(model llm.Info) {
+	options := j.sessionOptions(j.Guard)
 	if options.Budget == 0 && model.Window > 0 {
 		options.Budget = min(browser.DefaultBudget, max(400, model.Window/8))
 	}
-	launch := BrowserOptions(k.cfg, command)
-	launch.Headless = launch.Headless || command == "fetch"
-	b := browser.New(launch)
-	own := options
-	own.Offered = func(url string) { k.guard.Allow(url) }
-	session := b.NewSession(own)
-	if k.options.Desk != nil {
-		b, session = k.options.Desk.lend(launch, options, k.guard)
+	if j.lease = j.request.Lease; j.lease == nil {
+		j.lease = j.browsers.NewLease(pool.Expiry{})
+		j.launch = BrowserOptions(j.cfg, j.command)
+		options.Offered = func(address string) { j.Guard.Name(address) }
+	} else {
+		j.launch = BrowserOptions(j.cfg, "serve")
 	}
-	if k.options.Opened {
-		startURL = ""
-	}
-	tools, err := browsing.ForAgent(browsing.Config{
-		Session: session, Vision: model.Vision, Verify: k.cfg.Browser.Verify, StartURL: startURL, Output: options.Downloads, CanSignIn: command != "run" || mentionsAccount(task),
-		Secrets: options.Secrets.Names(""), Observe: func(_ context.Context, r *browser.Result) { k.noteStopped(r.Stopped) },
-	}, k.cfg.Browser.Tools)
-	if err != nil {
-		return nil, k.cfg.Errorf("browser.tools", "%v", err)
-	}
-	return &browserTools{session: session, tools: tools, gate: gate, secrets: options.Secrets, renderer: &renderer{browser: b, options: options}, close: func() {
-		if k.options.Desk != nil {
-			return
-		}
-		if launch.Attached() {
-			session.Close() // a launched browser takes its tabs with it
-		}
-		b.Close()
-	}}, nil
+	j.launch.Abrupt = j.Guard.MayStopWrites()
+	j.Session = j.lease.Acquire(j.launch, options)
 }
 
-// checkUpload lets through what the person named. Naming a folder doesn't open errand's own state within it.
-func (k *kit) checkUpload(path string) error {
-	if guard.NewNetwork(string(k.cfg.Home)).CheckFile(path) == nil && guard.NewNetwork(k.cfg.Home.Path("downloads")).CheckFile(path) != nil {
-		return fmt.Errorf("%.300q is part of errand's own state, which is never uploaded", path)
-	}
-	return k.guard.CheckFile(path)
+// extraSession gives further tabs in the job's browser, which leave the job's own as they are. The caller closes them.
+func (j *Job) extraSession(options browser.SessionOptions) *browser.Session {
+	return j.lease.Pool().NewLease(pool.Expiry{}).Acquire(j.launch, options)
 }
 
-var accountWords = []string{"passwor", "passphrase", "sign in", "signin", "log in", "login", "credential", "secret.", "contraseña", "mot de passe", "密码"}
-
-// mentionsAccount guesses whether a task gives the means to sign in. If not, a login wall ends the run at once.
-func mentionsAccount(task string) bool {
-	task = strings.ToLower(task)
-	return slices.ContainsFunc(accountWords, func(word string) bool { return strings.Contains(task, word) })
+func (j *Job) closeBrowser() {
+	if j.request.Unattended != nil {
+		j.Guard.End()
+	}
+	if j.request.Lease == nil && j.launch.Attached() {
+		j.Session.Close() // a launched browser takes its tabs with it
+	}
+	j.browsers.Close()
 }
 
 // CheckBrowser starts the browser that the settings mean, opens a page in it, and names it.
 func CheckBrowser(ctx context.Context, cfg *config.Config) (string, error) {
-	options := BrowserOptions(cfg, "doctor")
-	options.Headless, options.Profile = true, ""
-	b := browser.New(options)
-	defer b.Close()
-	version, err := b.Version(ctx)
+	launch := BrowserOptions(cfg, "doctor")
+	launch.Headless, launch.Profile = true, ""
+	var browsers pool.Pool
+	defer browsers.Close()
+	version, err := browsers.Browser(launch).Version(ctx)
 	if err != nil {
 		return "", err
 	}
-	session := b.NewSession(browser.SessionOptions{})
+	session := browsers.NewLease(pool.Expiry{}).Acquire(launch, browser.SessionOptions{})
 	defer session.Close()
 	if result := session.Navigate(ctx, "data:text/html,<button>Ready</button>"); !strings.Contains(result.Body, `button "Ready"`) {
 		return "", fmt.Errorf("%s starts, but shows no page (%s); update it, or set ERRAND_BROWSER to another", version, result.Detail)
 	}
 	return version, nil
-}
-
-func (b *browserTools) newSession(isolated bool) *browser.Session {
-	options := b.renderer.options
-	options.Isolated = isolated
-	return b.renderer.browser.NewSession(options)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
+	"github.com/errand/errand/internal/tool/web"
 	"github.com/errand/errand/internal/trace"
 )
 
@@ -19,59 +20,78 @@ type Chat struct {
 	Model llm.Info
 	// Status, if set, is what Close writes into the trace.
 	Status string
-	kit    *kit
+	job    *Job
 }
 
 // OpenChat begins a conversation, or goes on from a history. The title is for the trace.
-func OpenChat(ctx context.Context, cfg *config.Config, title string, history agent.History, journal agent.Journal, options Options) (*Chat, error) {
-	k, err := newKit(cfg, options)
+func OpenChat(ctx context.Context, cfg *config.Config, title string, history agent.History, journal agent.Journal, request Request) (*Chat, error) {
+	j, err := newJob(cfg, "chat", title, request)
 	if err != nil {
 		return nil, err
 	}
-	loop, err := k.loop(ctx, models.Smart)
-	browse, browseErr := k.loop(ctx, models.Browse)
+	loop, err := j.loop(ctx, models.Smart)
+	browse, browseErr := j.loop(ctx, models.Browse)
 	if err = cmp.Or(err, browseErr); err != nil {
 		return nil, err
 	}
-	tools, err := k.open(ctx, "chat", title, "", loop.Model.Info())
-	if err != nil {
+	j.openSession(browse.Model.Info())
+	if browse.Tools, err = j.browserTools(browse, ""); err != nil {
 		return nil, err
 	}
-	for _, message := range history.Messages {
-		if agent.FromPerson(message) {
-			k.guard.AllowNamedIn(message.Text)
-		}
+	if err := j.begin(); err != nil {
+		return nil, err
 	}
-	browse.Model, browse.Tools, browse.MaxSteps = k.trace.Wrap(browse.Model), k.browserToolsFor(browse), cfg.Agent.BrowserSteps
-	loop.Model, loop.Tools = k.trace.Wrap(loop.Model), append(tools, agent.Browse(browse))
+	j.recall(history.Messages)
+	browse.Model, browse.MaxSteps = j.Trace.Wrap(browse.Model), cfg.Agent.BrowserSteps
+	loop.Model = j.Trace.Wrap(loop.Model)
+	loop.Tools = append(j.otherTools(ctx, loop.Model.Info()), agent.Browse(browse))
 	conversation := agent.NewConversation(loop, history, journal)
-	k.browser.session.OnStop(func() {
-		k.warn(browser.ErrStopped.Error())
+	j.Session.OnStop(func() {
+		j.warn(browser.ErrStopped.Error())
 		conversation.Interrupt()
 	})
-	return &Chat{Conversation: conversation, Model: loop.Model.Info(), kit: k}, nil
+	return &Chat{Conversation: conversation, Model: loop.Model.Info(), job: j}, nil
 }
+
+// recall tells the guard of an earlier part of the conversation. What was fetched from the web is as public as its site;
+// whether a browser or another tool showed something private is no longer known, so that counts as private.
+func (j *Job) recall(messages []llm.Message) {
+	sources := map[string]string{}
+	for _, message := range messages {
+		for _, call := range message.Calls {
+			sources[call.ID] = web.SourceOf(call)
+		}
+		if agent.FromPerson(message) {
+			j.Guard.Told(message.Text)
+		} else if message.Role != llm.Assistant {
+			j.Guard.Saw(cmp.Or(sources[message.CallID], earlierTurn), message.Text)
+		}
+	}
+}
+
+// earlierTurn is the source of private text whose own source is no longer known.
+const earlierTurn = "an earlier turn"
 
 // Send is the conversation's Send. Private addresses and files that the text names can be reached from then on.
 func (c *Chat) Send(ctx context.Context, text string) (*agent.Turn, error) {
-	c.kit.guard.AllowNamedIn(text)
+	c.job.Guard.Told(text)
 	defer func() {
-		if unsent := c.kit.unsent.Swap(nil); unsent != nil {
+		if unsent := c.job.unsent.Swap(nil); unsent != nil {
 			for line := range strings.Lines("the dry run stopped before sending " + unsent.String()) {
-				c.kit.warn(strings.TrimSpace(line))
+				c.job.warn(strings.TrimSpace(line))
 			}
 		}
 	}()
-	return c.Conversation.Send(ctx, c.kit.browser.secrets.Mask(text))
+	return c.Conversation.Send(ctx, c.job.Mask(text))
 }
 
 // Trace is the path of the chat's llm_calls.jsonl.
-func (c *Chat) Trace() string { return c.kit.trace.Path() }
+func (c *Chat) Trace() string { return c.job.Trace.Path() }
 
 // Close ends the running turn, the browser and the tools' servers.
 func (c *Chat) Close() {
 	c.Interrupt()
-	c.kit.close(cmp.Or(c.Status, "closed"))
+	c.job.Close(cmp.Or(c.Status, "closed"))
 }
 
 // ChatTitle names the trace of a conversation at the command line.

@@ -1,129 +1,146 @@
-// Package engine puts together what a run or a conversation needs from the settings: model, tools, policy and trace.
-// Every face that runs the loop starts here.
+// Package engine is the one place where a request becomes a model, tools, a guard, a browser session and a trace.
+// A face fills in a Request, calls Run, OpenChat, NewReplayer, Fetch, Ask, Extract or OpenSession, and shows the events.
 package engine
 
 import (
-	"context"
-	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
-	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/engine/pool"
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/toolbox"
 	"github.com/errand/errand/internal/trace"
 )
 
-// Options are what a face brings besides the settings.
-type Options struct {
+// Request is what a face brings to a job besides the settings. All of it may be left out.
+type Request struct {
 	// Model names the model. If empty, the settings choose.
-	Model       string
+	Model string
+	// Allow adds to the settings' list of hosts, and Only replaces theirs. Yes approves every action.
 	Allow, Only []string
 	Yes         bool
 	Approver    guard.Approver
+	// Told is what the person has said, and Named the addresses and files that they have given.
+	// The private addresses and the files in either are open to the job.
+	Told, Named []string
+	// Unattended is set for a job of the fleet.
+	Unattended *Unattended
+
 	// Tools are offered besides errand's own.
-	Tools   []tool.Tool
-	OnEvent func(event.Event)
+	Tools []tool.Tool
 	// WebOnly leaves out the tools of the settings, so that a run is the same on every machine.
 	WebOnly bool
 	// WrapModel, if set, stands between the trace and the model.
 	WrapModel func(llm.Model) llm.Model
-	// Desk, if set, lends its tabs, which stay open afterwards. Opened says that the task's URL is the page that they are at.
-	Desk   *Desk
+	Reading   Reading
+
+	// Lease, if set, has the tabs to work in, which stay open afterwards. Without one, the job has a browser of its own.
+	Lease *pool.Lease
+	// Opened says that the task's URL is the page that those tabs are at.
 	Opened bool
-	// Named is what the person said earlier. The private addresses and files in it can be reached.
-	Named []string
-	// OnStart is called once the trace has begun and the desk has its session, before anything is done.
-	OnStart func(*trace.Trace)
-	// slot, if set, has the last word on writes, and the task's text names nothing.
-	slot *SlotRules
+	// Pictures keeps a picture of the page with each step in the trace.
+	Pictures bool
+
+	// OnStart is called once the job has its session and its trace, before anything is done.
+	OnStart func(*Job)
+	// OnEvent gets the job's events one at a time.
+	OnEvent func(event.Event)
+
 	// adapt, if set, chooses and wraps the tools of a run.
 	adapt func([]tool.Tool) []tool.Tool
 }
 
-// kit is what a run and a chat have in common. It starts no browser before a tool needs one.
-type kit struct {
+// Job is a request that is being carried out. Each has the settings of its moment, and starts no browser before it needs one.
+type Job struct {
+	Guard *guard.Guard
+	// Session has the job's tabs.
+	Session *browser.Session
+	// Trace is nil until the job needs one.
+	Trace *trace.Trace
+
 	cfg     *config.Config
-	options Options
-	policy  *guard.Policy
-	guard   *guard.Network
-	pool    *models.Pool
-	trace   *trace.Trace
-	box     *toolbox.Box
-	browser *browserTools
-	unsent  atomic.Pointer[guard.Shown]
+	request Request
+	// command and title name the job in its trace.
+	command, title string
+
+	safety  Safety
+	secrets *secret.Vault
+	// guarding is what Guard was made with, and journal the file among that, unless the fleet keeps the journal.
+	guarding guard.Options
+	journal  *guard.JournalFile
+	// unsent is the write at which a dry run ended.
+	unsent atomic.Pointer[guard.Shown]
+
+	models *models.Pool
+	box    *toolbox.Box
+	// pictures counts those that are being taken for the trace.
+	pictures sync.WaitGroup
+
+	// browsers holds the job's own browser. With a lease it stays empty.
+	browsers pool.Pool
+	lease    *pool.Lease
+	launch   browser.Options
+
+	closing sync.Once
 }
 
-func newKit(cfg *config.Config, options Options) (*kit, error) {
-	rules, err := cfg.Rules(options.Allow, options.Only)
-	if err != nil {
+// newJob checks the settings and makes the job's guard.
+func newJob(cfg *config.Config, command, title string, request Request) (*Job, error) {
+	j := &Job{cfg: cfg, request: request, command: command, title: title, models: models.NewPool(cfg)}
+	if err := j.makeGuard(); err != nil {
 		return nil, err
 	}
-	rules.Yes, rules.Approver = options.Yes, options.Approver
-	k := &kit{cfg: cfg, options: options, pool: models.NewPool(cfg), guard: NewGuard(rules)}
-	if k.policy, err = guard.NewPolicy(rules); err != nil {
-		return nil, err
-	}
-	k.guard.AllowNamedIn(strings.Join(options.Named, "\n"))
-	return k, nil
+	j.Guard.Told(strings.Join(request.Told, "\n"))
+	j.Guard.Name(request.Named...)
+	return j, nil
 }
 
-// loop gives the settings of a loop on the model of a tier.
-func (k *kit) loop(ctx context.Context, tier string) (agent.Config, error) {
-	name := models.Pick(k.cfg, k.options.Model, tier)
-	model, err := k.pool.Model(ctx, name)
-	if err != nil {
-		return agent.Config{}, err
+// begin starts the trace of a job that has its session, and tells the face.
+func (j *Job) begin() error {
+	if err := j.startTrace(); err != nil {
+		return err
 	}
-	if k.options.WrapModel != nil {
-		model = k.options.WrapModel(model)
+	if j.request.OnStart != nil {
+		j.request.OnStart(j)
 	}
-	described, _ := models.Describe(ctx, k.cfg, name) // the name has just been found good
-	settings := k.cfg.Agent
-	return agent.Config{
-		Model: model, MaxSteps: settings.MaxSteps, MaxCost: settings.MaxCost, CompactAt: settings.CompactAt,
-		ToolTimeout: settings.ToolTimeout.Duration, OnEvent: k.options.OnEvent,
-		Coach: slices.ContainsFunc(described, func(d models.Description) bool { return d.Facts.SchemaTools }),
-	}, nil
+	return nil
 }
 
-// open starts the trace and gives the tools that need no browser, cheapest first.
-func (k *kit) open(ctx context.Context, command, task, startURL string, model llm.Info) (_ []tool.Tool, err error) {
-	if k.browser, err = k.newBrowser(command, task, startURL, model); err != nil {
-		return nil, err
-	}
-	if err = k.startTrace(command, task); err != nil {
-		return nil, err
-	}
-	k.box = toolbox.Open(ctx, k.cfg, toolbox.Options{Reader: k.reader(), Window: model.Window, Warn: k.warn, WebOnly: k.options.WebOnly})
-	return k.gateAll(slices.Concat(k.options.Tools, k.box.Tools)), nil
-}
+// Mask hides secrets in a text.
+func (j *Job) Mask(text string) string { return j.secrets.Mask(text) }
 
-// browserToolsFor keeps browser_find from a small model, which searches the page that it has just read instead of acting on it.
-func (k *kit) browserToolsFor(loop agent.Config) []tool.Tool {
-	asked := slices.ContainsFunc(k.cfg.Browser.Tools, func(name string) bool { return name == "all" || strings.HasSuffix(name, "find") })
-	return slices.DeleteFunc(slices.Clone(k.browser.tools), func(t tool.Tool) bool { return loop.Coach && !asked && t.Spec().Name == "browser_find" })
-}
-
-func (k *kit) warn(line string) {
-	if k.options.OnEvent != nil {
-		k.options.OnEvent(event.Event{Kind: event.Notice, Text: line})
+// emit hands an event to the trace and then to the face.
+func (j *Job) emit(e event.Event) {
+	j.recordStep(e)
+	if j.request.OnEvent != nil {
+		j.request.OnEvent(e)
 	}
 }
 
-// close ends the browser and the tools' servers side by side, since a Ctrl-C is waiting for them.
-func (k *kit) close(status string) {
-	closed := make(chan struct{})
+func (j *Job) warn(line string) { j.emit(event.Event{Kind: event.Notice, Text: line}) }
+
+// Close ends the job's own browser, its tools' servers and its trace, which gets the status. Only the first call counts.
+func (j *Job) Close(status string) { j.closing.Do(func() { j.close(status) }) }
+
+func (j *Job) close(status string) {
+	j.pictures.Wait()
+	// Side by side, since a Ctrl-C is waiting for them.
+	serversClosed := make(chan struct{})
 	go func() {
-		defer close(closed)
-		k.box.Close()
+		defer close(serversClosed)
+		if j.box != nil {
+			j.box.Close()
+		}
 	}()
-	k.browser.close()
-	<-closed
-	k.endTrace(status)
+	j.closeBrowser()
+	<-serversClosed
+	j.endTrace(status)
 }

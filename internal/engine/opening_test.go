@@ -54,7 +54,7 @@ func TestTheFirstRequestShowsThePage(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			cfg, fake := scripted(t, c.executable, "", c.steps...)
-			outcome, err := Run(t.Context(), cfg, agent.Task{Text: "When does the shop close?", URL: server.URL + c.path}, Options{})
+			outcome, err := Run(t.Context(), cfg, agent.Task{Text: "When does the shop close?", URL: server.URL + c.path}, Request{})
 			must(t, err)
 			if outcome.Status != c.status || outcome.Cause != c.cause || outcome.Steps != len(c.steps) {
 				t.Errorf("%+v", outcome.Result)
@@ -78,7 +78,7 @@ func TestASmallModelCannotSendAFormEarly(t *testing.T) {
 		llmtest.Say(`{"name":"finish","arguments":{"status":"done","answer":"Opened.","evidence":["Issue 3 was created."]}}`))
 
 	task := demo.Showpiece()
-	recording, err := Record(t.Context(), cfg, "issue", agent.Task{Text: task.Text, URL: site.URL + task.Path}, Options{Yes: true})
+	recording, err := Record(t.Context(), cfg, "issue", agent.Task{Text: task.Text, URL: site.URL + task.Path}, Request{Yes: true})
 	must(t, err)
 	if recording.Status != agent.Done || !task.Check(site.State(), "") {
 		t.Fatalf("%+v\n%s", recording.Result, site.State())

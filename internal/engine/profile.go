@@ -9,6 +9,7 @@ import (
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/engine/pool"
 	"github.com/errand/errand/internal/guard"
 )
 
@@ -17,9 +18,10 @@ type Profile struct {
 	// Login is the profile's record. Save stores changes to it.
 	Login config.Login
 
-	cfg     *config.Config
-	browser *browser.Browser
-	session *browser.Session
+	cfg      *config.Config
+	launch   browser.Options
+	browsers pool.Pool
+	session  *browser.Session
 }
 
 // OpenProfile starts the browser on the profile that the settings name. Unless it may be created, that must exist.
@@ -35,16 +37,16 @@ func OpenProfile(ctx context.Context, cfg *config.Config, create bool) (*Profile
 	if err != nil {
 		return nil, err
 	}
-	p := &Profile{Login: login, cfg: cfg, browser: browser.New(launch)}
-	p.session = p.browser.NewSession(SignInOptions(cfg))
-	if err := p.browser.Start(ctx); err != nil {
+	p := &Profile{Login: login, cfg: cfg, launch: launch}
+	p.session = p.browsers.NewLease(pool.Expiry{}).Acquire(launch, signInOptions(cfg))
+	if err := p.browsers.Browser(launch).Start(ctx); err != nil {
 		return nil, err
 	}
 	return p, nil
 }
 
 // Close ends the browser, which writes the profile out.
-func (p *Profile) Close() { p.browser.Close() }
+func (p *Profile) Close() { p.browsers.Close() }
 
 // Save stores the record.
 func (p *Profile) Save() error { return p.cfg.Home.SaveLogin(p.cfg.Browser.Profile, p.Login) }
@@ -82,8 +84,8 @@ func (p *Profile) CheckAccount(ctx context.Context) error {
 	if p.Login.Account == "" {
 		return nil
 	}
-	account := &browser.Account{Name: p.Login.Account, URL: p.Login.CheckURL, Within: p.Login.Within}
-	return p.browser.NewSession(browser.SessionOptions{Account: account}).CheckAccount(ctx)
+	session := p.browsers.NewLease(pool.Expiry{}).Acquire(p.launch, browser.SessionOptions{Account: accountOf(p.Login)})
+	return session.CheckAccount(ctx)
 }
 
 // Import adds a storage state to the profile.
@@ -102,11 +104,10 @@ func (p *Profile) Export(ctx context.Context, origins []string) (*browser.State,
 	return p.session.Export(ctx, append(origins, p.Login.Origins...))
 }
 
-// SignInOptions are for a session in which a person signs in. That may lead anywhere, so of the host lists only the deny list holds.
-func SignInOptions(cfg *config.Config) browser.SessionOptions {
-	denied, _ := guard.NewPolicy(guard.Config{Deny: cfg.Policy.Deny}) // checked where it was read
-	return browser.SessionOptions{
-		Downloads: SessionOptions(cfg, nil).Downloads,
-		Rules:     browser.Rules{Visit: func(_ context.Context, url string) error { return denied.Visit(url) }},
-	}
+// signInOptions are for a session in which a person signs in. That may lead anywhere, so of the rules only the deny list holds.
+func signInOptions(cfg *config.Config) browser.SessionOptions {
+	rules := guard.MustParse(guard.Spec{Deny: cfg.Policy.Deny}) // checked where it was read
+	options := browser.SessionOptions{Downloads: PageOptions(cfg).Downloads}
+	options.Visit = guard.New(rules, guard.Options{OpenPrivate: true}).Visit
+	return options
 }

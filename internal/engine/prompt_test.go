@@ -19,7 +19,7 @@ func TestInstructionsAndToolsStayUnder1500Tokens(t *testing.T) {
 	env := map[string]string{"ERRAND_BASE_URL": fake.URL, "ERRAND_API_KEY": fake.Key, "ERRAND_MODEL": fake.Name, "BRAVE_API_KEY": "unused"}
 	cfg, err := config.Parse(config.Home(t.TempDir()), nil, func(name string) string { return env[name] })
 	must(t, err)
-	_, err = Run(t.Context(), cfg, agent.Task{Text: "x"}, Options{})
+	_, err = Run(t.Context(), cfg, agent.Task{Text: "x"}, Request{})
 	must(t, err)
 	body := fake.Bodies()[0]
 	var request struct{ Tools []any }

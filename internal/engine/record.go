@@ -28,14 +28,14 @@ type Recording struct {
 
 // Record is Run, which also saves a run that is done as the next revision of a procedure.
 // The model gets the browser's tools only, since those are what a replay has.
-func Record(ctx context.Context, cfg *config.Config, name string, task agent.Task, options Options) (*Recording, error) {
+func Record(ctx context.Context, cfg *config.Config, name string, task agent.Task, request Request) (*Recording, error) {
 	task, err := checkTask(task)
 	if err = cmp.Or(procedure.CheckName(name), err); err != nil {
 		return nil, err
 	}
 	recorder := &record.Recorder{StartURL: task.URL}
-	options.adapt = func(tools []tool.Tool) []tool.Tool { return recorder.Watch(browserOnly(tools)) }
-	outcome, err := Run(ctx, cfg, task, options)
+	request.adapt = func(tools []tool.Tool) []tool.Tool { return recorder.Watch(browserOnly(tools)) }
+	outcome, err := Run(ctx, cfg, task, request)
 	if err != nil {
 		return nil, err
 	}
@@ -90,14 +90,14 @@ type Draft struct {
 }
 
 // RunAndDraft is Run, for a person who decides afterwards whether to keep a procedure. The model has every tool.
-func RunAndDraft(ctx context.Context, cfg *config.Config, task agent.Task, options Options) (*Draft, error) {
+func RunAndDraft(ctx context.Context, cfg *config.Config, task agent.Task, request Request) (*Draft, error) {
 	task, err := checkTask(task)
 	if err != nil {
 		return nil, err
 	}
-	recorder := &record.Recorder{StartURL: task.URL, Opened: options.Opened}
+	recorder := &record.Recorder{StartURL: task.URL, Opened: request.Opened}
 	var outside atomic.Pointer[string]
-	options.adapt = func(tools []tool.Tool) []tool.Tool {
+	request.adapt = func(tools []tool.Tool) []tool.Tool {
 		for i, t := range tools {
 			if tools[i] = (outsideTool{t, &outside}); t.Spec().Lane == "browser" {
 				tools[i] = recorder.Watch([]tool.Tool{t})[0]
@@ -105,7 +105,7 @@ func RunAndDraft(ctx context.Context, cfg *config.Config, task agent.Task, optio
 		}
 		return tools
 	}
-	outcome, err := Run(ctx, cfg, task, options)
+	outcome, err := Run(ctx, cfg, task, request)
 	if err != nil {
 		return nil, err
 	}

@@ -4,26 +4,22 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/engine/pool"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/procedure"
 )
 
-// ReplayOptions are what a face brings to a replay.
-type ReplayOptions struct {
-	Options
+// Replayer replays one procedure, as often as is wanted, under the rules of a run. Its browser starts with the first step.
+type Replayer struct {
 	// NoModel stops at a step that only a model could repair.
 	NoModel bool
-	OnStep  func(procedure.Progress)
-}
 
-// Replayer replays one procedure, as often as is wanted, under the policy of a run. Its browser starts with the first step.
-type Replayer struct {
-	kit       *kit
-	options   ReplayOptions
+	job       *Job
 	procedure *procedure.Procedure
 	passes    int
 	status    job.Status
@@ -41,36 +37,33 @@ type Replayed struct {
 }
 
 // NewReplayer checks the settings. It needs no model.
-func NewReplayer(cfg *config.Config, p *procedure.Procedure, options ReplayOptions) (*Replayer, error) {
-	k, err := newKit(cfg, options.Options)
+func NewReplayer(cfg *config.Config, p *procedure.Procedure, request Request) (*Replayer, error) {
+	// A picture covers stored secrets, but not those among a replay's values.
+	request.Pictures = request.Pictures && !slices.ContainsFunc(p.Variables, func(v procedure.Variable) bool { return v.Secret })
+	j, err := newJob(cfg, "replay", p.Name, request)
 	if err != nil {
 		return nil, err
 	}
-	if k.browser, err = k.newBrowser("replay", "", "", llm.Info{}); err != nil {
+	j.openSession(llm.Info{})
+	if err := j.begin(); err != nil {
 		return nil, err
 	}
-	if err = k.startTrace("replay", p.Name); err != nil {
-		return nil, err
-	}
-	return &Replayer{kit: k, options: options, procedure: p, status: job.Done}, nil
+	return &Replayer{job: j, procedure: p, status: job.Done}, nil
 }
 
 // Close ends the browser.
-func (r *Replayer) Close() {
-	r.kit.browser.close()
-	r.kit.endTrace(string(r.status))
-}
+func (r *Replayer) Close() { r.job.Close(string(r.status)) }
 
 // admit refuses values with which the procedure could not get to its end, and opens the private addresses and files that they name.
 func (r *Replayer) admit(values map[string]string) error {
 	named, err := r.procedure.Named(values)
 	for _, place := range named {
 		if !filepath.IsAbs(place) {
-			err = cmp.Or(err, r.kit.policy.Visit(place))
+			err = cmp.Or(err, r.job.Guard.Rules().CheckHost(place))
 		}
 	}
 	if err == nil {
-		r.kit.guard.Allow(named...)
+		r.job.Guard.Name(named...)
 	}
 	return err
 }
@@ -84,30 +77,27 @@ func (r *Replayer) Replay(ctx context.Context, values map[string]string) (*Repla
 }
 
 func (r *Replayer) pass(ctx context.Context, values map[string]string, mayWrite func() error) *Replayed {
-	k := r.kit
-	lasting := k.cfg.Browser.Profile != "" || k.cfg.Browser.CDP != "" || k.cfg.Browser.Extension
-	// Without a profile, no row finds what another left behind, such as a login or a full basket.
-	session := k.browser.newSession(!lasting && r.passes > 0)
-	r.passes++
-	if desk := k.options.Desk; desk != nil {
-		session, lasting = desk.Session(), true
-	} else if lasting || mayWrite != nil {
-		defer session.Close()
-	}
-	options := procedure.Options{
-		Values: values, SignedIn: lasting || k.cfg.StorageState != "", OnStep: r.options.OnStep, MayWrite: mayWrite, Screenshots: filepath.Dir(k.trace.Path()),
-	}
-	if !r.options.NoModel {
-		options.Model = func(ctx context.Context) (llm.Model, error) {
-			model, err := k.pool.Model(ctx, models.Pick(k.cfg, k.options.Model, models.Browse))
-			if err != nil {
-				return nil, err
-			}
-			return k.trace.Wrap(model), nil
+	j := r.job
+	session, lasting := j.Session, true
+	if j.request.Lease == nil {
+		lasting = !pool.KeyOf(j.launch).Throwaway()
+		// Without a profile, no row finds what another left behind, such as a login or a full basket.
+		options := j.sessionOptions(j.Guard)
+		options.Isolated = !lasting && r.passes > 0
+		session = j.extraSession(options)
+		if lasting || mayWrite != nil {
+			defer session.Close()
 		}
 	}
-	replayed := &Replayed{Result: procedure.Replay(ctx, session, r.procedure, options), Trace: k.trace.Path()}
-	if replayed.Journal = k.journal(); replayed.Status != job.Done {
+	r.passes++
+	options := procedure.Options{
+		Values: values, SignedIn: lasting || j.cfg.StorageState != "", OnEvent: j.emit, MayWrite: mayWrite, Screenshots: j.Trace.Dir(),
+	}
+	if !r.NoModel {
+		options.Model = func(ctx context.Context) (llm.Model, error) { return j.Model(ctx, models.Browse) }
+	}
+	replayed := &Replayed{Result: procedure.Replay(ctx, session, r.procedure, options), Trace: j.Trace.Path(), Journal: j.journalPath()}
+	if replayed.Status != job.Done {
 		r.status = replayed.Status
 	}
 	if replayed.Repaired != nil {
@@ -120,7 +110,7 @@ func (r *Replayer) pass(ctx context.Context, values map[string]string, mayWrite 
 
 // keepRepairs saves a new revision, which the next rows then use.
 func (r *Replayer) keepRepairs(replayed *Replayed) (err error) {
-	store := procedure.Store{Home: r.kit.cfg.Home}
+	store := procedure.Store{Home: r.job.cfg.Home}
 	if replayed.Saved, err = store.Revise(r.procedure, replayed.Repaired); err != nil {
 		return err
 	}

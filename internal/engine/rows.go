@@ -22,8 +22,8 @@ type RowReport struct {
 	*Replayed
 }
 
-// mostFailures in a row end a file's run: the fault is then hardly that of the rows.
-const mostFailures = 3
+// maxFailures in a row end a file's run: the fault is then hardly that of the rows.
+const maxFailures = 3
 
 func withRow(values map[string]string, row procedure.Row) map[string]string {
 	all := maps.Clone(values)
@@ -66,7 +66,7 @@ func (r *Replayer) Each(ctx context.Context, values map[string]string, rows *pro
 			failures = 0
 		}
 		var err error
-		switch dry := r.kit.cfg.Writes.Mode == guard.DryRun; {
+		switch dry := r.job.cfg.Writes.Mode == guard.DryRun; {
 		case replayed.Stop == nil && !dry:
 			err = rowLog.Finish(row.Line, replayed.Answer, replayed.Reason)
 		case replayed.Wrote && !dry:
@@ -81,7 +81,7 @@ func (r *Replayer) Each(ctx context.Context, values map[string]string, rows *pro
 			return cmp.Or(err, ctx.Err())
 		case replayed.Cause != "":
 			return errors.New("the other rows would stop in the same way")
-		case failures == mostFailures:
+		case failures == maxFailures:
 			return fmt.Errorf("%d rows in a row failed", failures)
 		}
 	}

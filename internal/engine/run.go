@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/errand/errand/internal/agent"
@@ -15,7 +14,6 @@ import (
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm/models"
-	"github.com/errand/errand/internal/tool"
 )
 
 // Outcome is the result of a run, and where its record is.
@@ -30,41 +28,45 @@ type Outcome struct {
 }
 
 // Run carries out a task. An error means that it could not begin; everything after that is in the outcome.
-func Run(ctx context.Context, cfg *config.Config, task agent.Task, options Options) (*Outcome, error) {
+func Run(ctx context.Context, cfg *config.Config, task agent.Task, request Request) (*Outcome, error) {
 	task, err := checkTask(task)
 	if err != nil {
 		return nil, err
 	}
-	k, err := newKit(cfg, options)
+	j, err := newJob(cfg, "run", task.Text, request)
 	if err != nil {
 		return nil, err
 	}
-	if options.slot == nil {
-		k.guard.AllowNamedIn(task.Text)
+	if err := j.admitTask(ctx, task); err != nil {
+		return nil, err
 	}
-	if task.URL != "" {
-		if err := k.policy.Visit(task.URL); err != nil {
-			return nil, err
-		}
-		k.guard.Allow(task.URL)
-	}
-	loop, err := k.loop(ctx, models.Browse)
+	loop, err := j.loop(ctx, models.Browse)
 	if err != nil {
 		return nil, err
 	}
-	tools, err := k.open(ctx, "run", task.Text, task.URL, loop.Model.Info())
-	if err != nil {
-		return nil, err
-	}
+	j.openSession(loop.Model.Info())
 	status := string(job.Failed)
-	defer func() { k.close(status) }()
-	loop.Model, loop.Tools = k.trace.Wrap(loop.Model), append(tools, k.browserToolsFor(loop)...)
-	if options.adapt != nil {
-		loop.Tools = options.adapt(loop.Tools)
+	defer func() { j.Close(status) }()
+	startURL := task.URL
+	if request.Opened {
+		startURL = ""
 	}
+	browserTools, err := j.browserTools(loop, startURL)
+	if err != nil {
+		return nil, err
+	}
+	if err := j.begin(); err != nil {
+		return nil, err
+	}
+	loop.Model = j.Trace.Wrap(loop.Model)
+	loop.Tools = append(j.otherTools(ctx, loop.Model.Info()), browserTools...)
+	if request.adapt != nil {
+		loop.Tools = request.adapt(loop.Tools)
+	}
+
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	k.browser.session.OnStop(func() { stop(browser.ErrStopped) })
+	j.Session.OnStop(func() { stop(browser.ErrStopped) })
 	if loop.Coach {
 		ctx = browser.WithFormCheck(ctx, task.Text)
 	}
@@ -73,7 +75,24 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, options Optio
 		result.Status, result.Cause, result.Reason = job.Blocked, job.NeedsPerson, browser.ErrStopped.Error()
 	}
 	status = StatusOf(result)
-	return &Outcome{Result: result, Trace: k.trace.Path(), Journal: k.journal(), Unsent: k.unsent.Load()}, nil
+	return &Outcome{Result: result, Trace: j.Trace.Path(), Journal: j.journalPath(), Unsent: j.unsent.Load()}, nil
+}
+
+// admitTask opens to the job what the person's task names, and refuses an address that the rules exclude.
+// An unattended task may come from a stranger, so it names nothing.
+func (j *Job) admitTask(ctx context.Context, task agent.Task) error {
+	j.Guard.Saw(earlierTurn, task.Earlier)
+	if j.request.Unattended == nil {
+		j.Guard.Told(task.Text)
+		j.Guard.Name(task.URL)
+	}
+	switch {
+	case task.URL == "":
+		return nil
+	case j.request.Unattended != nil:
+		return j.Guard.Visit(ctx, task.URL)
+	}
+	return j.Guard.Rules().CheckHost(task.URL)
 }
 
 // StatusOf is how a trace says that a run ended.
@@ -111,9 +130,4 @@ func checkTask(task agent.Task) (agent.Task, error) {
 	}
 	task.URL = address
 	return task, nil
-}
-
-// browserOnly keeps the tools that a replay or a slot has.
-func browserOnly(tools []tool.Tool) []tool.Tool {
-	return slices.DeleteFunc(tools, func(t tool.Tool) bool { return t.Spec().Lane != "browser" })
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -14,52 +15,44 @@ import (
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/secret"
+	"github.com/errand/errand/internal/tool"
 )
 
-// Safety is what holds for a browser session in every face. It is plain data, so that a client can hand it to the daemon.
+// Safety is what protects a browser session in every face. It is plain data, so that a client can hand it to the daemon.
 type Safety struct {
-	Home  config.Home `json:"home,omitempty"`
-	Mode  guard.Mode  `json:"mode,omitempty"`
-	Reads []string    `json:"reads,omitempty"`
-	// Journal keeps one also without a Mode.
-	Journal bool     `json:"journal,omitempty"`
-	Only    []string `json:"only,omitempty"`
-	Deny    []string `json:"deny,omitempty"`
+	Home config.Home `json:"home,omitempty"`
+	guard.Spec
+	// Journal has a session that is driven by hand keep a journal even without a mode.
+	Journal bool `json:"journal,omitempty"`
 	// Secrets are those of the environment.
 	Secrets []secret.Secret  `json:"secrets,omitempty"`
 	State   *browser.State   `json:"state,omitempty"`
 	Account *browser.Account `json:"account,omitempty"`
 }
 
-// SafetyOf reads the settings, the environment and the profile's record. CheckSafety says what is wrong with them.
-func SafetyOf(cfg *config.Config) Safety {
-	safety, _ := loadSafety(cfg)
-	return safety
-}
-
-// CheckSafety refuses settings under which a session could not be protected as they say.
-func CheckSafety(cfg *config.Config) error {
-	_, err := loadSafety(cfg)
-	return err
-}
-
-func loadSafety(cfg *config.Config) (s Safety, err error) {
-	s = Safety{
-		Home: cfg.Home, Mode: cfg.Writes.Mode, Reads: cfg.Writes.Reads, Journal: cfg.Writes.Journal,
-		Only: cfg.Policy.Only, Deny: cfg.Policy.Deny, Secrets: secret.FromEnvironment(os.Environ()),
+// LoadSafety reads the settings, the environment and the profile's record. The lists are a command's own, as in a Request.
+// It refuses settings under which a session could not be protected as they say.
+func LoadSafety(cfg *config.Config, allow, only []string) (Safety, error) {
+	s := Safety{Home: cfg.Home, Journal: cfg.Writes.Journal, Secrets: secret.FromEnvironment(os.Environ())}
+	if cfg.Browser.Extension && cfg.Writes.Mode == guard.Confirm {
+		return s, errors.New("your own browser can't hold a write for approval, since cancelling its debugging bar would send it: " +
+			"use --read-only, --dry-run or --confirm-writes=false")
 	}
-	_, unlisted := secret.Store{Home: cfg.Home}.List() // its values would go unmasked
-	login, unknown := cfg.Home.Login(cfg.Browser.Profile)
-	if login.Account != "" && cfg.Browser.CDP == "" && !cfg.Browser.Extension {
-		s.Account = &browser.Account{Name: login.Account, URL: login.CheckURL, Within: login.Within}
-	}
-	if cfg.Browser.Extension && s.Mode == guard.Confirm {
-		return s, errors.New("your own browser can't hold a write for approval, since cancelling its debugging bar would send it: use --read-only, --dry-run or --confirm-writes=false")
-	}
+	var badRules, badState error
+	s.Spec, badRules = cfg.Rules(allow, only)
 	if cfg.StorageState != "" {
-		s.State, err = browser.ReadState(cfg.StorageState)
+		s.State, badState = browser.ReadState(cfg.StorageState)
 	}
-	return s, cmp.Or(err, unlisted, unknown)
+	_, badStore := secret.Store{Home: cfg.Home}.List() // its values would go unmasked
+	login, badLogin := cfg.Home.Login(cfg.Browser.Profile)
+	if login.Account != "" && cfg.Browser.CDP == "" && !cfg.Browser.Extension {
+		s.Account = accountOf(login)
+	}
+	return s, cmp.Or(badRules, badState, badStore, badLogin)
+}
+
+func accountOf(login config.Login) *browser.Account {
+	return &browser.Account{Name: login.Account, URL: login.CheckURL, Within: login.Within}
 }
 
 // OpenVault gives the secrets of the store and of the environment.
@@ -67,35 +60,84 @@ func OpenVault(cfg *config.Config) *secret.Vault {
 	return secret.Open(cfg.Home, secret.FromEnvironment(os.Environ()))
 }
 
-// Apply puts a session under the rules. The gate, whose Approver and Journal the caller may replace before the session's
-// first call, is nil if nothing watches writes.
-func (s Safety) Apply(options *browser.SessionOptions) *guard.Gate {
-	options.Secrets, options.State, options.Account = secret.Open(s.Home, s.Secrets), s.State, s.Account
-	options.Confined = len(s.Only)+len(s.Deny) > 0
-	// All lists were checked where they were read.
-	hosts, _ := guard.NewPolicy(guard.Config{Only: s.Only, Deny: s.Deny})
-	reads, _ := guard.ParseReadRules(s.Reads)
-	if len(s.Deny) > 0 {
-		denied, _ := guard.NewPolicy(guard.Config{Deny: s.Deny})
-		options.Request = denied.Visit
+// Unattended is what the fleet brings to a job. Such a job writes only to the hosts that are allowed,
+// its task names no private address, and nothing of it writes once it is closed.
+type Unattended struct {
+	// Mode and Rehearsed are those of guard.Spec.
+	Mode      guard.Mode
+	Rehearsed string
+	Journal   guard.Journal
+	SignsIn   func(*guard.Request) bool
+}
+
+// makeGuard parses the job's rules, once.
+func (j *Job) makeGuard() (err error) {
+	if j.safety, err = LoadSafety(j.cfg, j.request.Allow, j.request.Only); err != nil {
+		return err
 	}
-	journalled := s.Journal || s.Mode != guard.Free
-	if !journalled && !options.Confined {
+	j.secrets = secret.Open(j.cfg.Home, j.safety.Secrets)
+	spec := j.safety.Spec
+	spec.Yes = j.request.Yes
+	j.guarding = guard.Options{Approver: pausing(j.request.Approver), Remember: j.cfg.Home.Approve}
+	if fleet := j.request.Unattended; fleet != nil {
+		spec.Unattended, spec.Mode, spec.Rehearsed = true, fleet.Mode, fleet.Rehearsed
+		j.guarding.Journal, j.guarding.SignsIn = fleet.Journal, fleet.SignsIn
+	} else {
+		j.journal = newJournal(j.cfg.Home)
+		j.guarding.Journal = j.journal
+	}
+	rules, err := guard.Parse(spec)
+	if err == nil {
+		j.Guard = guard.New(rules, j.guarding)
+	}
+	return err
+}
+
+// newJournal names a file for a session's writes. A job with a trace moves it there.
+func newJournal(home config.Home) *guard.JournalFile {
+	name := time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]) + ".jsonl"
+	return &guard.JournalFile{Path: home.Path("writes", name)}
+}
+
+// journalPath is the path of the job's journal, or "" while that is empty.
+func (j *Job) journalPath() string {
+	if j.journal == nil {
+		return ""
+	}
+	if _, err := os.Stat(j.journal.Path); err != nil {
+		return ""
+	}
+	return j.journal.Path
+}
+
+// pausing stops a tool's clock for as long as the person is asked.
+func pausing(approver guard.Approver) guard.Approver {
+	if approver == nil {
 		return nil
 	}
-	gate := &guard.Gate{Mode: s.Mode, Reads: reads, Hosts: hosts}
-	if journalled {
-		name := time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]) + ".jsonl"
-		gate.Journal = &guard.Journal{Path: s.Home.Path("writes", name)}
+	return guard.ApproverFunc(func(ctx context.Context, question guard.Question) (guard.Answer, error) {
+		defer tool.Pause(ctx)()
+		return approver.Approve(ctx, question)
+	})
+}
+
+// browserRules puts a guard between a session and the network. What has nothing to refuse is left out, and so costs nothing.
+func browserRules(g *guard.Guard, secrets *secret.Vault) browser.Rules {
+	rules := browser.Rules{Visit: g.Visit, Secrets: secrets, Strict: g.MayStopWrites(), Confined: g.Rules().LimitsHosts()}
+	rules.ReadOnly = g.Rules().Mode() == guard.ReadOnly || g.Rules().Mode() == guard.DryRun
+	if g.Rules().LimitsResources() {
+		rules.Request = g.Rules().CheckResource
 	}
-	options.Write, options.Strict = gate.Pass, s.Mode != guard.Free
-	return gate
+	if g.WatchesWrites() {
+		rules.Write = g.Write
+	}
+	return rules
 }
 
 // Admits says why a session that was opened under s can't serve a call that asks for other rules.
 // A call that asks for none gets the session's own.
 func (s Safety) Admits(asked Safety) error {
-	lacks := func(wanted secret.Secret) bool {
+	lacksSecret := func(wanted secret.Secret) bool {
 		return !slices.ContainsFunc(s.Secrets, func(has secret.Secret) bool {
 			return has.Name == wanted.Name && has.Value == wanted.Value && slices.Equal(has.Hosts, wanted.Hosts)
 		})
@@ -104,26 +146,20 @@ func (s Safety) Admits(asked Safety) error {
 	switch {
 	case asked.Mode != guard.Free && asked.Mode != s.Mode:
 		differs = "without --" + string(asked.Mode)
-	case s.Mode != guard.Free && slices.ContainsFunc(asked.Reads, func(rule string) bool { return !slices.Contains(s.Reads, rule) }):
+	case s.Mode != guard.Free && !containsAll(s.Reads, asked.Reads):
 		differs = "without that --allow-read rule"
-	case slices.ContainsFunc(asked.Deny, func(host string) bool { return !slices.Contains(s.Deny, host) }):
+	case !containsAll(s.Deny, asked.Deny):
 		differs = "before the deny list grew"
 	case asked.State != nil && s.State == nil:
 		differs = "without --storage-state"
-	case slices.ContainsFunc(asked.Secrets, lacks):
+	case slices.ContainsFunc(asked.Secrets, lacksSecret):
 		differs = "with other ERRAND_SECRET_ variables"
 	default:
 		return nil
 	}
-	return fmt.Errorf("the session was opened %s: %w", differs, errReopen)
+	return fmt.Errorf("the session was opened %s: close it first, or name another --session", differs)
 }
 
-var errReopen = errors.New("close it first, or name another --session")
-
-// NewGuard gives the rules to whatever reads an address that a model or a page has chosen.
-func NewGuard(rules guard.Config) *guard.Network {
-	network := guard.NewNetwork(slices.DeleteFunc(slices.Clone(rules.Allow), func(entry string) bool { return strings.HasPrefix(entry, guard.ToolPrefix) })...)
-	network.Only(rules.Only...)
-	network.Deny(rules.Deny...)
-	return network
+func containsAll(list, wanted []string) bool {
+	return !slices.ContainsFunc(wanted, func(entry string) bool { return !slices.Contains(list, entry) })
 }

@@ -2,85 +2,97 @@ package engine
 
 import (
 	"context"
-	"errors"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/engine/pool"
 	"github.com/errand/errand/internal/guard"
-	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/read"
 )
 
-// Slot is a browser that stays warm, with one tab, for one job after another. Between jobs no write leaves it.
+// Slot is a browser that stays warm, with one tab, for one unattended job after another. One holder uses it at a time.
+// Each call takes the settings of its moment.
 type Slot struct {
-	Browser *browser.Browser
-	cfg     *config.Config
-	desk    Desk
-}
-
-// SlotRules are what a job may do.
-type SlotRules struct {
-	// Allow lists the hosts on which a model may act. Reach has further private addresses and files that are open to the job,
-	// and Named is a trusted person's words, which open those that they name.
-	Allow, Reach []string
-	Named        string
-	// Write is asked about every write, in place of the settings' gate.
-	Write func(context.Context, *guard.Request) error
+	profile, cdp string
+	browsers     pool.Pool
+	lease        *pool.Lease
+	// browser is the one that Warm last started.
+	browser *browser.Browser
 }
 
 // NewSlot prepares a browser on a lasting profile or, given a CDP address, the use of a hosted one.
-func NewSlot(cfg *config.Config, profile, cdp string) *Slot {
-	own := *cfg
-	own.Browser.Profile, own.Browser.CDP, own.Browser.Headless, own.StorageState = profile, cdp, true, ""
-	own.Browser.Extension = false
-	launch := BrowserOptions(&own, "serve")
-	launch.Abrupt = true
-	s := &Slot{Browser: browser.New(launch), cfg: &own}
-	s.desk.own = s.Browser
+func NewSlot(profile, cdp string) *Slot {
+	s := &Slot{profile: profile, cdp: cdp}
+	s.browsers.KeepWarm = func(pool.Key) bool { return true }
+	s.lease = s.browsers.NewLease(pool.Expiry{})
 	return s
 }
 
-func (s *Slot) options(rules SlotRules) Options {
-	return Options{Allow: rules.Allow, Named: []string{rules.Named}, Desk: &s.desk, WebOnly: true, slot: &rules}
+// settings are cfg with the slot's own browser.
+func (s *Slot) settings(cfg *config.Config) *config.Config {
+	own := *cfg
+	own.Browser.Profile, own.Browser.CDP = s.profile, s.cdp
+	own.Browser.Headless, own.Browser.Extension, own.StorageState = true, false, ""
+	return &own
 }
+
+func (s *Slot) launch(cfg *config.Config) browser.Options {
+	launch := BrowserOptions(s.settings(cfg), "serve")
+	launch.Abrupt = true
+	return launch
+}
+
+// Warm sees to it that the browser which the settings mean is running.
+func (s *Slot) Warm(ctx context.Context, cfg *config.Config) error {
+	wanted := s.browsers.Browser(s.launch(cfg))
+	if s.browser != wanted {
+		s.lease.Release()
+		s.browsers.CloseUnused() // it has the profile
+		s.browser = wanted
+	}
+	return wanted.Start(ctx)
+}
+
+// PID is the process id of the browser, or 0 if none of errand's own is running.
+func (s *Slot) PID() int {
+	if s.browser == nil {
+		return 0
+	}
+	return s.browser.PID()
+}
+
+// Session is the tab of the latest job, or nil.
+func (s *Slot) Session() *browser.Session { return s.lease.Session() }
 
 // Run carries out a task with the browser's tools.
-func (s *Slot) Run(ctx context.Context, task agent.Task, rules SlotRules) (*Outcome, error) {
-	options := s.options(rules)
-	options.adapt = browserOnly
-	return Run(ctx, s.cfg, task, options)
+func (s *Slot) Run(ctx context.Context, cfg *config.Config, task agent.Task, request Request) (*Outcome, error) {
+	request.Lease, request.WebOnly, request.adapt = s.lease, true, browserOnly
+	return Run(ctx, s.settings(cfg), task, request)
 }
 
-// Job is a use of a slot's tab in which no model chooses the actions.
-type Job struct {
-	Session *browser.Session
-	kit     *kit
-	title   string
-}
-
-// Open puts the tab under a job's rules. The title is for the trace, which begins only if a model is used.
-func (s *Slot) Open(title string, rules SlotRules) (*Job, error) {
-	options := s.options(rules)
-	options.Yes = true
-	k, err := newKit(s.cfg, options)
+// Open puts the tab under the rules of a job in which no model chooses the actions.
+// The title is for the trace, which begins only if a model is used.
+func (s *Slot) Open(cfg *config.Config, title string, request Request) (*Job, error) {
+	request.Lease, request.Yes = s.lease, true
+	j, err := newJob(s.settings(cfg), "fleet", title, request)
 	if err != nil {
 		return nil, err
 	}
-	k.guard.Allow(rules.Reach...)
-	if k.browser, err = k.newBrowser("fleet", "", "", llm.Info{}); err != nil {
-		return nil, err
+	j.openSession(llm.Info{})
+	if request.OnStart != nil {
+		request.OnStart(j)
 	}
-	return &Job{Session: s.desk.Session(), kit: k, title: title}, nil
+	return j, nil
 }
 
-// Reader reads pages in the job's tab. opened is called on each, and may refuse it.
-func (j *Job) Reader(opened func(context.Context) error) *read.Reader {
-	reader := j.kit.reader()
-	reader.AlwaysBrowser, reader.Browser = true, renderFunc(func(ctx context.Context, url string) (read.Response, error) {
-		response, err := render(ctx, j.Session, j.kit.browser.secrets, url)
+// TabReader reads pages in the job's own tab. opened is called on each, and may refuse it.
+func (j *Job) TabReader(opened func(context.Context) error) *read.Reader {
+	reader := j.reader(j.Guard)
+	reader.AlwaysBrowser = true
+	reader.Browser = renderFunc(func(ctx context.Context, address string) (read.Response, error) {
+		response, err := j.render(ctx, j.Session, address)
 		if refusal := opened(ctx); refusal != nil {
 			return read.Response{}, refusal
 		}
@@ -89,52 +101,40 @@ func (j *Job) Reader(opened func(context.Context) error) *read.Reader {
 	return reader
 }
 
-// Model gives the model of a tier, on record.
-func (j *Job) Model(ctx context.Context, tier string) (llm.Model, error) {
-	k := j.kit
-	model, err := k.pool.Model(ctx, models.Pick(k.cfg, "", tier))
-	if err == nil && k.trace == nil {
-		err = k.startTrace("fleet", j.title)
-	}
+// OpenProbe gives a read-only tab beside the jobs', for looking at a login. The caller closes it.
+func (s *Slot) OpenProbe(cfg *config.Config) (*browser.Session, error) {
+	safety, err := LoadSafety(s.settings(cfg), nil, nil)
 	if err != nil {
 		return nil, err
 	}
-	return k.trace.Wrap(model), nil
-}
-
-// Mask hides secrets in a text.
-func (j *Job) Mask(text string) string { return j.kit.browser.secrets.Mask(text) }
-
-// Close ends the trace, and gives its path if there is one.
-func (j *Job) Close(status job.Status) (trace string) {
-	if j.kit.trace == nil {
-		return ""
+	rules, err := guard.Parse(guard.Spec{Mode: guard.ReadOnly, Reads: safety.Reads, Deny: safety.Deny})
+	if err != nil {
+		return nil, err
 	}
-	_ = j.kit.trace.Close(string(status)) // the job's result stands without it
-	return j.kit.trace.Path()
+	options := PageOptions(cfg)
+	options.Rules = browserRules(guard.New(rules, guard.Options{OpenPrivate: true}), OpenVault(cfg))
+	return s.browsers.NewLease(pool.Expiry{}).Acquire(s.launch(cfg), options), nil
 }
 
-// Session is the tab of the latest job, or nil.
-func (s *Slot) Session() *browser.Session { return s.desk.Session() }
-
-var errBetweenJobs = errors.New("the slot is between jobs")
+// OpenSignIn gives a tab in which a person signs in. done closes it and the browser, which puts the new cookies on the disk.
+func (s *Slot) OpenSignIn(cfg *config.Config) (session *browser.Session, done func()) {
+	s.lease.Release()
+	session = s.browsers.NewLease(pool.Expiry{}).Acquire(s.launch(cfg), signInOptions(cfg))
+	return session, func() {
+		session.Close()
+		s.browsers.CloseUnused()
+	}
+}
 
 // Rest leaves the job's page. With keep, the tab stays for the next job if it is the only one and goes quietly.
 func (s *Slot) Rest(keep bool) {
-	session, rules := s.desk.Session(), s.desk.rules.Load()
-	if session == nil {
-		return
-	}
-	resting := *rules
-	resting.Write = func(context.Context, *guard.Request) error { return errBetweenJobs }
-	s.desk.rules.Store(&resting)
-	if !keep || !session.Leave(context.Background()) {
-		s.desk.Close()
+	if session := s.Session(); session != nil && (!keep || !session.Leave(context.Background())) {
+		s.lease.Release()
 	}
 }
 
 // Close ends the browser.
 func (s *Slot) Close() {
-	s.desk.Close()
-	s.Browser.Close()
+	s.lease.Release()
+	s.browsers.Close()
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -10,41 +11,81 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/llm/models"
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/trace"
 )
 
 // TraceRoot is the folder that holds the traces.
 func TraceRoot(cfg *config.Config) string { return cfg.Home.Path("runs") }
 
-// StartTrace begins a run's record, and removes the traces that are past the limits.
-func StartTrace(cfg *config.Config, command, task string) (*trace.Trace, error) {
-	trace.Prune(TraceRoot(cfg), time.Duration(cfg.Agent.TraceDays)*24*time.Hour, int64(cfg.Agent.TraceMegabytes)<<20)
-	vault := OpenVault(cfg)
-	t, err := trace.Start(TraceRoot(cfg), command, vault.Mask(task), Keys(cfg))
+// startTrace begins the job's record, and removes the traces that are past the limits. The journal goes beside it.
+func (j *Job) startTrace() error {
+	root, limits := TraceRoot(j.cfg), j.cfg.Agent
+	trace.Prune(root, time.Duration(limits.TraceDays)*24*time.Hour, int64(limits.TraceMegabytes)<<20)
+	started, err := trace.Start(root, j.command, j.Mask(j.title), Keys(j.cfg))
 	if err != nil {
-		return nil, fmt.Errorf("the trace can't be written: %w; set ERRAND_HOME to a folder that you can write to", err)
+		return fmt.Errorf("the trace can't be written: %w; set ERRAND_HOME to a folder that you can write to", err)
 	}
-	t.Conceal(vault.Mask)
-	return t, nil
-}
-
-func (k *kit) startTrace(command, task string) (err error) {
-	if k.trace, err = StartTrace(k.cfg, command, task); err != nil {
-		k.browser.close()
-		return err
-	}
-	k.browser.gate.Journal.Path = filepath.Join(filepath.Dir(k.trace.Path()), "writes.jsonl")
-	if k.options.OnStart != nil {
-		k.options.OnStart(k.trace)
+	started.Conceal(j.Mask)
+	j.Trace = started
+	if j.journal != nil {
+		j.journal.MoveTo(filepath.Join(started.Dir(), "writes.jsonl"))
 	}
 	return nil
 }
 
-func (k *kit) endTrace(status string) {
-	if err := k.trace.Close(status); err != nil {
-		k.warn("the trace is incomplete: " + err.Error())
+// TracePath is the path of the job's llm_calls.jsonl, or "" if it has no trace.
+func (j *Job) TracePath() string {
+	if j.Trace == nil {
+		return ""
+	}
+	return j.Trace.Path()
+}
+
+func (j *Job) endTrace(status string) {
+	if j.Trace == nil {
+		return
+	}
+	if err := j.Trace.Close(status); err != nil {
+		j.warn("the trace is incomplete: " + err.Error())
+	}
+}
+
+// StepOf tells of the result of a call, or of a procedure's step, as a person is shown it.
+func StepOf(e event.Event, mask func(string) string) trace.Step {
+	output := e.Output
+	step := trace.Step{Call: e.Call.ID, Text: mask(output.Summary), Outcome: string(output.Outcome), Failed: output.IsError(), Millis: e.Millis}
+	if e.Call.Name == procedure.StepTool {
+		step.Outcome, step.Detail = "", output.Text
+	} else if output.Outcome != "" {
+		step.Detail = mask(trace.Gist(output.Text))
+	}
+	if output.Page != nil {
+		step.URL = output.Page.URL
+	}
+	return step
+}
+
+// recordStep is the trace's part in the job's events. A step's picture is taken while the model thinks.
+func (j *Job) recordStep(e event.Event) {
+	if e.Kind != event.Result || j.Trace == nil {
+		return
+	}
+	step := StepOf(e, j.Mask)
+	step.Text = cmp.Or(step.Text, e.Call.Name)
+	number := j.Trace.AddStep(step)
+	usedBrowser := e.Output.Page != nil || e.Call.Name == procedure.StepTool
+	if !j.request.Pictures || !usedBrowser {
+		return
+	}
+	if take := j.Session.ReservePicture(); take != nil {
+		j.pictures.Go(func() {
+			// A step without its picture is still a step.
+			if picture, err := take(context.Background()); err == nil {
+				_ = os.WriteFile(trace.PicturePath(j.Trace.Dir(), number), picture, 0o600)
+			}
+		})
 	}
 }
 
@@ -56,21 +97,10 @@ func Keys(cfg *config.Config) []string {
 	}
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
-		if strings.HasSuffix(name, "_KEY") || strings.HasSuffix(name, "_TOKEN") || strings.HasSuffix(name, "_SECRET") {
+		if strings.HasSuffix(name, "_KEY") || strings.Contains(name, "_TOKEN") || strings.HasSuffix(name, "_SECRET") {
 			found = append(found, strings.TrimSpace(cfg.Getenv(name)))
 		}
 	}
 	// A placeholder such as "none" would mask ordinary words, and bare digits would break the trace's own numbers.
 	return slices.DeleteFunc(found, func(key string) bool { return len(key) < 8 || strings.Trim(key, "0123456789") == "" })
-}
-
-// Models gives the model of a tier, on record. A name that is not empty beats every tier.
-func Models(cfg *config.Config, name string, record *trace.Trace) func(ctx context.Context, tier string) (llm.Model, error) {
-	return func(ctx context.Context, tier string) (llm.Model, error) {
-		model, err := models.Open(ctx, cfg, models.Pick(cfg, name, tier))
-		if err != nil {
-			return nil, err
-		}
-		return record.Wrap(model), nil
-	}
 }

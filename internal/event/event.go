@@ -13,13 +13,14 @@ type Kind string
 // A turn is a series of steps and then one End, after which nothing more of it comes.
 // Each Call is followed by its Result, unless the turn is interrupted; parallel calls interleave.
 const (
-	Step    Kind = "step"    // the model is being asked
-	Text    Kind = "text"    // Text is a piece of its reply
-	Discard Kind = "discard" // the text of this step is void, for the reason in Text
-	Call    Kind = "call"    // Call begins
-	Result  Kind = "result"  // Call has ended with Output
-	Notice  Kind = "notice"  // Text tells of a retry, a correction or a shortened context
-	End     Kind = "end"     // Result is set
+	Step     Kind = "step"     // the model is being asked
+	Text     Kind = "text"     // Text is a piece of its reply
+	Discard  Kind = "discard"  // the text of this step is void, for the reason in Text
+	Call     Kind = "call"     // Call begins
+	Result   Kind = "result"   // Call has ended with Output
+	Notice   Kind = "notice"   // Text tells of a retry, a correction or a shortened context
+	Progress Kind = "progress" // Text tells how far a job has got, such as the page that it is at
+	End      Kind = "end"      // Result is set
 )
 
 // Event is something that happened in the loop.

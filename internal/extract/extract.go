@@ -14,12 +14,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/plainjson"
 	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/read/passage"
-	"github.com/errand/errand/internal/tool/toolbox"
 )
 
 const (
@@ -42,11 +42,11 @@ type Job struct {
 	Instruction string
 	// MaxPages bounds a series. If it is left 0, meeting DefaultMaxPages makes the result Partial.
 	MaxPages int
-	// Next reads the later pages, whose addresses a page chooses. Unless it has a Guard, only public ones are reached.
+	// Next reads the later pages, whose addresses a page chooses. It must have a Guard.
 	Next    *read.Reader
 	Options read.Options
-	// OnNotice, if set, hears of pages and corrections, one line at a time.
-	OnNotice func(line string)
+	// OnEvent, if set, hears of pages and corrections, one at a time.
+	OnEvent func(event.Event)
 }
 
 // Result is what was extracted.
@@ -117,8 +117,8 @@ func Run(ctx context.Context, work Job) (*Result, error) {
 func (r *run) notice(line string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.OnNotice != nil {
-		r.OnNotice(line)
+	if r.OnEvent != nil {
+		r.OnEvent(event.Event{Kind: event.Progress, Text: line})
 	}
 }
 
@@ -130,7 +130,6 @@ func (r *run) fallShort(warnings ...string) {
 
 // follow reads on until the series ends, comes round again or meets the limit.
 func (r *run) follow(ctx context.Context) {
-	reader := toolbox.Guarded(r.Next)
 	contents := map[string]bool{r.Document.Markdown(): true}
 	for doc := r.Document; doc.Next != "" && !slices.Contains(r.result.Pages, doc.Next); {
 		r.result.Next = doc.Next
@@ -142,7 +141,7 @@ func (r *run) follow(ctx context.Context) {
 		}
 		r.notice(fmt.Sprintf("page %d: %s", len(r.result.Pages)+1, doc.Next))
 		var err error
-		if doc, err = reader.Read(ctx, doc.Next, read.Options{WholePage: r.Options.WholePage, Language: r.Options.Language}); err == nil {
+		if doc, err = r.Next.Read(ctx, doc.Next, read.Options{WholePage: r.Options.WholePage, Language: r.Options.Language}); err == nil {
 			content := doc.Markdown()
 			if contents[content] { // many sites answer a page past the end with the last one
 				break

@@ -175,7 +175,7 @@ func TestPagination(t *testing.T) {
 		{"three", 0, 3, job.Done, false}, {"ring", 0, 3, job.Done, false}, {"stuck", 0, 3, job.Done, false}, {"three", 2, 2, job.Done, true},
 		{"endless", 0, DefaultMaxPages, job.Partial, true}, {"broken", 0, 2, job.Partial, true},
 	} {
-		reader := &read.Reader{Guard: guard.NewNetwork(site.URL)}
+		reader := &read.Reader{Guard: guard.New(guard.MustParse(guard.Spec{Allow: []string{site.URL}}), guard.Options{})}
 		first, err := reader.Read(t.Context(), site.URL+"/"+c.path+"?page=1", read.Options{})
 		if err != nil {
 			t.Fatal(err)

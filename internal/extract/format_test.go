@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/job"
 )
 
@@ -49,7 +50,7 @@ func TestDatesAreThoseOfTheCalendar(t *testing.T) {
 
 func TestAWrongFormatIsCorrected(t *testing.T) {
 	var notices []string
-	work := Job{Document: shop(t), Model: says(`{"since":"3 March 2027"}`, `{"since":"2027-03-03"}`), OnNotice: func(line string) { notices = append(notices, line) }}
+	work := Job{Document: shop(t), Model: says(`{"since":"3 March 2027"}`, `{"since":"2027-03-03"}`), OnEvent: func(e event.Event) { notices = append(notices, e.Text) }}
 	result := extract(t, work, `{"type":"object","properties":{"since":{"type":"string","format":"date"}}}`)
 	const want = `correcting: /properties/since: "3 March 2027" is not a date; rewrite it like 2027-03-01`
 	if string(result.Data) != `{"since":"2027-03-03"}` || result.Status != job.Done || len(notices) != 1 || notices[0] != want {

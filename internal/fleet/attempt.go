@@ -89,7 +89,7 @@ func (c *change) admit(site string) (halted bool, wait time.Duration, err error)
 	var last time.Time
 	err = c.row(`SELECT EXISTS (SELECT 1 FROM fleet_halts WHERE site = $1), (SELECT count(*) FROM fleet_attempts WHERE finished = 0 AND site = $1),
 		coalesce((SELECT started FROM fleet_rates WHERE site = $1), 0)`, site).Scan(&halted, &running, millisColumn{&last})
-	limit := c.Config.Fleet.Limit(site)
+	limit := c.settings().Limit(site)
 	switch {
 	case err != nil || halted:
 		return halted, 0, err
@@ -202,10 +202,10 @@ func (c *change) finish(t *Task, o Outcome) error {
 	case o.Ending == Rehearsed:
 		t.Review, t.Pending, t.Approved = ApproveDryRun, o.Pending, nil
 		return c.move(t, Review)
-	case o.Ending == Hopeless || t.failures >= c.Config.Fleet.Attempts || t.Tries%maxTries == 0:
+	case o.Ending == Hopeless || t.failures >= c.settings().Attempts || t.Tries%maxTries == 0:
 		return c.move(t, Failed)
 	case o.Ending == Faulted:
-		t.Due = c.now.Add(delay.Backoff(t.failures, c.Config.Fleet.Backoff.Duration, 4, maxBackoff))
+		t.Due = c.now.Add(delay.Backoff(t.failures, c.settings().Backoff.Duration, 4, maxBackoff))
 	}
 	return c.move(t, Queued)
 }

@@ -58,26 +58,23 @@ func (d *draft) pin() string {
 type checker struct {
 	cfg        *config.Config
 	registry   *registry.Registry
-	visits     *guard.Policy
-	allowed    []string
+	rules      *guard.Rules
 	procedures map[string]*procedure.Procedure
 }
 
-// Allowed lists the hosts that every task may write to.
-func Allowed(cfg *config.Config) ([]string, error) {
-	rules, err := cfg.Rules(cfg.Fleet.Allow, nil)
-	return slices.DeleteFunc(rules.Allow, func(entry string) bool { _, err := guard.ParseHosts("", entry); return err != nil }), err
-}
-
 func (q *Queue) newChecker() (k *checker, err error) {
-	k = &checker{cfg: q.Config, procedures: map[string]*procedure.Procedure{}}
-	if k.registry, err = registry.Load(q.Config.Fleet.Registry); err != nil {
-		return nil, fmt.Errorf("the registry must be mended first: %w", err)
-	}
-	if k.allowed, err = Allowed(q.Config); err != nil {
+	k = &checker{procedures: map[string]*procedure.Procedure{}}
+	if k.cfg, err = q.Config.Reload(); err != nil {
 		return nil, err
 	}
-	k.visits, err = guard.NewPolicy(guard.Config{Only: q.Config.Policy.Only, Deny: q.Config.Policy.Deny})
+	if k.registry, err = registry.Load(k.cfg.Fleet.Registry); err != nil {
+		return nil, fmt.Errorf("the registry must be mended first: %w", err)
+	}
+	spec, err := k.cfg.Rules(k.cfg.Fleet.Allow, nil)
+	if err != nil {
+		return nil, err
+	}
+	k.rules, err = guard.Parse(spec)
 	return k, err
 }
 
@@ -161,7 +158,7 @@ func (k *checker) checkTargets(d *draft) error {
 		case address.User != nil:
 			return fmt.Errorf("the target on %s holds a name and password, which would be stored and shown: sign the slots in instead", address.Host)
 		}
-		if err := k.visits.Visit(target); err != nil {
+		if err := k.rules.CheckHost(target); err != nil {
 			return err
 		}
 		targets = append(targets, target)
@@ -203,9 +200,9 @@ func (k *checker) checkWork(d *draft) error {
 }
 
 func (k *checker) checkAllowed(d *draft) error {
-	hosts, _ := guard.ParseHosts("", slices.Concat(k.allowed, d.Allow)...) // both have been checked
+	hosts, _ := guard.ParseHosts("", d.Allow...) // they have been checked
 	for _, target := range d.targets() {
-		if !hosts.Match(target) {
+		if !hosts.Match(target) && !k.rules.Allows(target) {
 			return fmt.Errorf("the task writes, and %s is not an allowed target: add it to allow under [fleet] in config.toml", guard.HostOf(target))
 		}
 	}

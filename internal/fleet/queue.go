@@ -194,3 +194,11 @@ func columnText(text string) string {
 	}
 	return strings.ReplaceAll(strings.ToValidUTF8(text, ""), "\x00", "")
 }
+
+// settings are the fleet's as config.toml has them now or, while that can't be read, as they were at the start.
+func (q *Queue) settings() *config.Fleet {
+	if now, err := q.Config.Reload(); err == nil {
+		return &now.Fleet
+	}
+	return &q.Config.Fleet
+}

@@ -1,9 +1,11 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Approver asks a person. It returns the context's error if that ends first.
@@ -11,10 +13,27 @@ type Approver interface {
 	Approve(ctx context.Context, question Question) (Answer, error)
 }
 
+// ApproverFunc makes an Approver of a function.
+type ApproverFunc func(context.Context, Question) (Answer, error)
+
+// Approve calls the function.
+func (f ApproverFunc) Approve(ctx context.Context, question Question) (Answer, error) {
+	return f(ctx, question)
+}
+
 // Question asks whether an action may happen.
 type Question struct {
 	Subject string `json:"subject"` // a host, or tool:NAME, as --allow takes it
 	Action  string `json:"action"`  // may hold text from a page or a model
+	// Write is the request that waits for the answer, if the question is about one.
+	Write *Held `json:"-"`
+}
+
+type approverKey struct{}
+
+// WithApprover names who is asked during one call, where that differs from call to call.
+func WithApprover(ctx context.Context, approver Approver) context.Context {
+	return context.WithValue(ctx, approverKey{}, approver)
 }
 
 // Answer says how far an approval reaches.
@@ -29,7 +48,7 @@ const (
 	Everything        // every subject, until errand ends
 )
 
-// Refusal is the error for something that the policy does not permit.
+// Refusal is the error for something that the rules do not permit.
 type Refusal struct {
 	Reason string
 	// NeedsPerson is set when an approval is lacking, and the run can't go on without one.
@@ -47,53 +66,83 @@ func NeedsPerson(err error) string {
 	return ""
 }
 
-// approve asks unless the subject is trusted. It calls isTrusted and trust with p.mu held.
-func (p *Policy) approve(ctx context.Context, question Question, isTrusted func() bool, trust func()) error {
-	settled := func() bool {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		return p.yes || isTrusted()
+// Act is called before an action, such as `click button "Save"`, on the page or frame at an address.
+// It waits for the person's approval unless the host is trusted, and gives a *Refusal if the action may not happen.
+func (g *Guard) Act(ctx context.Context, address, action string) error {
+	if err := g.rules.CheckHost(address); err != nil {
+		return err
 	}
-	if settled() {
+	at, isWeb := hostOf(address)
+	subject := at.short()
+	if !isWeb {
+		// A page with no host goes by its scheme: --allow file.
+		subject, _, _ = strings.Cut(address, ":")
+		at = host{Name: subject, Port: "0"}
+	}
+	if g.rules.allow.match(at) {
 		return nil
 	}
-	unanswered := &Refusal{NeedsPerson: true, Reason: fmt.Sprintf(
-		"acting on %s needs approval, and there is no terminal to ask at; pass --allow %[1]s, or --yes", question.Subject)}
-	if p.approver == nil {
-		return unanswered
-	}
-	select {
-	case p.asking <- struct{}{}:
-		defer func() { <-p.asking }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if settled() { // by the answer to the question before
+	return g.approveAction(ctx, Question{Subject: subject, Action: action}, at.String())
+}
+
+// approveAction asks about a host or a tool that the rules don't trust. An answer for the whole job is kept under key.
+func (g *Guard) approveAction(ctx context.Context, question Question, key string) error {
+	if g.rules.yes {
 		return nil
 	}
-	answer, err := p.approver.Approve(ctx, question)
+	answer, err := g.ask(ctx, question, key)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil:
-		return unanswered
-	}
-
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	switch answer {
-	case Once:
-	case ThisRun, Always:
-		trust()
-	case Everything:
-		p.yes = true
-	default:
+		return &Refusal{NeedsPerson: true, Reason: fmt.Sprintf(
+			"acting on %s needs approval, and there is no terminal to ask at; pass --allow %[1]s, or --yes", question.Subject)}
+	case answer == No:
 		return &Refusal{NeedsPerson: true, Reason: fmt.Sprintf("approval to act on %s was declined", question.Subject)}
-	}
-	if answer == Always && p.remember != nil {
-		if err := p.remember(question.Subject); err != nil {
+	case answer == Always && g.options.Remember != nil:
+		if err := g.options.Remember(question.Subject); err != nil {
 			return fmt.Errorf("the approval of %s holds for this run but could not be saved: %w", question.Subject, err)
 		}
 	}
 	return nil
+}
+
+var errNobodyToAsk = errors.New("there is nobody to ask")
+
+// ask puts a question to the person, unless an earlier answer under the same key covers it. An empty key is never covered.
+func (g *Guard) ask(ctx context.Context, question Question, key string) (Answer, error) {
+	if g.isApproved(question, key) {
+		return Once, nil
+	}
+	approver, _ := ctx.Value(approverKey{}).(Approver)
+	approver = cmp.Or(approver, g.options.Approver)
+	if approver == nil {
+		return No, errNobodyToAsk
+	}
+	if err := g.asking.take(ctx); err != nil {
+		return No, err
+	}
+	defer g.asking.release()
+	if g.isApproved(question, key) { // by the answer to the question before
+		return Once, nil
+	}
+	answer, err := approver.Approve(ctx, question)
+	if err = cmp.Or(ctx.Err(), err); err != nil || answer < Once || answer > Everything {
+		return No, err
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if answer != Once && key != "" {
+		g.approved[key] = true
+	}
+	if answer == Everything && question.Write == nil {
+		g.approvedAll = true
+	}
+	return answer, nil
+}
+
+func (g *Guard) isApproved(question Question, key string) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.approved[key] || g.approvedAll && question.Write == nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/errand/errand/internal/hostname"
 )
 
-// host is a pattern, or one host with its port, which may become a pattern once it is trusted.
+// host is a pattern, or one host with its port.
 type host hostname.Pattern
 
 func (h host) String() string {
@@ -31,13 +31,20 @@ func (h host) short() string {
 	return h.String()
 }
 
-type hosts []host
+// Hosts is a list of host patterns.
+type Hosts []host
 
-func (list hosts) match(h host) bool {
+// Match reports whether a web address is on one of the hosts.
+func (list Hosts) Match(address string) bool {
+	at, isWeb := hostOf(address)
+	return isWeb && list.match(at)
+}
+
+func (list Hosts) match(h host) bool {
 	return slices.ContainsFunc(list, func(pattern host) bool { return hostname.Pattern(pattern).Matches(h.Name, h.Port) })
 }
 
-// PatternError is an entry of a Config that names no host.
+// PatternError is an entry of a list that names no host.
 type PatternError struct{ Setting, Text string }
 
 func (e *PatternError) Error() string { return e.Setting + ": " + e.Problem() }
@@ -47,9 +54,10 @@ func (e *PatternError) Problem() string {
 	return fmt.Sprintf("%q is not a host; write example.com, example.com:8080 or *.example.com", e.Text)
 }
 
-// parseHosts reads patterns, several to an entry if commas part them.
-func parseHosts(setting string, entries []string) (hosts, error) {
-	var list hosts
+// ParseHosts reads patterns such as example.com:8080 and *.example.com, several to an entry if commas part them.
+// An error names the setting.
+func ParseHosts(setting string, entries ...string) (Hosts, error) {
+	var list Hosts
 	for _, entry := range entries {
 		for text := range strings.SplitSeq(entry, ",") {
 			pattern, ok := parsePattern(strings.TrimSpace(text))
@@ -60,6 +68,11 @@ func parseHosts(setting string, entries []string) (hosts, error) {
 		}
 	}
 	return list, nil
+}
+
+func isPattern(text string) bool {
+	_, ok := parsePattern(text)
+	return ok
 }
 
 func parsePattern(text string) (host, bool) {
@@ -86,6 +99,12 @@ func parsePattern(text string) (host, bool) {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
 	}
 	return h, name != "" && name == strings.Trim(name, ".") && !strings.ContainsFunc(name, odd)
+}
+
+// HostOf names the host of a web address as --allow takes it, or gives "".
+func HostOf(address string) string {
+	at, _ := hostOf(address)
+	return at.short()
 }
 
 // hostOf gives the host of a web address. It fails for anything that a browser might read otherwise than Go does.

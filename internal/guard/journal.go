@@ -3,6 +3,7 @@ package guard
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -38,17 +39,28 @@ type Entry struct {
 	Shown
 }
 
-// Journal is a file of JSON lines, made with its first entry. It is safe for concurrent use. A nil Journal keeps nothing.
-type Journal struct {
+// Journal keeps the writes that a guard lets through. A write that it can't keep is not sent.
+type Journal interface {
+	Add(ctx context.Context, entry Entry) error
+}
+
+// JournalFile is a Journal of JSON lines, made with its first entry. It is safe for concurrent use.
+type JournalFile struct {
 	Path string
 	mu   sync.Mutex
 }
 
-// Add returns once the entry is on the disk.
-func (j *Journal) Add(entry Entry) error {
-	if j == nil {
-		return nil
+// MoveTo changes the journal's path, unless it has an entry already.
+func (j *JournalFile) MoveTo(path string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if _, err := os.Stat(j.Path); err != nil {
+		j.Path = path
 	}
+}
+
+// Add returns once the entry is on the disk.
+func (j *JournalFile) Add(_ context.Context, entry Entry) error {
 	entry.Version, entry.Time = JournalVersion, time.Now().UTC()
 	line, err := plainjson.Line(entry)
 	if err != nil {

@@ -2,47 +2,97 @@ package guard
 
 import (
 	"net/netip"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/errand/errand/internal/hostname"
 )
 
-// AllowNamedIn allows the URLs, hosts and existing files and folders that a person's own words name.
+// Name opens to the job each of these private hosts, addresses, files and folders. A host without a port matches every port.
+// Only what a person has named belongs here.
+func (g *Guard) Name(targets ...string) {
+	for _, target := range targets {
+		if path, isFile := localPath(target); isFile {
+			g.mu.Lock()
+			g.namedFiles = append(g.namedFiles, path)
+			g.mu.Unlock()
+		} else if at, isHost := namedHost(target); isHost {
+			g.openHosts(Hosts{at})
+			g.seen.addPublic(target)
+		}
+	}
+}
+
+// Told takes a person's own words: the addresses, hosts and existing files and folders in them are opened to the job.
 // Never give it text from a page or a model.
-func (g *Network) AllowNamedIn(text string) {
+func (g *Guard) Told(text string) {
+	g.seen.addPublic(text)
+	for _, piece := range quotedIn(text) {
+		if path, isFile := localPath(piece); isFile && mayBeNamed(path) {
+			g.Name(path)
+		}
+	}
 	isBreak := func(r rune) bool {
 		return unicode.IsSpace(r) || strings.ContainsRune("\"'`<>(),;“”‘’，。、「」（）", r)
-	}
-	for _, piece := range quotedIn(text) {
-		if path, ok := localPath(piece); ok {
-			if info, err := os.Stat(path); err == nil && (!info.IsDir() || isNarrow(path)) {
-				g.Allow(path)
-			}
-		}
 	}
 	for _, word := range strings.FieldsFunc(text, isBreak) {
 		word = strings.TrimRight(word, ".:!?")
 		if start := strings.Index(word, "http"); start > 0 && strings.Contains(word[start:], "://") {
 			word = word[start:] // as in url=http://…, or in a script without spaces
 		}
-		if path, ok := localPath(word); ok {
-			if info, err := os.Stat(path); err == nil && (!info.IsDir() || isNarrow(path)) {
-				g.Allow(path)
-			}
-		} else if strings.Contains(word, "://") || looksLikeHost(word) {
-			g.Allow(word)
+		path, isFile := localPath(word)
+		if isFile && mayBeNamed(path) {
+			g.Name(path)
+		} else if !isFile && (strings.Contains(word, "://") || looksLikeHost(word)) {
+			g.Name(word)
 		}
 	}
+}
+
+// localhosts are the three usual spellings of this machine, which servers redirect between.
+// Naming one opens them all as private addresses; the lists of Only and Deny stay exact.
+var localhosts = []string{"localhost", "127.0.0.1", "::1"}
+
+// openHosts passes over "*": trusting every site does not name a private one.
+func (g *Guard) openHosts(patterns Hosts) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, pattern := range patterns {
+		if slices.Contains(localhosts, pattern.Name) {
+			for _, spelling := range localhosts {
+				g.namedHosts = append(g.namedHosts, host{Name: spelling, Port: pattern.Port})
+			}
+		} else if pattern.Name != hostname.Any {
+			g.namedHosts = append(g.namedHosts, pattern)
+		}
+	}
+}
+
+// namedHost reads the host of an address, with or without its scheme.
+func namedHost(target string) (host, bool) {
+	target = strings.TrimSpace(target)
+	if strings.Contains(target, "://") {
+		return hostOf(target)
+	}
+	if end := strings.IndexAny(target, "/?#"); end >= 0 {
+		target = target[:end]
+	}
+	return parsePattern(target)
+}
+
+func mayBeNamed(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && (!info.IsDir() || isNarrow(path))
 }
 
 // isNarrow keeps a "/" or a "/home" in a sentence from opening the disk: it is false for the top folders and the person's home.
 func isNarrow(folder string) bool {
 	parent := filepath.Dir(folder)
 	home, err := os.UserHomeDir()
-	return filepath.Dir(parent) != parent && (err != nil || !strings.HasPrefix(realPath(home)+string(filepath.Separator), folder+string(filepath.Separator)))
+	return filepath.Dir(parent) != parent && (err != nil || !strings.HasPrefix(resolvedPath(home)+string(filepath.Separator), folder+string(filepath.Separator)))
 }
 
 // quotedIn lists what stands between quotation marks, as a path with spaces does.
@@ -56,73 +106,12 @@ func quotedIn(text string) (found []string) {
 
 // looksLikeHost keeps plain words and numbers, which could be read as hosts, from allowing anything.
 func looksLikeHost(word string) bool {
-	pattern, ok := parseTarget(word)
+	pattern, ok := namedHost(word)
 	if !ok || strings.HasPrefix(pattern.Name, "*.") || strings.Contains(word, "@") {
 		return false
 	}
 	if _, err := netip.ParseAddr(pattern.Name); err == nil {
 		return strings.Contains(word, pattern.Name) && pattern.Name != "::"
 	}
-	hasPort := pattern.Port != "" && strings.Trim(pattern.Port, "0123456789") == ""
-	return pattern.Name == "localhost" || hasPort || strings.Contains(pattern.Name, ".")
-}
-
-// CheckFile judges a local file, after following its links.
-func (g *Network) CheckFile(path string) error {
-	if g == nil {
-		return nil
-	}
-	resolved := realPath(path)
-	g.mu.RLock()
-	defer g.mu.RUnlock()
-	for _, allowed := range g.files {
-		if rel, err := filepath.Rel(allowed, resolved); err == nil && filepath.IsLocal(rel) {
-			return nil
-		}
-	}
-	return &AddressError{path, "it is a local file; to permit it, name it in the task or pass --allow with its path"}
-}
-
-// FilePath gives the path that a file: URL stands for.
-func FilePath(rawURL string) (string, bool) {
-	u, err := url.Parse(strings.TrimSpace(rawURL))
-	if err != nil || u.Scheme != "file" || u.Host != "" && u.Host != "localhost" || u.Path == "" {
-		return "", false
-	}
-	if filepath.VolumeName(u.Path[1:]) != "" {
-		return filepath.FromSlash(u.Path[1:]), true
-	}
-	return filepath.FromSlash(u.Path), true
-}
-
-// localPath tells a file from a host: it is a file: URL, is spelled as a path, or is a file that exists.
-func localPath(target string) (string, bool) {
-	if path, ok := FilePath(target); ok {
-		return realPath(path), true
-	}
-	if rest, ok := strings.CutPrefix(target, "~/"); ok {
-		home, err := os.UserHomeDir()
-		return realPath(filepath.Join(home, rest)), err == nil
-	}
-	slashed := filepath.ToSlash(target)
-	if filepath.IsAbs(target) || target == "." || strings.HasPrefix(slashed, "./") || strings.HasPrefix(slashed, "../") {
-		return realPath(target), true
-	}
-	if info, err := os.Stat(target); err == nil && info.Mode().IsRegular() && strings.ContainsAny(slashed, "./") {
-		return realPath(target), true
-	}
-	return "", false
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil { // the working folder may be a link too
-		path = resolved
-	}
-	return path
+	return pattern.Name == "localhost" || pattern.Port != "" || strings.Contains(pattern.Name, ".")
 }

@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,7 +11,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/engine/pool"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/browsing"
 )
@@ -22,50 +23,44 @@ const rootsTime = 5 * time.Second
 
 // client is one MCP client's use of the browser.
 type client struct {
-	server  *server
-	peer    *mcp.ServerSession
-	session *browser.Session
-	tools   map[string]tool.Tool
-	files   atomic.Pointer[Files]
-	asking  atomic.Pointer[longCall]
+	server *server
+	peer   *mcp.ServerSession
+	lease  *pool.Lease
+	tools  map[string]tool.Tool
+	files  atomic.Pointer[guard.Folders]
+	asking atomic.Pointer[longCall]
 
-	turn     chan struct{} // guards the rest
-	active   bool
-	expired  bool
-	lastCall time.Time
-	timer    *time.Timer
+	// turn is held for a call, so that the client's calls run one at a time.
+	turn chan struct{}
+	// active says that the client may have tabs, and expired that they were closed for want of calls.
+	active, expired atomic.Bool
 }
 
-func (s *server) newClient(peer *mcp.ServerSession) *client {
+// newClient gives each client a guard of its own, so that none gets another's approvals.
+func (s *server) newClient(peer *mcp.ServerSession) (*client, error) {
 	c := &client{server: s, peer: peer, tools: map[string]tool.Tool{}, turn: make(chan struct{}, 1)}
 	c.files.Store(&s.options.Files)
-	options, visit := s.options.Session, s.options.Session.Visit
-	s.options.Safety.Apply(&options) // for each client, so that none gets another's approvals
-	if origins, denied := s.options.Session.Request, options.Request; origins != nil {
-		options.Confined = true
-		if denied != nil {
-			options.Request = func(address string) error { return cmp.Or(denied(address), origins(address)) }
-		}
+	c.lease = s.browsers.NewLease(pool.Expiry{After: s.options.Idle, Then: func() {
+		c.expired.Store(c.active.Load())
+		c.setActive(false)
+	}})
+	request := s.options.SessionRequest
+	request.Folders = c.files.Load
+	session, err := engine.OpenSession(c.lease, request)
+	if err != nil {
+		return nil, err
 	}
-	options.Upload = func(path string) error { return c.files.Load().check(path) }
-	options.Visit = func(ctx context.Context, address string) error {
-		if err := c.files.Load().checkURL(address); err != nil || visit == nil {
-			return err
-		}
-		return visit(ctx, address)
-	}
-	c.session = s.browser.NewSession(options)
 	for _, t := range s.tools(browsing.Config{
-		Session: c.session, Vision: s.options.Images != ImagesOmit, Output: s.options.Files.Output,
+		Session: session, Vision: s.options.Images != ImagesOmit, Output: s.options.Files.Output,
 		Place: func(_ context.Context, name string) (string, error) {
 			files := c.files.Load()
-			path := files.resolve(name)
-			return path, files.check(path)
+			path := files.Resolve(name)
+			return path, files.Check(path)
 		},
 	}) {
 		c.tools[t.Spec().Name] = t
 	}
-	return c
+	return c, nil
 }
 
 func (c *client) call(ctx context.Context, name string, args json.RawMessage) tool.Result {
@@ -75,39 +70,36 @@ func (c *client) call(ctx context.Context, name string, args json.RawMessage) to
 	case <-ctx.Done():
 		return tool.Fail("interrupted before it began")
 	}
+	defer c.lease.Use()()
 	closing := name == "browser_close"
 	if !closing && !c.setActive(true) {
-		return tool.Fail("%d clients have tabs open, which is the most; try again when one has called browser_close", mostClients)
+		return tool.Fail("%d clients have tabs open, which is the most; try again when one has called browser_close", maxClients)
 	}
-	done := c.server.using()
-	defer done(closing)
 
 	var limit time.Duration
 	if strings.HasPrefix(name, "browser_navigate") || name == "browser_reload" {
 		limit = c.server.options.NavigationTime
 	}
 	result := tool.Call(ctx, c.tools[name], c.complete(ctx, name, args), limit, nil)
-	if c.expired && !closing {
+	if c.expired.Swap(false) && !closing {
 		result.Text += fmt.Sprintf("\n[browser] the earlier tabs were closed after %v without a call", c.server.options.Idle)
 	}
-	c.expired, c.lastCall = false, time.Now()
 	if closing {
-		c.setActive(false)
-	} else if idle := c.server.options.Idle; c.timer != nil {
-		c.timer.Reset(idle)
-	} else if idle > 0 {
-		c.timer = time.AfterFunc(idle, c.expire)
+		c.closeTabs()
 	}
 	return result
 }
 
+// setActive fails if there is no room for another client with tabs.
 func (c *client) setActive(active bool) bool {
-	if active != c.active {
-		if !c.server.countActive(map[bool]int{true: 1, false: -1}[active]) {
-			return false
-		}
-		c.active = active
+	change := -1
+	if active {
+		change = 1
 	}
+	if active != c.active.Load() && !c.server.countActive(change) {
+		return false
+	}
+	c.active.Store(active)
 	return true
 }
 
@@ -136,7 +128,7 @@ func (c *client) complete(ctx context.Context, name string, args json.RawMessage
 	paths, _ := fields["paths"].([]any)
 	for i := range paths {
 		if path, ok := paths[i].(string); ok {
-			paths[i] = c.files.Load().resolve(path)
+			paths[i] = c.files.Load().Resolve(path)
 		}
 	}
 	completed, _ := json.Marshal(fields) // it came from JSON
@@ -156,18 +148,9 @@ func (c *client) askForRoots(ctx context.Context) {
 		return
 	}
 	for _, root := range listed.Roots {
-		if path, isFile := pathOf(root.URI); isFile && path != "" {
-			files.roots = append(files.roots, path)
+		if path, isFile := guard.FilePath(root.URI); isFile {
+			files.Roots = append(files.Roots, path)
 		}
-	}
-}
-
-func (c *client) expire() {
-	c.turn <- struct{}{}
-	defer func() { <-c.turn }()
-	if c.active && time.Since(c.lastCall) >= c.server.options.Idle {
-		c.closeTabs()
-		c.expired = true
 	}
 }
 
@@ -178,9 +161,6 @@ func (c *client) leave() {
 	}
 	c.turn <- struct{}{}
 	defer func() { <-c.turn }()
-	if c.timer != nil {
-		c.timer.Stop()
-	}
 	// A browser of our own that is about to end takes its tabs with it.
 	if c.server.life.Err() == nil || c.server.options.Browser.Attached() {
 		c.closeTabs()
@@ -188,7 +168,6 @@ func (c *client) leave() {
 }
 
 func (c *client) closeTabs() {
-	defer c.server.using()(true)
-	c.session.Close()
+	c.lease.Release()
 	c.setActive(false)
 }

@@ -11,24 +11,23 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/engine/pool"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/browsing"
 )
 
-// mostClients bounds the clients that have tabs at one time.
-const mostClients = 100
+// maxClients bounds the clients that have tabs at one time.
+const maxClients = 100
 
 // Options say what is served.
 type Options struct {
 	Version string
-	Browser browser.Options
-	// Session is the pattern of each client's session. The server adds the rules of Safety and Files to it.
-	Session browser.SessionOptions
-	Safety  engine.Safety
-	Files   Files
+	// SessionRequest is the pattern of each client's session. Its folders are Files and the client's own roots.
+	engine.SessionRequest
+	Files guard.Folders
 	// Extra names further tools to list by the start of their names, such as "browser_mouse".
 	Extra  []string
 	Images Images
@@ -53,7 +52,7 @@ const (
 // server is the state behind either transport. The browser starts with the first call that needs it.
 type server struct {
 	options  Options
-	browser  *browser.Browser
+	browsers pool.Pool
 	protocol *mcp.Server
 	// life ends every call when the server stops.
 	life     context.Context
@@ -63,14 +62,10 @@ type server struct {
 	mu      sync.Mutex
 	clients map[*mcp.ServerSession]*client
 	active  int // clients that may have tabs
-
-	use        sync.Mutex
-	calls      int
-	mayBeSpare bool
 }
 
 func newServer(ctx context.Context, options Options) *server {
-	s := &server{options: options, browser: browser.New(options.Browser), clients: map[*mcp.ServerSession]*client{}}
+	s := &server{options: options, clients: map[*mcp.ServerSession]*client{}}
 	s.life, s.stop = context.WithCancel(ctx)
 	s.protocol = mcp.NewServer(&mcp.Implementation{Name: "errand", Version: options.Version}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
@@ -107,7 +102,11 @@ func (s *server) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	result, question := s.clientOf(request.Session).callOrAsk(ctx, request.Params)
+	c, err := s.clientOf(request.Session)
+	if err != nil {
+		return nil, err
+	}
+	result, question := c.callOrAsk(ctx, request.Params)
 	if question != nil {
 		return question, nil
 	}
@@ -122,50 +121,36 @@ func (s *server) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp
 	return &mcp.CallToolResult{Content: content, IsError: result.IsError()}, nil
 }
 
-func (s *server) clientOf(peer *mcp.ServerSession) *client {
+func (s *server) clientOf(peer *mcp.ServerSession) (*client, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	c := s.clients[peer]
-	if c == nil {
-		c = s.newClient(peer)
-		s.clients[peer] = c
-		s.watchers.Go(func() {
-			_ = peer.Wait() // however it ended, its tabs go
-			c.leave()
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			delete(s.clients, peer)
-		})
+	if c := s.clients[peer]; c != nil {
+		return c, nil
 	}
-	return c
+	c, err := s.newClient(peer)
+	if err != nil {
+		return nil, err
+	}
+	s.clients[peer] = c
+	s.watchers.Go(func() {
+		_ = peer.Wait() // however it ended, its tabs go
+		c.leave()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.clients, peer)
+	})
+	return c, nil
 }
 
 // countActive adds to the number of clients with tabs, unless that would pass the limit.
 func (s *server) countActive(change int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.active+change > mostClients {
+	if s.active+change > maxClients {
 		return false
 	}
 	s.active += change
 	return true
-}
-
-// using keeps the browser from being closed under a call, which may not have opened its tab yet.
-// If the call has closed tabs, the browser goes as soon as no call runs and no tab is left.
-func (s *server) using() (done func(closedTabs bool)) {
-	s.use.Lock()
-	defer s.use.Unlock()
-	s.calls++
-	return func(closedTabs bool) {
-		s.use.Lock()
-		defer s.use.Unlock()
-		s.calls--
-		if s.mayBeSpare = s.mayBeSpare || closedTabs; s.mayBeSpare && s.calls == 0 {
-			s.mayBeSpare = false
-			s.browser.CloseIfUnused()
-		}
-	}
 }
 
 // close returns when every client's tabs and the browser have gone.
@@ -175,5 +160,5 @@ func (s *server) close() {
 		_ = peer.Close()
 	}
 	s.watchers.Wait()
-	s.browser.Close()
+	s.browsers.Close()
 }

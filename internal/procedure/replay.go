@@ -7,15 +7,18 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/secret"
+	"github.com/errand/errand/internal/tool"
 )
 
 // Options set up one replay.
@@ -30,23 +33,18 @@ type Options struct {
 	Screenshots string
 	// Patience is how long a step waits for its target or its expectation, unless it has a timeout. By default 5 s.
 	Patience time.Duration
-	OnStep   func(Progress)
+	// OnEvent gets an event.Result for each step, as a call of StepTool, and an event.Notice for a heal, a skip or a write that
+	// the step doesn't declare.
+	OnEvent func(event.Event)
 	// OnBegin hears of each step before it is carried out, with the address patterns of its Writes filled in.
 	OnBegin func(Step)
 	// MayWrite is called before the first input that might cause a write, signing in aside. An error stops the replay before that input.
 	MayWrite func() error
 }
 
-// Progress is the end of one step.
-type Progress struct {
-	Step    int    `json:"step"`
-	Text    string `json:"text"`
-	Outcome string `json:"outcome,omitempty"`
-	// Note tells of a heal, a skip or a write that the step doesn't declare.
-	Note   string `json:"note,omitempty"`
-	Failed bool   `json:"failed,omitempty"`
-	Millis int64  `json:"duration_ms"`
-}
+// StepTool stands as the name of the call in the event of a step. The output's Summary is the step, and its Text what came of it.
+// Its Outcome is tool.Unchanged for a step that was skipped.
+const StepTool = "procedure"
 
 // Result is the end of a replay. It has all that a run's has.
 type Result struct {
@@ -187,24 +185,29 @@ func (r *replay) runStep(step Step) {
 		}
 	}
 	r.tally(step)
-	progress := Progress{Step: r.at + 1, Text: r.describe(step), Outcome: outcome}
+	number, output := r.at+1, tool.Result{Summary: r.describe(step), Text: outcome}
 	switch {
 	case errors.Is(err, errSkipped) && step.SignIn && !step.Optional:
 		for r.at+1 < len(r.steps) && r.steps[r.at+1].SignIn {
 			r.at++
 		}
-		progress.Outcome = "skipped, with the rest of signing in: the browser seems signed in"
+		output.Outcome, output.Text = tool.Unchanged, "skipped, with the rest of signing in: the browser seems signed in"
 	case errors.Is(err, errSkipped):
-		progress.Outcome = "skipped: it is not there"
+		output.Outcome, output.Text = tool.Unchanged, "skipped: it is not there"
 	case err != nil:
 		r.stop(step, err)
-		progress.Failed, progress.Outcome = true, ""
+		output.Outcome, output.Text = tool.Failed, ""
 	default:
 		r.result.Steps++
 	}
-	progress.Outcome, progress.Note, progress.Millis = r.mask(progress.Outcome), r.mask(strings.Join(r.notes, "; ")), time.Since(began).Milliseconds()
-	if r.OnStep != nil {
-		r.OnStep(progress)
+	if r.OnEvent == nil {
+		return
+	}
+	output.Text = r.mask(output.Text)
+	call := &llm.ToolCall{ID: strconv.Itoa(number), Name: StepTool}
+	r.OnEvent(event.Event{Kind: event.Result, Step: number, Call: call, Output: &output, Millis: time.Since(began).Milliseconds()})
+	if len(r.notes) > 0 {
+		r.OnEvent(event.Event{Kind: event.Notice, Step: number, Text: r.mask(strings.Join(r.notes, "; "))})
 	}
 }
 

@@ -39,7 +39,9 @@ const (
 // Reader reads sources. The zero value works, and it is safe for concurrent use.
 type Reader struct {
 	// Guard judges every address and file. Set it whenever a model chooses the source.
-	Guard *guard.Network
+	Guard *guard.Guard
+	// Mask, if set, hides secrets in an address that the guard takes for a write.
+	Mask func(string) string
 	// Browser renders pages that are empty without their scripts. It may be nil.
 	Browser Renderer
 	// AlwaysBrowser skips plain HTTP, as when reading logged in.
@@ -85,7 +87,7 @@ type Response struct {
 }
 
 // Read reads a URL (https is assumed), a path, a file: URL, or "-" for standard input.
-// Its errors include *guard.AddressError and *StatusError.
+// Its errors include *guard.Refusal and *StatusError.
 func (r *Reader) Read(ctx context.Context, source string, opts Options) (*Document, error) {
 	timeout := r.Timeout
 	if timeout <= 0 {
@@ -133,6 +135,14 @@ func (r *Reader) read(ctx context.Context, source string, opts Options) (*Docume
 		return r.readVideo(ctx, id, opts)
 	}
 	return r.readWeb(ctx, address, opts)
+}
+
+// Address gives the URL that Read takes a source for, or the source itself if it is none.
+func Address(source string) string {
+	if _, address, err := locate(source); err == nil && address != nil {
+		return address.String()
+	}
+	return source
 }
 
 func (r *Reader) maxBytes() int64 {

@@ -76,7 +76,7 @@ func (r *Reader) render(ctx context.Context, address string, opts Options) (*Doc
 	if r.Browser == nil {
 		return nil, fmt.Errorf("%s %w: there is none here", secret.WithoutAccount(address), errNoRendering)
 	}
-	if err := r.Guard.Resolve(ctx, address); err != nil {
+	if err := r.Guard.Visit(ctx, address); err != nil {
 		return nil, err
 	}
 	response, err := r.Browser.Render(ctx, address)
@@ -84,7 +84,7 @@ func (r *Reader) render(ctx context.Context, address string, opts Options) (*Doc
 		return nil, fmt.Errorf("%s %w: %w", secret.WithoutAccount(address), errNoRendering, err)
 	}
 	response.URL = secret.WithoutAccount(cmp.Or(response.URL, address))
-	if err := r.Guard.Resolve(ctx, response.URL); err != nil {
+	if err := r.Guard.Visit(ctx, response.URL); err != nil {
 		return nil, err
 	}
 	if response.Status >= 400 {
@@ -103,7 +103,7 @@ var (
 
 // client has cookies of its own, since some sites set one and redirect to see it.
 func (r *Reader) client() *http.Client {
-	r.transportOnce.Do(func() { r.transport = newTransport(r.Guard) })
+	r.transportOnce.Do(func() { r.transport = newTransport(r.Guard, r.Mask) })
 	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
 	return &http.Client{Transport: r.transport, Jar: jar, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
 		if len(via) > maxRedirects {
@@ -115,13 +115,14 @@ func (r *Reader) client() *http.Client {
 
 // guardedTransport checks every request, redirects included, and every address that it dials.
 type guardedTransport struct {
-	guard           *guard.Network
+	guard           *guard.Guard
+	mask            func(string) string
 	direct, proxied *http.Transport
 }
 
-func newTransport(network *guard.Network) *guardedTransport {
+func newTransport(g *guard.Guard, mask func(string) string) *guardedTransport {
 	direct := &http.Transport{
-		DialContext:            network.DialContext,
+		DialContext:            g.DialContext,
 		ForceAttemptHTTP2:      true,
 		DisableCompression:     true,
 		TLSHandshakeTimeout:    15 * time.Second,
@@ -130,7 +131,7 @@ func newTransport(network *guard.Network) *guardedTransport {
 	}
 	proxied := direct.Clone()
 	proxied.Proxy, proxied.DialContext = http.ProxyFromEnvironment, (&net.Dialer{Timeout: 15 * time.Second}).DialContext
-	return &guardedTransport{network, direct, proxied}
+	return &guardedTransport{g, mask, direct, proxied}
 }
 
 func (t *guardedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -138,16 +139,17 @@ func (t *guardedTransport) RoundTrip(request *http.Request) (*http.Response, err
 	if request.URL.Scheme != "http" && request.URL.Scheme != "https" {
 		return nil, fmt.Errorf("it redirects to %s, which is not a web address", address)
 	}
+	transport, err := t.direct, t.guard.CheckURL(address)
 	if proxy, _ := http.ProxyFromEnvironment(request); proxy != nil { // the person's own proxy may well be private
-		if err := t.guard.Resolve(request.Context(), address); err != nil {
-			return nil, err
-		}
-		return t.proxied.RoundTrip(request)
+		transport, err = t.proxied, t.guard.Visit(request.Context(), address)
 	}
-	if err := t.guard.CheckURL(address); err != nil {
+	if err == nil {
+		err = t.guard.Get(request.Context(), address, t.mask)
+	}
+	if err != nil {
 		return nil, err
 	}
-	return t.direct.RoundTrip(request)
+	return transport.RoundTrip(request)
 }
 
 func (r *Reader) get(ctx context.Context, client *http.Client, address string, opts Options) (Response, error) {
@@ -212,7 +214,7 @@ func (e hiddenCause) Unwrap() []error { return []error{e.shown, e.hidden} }
 
 // explain words a failed request for a person.
 func explain(address string, err error) error {
-	if refusal, ok := errors.AsType[*guard.AddressError](err); ok {
+	if refusal, ok := errors.AsType[*guard.Refusal](err); ok {
 		return refusal
 	}
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {

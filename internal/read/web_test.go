@@ -158,16 +158,16 @@ func TestGuard(t *testing.T) {
 	})
 	byHeader := serveBody(t, 302, "", "Location", inner)
 	byPage := serveBody(t, 200, `<html><meta http-equiv=refresh content="0;url=`+inner+`">`)
-	reader := &Reader{Guard: guard.NewNetwork(byHeader, byPage)}
+	reader := &Reader{Guard: guard.New(guard.MustParse(guard.Spec{Allow: []string{byHeader, byPage}}), guard.Options{})}
 	for _, source := range []string{inner, strings.TrimPrefix(inner, "http://"), byHeader, byPage, "web_test.go"} {
-		if err := mustFail(t, reader, source, "--allow"); !errors.As(err, new(*guard.AddressError)) {
+		if err := mustFail(t, reader, source, "--allow"); !errors.As(err, new(*guard.Refusal)) {
 			t.Errorf("%s: got %v", source, err)
 		}
 	}
 	if reached.Load() != 0 {
 		t.Error("a refused server was reached")
 	}
-	reader.Guard.Allow(inner)
+	reader.Guard.Name(inner)
 	if got := mustRead(t, reader, byHeader).Text(); got != "inside" {
 		t.Errorf("got %q", got)
 	}

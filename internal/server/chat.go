@@ -57,7 +57,7 @@ type byID struct {
 
 // config reads the settings anew, so that a change holds from the next turn on.
 func (s *Server) config() (*config.Config, error) {
-	cfg, err := config.Load(s.options.Config.Getenv)
+	cfg, err := s.options.Config.Reload()
 	if err != nil {
 		return nil, huma.Error409Conflict(err.Error())
 	}
@@ -186,7 +186,7 @@ func (s *Server) deleteConversation(ctx context.Context, in *byID) error {
 		return huma.Error409Conflict(err.Error())
 	}
 	c.log.wake()
-	c.clearDesk()
+	c.closeTabs()
 	s.mu.Lock()
 	delete(s.conversations, c.id)
 	s.mu.Unlock()

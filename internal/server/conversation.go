@@ -11,17 +11,16 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/errand/errand/internal/agent"
-	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/chatstore"
 	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/engine/pool"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
-	"github.com/errand/errand/internal/tool"
 )
 
-// deskIdle is how long a conversation's tabs stay open with no turn and no viewer.
-const deskIdle = 30 * time.Minute
+// tabsIdle is how long a conversation's tabs stay open with no turn and no viewer.
+const tabsIdle = 30 * time.Minute
 
 // conversation is what lasts from turn to turn: the events, the tabs, and the approvals for the session.
 type conversation struct {
@@ -29,25 +28,28 @@ type conversation struct {
 	chats  *chatstore.Store
 	id     string
 	log    *eventLog
-	desk   *engine.Desk
+	tabs   *pool.Lease
 	// door is held to begin a turn, and for whatever needs there to be none.
 	door sync.Mutex
 
-	mu        sync.Mutex
+	mu        sync.Mutex // guards the rest
 	current   *turn
 	questions map[string]chan string
 	trusted   map[string]bool
 	screen    *screen
 	hide      func()
-	idle      *time.Timer
+	// job is the latest to have used the tabs. Its rules still hold for them.
+	job *engine.Job
 }
 
 func newConversation(s *Server, chats *chatstore.Store, id string) *conversation {
-	return &conversation{
-		server: s, chats: chats, id: id, desk: &engine.Desk{Browsers: &s.browsers},
+	c := &conversation{
+		server: s, chats: chats, id: id,
 		log:       &eventLog{server: s, chats: chats, id: id, stored: make(chan struct{})},
 		questions: map[string]chan string{}, trusted: map[string]bool{},
 	}
+	c.tabs = s.browsers.NewLease(pool.Expiry{After: tabsIdle, Unless: c.watched, Then: c.hideTabs})
+	return c
 }
 
 func (c *conversation) state() string {
@@ -94,10 +96,11 @@ func (c *conversation) begin(ctx context.Context, t *turn) (_ *Accepted, err err
 	c.current = t
 	c.mu.Unlock()
 	c.log.add(t.opening())
-	release := c.server.options.Hold()
+	release, doneWithTabs := c.server.options.Hold(), c.tabs.Use()
 	c.server.work.Go(func() {
 		defer release()
 		defer close(t.done)
+		defer doneWithTabs()
 		defer t.cancel()
 		end := t.run(ctx)
 		_ = t.journal.Close() // the lock goes with the process at the latest
@@ -105,7 +108,6 @@ func (c *conversation) begin(ctx context.Context, t *turn) (_ *Accepted, err err
 		c.current = nil
 		c.log.add(end)
 		c.mu.Unlock()
-		c.restDesk()
 	})
 	return accepted, nil
 }
@@ -175,7 +177,6 @@ func failure(reason string) *job.Result {
 
 // Approve puts a question to whoever is watching, and waits for as long as the turn lasts.
 func (t *turn) Approve(ctx context.Context, question guard.Question) (guard.Answer, error) {
-	defer tool.Pause(ctx)()
 	c, id, answers := t.conversation, rand.Text(), make(chan string, 1)
 	c.mu.Lock()
 	if c.current != t { // a page's late write, under the rules of a turn that is over
@@ -219,45 +220,39 @@ func (c *conversation) decide(approval, answer string) error {
 	return nil
 }
 
-// showDesk puts the conversation's tabs in the live view.
-func (c *conversation) showDesk(session *browser.Session, title string) {
+// showTabs puts a job's tabs in the live view.
+func (c *conversation) showTabs(j *engine.Job, title string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.screen == nil || c.screen.session != session {
-		c.screen = &screen{Browser: Browser{Name: c.id, Title: title, Conversation: c.id}, session: session, named: c.desk.Named}
+	if c.screen == nil || c.screen.session != j.Session {
+		c.screen = &screen{Browser: Browser{Name: c.id, Title: title, Conversation: c.id}, session: j.Session, named: c.told}
 		c.hide = c.server.show(c.screen)
 	}
 }
 
-// restDesk closes the tabs some time after the last turn, unless somebody is looking at them.
-func (c *conversation) restDesk() {
+// told lets the tabs reach a private address that the person has typed in the live view.
+func (c *conversation) told(address string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.idle != nil {
-		c.idle.Stop()
-	}
-	c.idle = time.AfterFunc(deskIdle, func() {
-		c.door.Lock()
-		defer c.door.Unlock()
-		c.mu.Lock()
-		busy := c.current != nil || c.screen != nil && c.screen.watched()
-		c.mu.Unlock()
-		if busy {
-			c.restDesk()
-		} else {
-			c.clearDesk()
-		}
-	})
+	c.job.Guard.Told(address)
 }
 
-func (c *conversation) clearDesk() {
+func (c *conversation) watched() bool {
 	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.screen != nil && c.screen.watched()
+}
+
+func (c *conversation) hideTabs() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if c.screen != nil {
 		c.hide()
+		c.screen = nil
 	}
-	if c.screen = nil; c.idle != nil {
-		c.idle.Stop()
-	}
-	c.mu.Unlock()
-	c.desk.Close()
+}
+
+func (c *conversation) closeTabs() {
+	c.hideTabs()
+	c.tabs.Release()
 }

@@ -19,7 +19,7 @@ import (
 
 	"github.com/errand/errand/internal/chatstore"
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/engine/pool"
 )
 
 // DefaultAddress is where the server listens unless told otherwise.
@@ -60,7 +60,7 @@ type Server struct {
 	screens       map[string]*screen
 	chats         *chatstore.Store
 	conversations map[string]*conversation
-	browsers      engine.Browsers
+	browsers      pool.Pool
 }
 
 // New prepares a server. It opens nothing.
@@ -154,7 +154,7 @@ func (s *Server) Close() {
 	conversations, chats := slices.Collect(maps.Values(s.conversations)), s.chats
 	s.mu.Unlock()
 	for _, c := range conversations {
-		c.clearDesk()
+		c.closeTabs()
 	}
 	s.browsers.Close()
 	if chats != nil {

@@ -53,7 +53,7 @@ func (s *Server) addTrustSettings() {
 		if site == "" || strings.ContainsAny(site, `,/\ `) || site == "." {
 			return huma.Error422UnprocessableEntity("give one host, like example.com, example.com:8080 or *.example.com")
 		}
-		if _, err := guard.NewPolicy(guard.Config{Allow: []string{site}}); err != nil {
+		if _, err := guard.Parse(guard.Spec{Allow: []string{site}}); err != nil {
 			return invalid(err)
 		}
 		return home.Approve(site)

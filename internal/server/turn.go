@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/ask"
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/chatstore"
 	"github.com/errand/errand/internal/config"
@@ -20,8 +20,8 @@ import (
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/textutil"
-	"github.com/errand/errand/internal/trace"
 )
 
 const (
@@ -44,10 +44,9 @@ type turn struct {
 	cancel       context.CancelFunc
 	done         chan struct{}
 
-	trace    *trace.Trace
-	session  *browser.Session
-	handled  int // the person's inputs before the turn
-	pictures sync.WaitGroup
+	// job is nil until the engine has begun the work, and stays so for a question, which uses no tabs.
+	job     *engine.Job
+	handled int // the person's inputs before the turn
 }
 
 // newTurn refuses what is wrong with a message, before anything is stored or stopped.
@@ -100,9 +99,8 @@ func (t *turn) run(ctx context.Context) Event {
 	}
 	end, err := work(ctx)
 	end.Kind, end.Result = "end", resultOf(ctx, end, err)
-	t.pictures.Wait()
-	if t.session != nil && t.Extension {
-		t.session.LetGo()
+	if t.job != nil && t.Extension {
+		t.job.Session.LetGo()
 	}
 	end.Messages = len(t.history.Messages)
 	return end
@@ -154,36 +152,58 @@ func (t *turn) earlier() string {
 	return strings.Join(lines[max(0, len(lines)-earlierMessages):], "\n")
 }
 
-func (t *turn) options() engine.Options {
-	options := engine.Options{Approver: t, OnEvent: t.onEvent, Desk: t.conversation.desk, OnStart: t.onStart}
+func (t *turn) request() engine.Request {
+	request := engine.Request{Approver: t, OnEvent: t.onEvent, Lease: t.conversation.tabs, Pictures: true, OnStart: t.onStart}
 	for _, message := range t.history.Messages {
 		if agent.FromPerson(message) {
-			options.Named = append(options.Named, message.Text)
+			request.Told = append(request.Told, message.Text)
 		}
 	}
 	if t.Page != nil {
-		options.Named = append(options.Named, t.Page.URL)
+		request.Told = append(request.Told, t.Page.URL)
 	}
-	return options
+	return request
 }
 
-func (t *turn) onStart(record *trace.Trace) {
-	t.began(record)
-	t.session = t.conversation.desk.Session()
-	t.session.SetControl(browser.ByAgent) // a new message hands the browser back
-	if t.handled = t.session.Handled(); t.Tab != 0 {
-		t.session.Give(t.Tab)
+func (t *turn) onStart(j *engine.Job) {
+	t.announce(j)
+	t.job = j
+	t.conversation.mu.Lock()
+	t.conversation.job = j
+	t.conversation.mu.Unlock()
+	j.Session.SetControl(browser.ByAgent) // a new message hands the browser back
+	t.handled = j.Session.Handled()
+	if t.Tab != 0 {
+		j.Session.Give(t.Tab)
 	}
 }
 
-func (t *turn) began(record *trace.Trace) {
-	t.trace = record
-	record.PartOf(t.conversation.id)
-	t.conversation.log.add(Event{Kind: "run", Run: record.ID()})
+// announce ties the job's trace to the conversation.
+func (t *turn) announce(j *engine.Job) {
+	j.Trace.PartOf(t.conversation.id)
+	t.conversation.log.add(Event{Kind: "run", Run: j.Trace.ID()})
+}
+
+// ask answers from the page as the person has it. It touches none of their tabs.
+func (t *turn) ask(ctx context.Context) (Event, error) {
+	t.cfg.Browser.Extension = false // a page that the model follows is rendered elsewhere
+	page := t.Page
+	request := engine.Request{OnEvent: t.onEvent, OnStart: t.announce}
+	request.Reading.Held = &engine.HeldPage{Title: page.Title, Selection: page.Selection, File: page.File, HTML: page.HTML}
+	request.Reading.OnRead = func(doc *read.Document) {
+		for _, note := range doc.Notes {
+			t.notice(note)
+		}
+	}
+	answer, err := engine.Ask(ctx, t.cfg, page.URL, ask.Question{Text: t.Text, Earlier: t.earlier()}, request)
+	if err != nil {
+		return Event{}, err
+	}
+	return Event{Result: &answer.Result, Citations: answer.Citations}, nil
 }
 
 func (t *turn) chat(ctx context.Context) (Event, error) {
-	chat, err := engine.OpenChat(ctx, t.cfg, t.Text, t.history, t.journal, t.options())
+	chat, err := engine.OpenChat(ctx, t.cfg, t.Text, t.history, t.journal, t.request())
 	if err != nil {
 		return Event{}, err
 	}
@@ -199,13 +219,13 @@ func (t *turn) chat(ctx context.Context) (Event, error) {
 }
 
 func (t *turn) task(ctx context.Context) (Event, error) {
-	task, options := agent.Task{Text: t.Text, Earlier: t.earlier()}, t.options()
+	task, request := agent.Task{Text: t.Text, Earlier: t.earlier()}, t.request()
 	if t.Page != nil {
-		task.URL, options.Opened = t.Page.URL, t.Tab != 0
-	} else if session := t.conversation.desk.Session(); session != nil && config.IsHTTPURL(session.Address()) {
-		task.URL, options.Opened = session.Address(), true
+		task.URL, request.Opened = t.Page.URL, t.Tab != 0
+	} else if session := t.conversation.tabs.Session(); session != nil && config.IsHTTPURL(session.Address()) {
+		task.URL, request.Opened = session.Address(), true
 	}
-	draft, err := engine.RunAndDraft(ctx, t.cfg, task, options)
+	draft, err := engine.RunAndDraft(ctx, t.cfg, task, request)
 	if err != nil {
 		return Event{}, err
 	}
@@ -213,12 +233,12 @@ func (t *turn) task(ctx context.Context) (Event, error) {
 	t.tellUnsent(draft.Unsent)
 	switch {
 	case draft.Status != job.Done:
-	case t.session.Handled() != t.handled:
+	case t.job.Session.Handled() != t.handled:
 		end.Notes = []string{"a part of it was done by hand"}
 	case draft.Unfit != nil:
 		end.Notes = []string{draft.Unfit.Error()}
 	default:
-		if err := os.WriteFile(filepath.Join(t.trace.Dir(), draftFile), draft.Procedure.Marshal(), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(t.job.Trace.Dir(), draftFile), draft.Procedure.Marshal(), 0o600); err != nil {
 			end.Notes = []string{err.Error()}
 		} else {
 			end.Savable, end.Notes = true, draft.Notes
@@ -228,7 +248,7 @@ func (t *turn) task(ctx context.Context) (Event, error) {
 }
 
 func (t *turn) replay(ctx context.Context) (Event, error) {
-	replayer, err := engine.NewReplayer(t.cfg, t.procedure, engine.ReplayOptions{Options: t.options(), OnStep: t.onProgress})
+	replayer, err := engine.NewReplayer(t.cfg, t.procedure, t.request())
 	if err != nil {
 		return Event{}, err
 	}

@@ -25,6 +25,8 @@ type Spec struct {
 	Lane string
 	// ReadOnly promises that the tool alters nothing outside errand.
 	ReadOnly bool
+	// Public marks a tool that reads the web, so that its text is as private as the sites that it comes from. Any other tool's is private.
+	Public bool
 	// Enters marks a tool that puts text into a form, which may then lie there unsent.
 	Enters bool
 	// Timeout bounds a call made through Call. Zero leaves it to the caller; a negative one sets no bound.

@@ -15,7 +15,11 @@ import (
 // Open gives a queue in a new home, with the registry's examples and the given text as config.toml. The environment holds only env.
 func Open(t testing.TB, settings string, env map[string]string, more ...store.Schema) *fleet.Queue {
 	t.Helper()
-	cfg, err := config.Parse(config.Home(t.TempDir()), []byte(settings), func(name string) string { return env[name] })
+	home := config.Home(t.TempDir())
+	if err := os.WriteFile(home.ConfigFile(), []byte(settings), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	cfg, err := config.Parse(home, []byte(settings), func(name string) string { return env[name] })
 	if err == nil {
 		err = registry.Init(cfg.Fleet.Registry)
 	}

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/errand/errand/internal/browser"
@@ -36,7 +36,11 @@ type attempt struct {
 	slot  *slot
 	stop  context.CancelCauseFunc
 	clock *clock
-	guard *writeGuard
+	// settings are those of the moment at which it began.
+	settings *config.Config
+	// job is nil until the engine has begun the work.
+	job   *engine.Job
+	steps atomic.Pointer[stepsSoFar]
 	// source is the task's schema, template or procedure.
 	source string
 	// signal is the first security signal that was seen.
@@ -61,14 +65,14 @@ func failure(err error) report { return report{status: job.Failed, reason: err.E
 type hopeless struct{ error }
 
 func (a *attempt) run(ctx context.Context) (keepTab bool) {
-	process := a.slot.Browser.PID()
+	process := a.slot.PID()
 	a.clock = newClock(time.Duration(a.Task.MaxSeconds)*time.Second, func() { a.stop(errOverdue) })
 	told := a.work(ctx)
 	a.clock.pause()
 	if ctx.Err() == nil {
 		_ = a.inspect(ctx) // the signal is kept
 	}
-	gone := told.status != job.Done && (a.slot.Browser.PID() != process || errors.Is(told.err, cdp.ErrClosed))
+	gone := told.status != job.Done && (a.slot.PID() != process || errors.Is(told.err, cdp.ErrClosed))
 	outcome := a.judge(ctx, told, gone)
 	if a.slot.served++; outcome.Ending != fleet.Done || a.Task.Type == fleet.Act || a.slot.served == tabLife {
 		a.slot.served = 0
@@ -84,8 +88,12 @@ func (a *attempt) run(ctx context.Context) (keepTab bool) {
 }
 
 func (a *attempt) work(ctx context.Context) (told report) {
-	a.guard = &writeGuard{attempt: a}
-	defer a.guard.close()
+	a.steps.Store(&stepsSoFar{})
+	defer func() {
+		if a.job != nil {
+			a.job.Close(string(told.status))
+		}
+	}()
 	defer func() {
 		if fault := recover(); fault != nil {
 			a.report(a.Task.Pool, fmt.Sprintf("task %d met a fault in errand: %v", a.Task.ID, fault))
@@ -99,25 +107,19 @@ func (a *attempt) work(ctx context.Context) (told report) {
 	if err != nil {
 		return failure(err)
 	}
-	allowed, err := fleet.Allowed(a.cfg)
-	rules := engine.SlotRules{Allow: slices.Concat(allowed, a.Task.Allow), Write: a.guard.pass}
-	if a.trusted() {
-		rules.Reach, rules.Named = []string{a.Task.Target}, a.Task.Instruction
-	} else if err == nil {
-		err = guard.NewNetwork(rules.Allow...).Resolve(ctx, a.Task.Target)
-	}
-	if err = cmp.Or(err, a.guard.open(rules.Allow)); err != nil {
-		return failure(hopeless{err})
-	}
-	return map[fleet.Type]func(context.Context, engine.SlotRules) report{
+	return map[fleet.Type]func(context.Context) report{
 		fleet.Extract: a.extract, fleet.Audit: a.audit, fleet.Script: a.script, fleet.Act: a.act,
-	}[a.Task.Type](ctx, rules)
+	}[a.Task.Type](ctx)
 }
 
-func (a *attempt) trusted() bool { return !strings.HasPrefix(a.Task.Origin, fleet.Backlog) }
-
-func (a *attempt) title() string {
-	return fmt.Sprintf("task %d: %s %s", a.Task.ID, a.Task.Type, a.Task.Target)
+// open puts the slot's tab under the task's rules, for work in which no model chooses the actions.
+func (a *attempt) open(ctx context.Context, named ...string) (*engine.Job, error) {
+	title := fmt.Sprintf("task %d: %s %s", a.Task.ID, a.Task.Type, a.Task.Target)
+	tab, err := a.slot.Open(a.settings, title, a.request(named...))
+	if err != nil {
+		return nil, err
+	}
+	return tab, tab.Guard.Visit(ctx, a.Task.Target)
 }
 
 // inspect looks for a security signal on the page, and gives an error if there has been one.
@@ -145,7 +147,7 @@ func signalOn(ctx context.Context, session *browser.Session) (signal string, sta
 
 // judge turns the work's own account, and what the guard and the slot know, into the attempt's end.
 func (a *attempt) judge(ctx context.Context, told report, browserGone bool) fleet.Outcome {
-	mask := engine.OpenVault(a.cfg).Mask
+	mask := engine.OpenVault(a.settings).Mask
 	o := fleet.Outcome{Ending: fleet.Faulted, Reason: mask(told.reason), Usage: told.usage, Signal: a.signal}
 	if told.result != nil {
 		if encoded, err := plainjson.Marshal(told.result); err != nil || len(encoded) > largestResult {
@@ -159,14 +161,13 @@ func (a *attempt) judge(ctx context.Context, told report, browserGone bool) flee
 	_, isHopeless := errors.AsType[hopeless](told.err)
 	_, inSettings := errors.AsType[*config.Error](told.err)
 	refusal, refused := errors.AsType[*guard.Refusal](told.err)
-	_, private := errors.AsType[*guard.AddressError](told.err)
-	pending, why := a.guard.pending(told.unsent, done)
+	pending, why := a.pending(told.unsent, done)
 	switch cause := context.Cause(ctx); {
 	case errors.Is(cause, errUnapproved):
 		o.Ending, o.Reason = fleet.Hopeless, cause.Error()
 	case pending != nil && cause == nil:
 		o.Ending, o.Reason, o.Pending, o.Result = fleet.Rehearsed, why, pending, nil
-	case done && (a.signal == "" || a.guard.wrote):
+	case done && (a.signal == "" || a.wrote()):
 		o.Ending, o.Reason = fleet.Done, ""
 	case a.signal != "":
 		o.Ending, o.Reason, o.Result = fleet.Deferred, "its site is halted: "+a.signal, nil
@@ -179,7 +180,7 @@ func (a *attempt) judge(ctx context.Context, told report, browserGone bool) flee
 	case inSettings || llm.KindOf(told.err).Misconfigured():
 		o.Ending = fleet.Hopeless
 		a.report(a.Task.Pool, "tasks can't use their model: "+o.Reason)
-	case isHopeless || private || refused && !refusal.NeedsPerson || told.status == job.Blocked:
+	case isHopeless || refused && !refusal.NeedsPerson || told.status == job.Blocked:
 		o.Ending = fleet.Hopeless
 	}
 	return o

@@ -45,7 +45,7 @@ type auditedPage struct {
 	Error string `json:"error,omitempty"`
 }
 
-func (a *attempt) audit(ctx context.Context, rules engine.SlotRules) report {
+func (a *attempt) audit(ctx context.Context) report {
 	template, err := registry.ParseAudit([]byte(a.source))
 	if err != nil {
 		return failure(hopeless{err})
@@ -54,12 +54,11 @@ func (a *attempt) audit(ctx context.Context, rules engine.SlotRules) report {
 	if err != nil {
 		return failure(hopeless{err})
 	}
+	var named []string
 	for _, page := range pages {
-		if a.trusted() {
-			rules.Reach = append(rules.Reach, page.URL)
-		}
+		named = append(named, page.URL)
 	}
-	tab, err := a.slot.Open(a.title(), rules)
+	tab, err := a.open(ctx, named...)
 	if err != nil {
 		return failure(hopeless{err})
 	}
@@ -81,7 +80,7 @@ func (a *attempt) audit(ctx context.Context, rules engine.SlotRules) report {
 	if result.Answer = fmt.Sprintf("findings: %d; pages checked: %d of %d", len(result.Findings), checked, len(pages)); told.err != nil {
 		told.reason = result.Answer + "; " + told.err.Error()
 	}
-	result.Trace, told.status, told.usage = tab.Close(result.Status), result.Status, result.Usage
+	result.Trace, told.status, told.usage = tab.TracePath(), result.Status, result.Usage
 	return told
 }
 
@@ -119,7 +118,7 @@ func (a *attempt) auditPage(ctx context.Context, tab *engine.Job, page registry.
 	if studied.Err != nil || !slices.ContainsFunc(page.Checks, func(check registry.Check) bool { return check.Ask != "" }) {
 		return status, studied.Err
 	}
-	document, err := tab.Reader(a.inspect).Read(ctx, page.URL, read.Options{WholePage: true})
+	document, err := tab.TabReader(a.inspect).Read(ctx, page.URL, read.Options{WholePage: true})
 	for _, check := range page.Checks {
 		if check.Ask == "" || err != nil {
 			continue

@@ -151,7 +151,7 @@ func (w *Worker) begin(s *slot, job *river.Job[fleet.Job]) error {
 	w.mu.Unlock()
 	w.uses.Go(func() { // Stop waits for River first, and so for this call
 		defer w.slots.release(s)
-		keepTab := (&attempt{Worker: w, Claimed: claimed, slot: s, stop: stop}).run(ctx)
+		keepTab := (&attempt{Worker: w, Claimed: claimed, slot: s, settings: s.settings, stop: stop}).run(ctx)
 		stop(nil)
 		w.mu.Lock()
 		delete(w.attempts, claimed.Attempt)

@@ -12,10 +12,8 @@ import (
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/snapshot"
-	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/registry"
-	"github.com/errand/errand/internal/guard"
 )
 
 const probeTime = 30 * time.Second
@@ -133,14 +131,15 @@ func (w *Worker) probeRound(round map[*slot][]*registry.Canary) {
 func (w *Worker) probe(s *slot, canary *registry.Canary, halt bool) fleet.Probe {
 	ctx, cancel := context.WithTimeout(w.taking, probeTime)
 	defer cancel()
-	process := s.Browser.PID()
-	options := engine.SessionOptions(w.cfg, nil)
-	rules, _ := guard.ParseReadRules(w.cfg.Writes.Reads) // checked where they were read
-	options.Write, options.Strict, options.Account = (&guard.Gate{Mode: guard.ReadOnly, Reads: rules}).Pass, true, nil
-	session := s.Browser.NewSession(options)
+	process := s.PID()
+	probe := fleet.Probe{Slot: s.name, Pool: s.pool, Login: canary.Name, Site: canary.Site, Finding: fleet.Unreachable}
+	session, err := s.OpenProbe(s.settings)
+	if err != nil {
+		probe.Reason = err.Error()
+		return probe
+	}
 	defer session.Close()
 
-	probe := fleet.Probe{Slot: s.name, Pool: s.pool, Login: canary.Name, Site: canary.Site, Finding: fleet.Unreachable}
 	opened := session.Navigate(ctx, canary.URL)
 	var missing error
 	if opened.Err == nil {
@@ -157,7 +156,7 @@ func (w *Worker) probe(s *slot, canary *registry.Canary, halt bool) fleet.Probe 
 		probe.Reason = opened.Detail
 	case status >= http.StatusInternalServerError:
 		probe.Reason = fmt.Sprintf("the canary answers with HTTP %d", status)
-	case ctx.Err() != nil || s.Browser.PID() != process:
+	case ctx.Err() != nil || s.PID() != process:
 		probe.Reason = "the look at the canary was cut short"
 	case missing != nil:
 		probe.Finding, probe.Reason = fleet.SignedOut, fmt.Sprintf("the canary doesn't show %q", canary.Shows)

@@ -22,6 +22,8 @@ type slot struct {
 	*engine.Slot
 	name, profile, pool string
 	hosted              bool
+	// settings are those that were read when it was last warmed.
+	settings *config.Config
 	// served counts the tasks of its tab.
 	served int
 
@@ -66,7 +68,7 @@ func newRoster(cfg *config.Config, worker string) (*roster, error) {
 		for i := range pool.Slots {
 			profile := fmt.Sprintf("%s-%d", prefix, i+1)
 			r.all = append(r.all, &slot{
-				Slot: engine.NewSlot(cfg, profile, pool.CDP), name: worker + "/" + profile, profile: profile, pool: name, hosted: pool.CDP != "",
+				Slot: engine.NewSlot(profile, pool.CDP), name: worker + "/" + profile, profile: profile, pool: name, hosted: pool.CDP != "",
 				logins: map[string]fleet.Login{}, due: map[string]time.Time{},
 			})
 		}

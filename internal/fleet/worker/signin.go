@@ -12,7 +12,6 @@ import (
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/delay"
-	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/registry"
 )
@@ -72,10 +71,12 @@ func (w *Worker) chooseCanary(login string) (*registry.Canary, error) {
 func (w *Worker) attend(s *slot, canary *registry.Canary, shown chan<- error) {
 	ctx, cancel := context.WithTimeout(w.taking, signInTime)
 	defer cancel()
-	s.Rest(false)
-	session := s.Browser.NewSession(engine.SignInOptions(w.cfg))
-	defer s.Browser.CloseIfUnused() // which puts the new cookies on the disk
-	defer session.Close()
+	if err := w.warm(s); err != nil {
+		shown <- err
+		return
+	}
+	session, closeSession := s.OpenSignIn(s.settings)
+	defer closeSession()
 	if opened := session.Navigate(ctx, canary.SignIn); opened.Err != nil && opened.Wall == "" {
 		shown <- errors.New(opened.Detail)
 		return

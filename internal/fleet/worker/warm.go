@@ -9,9 +9,14 @@ import (
 	"github.com/errand/errand/internal/secret"
 )
 
-// warm sees to it that the browser of a slot that the caller holds is running.
+// warm reads the settings anew for a slot that the caller holds, and sees to it that its browser is running.
+// While the settings can't be read, the slot does no work: the old rules may be the very ones that were to change.
 func (w *Worker) warm(s *slot) error {
-	err := s.Browser.Start(w.taking)
+	settings, err := w.cfg.Reload()
+	if err == nil {
+		s.settings = settings
+		err = s.Warm(w.taking, settings)
+	}
 	if w.taking.Err() != nil {
 		return cmp.Or(err, w.taking.Err())
 	}

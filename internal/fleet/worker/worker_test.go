@@ -22,15 +22,15 @@ func TestOneWarmBrowserServesTasksByPriority(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "slots = 1", nil).start()
 	r.until(func() (bool, any) { s := must(r.Status(t.Context())); return len(s.Slots) == 1, s })
-	if pid := r.worker.slots.all[0].Browser.PID(); pid != 0 {
+	if pid := r.worker.slots.all[0].PID(); pid != 0 {
 		t.Fatal("an empty queue started a browser")
 	}
 	r.stop()
 	late, urgent := r.script("headline", "/"), r.script("order", "", func(s *fleet.Spec) { s.Priority = 1 })
 	ordered := r.start().await(urgent, fleet.Succeeded, "")
-	pid := r.worker.slots.all[0].Browser.PID()
+	pid := r.worker.slots.all[0].PID()
 	read := r.await(late, fleet.Succeeded, "")
-	if read.Started.Before(ordered.Finished) || !strings.Contains(string(read.Result), `"answer":"Welcome"`) || r.worker.slots.all[0].Browser.PID() != pid {
+	if read.Started.Before(ordered.Finished) || !strings.Contains(string(read.Result), `"answer":"Welcome"`) || r.worker.slots.all[0].PID() != pid {
 		t.Errorf("%+v\n%+v", ordered.Task, read.Task)
 	}
 	if r.wantWrites("[/orders/kettle:1]"); len(ordered.Attempts[0].Journal) != 1 {
@@ -48,7 +48,7 @@ func TestAKilledBrowserCostsNoTaskAndRepeatsNoWrite(t *testing.T) {
 	r := newRig(t, "slots = 1\nattempts = 1", nil).start()
 	kill := func() {
 		<-r.shop.reached
-		if err := must(os.FindProcess(r.worker.slots.all[0].Browser.PID())).Kill(); err != nil {
+		if err := must(os.FindProcess(r.worker.slots.all[0].PID())).Kill(); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -26,13 +26,14 @@ func (s *site) written(variables, steps string) *procedure.Procedure {
 // guarded replays in a session that has a secret and a gate, as the command's has. It also gives the writes as a journal would.
 func (s *site) guarded(p *procedure.Procedure, values map[string]string) (_ *procedure.Result, journal []guard.Entry) {
 	s.Helper()
-	gate := &guard.Gate{Journal: &guard.Journal{Path: s.TempDir() + "/writes.jsonl"}}
+	file := &guard.JournalFile{Path: s.TempDir() + "/writes.jsonl"}
+	gate := guard.New(guard.MustParse(guard.Spec{}), guard.Options{Journal: file})
 	vault := secret.Open(config.Home(s.TempDir()), []secret.Secret{{Name: "KEY", Hosts: []string{"127.0.0.1"}, Value: "open-sesame-77"}})
-	session := shared.NewSession(browser.SessionOptions{Isolated: true, Rules: browser.Rules{Secrets: vault, Write: gate.Pass}})
+	session := shared.NewSession(browser.SessionOptions{Isolated: true, Rules: browser.Rules{Secrets: vault, Write: gate.Write}})
 	defer session.Close()
 	values["site"] = s.url
 	result := procedure.Replay(s.Context(), session, p, procedure.Options{Values: values, Patience: 200 * time.Millisecond, Screenshots: s.TempDir()})
-	journal, err := guard.ReadJournal(gate.Journal.Path)
+	journal, err := guard.ReadJournal(file.Path)
 	if err != nil {
 		s.Fatal(err)
 	}

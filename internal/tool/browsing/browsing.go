@@ -206,7 +206,7 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 	} else if r.Alert != nil {
 		result.Seen = []tool.Sighting{sightingOf(r.Alert)}
 	}
-	if r.Stopped != nil && r.Stopped.Mode == guard.DryRun {
+	if r.Stopped != nil && r.Stopped.EndsDryRun {
 		r.Notes = append(r.Notes, browser.Note{Kind: "unsent", Text: r.Stopped.Request.String()})
 	}
 	if f.Observe != nil {

@@ -5,22 +5,12 @@ import (
 	"sync"
 
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
-	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/read/passage"
 	"github.com/errand/errand/internal/read/search"
 	"github.com/errand/errand/internal/tool/web"
 )
-
-// Guarded returns a reader that is fit for addresses that a model chooses: r, if it has a guard.
-func Guarded(r *read.Reader) *read.Reader {
-	if r == nil || r.Guard == nil {
-		return &read.Reader{Guard: guard.NewNetwork()}
-	}
-	return r
-}
 
 // Searcher returns the configured search service, or nil.
 func Searcher(cfg *config.Config) web.Searcher {

@@ -22,7 +22,7 @@ import (
 
 // Options are what the caller brings.
 type Options struct {
-	// Reader serves web_fetch, and must have a Guard. If nil, one that reaches only public addresses is used.
+	// Reader serves web_fetch, and must have a Guard.
 	Reader *read.Reader
 	// Window is the model's, in tokens. A small one gets pages in smaller parts.
 	Window int
@@ -44,7 +44,7 @@ func Open(ctx context.Context, cfg *config.Config, opts Options) *Box {
 	if opts.Warn == nil {
 		opts.Warn = func(string) {}
 	}
-	fetcher := &web.Fetcher{Reader: Guarded(opts.Reader), Budget: web.BudgetFor(opts.Window)}
+	fetcher := &web.Fetcher{Reader: opts.Reader, Budget: web.BudgetFor(opts.Window)}
 	if opts.WebOnly {
 		return &Box{Tools: []tool.Tool{fetcher.Tool()}}
 	}

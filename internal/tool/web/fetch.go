@@ -20,6 +20,7 @@ import (
 )
 
 const (
+	fetchName = "web_fetch"
 	// DefaultBudget is the most bytes of a page that one result shows.
 	DefaultBudget = 12_000
 	keptDocuments = 8
@@ -27,14 +28,10 @@ const (
 	maxOutline    = 1200
 )
 
-// Reader reads what a model names, so it must be guarded. *read.Reader is one.
-type Reader interface {
-	Read(ctx context.Context, source string, opts read.Options) (*read.Document, error)
-}
-
 // Fetcher is what web_fetch needs. It is safe for concurrent use.
 type Fetcher struct {
-	Reader Reader
+	// Reader reads what a model names, so it must have a Guard.
+	Reader *read.Reader
 	Finder passage.Finder
 	// Budget replaces DefaultBudget.
 	Budget int
@@ -59,16 +56,26 @@ type fetchArgs struct {
 
 // Tool returns web_fetch.
 func (f *Fetcher) Tool() tool.Tool {
-	return tool.New(tool.Spec{ReadOnly: true, ToolDef: llm.ToolDef{
-		Name:        "web_fetch",
+	return tool.New(tool.Spec{ReadOnly: true, Public: true, ToolDef: llm.ToolDef{
+		Name:        fetchName,
 		Description: "Read a page, PDF or video transcript without the browser. On a long one, query picks passages and part reads on.",
 		Schema:      json.RawMessage(`{"type":"object","properties":{"url":{"type":"string"},"query":{"type":"string"},"part":{"type":"integer"}},"required":["url"]}`),
 	}}, f.run)
 }
 
+// SourceOf gives the address or the file that a call of web_fetch read, and "" for a call of another tool.
+func SourceOf(call llm.ToolCall) string {
+	var args fetchArgs
+	if call.Name != fetchName || json.Unmarshal([]byte(call.Args), &args) != nil {
+		return ""
+	}
+	return read.Address(args.URL)
+}
+
 // Keep lets later calls look through a document that is already read, under the name that the model knows it by.
 func (f *Fetcher) Keep(source string, doc *read.Document) {
 	f.keep(keptDocument{source: source, doc: doc})
+	f.Reader.Guard.Saw(source, doc.Text())
 }
 
 func (f *Fetcher) keep(entry keptDocument) {
@@ -95,6 +102,9 @@ func (f *Fetcher) document(ctx context.Context, args fetchArgs) (*read.Document,
 			return k.doc, nil
 		}
 	}
+	if err := f.Reader.Guard.Open(ctx, read.Address(args.URL)); err != nil {
+		return nil, err
+	}
 	doc, err := f.Reader.Read(ctx, args.URL, read.Options{})
 	if err == nil {
 		f.keep(keptDocument{args.URL, doc, time.Now()})
@@ -118,8 +128,8 @@ func (f *Fetcher) run(ctx context.Context, args fetchArgs) tool.Result {
 }
 
 func failure(err error) tool.Result {
-	if _, refused := errors.AsType[*guard.AddressError](err); refused {
-		return tool.Result{Outcome: tool.Blocked, Text: "blocked: " + err.Error()}
+	if _, refused := errors.AsType[*guard.Refusal](err); refused {
+		return tool.Result{Outcome: tool.Blocked, Text: "blocked: " + err.Error(), NeedsPerson: guard.NeedsPerson(err)}
 	}
 	if status, ok := errors.AsType[*read.StatusError](err); ok && (status.Status == http.StatusUnauthorized || status.Status == http.StatusForbidden) {
 		return tool.Fail("%v. It may open in a browser.", err)
@@ -167,7 +177,9 @@ func (f *Fetcher) show(ctx context.Context, doc *read.Document, args fetchArgs) 
 		f.OnShow(doc, shown)
 	}
 	text := strings.Join(slices.DeleteFunc([]string{heading(doc), body, more}, func(s string) bool { return s == "" }), "\n\n")
-	return tool.Result{Text: text, Seen: []tool.Sighting{sighting(doc, shown, len(parts) == 1)}}
+	seen := sighting(doc, shown, len(parts) == 1)
+	f.Reader.Guard.Saw(doc.URL, doc.URL+"\n"+seen.Text)
+	return tool.Result{Text: text, Seen: []tool.Sighting{seen}}
 }
 
 func heading(doc *read.Document) string {

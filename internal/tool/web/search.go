@@ -20,7 +20,7 @@ type Searcher interface {
 
 // SearchTool returns web_search.
 func SearchTool(service Searcher) tool.Tool {
-	return tool.New(tool.Spec{ReadOnly: true, ToolDef: llm.ToolDef{
+	return tool.New(tool.Spec{ReadOnly: true, Public: true, ToolDef: llm.ToolDef{
 		Name:        "web_search",
 		Description: "Search the web. Then web_fetch the best hits, several at once.",
 		Schema:      json.RawMessage(`{"type":"object","properties":{"query":{"type":"string"}},"required":["query"]}`),

@@ -27,7 +27,7 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 }
 
 func fetcher(allowed ...string) func(args string, values ...any) tool.Result {
-	fetch := (&Fetcher{Reader: &read.Reader{Guard: guard.NewNetwork(allowed...)}, Budget: 6000}).Tool()
+	fetch := (&Fetcher{Reader: &read.Reader{Guard: guard.New(guard.MustParse(guard.Spec{Allow: allowed}), guard.Options{})}, Budget: 6000}).Tool()
 	return func(args string, values ...any) tool.Result {
 		return fetch.Run(context.Background(), fmt.Appendf(nil, args, values...))
 	}

@@ -26,7 +26,13 @@ func TestIsPublic(t *testing.T) {
 	}
 }
 
-func expect(t *testing.T, g *Network, passes bool, urls string) {
+func naming(targets ...string) *Guard {
+	g := guarding(Spec{}, Options{})
+	g.Name(targets...)
+	return g
+}
+
+func expect(t *testing.T, g *Guard, passes bool, urls string) {
 	t.Helper()
 	for url := range strings.FieldsSeq(urls) {
 		if err := g.CheckURL(url); (err == nil) != passes {
@@ -36,44 +42,42 @@ func expect(t *testing.T, g *Network, passes bool, urls string) {
 }
 
 func TestSpellingsHideNothing(t *testing.T) {
-	expect(t, NewNetwork(), false, `http://localhost/ HTTP://LOCALHOST./ http://a.localhost:81 http://2130706433/ http://0x7f.1/ http://0177.0.0.1/
+	expect(t, naming(), false, `http://localhost/ HTTP://LOCALHOST./ http://a.localhost:81 http://2130706433/ http://0x7f.1/ http://0177.0.0.1/
 		http://127.1/ http://[::1]/ http://[::ffff:7f00:1]/ http://１２７.０.０.１/ http://127。0。0。1/ http://example.com@10.0.0.1/ http://0/
 		ws://192.168.0.1/ file:///etc/hosts file://server/share ftp://example.com/ view-source:http://example.com chrome://settings http:/// http:10.0.0.1`)
-	expect(t, NewNetwork(), true, "https://example.com/ http://8.8.8.8:8080/ http://10.0.0.1@example.com/ http://1e100.net/ about:blank")
+	expect(t, naming(), true, "https://example.com/ http://8.8.8.8:8080/ http://10.0.0.1@example.com/ http://1e100.net/ about:blank")
 	expect(t, nil, true, "http://localhost/ file:///etc/hosts")
 }
 
 func TestAllow(t *testing.T) {
-	g := NewNetwork("10.0.0.1", "192.168.1.5:8080", "http://localhost:3000/app", "[fd00::1]:81", "*.corp.example", "https://10.0.0.9")
+	g := naming("10.0.0.1", "192.168.1.5:8080", "http://localhost:3000/app", "[fd00::1]:81", "*.corp.example", "https://10.0.0.9")
 	expect(t, g, true, "http://10.0.0.1:9/ http://192.168.1.5:8080/x http://localhost:3000/ http://127.0.0.1:3000/ http://[fd00::1]:81/ https://10.0.0.9:443")
 	expect(t, g, false, "http://10.0.0.2/ http://192.168.1.5/ http://localhost:3001/ http://127.0.0.2:3000/ http://10.0.0.9")
 	private := netip.MustParseAddr("10.1.1.1")
-	if err := g.CheckAddr("Wiki.corp.example", "80", private); err != nil {
+	if err := g.checkIP(host{"wiki.corp.example", "80"}, private); err != nil {
 		t.Error(err)
 	}
-	if err := g.CheckAddr("notcorp.example", "80", private); err == nil || !strings.Contains(err.Error(), "--allow notcorp.example") {
+	if err := g.checkIP(host{"notcorp.example", "80"}, private); err == nil || !strings.Contains(err.Error(), "--allow notcorp.example") {
 		t.Errorf("a public-looking name that resolves to a private address: %v", err)
 	}
 }
 
 func TestOnly(t *testing.T) {
-	g := NewNetwork()
-	g.Only("example.com", "localhost:3000")
+	g := guarding(Spec{Only: []string{"example.com", "localhost:3000"}}, Options{})
 	expect(t, g, true, "https://example.com/ http://localhost:3000")
 	expect(t, g, false, "https://example.org/ https://example.com.example.org/ http://localhost:3001")
 }
 
 func TestDenyAndWildcards(t *testing.T) {
-	g := NewNetwork("*", "10.0.0.1", "https://example.org/a,10.0.0.2")
-	g.Only("*")
-	g.Deny("10.0.0.1, example.com", "*.example.net")
+	g := guarding(Spec{Allow: []string{"*", "10.0.0.1"}, Only: []string{"*"}, Deny: []string{"10.0.0.1, example.com", "*.example.net"}}, Options{})
+	g.Name("https://example.org/a,10.0.0.2")
 	expect(t, g, true, "https://example.org/ https://example.net/")
 	expect(t, g, false, "http://10.0.0.1/ http://10.0.0.2/ https://EXAMPLE.com./ https://a.example.net/")
 }
 
-func TestAllowNamedIn(t *testing.T) {
-	g := NewNetwork()
-	g.AllowNamedIn(`Open (http://10.0.0.5:8080/a), then localhost:3000. Buy 2130706433 items for 127.1 or 10.5 / each at 10:30; 请打开http://10.0.0.6/。`)
+func TestTold(t *testing.T) {
+	g := naming()
+	g.Told(`Open (http://10.0.0.5:8080/a), then localhost:3000. Buy 2130706433 items for 127.1 or 10.5 / each at 10:30; 请打开http://10.0.0.6/。`)
 	expect(t, g, true, "http://10.0.0.5:8080/b http://localhost:3000/ http://10.0.0.6/")
 	expect(t, g, false, "http://10.0.0.5/ http://127.0.0.1/ http://10.0.0.5:81 http://0.0.0.10:30 file:///etc/hosts")
 }
@@ -84,9 +88,9 @@ func TestFiles(t *testing.T) {
 	if err := errors.Join(os.Mkdir(filepath.Dir(named), 0o700), os.WriteFile(named, nil, 0o600), os.WriteFile(other, nil, 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	byName, byFolder := NewNetwork(), NewNetwork(filepath.Dir(named))
-	byName.AllowNamedIn("summarise " + named + ".")
-	for _, g := range []*Network{byName, byFolder} {
+	byName, byFolder := naming(), naming(filepath.Dir(named))
+	byName.Told("summarise " + named + ".")
+	for _, g := range []*Guard{byName, byFolder} {
 		if err := g.CheckFile(named); err != nil {
 			t.Error(err)
 		}
@@ -107,10 +111,10 @@ func TestDialJudgesTheResolvedAddress(t *testing.T) {
 	}
 	defer listener.Close()
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	if _, err := NewNetwork().DialContext(t.Context(), "tcp4", "localhost:"+port); !errors.As(err, new(*AddressError)) {
+	if _, err := naming().DialContext(t.Context(), "tcp4", "localhost:"+port); !errors.As(err, new(*Refusal)) {
 		t.Errorf("got %v, want a refusal", err)
 	}
-	conn, err := NewNetwork("localhost:"+port).DialContext(t.Context(), "tcp4", "localhost:"+port)
+	conn, err := naming("localhost:"+port).DialContext(t.Context(), "tcp4", "localhost:"+port)
 	if err != nil {
 		t.Fatal(err)
 	}

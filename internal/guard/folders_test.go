@@ -1,4 +1,4 @@
-package mcpserver
+package guard
 
 import (
 	"os"
@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestFiles(t *testing.T) {
+func TestFolders(t *testing.T) {
 	top := t.TempDir()
 	at := func(name string) string { return filepath.Join(top, name) }
 	for _, dir := range []string{"work/home", "work-2", "root", "outside"} {
@@ -19,13 +19,13 @@ func TestFiles(t *testing.T) {
 			t.Skip(err)
 		}
 	}
-	files := Files{Work: at("shortcut"), Private: at("work/home"), Output: at("work/home/downloads"), roots: []string{at("root")}}
+	files := Folders{Work: at("shortcut"), Private: at("work/home"), Output: at("work/home/downloads"), Roots: []string{at("root")}}
 	for name, open := range map[string]bool{
 		"a.png": true, "new/deep/a.png": true, at("work/a"): true, at("shortcut/a"): true, at("work/home/downloads/a"): true,
 		"../outside/a": false, at("work-2/a"): false, at("work/out/a"): false, at("work/out/new/a"): false, at("work/dangling"): false,
 		at("work/home/config.toml"): false, at("work/state/config.toml"): false, at("work") + "/../outside/a": false,
 	} {
-		if err := files.check(files.resolve(name)); (err == nil) != open {
+		if err := files.Check(files.Resolve(name)); (err == nil) != open {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -34,13 +34,13 @@ func TestFiles(t *testing.T) {
 		"https://example.com/": true, work + "/a%20b.html?x#y": true,
 		work + "/%2e%2e/outside/a": false, work + `/..\outside`: false, " FILE:///": false, "file://host" + filepath.ToSlash(at("work")): false, "file:a": false,
 	} {
-		if err := files.checkURL(address); (err == nil) != open {
+		if err := files.CheckURL(address); (err == nil) != open {
 			t.Errorf("%s: %v", address, err)
 		}
 	}
 
-	atTop := Files{Work: filepath.VolumeName(top) + string(filepath.Separator), Output: at("root")}
-	if err := atTop.check(at("outside/a")); err == nil || atTop.resolve("a") != at("root/a") {
-		t.Errorf("a server started in / opens everything, or writes to %s", atTop.resolve("a"))
+	atTop := Folders{Work: filepath.VolumeName(top) + string(filepath.Separator), Output: at("root")}
+	if err := atTop.Check(at("outside/a")); err == nil || atTop.Resolve("a") != at("root/a") {
+		t.Errorf("a server started in / opens everything, or writes to %s", atTop.Resolve("a"))
 	}
 }

@@ -8,13 +8,10 @@ import (
 	"testing"
 )
 
-func must(t *testing.T, config Config) *Policy {
-	t.Helper()
-	p, err := NewPolicy(config)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return p
+func guarding(spec Spec, options Options) *Guard { return New(MustParse(spec), options) }
+
+func call(g *Guard, name string) error {
+	return g.Write(context.Background(), &Request{Method: MethodTool, URL: name, Body: []byte("{}")})
 }
 
 func TestHostMatching(t *testing.T) {
@@ -48,7 +45,7 @@ func TestHostMatching(t *testing.T) {
 		{"[::1]:3000", "http://[::1]:3001", false},
 		{"bücher.example", "https://xn--bcher-kva.example", true},
 	} {
-		if got := must(t, Config{Only: []string{c.pattern}}).Visit(c.url) == nil; got != c.want {
+		if got := MustParse(Spec{Only: []string{c.pattern}}).CheckHost(c.url) == nil; got != c.want {
 			t.Errorf("--only %s, visit %s: permitted = %v", c.pattern, c.url, got)
 		}
 	}
@@ -56,14 +53,14 @@ func TestHostMatching(t *testing.T) {
 
 func TestBadPatternsAreNamed(t *testing.T) {
 	for _, pattern := range []string{"", "a b", "ex*.com", "*example.com", ".example.com", "example.com/path", "example.com:http", "example.com:70000", "me@example.com"} {
-		if _, err := NewPolicy(Config{Allow: []string{pattern}}); err == nil || !strings.Contains(err.Error(), "is not a host") {
+		if _, err := Parse(Spec{Allow: []string{pattern}}); err == nil || !strings.Contains(err.Error(), "is not a host") {
 			t.Errorf("%q: %v", pattern, err)
 		}
 	}
 }
 
 func TestDenyWins(t *testing.T) {
-	p := must(t, Config{Yes: true, Allow: []string{"a.test"}, Only: []string{"a.test"}, Deny: []string{"a.test"}})
+	p := guarding(Spec{Yes: true, Allow: []string{"a.test"}, Only: []string{"a.test"}, Deny: []string{"a.test"}}, Options{})
 	if err := p.Act(t.Context(), "https://a.test", "click"); err == nil || NeedsPerson(err) != "" {
 		t.Errorf("got %v", err)
 	}
@@ -84,13 +81,13 @@ func TestReachOfAnswers(t *testing.T) {
 	for answer, want := range map[Answer]int{No: 4, Once: 4, ThisRun: 3, Always: 3, Everything: 1} {
 		who := &person{answer: answer}
 		var saved []string
-		p := must(t, Config{Approver: who, Remember: func(entry string) error { saved = append(saved, entry); return nil }})
+		p := guarding(Spec{}, Options{Approver: who, Remember: func(entry string) error { saved = append(saved, entry); return nil }})
 		for _, url := range []string{"https://a.test/1", "https://a.test/2", "https://a.test:8443"} {
 			if err := p.Act(t.Context(), url, "click"); (NeedsPerson(err) != "") != (answer == No) {
 				t.Errorf("answer %d: %v", answer, err)
 			}
 		}
-		_ = p.Use(t.Context(), "send", "a message")
+		_ = call(p, "send")
 		if who.asked != want || (answer == Always) != (strings.Join(saved, " ") == "a.test a.test:8443 tool:send") {
 			t.Errorf("answer %d: asked %d times, want %d; saved %v", answer, who.asked, want, saved)
 		}
@@ -99,14 +96,14 @@ func TestReachOfAnswers(t *testing.T) {
 
 func TestWithNobodyToAskTheFlagIsNamed(t *testing.T) {
 	for _, approver := range []Approver{nil, &person{answer: Once, err: io.EOF}} {
-		p := must(t, Config{Approver: approver, Allow: []string{"tool:known"}})
+		p := guarding(Spec{Allow: []string{"tool:known"}}, Options{Approver: approver})
 		if reason := NeedsPerson(p.Act(t.Context(), "http://a.test:81/x", "click")); !strings.Contains(reason, "--allow a.test:81") {
 			t.Errorf("got %q", reason)
 		}
-		if reason := NeedsPerson(p.Use(t.Context(), "send", "")); !strings.Contains(reason, "--allow tool:send") {
+		if reason := NeedsPerson(call(p, "send")); !strings.Contains(reason, "--allow tool:send") {
 			t.Errorf("got %q", reason)
 		}
-		if err := p.Use(t.Context(), "known", ""); err != nil {
+		if err := call(p, "known"); err != nil {
 			t.Error(err)
 		}
 	}
@@ -114,7 +111,7 @@ func TestWithNobodyToAskTheFlagIsNamed(t *testing.T) {
 
 func TestParallelActionsAskOnce(t *testing.T) {
 	who := &person{answer: ThisRun}
-	p := must(t, Config{Approver: who})
+	p := guarding(Spec{}, Options{Approver: who})
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() { _ = p.Act(t.Context(), "https://a.test", "click") })

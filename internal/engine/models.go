@@ -1,0 +1,46 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/llm/models"
+)
+
+// openModel gives the model of a tier, unless the request names one. Its requests are not on record yet.
+func (j *Job) openModel(ctx context.Context, tier string) (llm.Model, error) {
+	model, err := j.models.Model(ctx, models.Pick(j.cfg, j.request.Model, tier))
+	if err == nil && j.request.WrapModel != nil {
+		model = j.request.WrapModel(model)
+	}
+	return model, err
+}
+
+// Model gives the model of a tier, on record. It begins the trace if the job has none yet.
+func (j *Job) Model(ctx context.Context, tier string) (llm.Model, error) {
+	model, err := j.openModel(ctx, tier)
+	if err == nil && j.Trace == nil {
+		err = j.startTrace()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return j.Trace.Wrap(model), nil
+}
+
+// loop gives the settings of a loop on the model of a tier, which the caller puts on record.
+func (j *Job) loop(ctx context.Context, tier string) (agent.Config, error) {
+	model, err := j.openModel(ctx, tier)
+	if err != nil {
+		return agent.Config{}, err
+	}
+	described, _ := models.Describe(ctx, j.cfg, models.Pick(j.cfg, j.request.Model, tier)) // the name has just been found good
+	settings := j.cfg.Agent
+	return agent.Config{
+		Model: model, MaxSteps: settings.MaxSteps, MaxCost: settings.MaxCost, CompactAt: settings.CompactAt,
+		ToolTimeout: settings.ToolTimeout.Duration, OnEvent: j.emit,
+		Coach: slices.ContainsFunc(described, func(d models.Description) bool { return d.Facts.SchemaTools }),
+	}, nil
+}
