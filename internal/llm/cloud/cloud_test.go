@@ -165,6 +165,7 @@ func TestEachLinkOfTheCredentialChains(t *testing.T) {
 			a.set("CLOUDSDK_AUTH_ACCESS_TOKEN", llmtest.Token, "GOOGLE_CLOUD_PROJECT", llmtest.GoogleProject)
 		}},
 		"Google service account": {llmtest.VertexClaude, 1, func(a *account) { a.set("GOOGLE_APPLICATION_CREDENTIALS", a.id.ServiceAccount(a, "robot")) }},
+		"gcloud login":           {llmtest.Vertex, 1, func(a *account) { a.set("GOOGLE_APPLICATION_CREDENTIALS", a.id.GcloudLogin(a, llmtest.Secret)) }},
 		"Google metadata":        {llmtest.Vertex, 1, func(*account) {}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -212,7 +213,7 @@ func TestAMistakeGetsOneLineAndNoRetry(t *testing.T) {
 		"no AWS region":      {llmtest.Bedrock, func(a *account) { a.set("AWS_REGION", "") }, "no AWS region", "AWS_REGION"},
 		"not an AWS region":  {llmtest.Bedrock, func(a *account) { a.set("AWS_REGION", "us-east1") }, `"us-east1" is not`, "AWS_REGION"},
 		"another AWS region": {llmtest.Bedrock, func(a *account) { goodKeys(a); a.toml = "providers.bedrock.region = 'us-east-1'" }, "valid region", "us-east-1"},
-		"no such profile":    {llmtest.Bedrock, func(a *account) { a.toml = "providers.bedrock.profile = 'wrok'" }, "wrok", "providers.bedrock.profile"},
+		"no such profile":    {llmtest.Bedrock, func(a *account) { a.toml = "providers.bedrock.profile = 'other'" }, "other", "providers.bedrock.profile"},
 		"wrong model id":     {llmtest.Converse, func(a *account) { goodKeys(a); a.name += "x" }, "identifier is invalid", "eu-west-1"},
 		"old AWS session":    {llmtest.Bedrock, func(a *account) { a.awsKeys(llmtest.AWSSecretKey, llmtest.ExpiredToken) }, "is expired", "aws sso login"},
 		"wrong AWS secret":   {llmtest.Bedrock, func(a *account) { a.awsKeys("wrong", llmtest.Token) }, "signature", "secret access key"},
@@ -232,6 +233,7 @@ func TestAMistakeGetsOneLineAndNoRetry(t *testing.T) {
 			a.set("CLOUDSDK_AUTH_ACCESS_TOKEN", llmtest.ExpiredToken, "GOOGLE_CLOUD_PROJECT", llmtest.GoogleProject)
 		}, "invalid authentication", "print-access-token"},
 		"revoked key file": {llmtest.Vertex, func(a *account) { a.set("GOOGLE_APPLICATION_CREDENTIALS", a.id.ServiceAccount(a, "gone")) }, "invalid_grant", "gcloud auth"},
+		"old gcloud login": {llmtest.Vertex, func(a *account) { a.set("GOOGLE_APPLICATION_CREDENTIALS", a.id.GcloudLogin(a, "old")) }, "expired or revoked", "gcloud auth"},
 		"missing key file": {llmtest.Vertex, func(a *account) { a.set("GOOGLE_APPLICATION_CREDENTIALS", a.id.CAFile+".json") }, "ca.pem.json", "GOOGLE_APPLICATION_CREDENTIALS"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -8,11 +8,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"regexp"
 	"strings"
 
-	"cloud.google.com/go/auth"
-	"cloud.google.com/go/auth/credentials"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/google"
 
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/wire"
@@ -23,7 +24,7 @@ const googleSignIn = "run `gcloud auth application-default login`, or set GOOGLE
 
 // Vertex is a model at Google's Vertex AI, in one project and location.
 type Vertex struct {
-	chain[*auth.Credentials]
+	chain[*google.Credentials]
 	settings Settings
 }
 
@@ -46,15 +47,40 @@ func NewVertex(settings Settings) (*Vertex, string, error) {
 	return v, strings.TrimSuffix(address, "/v1") + "/v1", nil
 }
 
-func (v *Vertex) detect(context.Context) (*auth.Credentials, error) {
-	options := &credentials.DetectOptions{Scopes: []string{"https://www.googleapis.com/auth/cloud-platform"}}
-	if v.settings.CAFile != "" {
-		var err error
-		if options.Client, err = wire.HTTPClient(v.settings.CAFile); err != nil {
-			return nil, err
-		}
+// detect finds Application Default Credentials. They keep their context for every renewal, so it must outlive the request.
+func (v *Vertex) detect(ctx context.Context) (*google.Credentials, error) {
+	shared, err := wire.HTTPClient(v.settings.CAFile)
+	if err != nil {
+		return nil, err
 	}
-	return credentials.DetectDefault(options)
+	client := &http.Client{Transport: shared.Transport, Timeout: signInTimeout}
+	return google.FindDefaultCredentials(context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, client), "https://www.googleapis.com/auth/cloud-platform")
+}
+
+// quotaProject is who pays for a request made with a person's own credentials, or empty.
+func quotaProject(found *google.Credentials) string {
+	var file struct {
+		Project string `json:"quota_project_id"`
+	}
+	_ = json.Unmarshal(found.JSON, &file) // a machine's credentials have no file
+	return cmp.Or(os.Getenv("GOOGLE_CLOUD_QUOTA_PROJECT"), file.Project)
+}
+
+// googleToken lets a request be cancelled while a token is fetched, which a TokenSource alone does not.
+func googleToken(ctx context.Context, source oauth2.TokenSource) (*oauth2.Token, error) {
+	var token *oauth2.Token
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		token, err = source.Token()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return token, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 // Adapt implements wire.Platform.
@@ -87,9 +113,7 @@ func (v *Vertex) project(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", v.signInFailed(err)
 		}
-		own, _ := found.ProjectID(ctx) // credentials need not have either
-		billed, _ := found.QuotaProjectID(ctx)
-		project = cmp.Or(own, billed)
+		project = cmp.Or(found.ProjectID, quotaProject(found))
 	}
 	if project == "" {
 		return "", badSetting("no Google Cloud project is set", "set GOOGLE_CLOUD_PROJECT or "+v.settings.setting("project"))
@@ -109,21 +133,23 @@ func (v *Vertex) Authorize(request *http.Request, _ []byte) error {
 	if err != nil {
 		return v.signInFailed(err)
 	}
-	token, err := found.Token(ctx)
+	token, err := googleToken(ctx, found.TokenSource)
 	if err != nil {
 		return v.signInFailed(err)
 	}
-	v.remember(token.Value)
-	request.Header.Set("Authorization", "Bearer "+token.Value)
-	if billed, _ := found.QuotaProjectID(ctx); billed != "" { // a person's own credentials must say who pays
+	v.remember(token.AccessToken)
+	request.Header.Set("Authorization", "Bearer "+token.AccessToken)
+	if billed := quotaProject(found); billed != "" {
 		request.Header.Set("X-Goog-User-Project", billed)
 	}
 	return nil
 }
 
 func (v *Vertex) signInFailed(err error) error {
-	cause, outage := strings.TrimPrefix(headline(err), "credentials: "), isNetworkError(err)
-	if refusal, ok := errors.AsType[*auth.Error](err); ok {
+	// The library puts most causes only into words.
+	cause := strings.TrimPrefix(headline(err), "google: ")
+	outage := isNetworkError(err) || textutil.ContainsAny(cause, "cannot fetch token", "metadata: ")
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		var body struct {
 			Error       string
 			Description string `json:"error_description"`
@@ -131,7 +157,7 @@ func (v *Vertex) signInFailed(err error) error {
 		if json.Unmarshal(refusal.Body, &body) == nil && body.Error != "" {
 			cause = body.Error + ": " + body.Description
 		}
-		outage = outage || refusal.Temporary()
+		outage = refusal.Response.StatusCode >= http.StatusInternalServerError
 	}
 	return v.failed("Google Cloud", cause, outage, googleSignIn)
 }

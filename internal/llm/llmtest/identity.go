@@ -142,8 +142,24 @@ func containerRole(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, http.StatusOK, fields{"AccessKeyId": AWSAccessKey, "SecretAccessKey": AWSSecretKey, "Token": Token, "Expiration": inAnHour()})
 }
 
-// googleToken takes an assertion that the service account's key has really signed.
+// GcloudLogin writes the file that gcloud leaves after a person's sign-in. Only Secret is a current refresh token.
+func (id *Identity) GcloudLogin(t testing.TB, refreshToken string) string {
+	return id.File(t, "login.json", encode(fields{
+		"type": "authorized_user", "client_id": "gcloud", "client_secret": "public", "refresh_token": refreshToken,
+		"quota_project_id": GoogleProject, "token_uri": id.URL + "/google",
+	}))
+}
+
+// googleToken takes a person's refresh token, or an assertion that the service account's key has really signed.
 func (id *Identity) googleToken(w http.ResponseWriter, r *http.Request) {
+	if r.FormValue("grant_type") == "refresh_token" {
+		if r.FormValue("refresh_token") == Secret {
+			grant(w)
+		} else {
+			writeJSON(w, http.StatusBadRequest, fields{"error": "invalid_grant", "error_description": "Token has been expired or revoked."})
+		}
+		return
+	}
 	header, rest, _ := strings.Cut(r.FormValue("assertion"), ".")
 	payload, signature, _ := strings.Cut(rest, ".")
 	claimsJSON, _ := base64.RawURLEncoding.DecodeString(payload)
