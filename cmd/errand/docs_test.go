@@ -134,6 +134,8 @@ func obliging(site string) llmtest.Step {
 				llmtest.Call("browser_click", `{"target":"Create issue"}`),
 				llmtest.Call("finish", `{"status":"done","answer":"Opened.","evidence":["Issue 3 was created."]}`),
 			}
+		case offered("echo"): // errand doctor
+			script = []llmtest.Step{llmtest.Call("echo", `{"word":"ready"}`)}
 		case offered("web_search"):
 			script = slices.Insert(script, 0, llmtest.Call("web_search", `{"query":"reset"}`))
 		case strings.Contains(request.System+task, `"price"`):
