@@ -254,12 +254,15 @@ func TestPlaywrightFlags(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(m.work, "a.js"), []byte("window.a = 1"), 0o600))
 	check(t, os.WriteFile(filepath.Join(m.work, "b.js"), []byte("window.b = a + 1"), 0o600))
 	m.env = []string{"PLAYWRIGHT_MCP_BLOCKED_ORIGINS=http://ads.shop.test"}
-	p, _ := m.overStdio("--isolated", "--no-sandbox", "--viewport-size", "800x600", "--user-agent", "Tester/1", "--ignore-https-errors",
+	p, _ := m.overStdio("--isolated", "--ignore-roots", "--session-name", "a", "--no-sandbox", "--viewport-size", "800x600", "--user-agent", "Tester/1", "--ignore-https-errors",
 		"--proxy-server", proxy.URL, "--proxy-bypass", "127.0.0.1", "--caps=vision,pdf", "--image-responses", "omit", "--timeout-navigation", "90000",
 		"--allowed-origins", "http://shop.test;http://*.shop.test;https://127.0.0.1:*", "--init-script", "a.js", "b.js")
 	m.want(p.call("navigate", "url", secure.URL), "Self-signed")
 	m.want(p.call("navigate", "url", "http://shop.test"), "By proxy")
 	m.want(p.call("evaluate", "function", "() => [innerWidth, innerHeight, navigator.userAgent, b]"), `[800,600,"Tester/1",2]`)
+	m.want(p.call("network_requests", "all", true, "static", true), ". GET "+secure.URL, "\n1. GET http://shop.test")
+	m.want(p.call("network_request", "index", -1), secure.URL)
+	m.want(p.call("tabs", "action", "new", "isolatedContext", "guest"), "failed", "no tab was opened")
 	m.want(p.call("mouse_move_xy", "x", 1, "y", 1), "changed")
 	if shot := p.call("take_screenshot"); strings.Contains(shot, "<image>") || proxied.Load() == 0 {
 		t.Errorf("after %d requests by proxy, the screenshot is %s", proxied.Load(), shot)

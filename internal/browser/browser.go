@@ -145,11 +145,15 @@ func (b *Browser) connect(ctx context.Context) (*instance, error) {
 	return inst, nil
 }
 
-func (b *Browser) launch(ctx context.Context) (*instance, error) {
-	process, err := chrome.Launch(ctx, chrome.Config{
+func (b *Browser) launchConfig() chrome.Config {
+	return chrome.Config{
 		Executable: b.options.Executable, Profile: b.options.Profile, Owner: cmp.Or(b.options.Owner, "errand"),
 		Headless: b.options.Headless, Width: defaultWidth, Height: defaultHeight + windowFrame, Args: b.options.Args, Abrupt: b.options.Abrupt,
-	})
+	}
+}
+
+func (b *Browser) launch(ctx context.Context) (*instance, error) {
+	process, err := chrome.Launch(ctx, b.launchConfig())
 	if err != nil {
 		return nil, err
 	}
@@ -165,7 +169,7 @@ func (b *Browser) launch(ctx context.Context) (*instance, error) {
 }
 
 func (b *Browser) attach(ctx context.Context) (*instance, error) {
-	transport, err := cdp.Dial(ctx, b.options.CDP)
+	transport, err := chrome.Attach(ctx, b.options.CDP)
 	if err == nil {
 		inst := newInstance(transport, nil, nil)
 		if err = inst.start(ctx); err == nil {
@@ -173,5 +177,6 @@ func (b *Browser) attach(ctx context.Context) (*instance, error) {
 		}
 		inst.close()
 	}
-	return nil, fmt.Errorf("can't attach to the browser of --cdp (%w): start one with --remote-debugging-port=9222 and a --user-data-dir of its own", err)
+	return nil, fmt.Errorf("can't attach to the browser of --cdp (%w): "+
+		"switch debugging on at chrome://inspect/#remote-debugging, or start one with --remote-debugging-port=9222 and a --user-data-dir of its own", err)
 }

@@ -62,7 +62,7 @@ func (s *Session) Snapshot(ctx context.Context, view View) *Result {
 }
 
 // Find shows the lines of the whole page that contain a text or match a regular expression, with their rows.
-func (s *Session) Find(ctx context.Context, text, pattern string) *Result {
+func (s *Session) Find(ctx context.Context, text, pattern string, limit int) *Result {
 	return s.inspect(ctx, "find "+form.QuoteAll([]string{text + pattern}), "", func(a *action, page *snapshot.Page, _ *snapshot.Node) (err error) {
 		words := selector.Like(text)
 		if (strings.TrimSpace(text) == "") == (pattern == "") {
@@ -72,7 +72,7 @@ func (s *Session) Find(ctx context.Context, text, pattern string) *Result {
 				return err
 			}
 		}
-		body, matches := page.Find(words, s.options.Budget/2)
+		body, matches := page.Find(words, s.options.Budget/2, limit)
 		if a.result.Body = body; matches == 0 {
 			a.note("found", "nothing in what the page shows; a list may load more as it is scrolled")
 		} else {

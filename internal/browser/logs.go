@@ -118,7 +118,7 @@ func (s *Session) Console(ctx context.Context, level string, all bool) *Result {
 }
 
 // Requests lists those of the current page. Scripts, pictures and the like that loaded well are left out unless static is set.
-func (s *Session) Requests(ctx context.Context, static bool, pattern string) *Result {
+func (s *Session) Requests(ctx context.Context, static, all bool, pattern string) *Result {
 	return s.run(ctx, evidence.Inspect, "list requests", func(a *action) error {
 		filter, err := selector.Pattern(pattern)
 		if err != nil {
@@ -127,8 +127,9 @@ func (s *Session) Requests(ctx context.Context, static bool, pattern string) *Re
 		var lines []string
 		a.tab.locked(func() {
 			for _, r := range a.tab.network.requests {
-				if r.number >= a.tab.network.pageStart && filter.Fit(r.url) > 0 && (static || r.isData() || r.status >= 400 || r.failure != "") {
-					lines = append(lines, fmt.Sprintf("%d. %s %s → %s", r.number-a.tab.network.pageStart+1, r.method, showURL(r.url), r.answerText()))
+				number := a.tab.network.listed(r)
+				if (number > 0 || all) && filter.Fit(r.url) > 0 && (static || r.isData() || r.status >= 400 || r.failure != "") {
+					lines = append(lines, fmt.Sprintf("%d. %s %s → %s", number, r.method, showURL(r.url), r.answerText()))
 				}
 			}
 		})
@@ -137,13 +138,21 @@ func (s *Session) Requests(ctx context.Context, static bool, pattern string) *Re
 	})
 }
 
+// listed is a request's number in the list: from 1 on this page, and from -1 backwards on earlier ones.
+func (n *networkLog) listed(r *request) int {
+	if r.number < n.pageStart {
+		return r.number - n.pageStart
+	}
+	return r.number - n.pageStart + 1
+}
+
 // Request shows one request by its number in the list: its headers, or one part, such as response-body.
 func (s *Session) Request(ctx context.Context, number int, part string) *Result {
 	return s.run(ctx, evidence.Inspect, fmt.Sprint("read request ", number), func(a *action) (err error) {
 		var r request
 		a.tab.locked(func() {
 			log := &a.tab.network
-			if at := slices.IndexFunc(log.requests, func(r *request) bool { return r.number == number+log.pageStart-1 }); at >= 0 && number > 0 {
+			if at := slices.IndexFunc(log.requests, func(r *request) bool { return log.listed(r) == number }); at >= 0 {
 				r = *log.requests[at]
 			}
 		})

@@ -43,8 +43,8 @@ func TestASecretIsFilledInAndNeverShown(t *testing.T) {
 	s.click("Send", "submitted", "{{secret.KEY}}")
 	s.got("GET /echo?key=zebra+quartz%26%22%C3%A9%2F91", 1)
 	for _, r := range []*Result{
-		s.last, s.Snapshot(t.Context(), View{Full: true}), s.Console(t.Context(), "", true), s.Requests(t.Context(), true, ""), s.Request(t.Context(), 2, ""),
-		s.Request(t.Context(), 2, "request-body"), s.Info(t.Context(), ""), s.Get(t.Context(), "html", "#out", ""), s.Tabs(t.Context()), s.Find(t.Context(), "", "a q"),
+		s.last, s.Snapshot(t.Context(), View{Full: true}), s.Console(t.Context(), "", true), s.Requests(t.Context(), true, true, ""), s.Request(t.Context(), 2, ""),
+		s.Request(t.Context(), 2, "request-body"), s.Info(t.Context(), ""), s.Get(t.Context(), "html", "#out", ""), s.Tabs(t.Context()), s.Find(t.Context(), "", "a q", 0),
 	} {
 		if all := strings.ToLower(fmt.Sprint(r.Text(), r.Page)); r.Err != nil || strings.Contains(all, "zebr") || strings.Contains(all, "quartz") {
 			t.Errorf("%s: %.3000s", r.Action, all)

@@ -115,7 +115,8 @@ func TestLongPagesAreCutViewportFirst(t *testing.T) {
 	if !strings.HasPrefix(lines[len(lines)-1], "[more") || snapshot.Tokens(s.last.Body) > DefaultBudget {
 		t.Errorf("%d tokens, ending %q", snapshot.Tokens(s.last.Body), lines[len(lines)-1])
 	}
-	s.want(s.Find(t.Context(), "😀 2500", ""), "[found] 1", `link "Link 😀 2500"`)
+	s.want(s.Find(t.Context(), "", "😀 2[45]00$", 1), "[found] 2", "😀 2400", "!😀 2500", "[more")
+	s.want(s.Find(t.Context(), "😀 2500", "", 0), "[found] 1", `link "Link 😀 2500"`)
 	s.want(s.Scroll(t.Context(), s.ref(`link "Link 😀 2500"`), "", 0), "changed", `"Link 😀 2501"`, "lines above", `!"Link 😀 1"`)
 	s.shows(`"Link 😀 5000"`, "![more")
 }
@@ -193,7 +194,7 @@ func TestPageAsData(t *testing.T) {
 	s.want(s.Info(ctx, ""), "{", `"action":"`+s.url+`/go","method":"POST"`, `"name":"Size","field":"s","value":"M","options":["S","M"]`, `"url":"`+s.url+`/x?a=1&b"`)
 	s.want(s.Tables(ctx, ""), `[{"name":"Stock","rows":[["Oak","none","none"],["Oak","3","4"]]}]`)
 	s.want(s.Console(ctx, "warning", false), `warning "low {n: 1}"`)
-	s.want(s.Requests(ctx, false, "miss"), "2. PUT "+s.url+"/missing → 404")
+	s.want(s.Requests(ctx, false, false, "miss"), "2. PUT "+s.url+"/missing → 404")
 	s.want(s.Request(ctx, 2, "request-body"), "k=v")
 	s.want(s.Request(ctx, 1, "response-body"), "<!doctype")
 	s.want(s.Get(ctx, "attr", "a", "href"), "x?a=1&b")

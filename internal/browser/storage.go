@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -174,16 +173,4 @@ func (s *Session) KeepCookies(ctx context.Context) error {
 		}
 		return s.setCookies(ctx, cookies)
 	})
-}
-
-// Sites lists the origins that a session with a Visit rule has loaded documents from, and says whether it still has a tab.
-func (s *Session) Sites() (origins []string, open bool) {
-	s.callMu.lock()
-	defer s.callMu.unlock()
-	if s.instance == nil {
-		return nil, false
-	}
-	s.instance.mu.Lock()
-	defer s.instance.mu.Unlock()
-	return slices.Sorted(maps.Keys(s.sites)), !s.instance.dead() && slices.ContainsFunc(s.tabs, func(t *tab) bool { return !t.closed })
 }

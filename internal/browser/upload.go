@@ -127,9 +127,13 @@ func (a *action) giveFiles(chooser *fileChooser, files []string) error {
 		a.tab.locked(func() { a.tab.chooser = chooser })
 		return errors.New("the page takes one file at a time")
 	}
+	readable, err := a.instance.process.Reachable(files)
+	if err != nil {
+		return err
+	}
 	a.sent, a.effective, a.frame = true, true, chooser.Frame
 	a.result.Facts.Uploads = files
-	return chooser.target.call(a.ctx, "DOM.setFileInputFiles", cdp.Params{"files": files, "backendNodeId": chooser.Backend}, nil)
+	return chooser.target.call(a.ctx, "DOM.setFileInputFiles", cdp.Params{"files": readable, "backendNodeId": chooser.Backend}, nil)
 }
 
 // Drop drops files, or data by media type, onto an element as if from outside the browser.
@@ -156,7 +160,11 @@ func (e *handle) drop(files []string, data map[string]string) error {
 	if err != nil {
 		return err
 	}
-	payload := input.Outside(files, data)
+	readable, err := a.instance.process.Reachable(files)
+	if err != nil {
+		return err
+	}
+	payload := input.Outside(readable, data)
 	step := func(kind string) input.Event { return input.DragEvent{Type: kind, Point: at, Data: payload} }
 	var accepted bool
 	if err = e.do(a.ctx, nil, "watchDrop"); err == nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,9 +13,15 @@ import (
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/demo"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/trace"
 )
+
+// showpieceSteps is ample for a task that takes three.
+const showpieceSteps = 10
 
 func (a *app) demoCommand() *cobra.Command {
 	var flags loopFlags
@@ -47,6 +54,13 @@ func (a *app) demoCommand() *cobra.Command {
 			if len(args) > 0 {
 				return show.ownTask(cmd.Context(), strings.Join(args, " "))
 			}
+			// A small model may invent addresses, or wander for an hour.
+			if len(flags.only) == 0 {
+				flags.only = []string{site.URL}
+			}
+			if !cmd.Flags().Changed("max-steps") {
+				cfg.Agent.MaxSteps = showpieceSteps
+			}
 			return show.showpiece(cmd.Context(), replayOnly)
 		},
 	}
@@ -63,8 +77,6 @@ type demoShow struct {
 	flags *loopFlags
 	out   *printer
 }
-
-var errWrongState = &exitError{status: exitFailed, err: errors.New("that is not what the task asked for")}
 
 func (d demoShow) showState() { d.out.say(faint, "The site now holds: "+d.site.State().String()) }
 
@@ -87,9 +99,9 @@ func (d demoShow) showpiece(ctx context.Context, replayOnly bool) error {
 		} else if llm.KindOf(err) != llm.NoModel {
 			return err
 		}
-		d.out.warn("no model is configured (`errand doctor` says how to get one)")
+		d.out.warn("no model is configured, so the demo shows only a replay (`errand doctor` says how to get one)")
 	}
-	d.out.say(bold, "With no model, the demo shows only a replay, of this procedure:")
+	d.out.say(bold, "A replay needs no model. It follows this procedure:")
 	d.out.say(faint, demo.Procedure)
 	p, err := procedure.Parse("demo.yaml", []byte(demo.Procedure))
 	if err != nil {
@@ -103,19 +115,38 @@ func (d demoShow) learn(ctx context.Context) (*procedure.Procedure, error) {
 	task := demo.Showpiece()
 	d.out.say(bold, fmt.Sprintf("$ errand run %q --url %s%s --allow 127.0.0.1 --save %s", task.Text, d.site.URL, task.Path, name))
 	recording, err := d.recordTask(ctx, d.cfg, name, agent.Task{Text: task.Text, URL: d.site.URL + task.Path}, d.flags)
-	if recording != nil {
-		d.showState()
+	if recording == nil || ctx.Err() != nil {
+		return nil, err
+	}
+	d.showState()
+	if shortfall := demo.Shortfall(d.site.State()); shortfall != "" || recording.Status != job.Done {
+		return nil, modelFailure(recording.Outcome, shortfall)
 	}
 	if err != nil {
 		return nil, err
-	} else if !task.Check(d.site.State(), recording.Answer) {
-		return nil, errWrongState
 	}
 	p, err := procedure.Store{Home: d.cfg.Home}.Load(name)
 	if err == nil {
 		d.out.say(faint, "\n"+string(p.Source))
 	}
 	return p, err
+}
+
+// modelFailure says what went wrong with the model's run, by the site's state and by the run's own end, and what to try next.
+func modelFailure(outcome *engine.Outcome, shortfall string) error {
+	status, what := exitFailed, "the model's run failed: "+cmp.Or(shortfall, "it created the right issue, but did not show that")
+	if exit, ok := errors.AsType[*exitError](resultExit(outcome.Result)); ok {
+		status = exit.status
+	}
+	end := "The run ended as " + string(outcome.Status)
+	if why := cmp.Or(outcome.Reason, outcome.Answer); why != "" {
+		end += ": " + inline(why, 400)
+	}
+	advice := "A larger model does better: name one with --model or ERRAND_MODEL."
+	if outcome.Cause == job.ModelError || outcome.Cause == job.BadSetup {
+		advice = "`errand doctor` checks the model and the browser."
+	}
+	return &exitError{status: status, err: fmt.Errorf("%s.\n%s\n%s `errand trace show %s` has every step", what, end, advice, trace.IDOf(outcome.Trace))}
 }
 
 func (d demoShow) repeat(ctx context.Context, p *procedure.Procedure) error {
@@ -132,7 +163,7 @@ func (d demoShow) repeat(ctx context.Context, p *procedure.Procedure) error {
 		return err
 	}
 	if d.showState(); !slices.Contains(d.site.State().Issues, wanted) {
-		return errWrongState
+		return &exitError{status: exitFailed, err: fmt.Errorf("the replay did not create the issue %q with the label %s", wanted.Title, wanted.Label)}
 	}
 	return nil
 }

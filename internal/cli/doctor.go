@@ -95,7 +95,7 @@ func examine(ctx context.Context, model string) []finding {
 	})
 	modelFindings := examineModels(ctx, cfg, model)
 	group.Wait()
-	return append([]finding{examineConfig(cfg), examineHome(cfg.Home), browser}, modelFindings...)
+	return slices.Concat([]finding{examineConfig(cfg), examineHome(cfg.Home), browser}, browserCautions(cfg), modelFindings)
 }
 
 func examineConfig(cfg *config.Config) finding {

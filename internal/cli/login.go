@@ -47,7 +47,7 @@ func (a *app) loginCommand() *cobra.Command {
 			if !chrome.HasDisplay() {
 				return errors.New("there is no display for a window: sign in on another machine, then use `errand login export` there and `errand login import` here")
 			}
-			return a.withProfile(cmd, &flags, profileUse{create: true, window: true, checkURL: address}, func(ctx context.Context, p *engine.Profile) error {
+			return a.withProfile(cmd, &flags, profileUse{create: true, checkURL: address}, func(ctx context.Context, p *engine.Profile) error {
 				return a.signIn(ctx, p, address)
 			})
 		},
@@ -73,8 +73,8 @@ func (a *app) loginCommand() *cobra.Command {
 
 // profileUse says what a command needs of a profile.
 type profileUse struct {
-	create, window bool
-	checkURL       string // serves if no other is known
+	create   bool
+	checkURL string // serves if no other is known
 }
 
 func (a *app) withProfile(cmd *cobra.Command, flags *loginFlags, use profileUse, work func(context.Context, *engine.Profile) error) error {
@@ -82,7 +82,7 @@ func (a *app) withProfile(cmd *cobra.Command, flags *loginFlags, use profileUse,
 	if err != nil {
 		return err
 	}
-	cfg.Browser.Profile, cfg.Browser.Headless = cmp.Or(flags.profile, cfg.Browser.Profile), !use.window
+	cfg.Browser.Profile, cfg.Browser.Headless = cmp.Or(flags.profile, cfg.Browser.Profile), true
 	if err := config.CheckProfile(cfg.Browser.Profile); err != nil {
 		return fmt.Errorf("--profile: %w", err)
 	}
@@ -130,7 +130,7 @@ func (f *loginFlags) nameAccount(cmd *cobra.Command, login *config.Login, fallba
 func (a *app) signIn(ctx context.Context, p *engine.Profile, address string) error {
 	entered := make(chan struct{})
 	err := p.SignIn(ctx, address, func() {
-		fmt.Fprintln(a.Err, "Sign in in the browser's window. Then close it, or press Enter here.")
+		fmt.Fprintln(a.Err, "Sign in in the browser's window. Then press Enter here, or quit that browser.")
 		go func() {
 			if _, err := bufio.NewReader(a.In).ReadString('\n'); err == nil {
 				close(entered)

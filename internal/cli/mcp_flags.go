@@ -16,7 +16,7 @@ type mcpFlags struct {
 	browser, executable, userDataDir, cdpEndpoint, outputDir, host  string
 	viewport, userAgent, proxy, proxyBypass, images, consoleLevel   string
 	isolated, shared, ignoreHTTPSErrors, noSandbox, noServiceWorker bool
-	anyFile, boxes                                                  bool
+	anyFile, boxes, ignoreRoots                                     bool
 	port                                                            uint16
 	idle, navigationTime                                            uint32
 
@@ -41,6 +41,11 @@ var foreignFlags = []foreignFlag{
 	{name: "file-paths=", harmless: "absolute", note: "paths are always absolute"},
 	{name: "snapshot-mode=", harmless: "incremental", note: "an action returns what it changed"},
 	{name: "output-max-size=", note: "errand deletes no output"},
+	{name: "background", note: "a tab is brought to the front when it is selected"},
+	{name: "no-tab-group", note: "the extension arranges its tabs itself"},
+	{name: "session-name=", note: "the extension arranges its tabs itself"},
+	{name: "session-color=", note: "the extension arranges its tabs itself"},
+	{name: "redact-url-params=", refusal: "their values would not be hidden from the model; errand hides those stored with `errand secret`"},
 	{name: "test-id-attribute=", harmless: "data-testid", refusal: `use CSS selectors such as [data-qa="save"]`},
 	{name: "config=", refusal: "pass its settings as flags, or put them under [browser] in config.toml"},
 	{name: "device=", refusal: "use --viewport-size and --user-agent"},
@@ -63,6 +68,7 @@ func (f *mcpFlags) register(cmd *cobra.Command) {
 	set.StringArrayVar(&f.allowedOrigins, "allowed-origins", nil, "request nothing but these `ORIGINS`, parted by semicolons")
 	set.StringArrayVar(&f.blockedOrigins, "blocked-origins", nil, "never request these `ORIGINS`")
 	set.BoolVar(&f.anyFile, "allow-unrestricted-file-access", false, "upload, open and write files anywhere")
+	set.BoolVar(&f.ignoreRoots, "ignore-roots", false, "never ask the client for its roots; files are in the working directory")
 	set.StringVar(&f.outputDir, "output-dir", "", "put downloads, and files that a call doesn't name, in `DIR`")
 
 	set.StringVar(&f.browser, "browser", "", "use the browser `NAME`: chrome, chromium, msedge or brave")

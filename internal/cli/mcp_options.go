@@ -38,6 +38,7 @@ func (f *mcpFlags) options(cfg *config.Config, args []string) (o mcpserver.Optio
 	o.Pages = engine.PageOptions(cfg)
 	work, _ := os.Getwd() // a folder that has gone is simply not open
 	o.Files = guard.Folders{Work: work, Output: o.Pages.Downloads, Private: string(cfg.Home), Unrestricted: f.anyFile}
+	o.IgnoreRoots = f.ignoreRoots
 	if o.Browser, err = f.launch(cfg); err != nil {
 		return o, err
 	}

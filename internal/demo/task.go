@@ -18,12 +18,29 @@ type Task struct {
 // Showpiece is the task that `errand demo` runs.
 func Showpiece() Task {
 	return Task{
-		Text: `Open an issue titled "Kettle lid rattles" with the label bug.`,
-		Path: "/issues/new",
-		Check: func(state State, _ string) bool {
-			return len(state.Issues) == 3 && state.Issues[2] == Issue{Number: 3, Title: "Kettle lid rattles", Label: "bug"}
-		},
+		Text:  `Open an issue titled "Kettle lid rattles" with the label bug.`,
+		Path:  "/issues/new",
+		Check: func(state State, _ string) bool { return Shortfall(state) == "" },
 	}
+}
+
+// Shortfall says how a state falls short of what the showpiece asks for. It is empty if that is done.
+func Shortfall(state State) string {
+	const title, label = "Kettle lid rattles", "bug"
+	created := state.Issues[len(FirstState().Issues):]
+	switch {
+	case len(created) == 0:
+		return "no issue was created"
+	case len(created) > 1:
+		return fmt.Sprintf("%d issues were created instead of one", len(created))
+	case created[0].Title != title:
+		return fmt.Sprintf("the issue has the title %q instead of %q", created[0].Title, title)
+	case created[0].Label != label:
+		return fmt.Sprintf("the issue has the label %q instead of %q", created[0].Label, label)
+	case created[0].Closed:
+		return "the issue was created, and then closed"
+	}
+	return ""
 }
 
 // String lists the state on one line.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
@@ -53,30 +52,15 @@ func (p *Profile) Save() error { return p.cfg.Home.SaveLogin(p.cfg.Browser.Profi
 
 // SignIn opens a page for a person, and returns once they have closed its window or finished is closed.
 func (p *Profile) SignIn(ctx context.Context, url string, opened func(), finished <-chan struct{}) error {
-	if result := p.session.Navigate(ctx, url); result.Err != nil && result.Wall == "" {
-		return result.Err
+	if err := signInOptions(p.cfg).Visit(ctx, url); err != nil {
+		return err
 	}
-	opened()
-	tick := time.NewTicker(300 * time.Millisecond)
-	defer tick.Stop()
-	for last := false; ; {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-finished:
-			last = true
-		case <-tick.C:
-		}
-		// Again and again, since a browser that quits takes its session cookies with it.
-		err := p.session.KeepCookies(ctx)
-		if origins, open := p.session.Sites(); last || !open {
-			p.Login.Origins = append(p.Login.Origins, origins...)
-			if !open {
-				err = nil
-			}
-			return errors.Join(err, p.Save())
-		}
+	origins, err := p.browsers.Browser(p.launch).SignIn(ctx, url, opened, finished)
+	if err != nil {
+		return err
 	}
+	p.Login.Origins = append(p.Login.Origins, origins...)
+	return p.Save()
 }
 
 // CheckAccount gives an error unless the account that the record names, if any, is the one signed in.

@@ -138,6 +138,9 @@ func (c *client) complete(ctx context.Context, name string, args json.RawMessage
 func (c *client) askForRoots(ctx context.Context) {
 	files := c.server.options.Files
 	defer c.files.Store(&files)
+	if c.server.options.IgnoreRoots {
+		return
+	}
 	if params := c.peer.InitializeParams(); params == nil || params.Capabilities == nil || params.Capabilities.RootsV2 == nil { //nolint:staticcheck // today's hosts use roots
 		return
 	}

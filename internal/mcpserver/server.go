@@ -28,6 +28,8 @@ type Options struct {
 	// SessionRequest is the pattern of each client's session. Its folders are Files and the client's own roots.
 	engine.SessionRequest
 	Files guard.Folders
+	// IgnoreRoots keeps the server from asking a client for its roots.
+	IgnoreRoots bool
 	// Extra names further tools to list by the start of their names, such as "browser_mouse".
 	Extra  []string
 	Images Images

@@ -38,6 +38,11 @@ func fakeYouTube(t *testing.T) string {
 			fmt.Fprint(w, `{"playabilityStatus":{"status":"LOGIN_REQUIRED","reason":"Sign in to confirm you’re not a bot"}}`)
 		case "consent----":
 			fmt.Fprint(w, `<html>Before you continue</html>`)
+		case "dubbed-----", "dubbed-id--": // an automatic track for each dub, in the order of the alphabet
+			pointer := map[string]string{"dubbed-----": `,"defaultCaptionTrackIndex":2`}[in.VideoID]
+			fmt.Fprintf(w, `{"playabilityStatus":{"status":"OK"},"captions":{"playerCaptionsTracklistRenderer":{"captionTracks":[
+				{"baseUrl":"%[1]s&lang=ar","languageCode":"ar","kind":"asr"},{"baseUrl":"%[1]s&lang=en","languageCode":"en","kind":"asr"},{"baseUrl":"%[1]s&lang=ja","languageCode":"ja","kind":"asr"}],
+				"audioTracks":[{"audioTrackId":"ar.10","defaultCaptionTrackIndex":0},{"audioTrackId":"ja.4"%[2]s}],"defaultAudioTrackIndex":1}}}`, base, pointer)
 		case "limited----":
 			w.WriteHeader(http.StatusTooManyRequests)
 		default:
@@ -62,6 +67,11 @@ func TestTranscript(t *testing.T) {
 		}
 		if got := doc.Markdown(); got != "# Brot\n\n[1:01] in "+want || doc.URL != "https://www.youtube.com/watch?v=bread------" || doc.Meta["duration"] != "1:15" {
 			t.Errorf("language %q: got %q in %+v", language, got, doc)
+		}
+	}
+	for _, id := range []string{"dubbed-----", "dubbed-id--"} {
+		if doc, err := reader.Read(t.Context(), "youtu.be/"+id, Options{}); err != nil || doc.Meta["language"] != "ja" {
+			t.Errorf("%s: got %+v, %v", id, doc, err)
 		}
 	}
 	_, err := reader.Read(t.Context(), "youtu.be/bread------", Options{Language: "fr"})

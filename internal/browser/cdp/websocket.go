@@ -41,6 +41,13 @@ func Dial(ctx context.Context, address string) (Transport, error) {
 	return socket{conn}, nil
 }
 
+// UnlistedError means that a server answers at the address, but has no /json/version.
+type UnlistedError struct{ Endpoint *url.URL }
+
+func (*UnlistedError) Error() string {
+	return "what answers there (HTTP 404) is not a browser's debugging port"
+}
+
 // withoutURL drops the address from an error, since those of hosted browsers hold a token.
 func withoutURL(err error) error {
 	if failure, ok := errors.AsType[*url.Error](err); ok {
@@ -59,6 +66,9 @@ func discover(ctx context.Context, endpoint *url.URL) (string, error) {
 		return "", err
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusNotFound {
+		return "", &UnlistedError{Endpoint: endpoint}
+	}
 	var version struct {
 		URL string `json:"webSocketDebuggerUrl"`
 	}

@@ -20,28 +20,46 @@ type brand struct {
 	commands []string
 	macApp   string
 	windows  string
+	flatpak  string
+	// dataDirs are its own data folders by system, below the user's folder for settings.
+	dataDirs map[string]string
 }
 
-var brands = []brand{
-	{[]string{"chrome"}, []string{"google-chrome", "google-chrome-stable", "/opt/google/chrome/chrome"}, "Google Chrome", `Google\Chrome\Application\chrome.exe`},
-	{[]string{"chromium"}, []string{"chromium", "chromium-browser"}, "Chromium", `Chromium\Application\chrome.exe`},
-	{[]string{"edge", "msedge"}, []string{"microsoft-edge", "microsoft-edge-stable"}, "Microsoft Edge", `Microsoft\Edge\Application\msedge.exe`},
-	{[]string{"brave"}, []string{"brave-browser", "brave"}, "Brave Browser", `BraveSoftware\Brave-Browser\Application\brave.exe`},
-}
+var brands = []brand{{
+	names: []string{"chrome"}, commands: []string{"google-chrome", "google-chrome-stable", "/opt/google/chrome/chrome"},
+	macApp: "Google Chrome", windows: `Google\Chrome\Application\chrome.exe`, flatpak: "com.google.Chrome",
+	dataDirs: map[string]string{"linux": "google-chrome", "darwin": "Google/Chrome", "windows": "Google/Chrome/User Data"},
+}, {
+	names: []string{"chromium"}, commands: []string{"chromium", "chromium-browser"},
+	macApp: "Chromium", windows: `Chromium\Application\chrome.exe`, flatpak: "org.chromium.Chromium",
+	dataDirs: map[string]string{"linux": "chromium", "darwin": "Chromium", "windows": "Chromium/User Data"},
+}, {
+	names: []string{"edge", "msedge"}, commands: []string{"microsoft-edge", "microsoft-edge-stable"},
+	macApp: "Microsoft Edge", windows: `Microsoft\Edge\Application\msedge.exe`, flatpak: "com.microsoft.Edge",
+	dataDirs: map[string]string{"linux": "microsoft-edge", "darwin": "Microsoft Edge", "windows": "Microsoft/Edge/User Data"},
+}, {
+	names: []string{"brave"}, commands: []string{"brave-browser", "brave"},
+	macApp: "Brave Browser", windows: `BraveSoftware\Brave-Browser\Application\brave.exe`, flatpak: "com.brave.Browser",
+	dataDirs: map[string]string{"linux": "BraveSoftware/Brave-Browser", "darwin": "BraveSoftware/Brave-Browser", "windows": "BraveSoftware/Brave-Browser/User Data"},
+}}
 
 // Find returns the path of a browser. wanted is a path, a command, a brand such as "edge", or empty for any.
 func Find(wanted string) (string, error) {
 	if path, err := exec.LookPath(wanted); err == nil {
 		return path, nil
 	}
+	var places, flatpaks []string
 	for _, b := range brands {
-		if wanted != "" && !b.isCalled(wanted) {
-			continue
-		}
-		for _, place := range b.places() {
-			if path, err := exec.LookPath(place); err == nil {
-				return path, nil
+		if wanted == "" || b.isCalled(wanted) {
+			places = append(places, b.places()...)
+			for _, root := range []string{filepath.Join(os.Getenv("HOME"), ".local", "share"), "/var/lib"} {
+				flatpaks = append(flatpaks, filepath.Join(root, "flatpak", "exports", "bin", b.flatpak))
 			}
+		}
+	}
+	for _, place := range append(places, flatpaks...) {
+		if path, err := exec.LookPath(place); err == nil {
+			return path, nil
 		}
 	}
 	if wanted != "" {

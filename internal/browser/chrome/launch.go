@@ -37,6 +37,10 @@ type Process struct {
 	// Scratch is a folder that goes when the browser does.
 	Scratch string
 
+	path        string
+	confinement confinement
+	dataDir     string // the browser's --user-data-dir
+
 	cmd     *exec.Cmd
 	lock    *flock.Flock
 	janitor func()
@@ -47,37 +51,50 @@ type Process struct {
 }
 
 // Launch starts a browser.
-func Launch(ctx context.Context, config Config) (_ *Process, err error) {
+func Launch(ctx context.Context, config Config) (*Process, error) {
+	p, err := newProcess(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.start(config.flags(p.dataDir), config.Abrupt || config.Profile == ""); err != nil {
+		p.cleanUp()
+		return nil, fmt.Errorf("can't start %s: %w", p.path, err)
+	}
+	return p, nil
+}
+
+// newProcess finds the browser, and prepares its folders.
+func newProcess(ctx context.Context, config Config) (_ *Process, err error) {
 	path, err := Find(config.Executable)
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{exited: make(chan struct{})}
+	p := &Process{path: path, confinement: confinementOf(path), exited: make(chan struct{})}
 	defer func() {
 		if err != nil {
 			p.cleanUp()
 		}
 	}()
-	if p.Scratch, err = os.MkdirTemp("", "errand-"); err != nil {
+	if p.Scratch, err = p.confinement.makeScratch(); err != nil {
 		return nil, fmt.Errorf("can't make a temporary folder for the browser: %w", err)
 	}
-	profile := filepath.Join(p.Scratch, "profile")
+	p.dataDir = filepath.Join(p.Scratch, "profile")
 	if config.Profile != "" {
-		profile = config.Profile
-		if p.lock, err = lockProfile(ctx, profile, config.Owner); err != nil {
+		if p.lock, err = lockProfile(ctx, config.Profile, config.Owner); err != nil {
 			return nil, err
 		}
+		p.dataDir, err = p.confinement.dataDir(config.Profile)
 	}
-	if err := seed(profile); err != nil {
+	if err == nil {
+		err = seed(p.dataDir)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("can't write the browser's profile: %w", err)
-	}
-	if err := p.start(path, config.flags(profile), config.Abrupt || config.Profile == ""); err != nil {
-		return nil, fmt.Errorf("can't start %s: %w", path, err)
 	}
 	return p, nil
 }
 
-func (p *Process) start(path string, flags []string, abrupt bool) error {
+func (p *Process) start(flags []string, abrupt bool) error {
 	log, err := os.Create(p.logPath())
 	if err != nil {
 		return err
@@ -95,9 +112,10 @@ func (p *Process) start(path string, flags []string, abrupt bool) error {
 	defer browserOut.Close()
 
 	p.Transport = cdp.Pipe(fromBrowser, toBrowser)
-	p.cmd = exec.Command(path, flags...)
+	p.cmd = exec.Command(p.path, flags...)
 	p.cmd.Stderr = log
-	if err = prepare(p.cmd, p.Scratch, browserIn, browserOut); err == nil {
+	setApart(p.cmd, p.Scratch)
+	if err = passPipe(p.cmd, browserIn, browserOut); err == nil {
 		err = p.cmd.Start()
 	}
 	if err != nil {
@@ -107,13 +125,18 @@ func (p *Process) start(path string, flags []string, abrupt bool) error {
 	if abrupt {
 		held = []*os.File{toBrowser, fromBrowser}
 	}
-	p.janitor = sync.OnceFunc(watchOver(p.cmd.Process, p.Scratch, held))
 	p.pipeHeld = abrupt
+	p.watch(held)
+	return nil
+}
+
+// watch follows a browser that has just started. held are the ends of its pipe for the janitor to keep open.
+func (p *Process) watch(held []*os.File) {
+	p.janitor = sync.OnceFunc(watchOver(p.cmd.Process, p.Scratch, held))
 	go func() {
 		_ = p.cmd.Wait() // Complaint tells why, where it matters
 		close(p.exited)
 	}()
-	return nil
 }
 
 func (p *Process) logPath() string { return filepath.Join(p.Scratch, "stderr") }
@@ -130,6 +153,10 @@ func (p *Process) Complaint() string {
 		return `this system gives it no sandbox: allow user namespaces, or set args = ["--no-sandbox"] under [browser] in config.toml`
 	case strings.Contains(log, "Missing X server"), strings.Contains(log, "platform failed to initialize"):
 		return "it can't open a window on this display: pass --headless"
+	case strings.Contains(log, "requires the chromium snap to be installed"):
+		return "it is only Ubuntu's stand-in for a Snap: run `snap install chromium`, or install Chrome"
+	case strings.Contains(log, "snap cgroup"), strings.Contains(log, "snap-confine"), strings.Contains(log, "home directories outside of /home"):
+		return "it is a Snap, which can't start for this user or service: set ERRAND_BROWSER to a browser that is none"
 	case strings.Contains(log, "ProcessSingleton"), strings.Contains(log, "profile appears to be in use"):
 		return "another browser has its profile open: close that one first"
 	case log == "":

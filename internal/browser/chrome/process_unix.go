@@ -12,8 +12,8 @@ import (
 // longestTempDir leaves room for the socket that Chrome makes there, whose whole path must fit in 104 bytes.
 const longestTempDir = 55
 
-func prepare(cmd *exec.Cmd, scratch string, in, out *os.File) error {
-	cmd.ExtraFiles = []*os.File{in, out}
+// setApart gives a browser its own process group and temporary folder.
+func setApart(cmd *exec.Cmd, scratch string) {
 	// In a group of its own, Ctrl-C reaches errand alone, which can then end it in order.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	temp := scratch
@@ -21,8 +21,19 @@ func prepare(cmd *exec.Cmd, scratch string, in, out *os.File) error {
 		temp = "/tmp"
 	}
 	cmd.Env = append(os.Environ(), "TMPDIR="+temp)
+}
+
+func passPipe(cmd *exec.Cmd, in, out *os.File) error {
+	cmd.ExtraFiles = []*os.File{in, out}
 	return nil
 }
+
+// askToQuit sends SIGINT, which the browser takes as Quit. SIGTERM has it leave in a hurry.
+func askToQuit(browser *os.Process) {
+	_ = browser.Signal(os.Interrupt) // fails only if it has gone
+}
+
+func isElevated() bool { return false }
 
 func killAll(browser *os.Process) {
 	_ = syscall.Kill(-browser.Pid, syscall.SIGKILL) // fails only if all have gone

@@ -4,13 +4,19 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
 
-func prepare(cmd *exec.Cmd, _ string, in, out *os.File) error {
+// setApart gives a browser its own process group.
+func setApart(cmd *exec.Cmd, _ string) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+}
+
+func passPipe(cmd *exec.Cmd, in, out *os.File) error {
 	handles := []syscall.Handle{syscall.Handle(in.Fd()), syscall.Handle(out.Fd())}
 	for _, handle := range handles {
 		if err := syscall.SetHandleInformation(handle, syscall.HANDLE_FLAG_INHERIT, syscall.HANDLE_FLAG_INHERIT); err != nil {
@@ -18,9 +24,17 @@ func prepare(cmd *exec.Cmd, _ string, in, out *os.File) error {
 		}
 	}
 	cmd.Args = append(cmd.Args, fmt.Sprintf("--remote-debugging-io-pipes=%d,%d", handles[0], handles[1]))
-	cmd.SysProcAttr = &syscall.SysProcAttr{AdditionalInheritedHandles: handles, CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+	cmd.SysProcAttr.AdditionalInheritedHandles = handles
 	return nil
 }
+
+// askToQuit closes the browser's windows, which is what taskkill does without /F.
+func askToQuit(browser *os.Process) {
+	_ = exec.Command("taskkill", "/PID", strconv.Itoa(browser.Pid)).Run() // the caller sees whether it ends
+}
+
+// isElevated reports whether this is an administrator's shell.
+func isElevated() bool { return windows.GetCurrentProcessToken().IsElevated() }
 
 func killAll(browser *os.Process) {
 	_ = browser.Kill() // its children are in a job of its own making, and go with it

@@ -204,8 +204,8 @@ func (n *Node) Overlay() *Node {
 		n.Closest(func(at *Node) bool { return at.is(absolute) }), n)
 }
 
-// Find writes the lines that match, each with the row or the lines around it.
-func (p *Page) Find(words selector.Words, budget int) (text string, matches int) {
+// Find writes the lines that match, each with the row or the lines around it. A limit above 0 caps the matches written.
+func (p *Page) Find(words selector.Words, budget, limit int) (text string, matches int) {
 	const context, maxItemLines = 1, 8
 	var out strings.Builder
 	last, shown := -1, 0
@@ -214,7 +214,7 @@ func (p *Page) Find(words selector.Words, budget int) (text string, matches int)
 			continue
 		}
 		matches++
-		if budget <= 0 {
+		if budget <= 0 || limit > 0 && shown == limit {
 			continue
 		}
 		shown++

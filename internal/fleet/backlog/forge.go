@@ -27,6 +27,8 @@ type Forge struct {
 	config.Backlog
 	// pages are those of the last listing, by address. GitHub doesn't charge for one that is unchanged.
 	pages map[string]page
+	// permissions are the last answers about authors, by login, kept for the same reason.
+	permissions map[string]page
 }
 
 type page struct {

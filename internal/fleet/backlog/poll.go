@@ -13,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/importer"
 	"github.com/errand/errand/internal/fleet/outbox"
@@ -63,9 +62,15 @@ func (f *Forge) Poll(ctx context.Context, q *fleet.Queue, box *outbox.Outbox) er
 	}
 	var specs []fleet.Spec
 	var taken []issue
+	canWrite := map[string]bool{}
 	for _, i := range slices.DeleteFunc(issues, func(i issue) bool { return seen[i.Number].task != 0 }) {
 		spec, malformed := importer.FromIssue(i.Body)
-		if refusal := cmp.Or(f.admit(i), malformed); refusal != nil {
+		distrust := f.admit(ctx, i, canWrite)
+		if errors.Is(distrust, errUnasked) {
+			err = errors.Join(err, distrust)
+			break // the later issues keep their turn
+		}
+		if refusal := cmp.Or(distrust, malformed); refusal != nil {
 			err = errors.Join(err, settle(i, 0, refused(refusal)))
 			continue
 		}
@@ -93,18 +98,6 @@ func (f *Forge) Poll(ctx context.Context, q *fleet.Queue, box *outbox.Outbox) er
 
 func refused(reason error) *outbox.Message {
 	return &outbox.Message{Kind: outbox.Refusal, Title: "errand can't take this as a task. Edit the issue, and it will look again.", Text: reason.Error()}
-}
-
-// admit looks at the author, who can rewrite an issue after someone else has labelled it.
-func (f *Forge) admit(i issue) error {
-	trusted := f.Service != config.GitHub || slices.Contains([]string{"OWNER", "MEMBER", "COLLABORATOR"}, i.Association)
-	if len(f.Authors) > 0 {
-		trusted = slices.ContainsFunc(f.Authors, func(name string) bool { return strings.EqualFold(strings.TrimPrefix(name, "@"), i.User.Login) })
-	}
-	if !trusted {
-		return fmt.Errorf("%s may not give it tasks; an operator can list them among the backlog's authors", i.User.Login)
-	}
-	return nil
 }
 
 func (f *Forge) records(ctx context.Context, db *store.DB) (map[int]record, error) {

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -17,10 +18,12 @@ const token = "0a1b2c3d4e5f60718293a4b5c6d7e8f9"
 // github is the part of the REST API that a backlog uses. Its pages are short, and linked by the repository's id as the real ones are.
 type github struct {
 	*httptest.Server
-	mu          sync.Mutex
-	issues      []map[string]any
-	comments    map[int][]string
-	chat        []string
+	mu       sync.Mutex
+	issues   []map[string]any
+	comments map[int][]string
+	chat     []string
+	// permissions are by login. Anyone else may read, as in a public repository; "" stands for an outage.
+	permissions map[string]string
 	notModified int
 	// limited refuses every call, and loseReply takes the next comment and then breaks off.
 	limited, loseReply bool
@@ -52,6 +55,18 @@ func serveGitHub(t *testing.T) *github {
 	}
 	mux.HandleFunc("GET /repos/acme/jobs/issues", list)
 	mux.HandleFunc("GET /repositories/7/issues", list)
+	mux.HandleFunc("GET /repos/acme/jobs/collaborators/{login}/permission", func(w http.ResponseWriter, r *http.Request) {
+		switch permission, listed := g.permissions[r.PathValue("login")]; {
+		case strings.HasSuffix(r.PathValue("login"), "[bot]"):
+			http.Error(w, `{"message":"is not a user"}`, http.StatusNotFound)
+		case !listed:
+			fmt.Fprint(w, `{"permission":"read","role_name":"read"}`)
+		case permission == "":
+			http.Error(w, `{"message":"Server Error"}`, http.StatusBadGateway)
+		default:
+			fmt.Fprintf(w, `{"permission":%q,"role_name":"custom"}`, permission)
+		}
+	})
 	mux.HandleFunc("/repos/acme/jobs/issues/{number}/comments", func(w http.ResponseWriter, r *http.Request) {
 		number, _ := strconv.Atoi(r.PathValue("number"))
 		var comment struct{ Body string }

@@ -153,3 +153,20 @@ func TestEachEscalationPingsOnceAndTheDayIsSummedUp(t *testing.T) {
 		t.Error(o.chat[2])
 	}
 }
+
+func TestAPrivateMemberIsKnownByPermission(t *testing.T) {
+	o := openOffice(t, map[string]string{"GITHUB_TOKEN": token}, "'results'")
+	for _, login := range []string{"stranger", "helper[bot]", "member"} {
+		o.file(audit, "CONTRIBUTOR")["user"] = map[string]any{"login": login}
+	}
+	o.with(func() { o.permissions = map[string]string{"member": ""} })
+	o.pass(3)
+	o.expect(1, "stranger may not")
+	o.expect(2, "may not")
+	o.expect(3) // an outage is no refusal
+	o.with(func() { o.permissions["member"] = "write" })
+	o.pass(3)
+	if o.expect(3); o.tasks() != 1 {
+		t.Errorf("%d tasks", o.tasks())
+	}
+}

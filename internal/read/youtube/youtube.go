@@ -73,8 +73,42 @@ type player struct {
 	PlayabilityStatus struct{ Status, Reason string }
 	VideoDetails      struct{ Title, Author, LengthSeconds, ShortDescription string }
 	Captions          struct {
-		PlayerCaptionsTracklistRenderer struct{ CaptionTracks []track }
+		PlayerCaptionsTracklistRenderer trackList
 	}
+}
+
+// trackList is a video's captions, and the audio tracks that they go with.
+type trackList struct {
+	CaptionTracks []track
+	AudioTracks   []struct {
+		// AudioTrackID is like "de-DE.4", and only there if the video is dubbed.
+		AudioTrackID             string
+		DefaultCaptionTrackIndex *int
+	}
+	DefaultAudioTrackIndex int
+}
+
+// spoken gives the video's own language, as far as the list tells.
+func (l trackList) spoken() string {
+	automatic := slices.DeleteFunc(slices.Clone(l.CaptionTracks), func(t track) bool { return !t.automatic() })
+	// Automatic captions are made from the sound, so a single track settles it: the default may be an uploader's translation.
+	if len(automatic) == 1 && len(l.AudioTracks) <= 1 {
+		return automatic[0].LanguageCode
+	}
+	// A dubbed video has them for each dub, in no telling order.
+	if at := l.DefaultAudioTrackIndex; at >= 0 && at < len(l.AudioTracks) {
+		audio := l.AudioTracks[at]
+		if index := audio.DefaultCaptionTrackIndex; index != nil && *index >= 0 && *index < len(l.CaptionTracks) {
+			return l.CaptionTracks[*index].LanguageCode
+		}
+		if language, _, found := strings.Cut(audio.AudioTrackID, "."); found {
+			return language
+		}
+	}
+	if len(automatic) > 0 {
+		return automatic[0].LanguageCode
+	}
+	return "en"
 }
 
 // Transcript reads a video's captions in the given language, or if that is empty, in the language spoken.
@@ -97,7 +131,7 @@ func Transcript(send Send, origin, id, language string) (*document.Document, err
 	if len(tracks) == 0 {
 		return nil, fmt.Errorf("%w: %q has no captions, not even automatic ones", ErrNoTranscript, p.VideoDetails.Title)
 	}
-	chosen, ok := choose(tracks, language)
+	chosen, ok := choose(p.Captions.PlayerCaptionsTracklistRenderer, language)
 	if !ok {
 		return nil, fmt.Errorf("%w in %q; choose with --language among: %s", ErrNoTranscript, language, languages(tracks))
 	}
@@ -116,15 +150,8 @@ func Transcript(send Send, origin, id, language string) (*document.Document, err
 }
 
 // choose prefers the exact language to another region's, and written captions to automatic ones.
-func choose(tracks []track, language string) (track, bool) {
-	wanted := language
-	if wanted == "" {
-		wanted = "en"
-		if i := slices.IndexFunc(tracks, track.automatic); i >= 0 { // these are made only in the language spoken
-			wanted = tracks[i].LanguageCode
-		}
-	}
-	wanted = strings.ReplaceAll(wanted, "_", "-")
+func choose(list trackList, language string) (track, bool) {
+	wanted := strings.ReplaceAll(cmp.Or(language, list.spoken()), "_", "-")
 	family := func(code string) string { return strings.ToLower(strings.Split(code, "-")[0]) }
 	rank := func(t track) (points int) {
 		if family(t.LanguageCode) == family(wanted) {
@@ -138,7 +165,7 @@ func choose(tracks []track, language string) (track, bool) {
 		}
 		return points
 	}
-	best := slices.MaxFunc(tracks, func(a, b track) int { return rank(a) - rank(b) })
+	best := slices.MaxFunc(list.CaptionTracks, func(a, b track) int { return rank(a) - rank(b) })
 	return best, language == "" || rank(best) >= 4
 }
 

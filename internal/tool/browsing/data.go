@@ -63,12 +63,12 @@ func dataTools() []definition {
 		}),
 	}, {
 		name: "browser_network_requests", description: "Numbered requests of this page", offer: toServers, readOnly: true,
-		params: []param{flag("static").says("scripts and images too"), text("filter").says("regex on the URL"), filename},
+		params: []param{flag("static").says("scripts and images too"), text("filter").says("regex on the URL"), flag("all").says("earlier pages too"), filename},
 		bind: does(func(ctx context.Context, f *family, args struct {
 			Filter, Filename string
-			Static           bool
+			Static, All      bool
 		}) *browser.Result {
-			return f.bound(ctx, f.Session.Requests(ctx, args.Static, args.Filter), args.Filename)
+			return f.bound(ctx, f.Session.Requests(ctx, args.Static, args.All, args.Filter), args.Filename)
 		}),
 	}, {
 		name: "browser_network_request", description: "One request, by its number", offer: toServers, readOnly: true,

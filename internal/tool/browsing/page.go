@@ -42,9 +42,12 @@ func pageTools() []definition {
 		}),
 	}, {
 		name: "browser_find", description: "Search the whole page. Returns matching lines with their rows and refs.", brief: "Search the whole page for text",
-		params: []param{text("text"), text("regex").seldom(), filename}, readOnly: true,
-		bind: does(func(ctx context.Context, f *family, args struct{ Text, Regex, Filename string }) *browser.Result {
-			return f.saveText(ctx, f.Session.Find(ctx, args.Text, args.Regex), args.Filename)
+		params: []param{text("text"), text("regex").seldom(), integer("maxResults").seldom(), filename}, readOnly: true,
+		bind: does(func(ctx context.Context, f *family, args struct {
+			Text, Regex, Filename string
+			MaxResults            int
+		}) *browser.Result {
+			return f.saveText(ctx, f.Session.Find(ctx, args.Text, args.Regex, args.MaxResults), args.Filename)
 		}),
 	}, {
 		name: "browser_scroll", description: "Scroll the page or the target's pane. With a target and no direction, bring it into view.", brief: "Scroll the page, or the target's pane",
@@ -67,7 +70,7 @@ func pageTools() []definition {
 		}),
 	}, {
 		name: "browser_tabs", description: "List, open, close or select tabs", brief: "Manage tabs",
-		params: []param{oneOf("action", "list", "new", "close", "select").needed(), integer("index"), text("url")}, readOnly: true,
+		params: []param{oneOf("action", "list", "new", "close", "select").needed(), integer("index"), text("url"), text("isolatedContext").says(`only "default"`).seldom()}, readOnly: true,
 		bind: does(tabs),
 	}, {
 		name: "browser_resize", description: "Set the viewport's size", offer: toServers, readOnly: true,
@@ -92,12 +95,14 @@ func pageTools() []definition {
 }
 
 func tabs(ctx context.Context, f *family, args struct {
-	Action, URL string
-	Index       *int
+	Action, URL, IsolatedContext string
+	Index                        *int
 }) *browser.Result {
 	switch {
 	case args.Action == "list":
 		return f.Session.Tabs(ctx)
+	case args.Action == "new" && args.IsolatedContext != "" && args.IsolatedContext != "default":
+		return refuse("isolatedContext is not supported, so no tab was opened: all of a client's tabs share cookies. For separate ones, connect a second client or start a second errand mcp")
 	case args.Action == "new":
 		return f.Session.NewTab(ctx, args.URL)
 	case args.Index != nil && *args.Index < 0, args.Action == "select" && args.Index == nil:
