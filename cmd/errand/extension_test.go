@@ -124,7 +124,7 @@ func TestExtensionInstallation(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(folder, "generated", "worker.js"), []byte("older"), 0o600))
 	m.want(m.run(1, "extension", "status"), "broken: the extension's files are not those of this errand")
 	m.want(m.run(2, "run", "--extension", "--profile", "work", "x"), "--extension and --profile don't go together")
-	m.want(m.run(2, "mcp", "--extension", "--confirm-writes"), "can't hold a write")
+	m.want(m.run(2, "mcp", "--extension", "--confirm-writes"), "can't ask about every write")
 	m.want(m.run(2, "extension", "host"), "for the browser to start")
 	m.want(m.run(0, "extension", "uninstall"), "Removed")
 	if _, err := os.Stat(folder); err == nil || manifests() != nil {

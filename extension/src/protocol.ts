@@ -30,7 +30,7 @@ const browser: Record<string, (client: string, params: Params) => unknown> = {
   'Relay.take': async (client, params) => ({ targetId: await tabs.take(client, params['tabId'] as number | undefined) }),
   'Relay.guard': (client, params) => {
     const guard = (state.guards[client] ??= { writes: false, hosts: [] });
-    guard.writes ||= params['writes'] === true;
+    guard.writes = params['writes'] === true;
     return save();
   },
 };

@@ -26,7 +26,7 @@ type Account struct {
 // CheckAccount looks, in a tab of its own, whether the session's Account is the one signed in. If not, a person is needed.
 func (s *Session) CheckAccount(ctx context.Context) error {
 	account, own := s.options.Account, s.options
-	options := SessionOptions{Rules: Rules{Request: own.Request, Write: own.Write, Strict: own.Strict, Secrets: own.Secrets}, State: own.State, Device: own.Device, Downloads: own.Downloads}
+	options := SessionOptions{Rules: Rules{Request: own.Request, Write: own.Write, Strict: own.Strict, ReadOnly: own.ReadOnly, Secrets: own.Secrets}, State: own.State, Device: own.Device, Downloads: own.Downloads}
 	checker := s.browser.NewSession(options)
 	defer checker.Close()
 	ctx = WithWatcher(ctx, nil)

@@ -94,14 +94,14 @@ func (s *Session) run(ctx context.Context, kind evidence.Kind, what string, work
 		return result
 	}
 	defer s.callMu.unlock()
-	if s.options.Write != nil {
-		defer s.keeper.follow(ctx)()
-	}
 	a := &action{Session: s, ctx: ctx, result: result, mode: modeOf(kind), effects: map[string]pageStatus{}, others: map[string]bool{}}
 	a.facts = recorder{Facts: &result.Facts, session: s}
 	a.conclude(a.perform(work))
 	if a.tab != nil {
 		a.tab.releaseObjects()
+	}
+	if s.interception != nil {
+		s.interception.EndCall()
 	}
 	s.Follow(s.current.asLive())
 	a.noteSecrets()
@@ -123,6 +123,7 @@ func (a *action) perform(work func(*action) error) error {
 		return err
 	}
 	a.tab = t
+	a.interception.BeginCall(a.ctx)
 	if lost != nil && a.mode == acts {
 		a.mode, a.showPage = reads, true
 		return fmt.Errorf("nothing was done, since the page is no longer there (%s)", lossOf(lost))
@@ -271,4 +272,5 @@ func (a *action) announce() {
 		facts.From = a.fact(a.before.Address(), longFact)
 	}
 	evidence.Announce(a.ctx, facts)
+	a.claimWrites()
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/chrome"
+	"github.com/errand/errand/internal/browser/intercept"
 )
 
 // startTime bounds a browser's start on a busy machine.
@@ -149,6 +150,7 @@ func (b *Browser) launchConfig() chrome.Config {
 	return chrome.Config{
 		Executable: b.options.Executable, Profile: b.options.Profile, Owner: cmp.Or(b.options.Owner, "errand"),
 		Headless: b.options.Headless, Width: defaultWidth, Height: defaultHeight + windowFrame, Args: b.options.Args, Abrupt: b.options.Abrupt,
+		Prepare: intercept.PrepareProfile,
 	}
 }
 

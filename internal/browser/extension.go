@@ -153,11 +153,6 @@ func (s *Session) LetGo() {
 	}
 }
 
-// guardInExtension has the extension stop what the tabs' own guards can't see.
-func (s *Session) guardInExtension() *cdp.Call {
-	return s.instance.conn.Send("", "Relay.guard", cdp.Params{"writes": s.options.Strict})
-}
-
 // takeGivenTabs takes the tabs that the person has given since the last call, and catches up with what a stopped worker missed.
 func (s *Session) takeGivenTabs(ctx context.Context) error {
 	inst := s.instance
@@ -261,9 +256,7 @@ func (t *tab) catchUp() {
 		}
 		target.send("Runtime.disable", nil)
 		target.send("Runtime.enable", nil)
-		if t.session.options.Strict {
-			target.send("Runtime.addBinding", cdp.Params{"name": socketBinding})
-		}
+		target.interception.Rebind()
 		target.learnFrames(nil)
 	}
 }

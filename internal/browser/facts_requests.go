@@ -10,6 +10,7 @@ import (
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/secret"
 )
 
 // recordRequests turns the caught requests into facts. stopped says that a rule has stopped one of the action's writes.
@@ -56,7 +57,7 @@ func (r *recorder) recordStopped(shown guard.Shown) {
 }
 
 func (r *recorder) requestFacts(sent *request) evidence.Request {
-	write := guard.Request{Method: sent.method, URL: sent.url, Headers: sent.headers, Body: []byte(sent.body), Partial: sent.hasBody && sent.body == "", Mask: r.session.Mask}
+	write := guard.Request{Method: sent.method, URL: secret.WithoutAccount(sent.url), Headers: sent.headers, Body: []byte(sent.body), Partial: sent.hasBody && sent.body == "", Mask: r.session.Mask}
 	shown := write.Show()
 	told := evidence.Request{
 		Method: sent.method, URL: shown.URL, Write: sent.isWrite(), Document: sent.kind == "Document",

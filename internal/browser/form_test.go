@@ -96,7 +96,7 @@ func TestWhatBecameOfAForm(t *testing.T) {
 		"/": `<form method="post" action="/saved"><input name="zip" aria-label="Zip" required><button>Send</button><button formaction="/broken">Break</button></form>
 			<form onsubmit="fetch('/saved', {method: 'POST'}); return false"><button>Quiet</button></form>
 			<form onsubmit="say('Fix the name'); return false"><button>Checked</button></form>
-			<button onclick="navigator.sendBeacon('/saved'); fetch('/collect', {method: 'POST'})">Tracked</button>`,
+			<button onclick="navigator.sendBeacon('/saved')">Tracked</button>`,
 		"/saved":  `<h1>Saved</h1>`,
 		"/broken": func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "oops", http.StatusInternalServerError) },
 	})

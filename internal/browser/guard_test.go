@@ -2,7 +2,6 @@ package browser
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -16,6 +15,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/intercept"
 	"github.com/errand/errand/internal/guard"
 )
 
@@ -139,7 +139,7 @@ func under(gate *gateSpec) SessionOptions {
 		options.Journal = gate.Journal
 	}
 	g := guard.New(guard.MustParse(guard.Spec{Mode: gate.Mode, Reads: gate.Reads}), options)
-	return SessionOptions{Rules: Rules{Write: g.Write, Strict: gate.Mode != guard.Free}}
+	return SessionOptions{Rules: Rules{Write: g.Write, Strict: gate.Mode != guard.Free, ReadOnly: gate.Mode == guard.ReadOnly || gate.Mode == guard.DryRun}}
 }
 
 func ownBrowser(t *testing.T, args ...string) *Browser {
@@ -206,7 +206,7 @@ func TestReadOnlyLeavesOthersAlone(t *testing.T) {
 		t.Fatal(err)
 	}
 	theirs.instance.mu.Lock()
-	theirs.instance.sessions[&Session{context: "elsewhere"}] = true // so that it takes no tab of the others for its own
+	theirs.instance.sessions[&Session{context: "elsewhere", interception: theirs.instance.interceptor.NewClient("", intercept.Hooks{})}] = true // so that it takes no tab of the others for its own
 	theirs.instance.mu.Unlock()
 	attached := New(Options{CDP: "http://127.0.0.1:" + strings.Fields(string(port))[0]})
 	defer attached.Close()
@@ -235,10 +235,10 @@ func TestBackgroundWritesAreNoErrors(t *testing.T) {
 	s := serve(t, pages{"/": `<script>
 		fetch('/seen', {method: 'POST'});
 		setInterval(() => { fetch('/heartbeat', {method: 'POST'}); navigator.sendBeacon('/alive'); }, 20);
-		</script><button onclick="navigator.sendBeacon('/api/track'); fetch('/collect', {method: 'POST'}); fetch('/slow').then(() => say('Details'))">More</button>`,
+		</script><button onclick="fetch('/slow').then(() => say('Details'))">More</button>`,
 	}).in(shared, under(&gateSpec{Mode: guard.DryRun}))
 	s.want(s.Navigate(t.Context(), s.url), "navigated", "[stopped] the page's own POST "+s.url+"/seen")
-	s.click("More", "changed", "Details", "!track", "!collect", "!alive")
+	s.click("More", "changed", "Details", "!alive")
 	if leaked := s.written(); len(leaked) > 0 {
 		t.Errorf("the server had %q", leaked)
 	}
@@ -325,14 +325,7 @@ func (p pageOnly) Write(messages [][]byte) error {
 }
 
 func TestTabsAreGuardedWithoutTheBrowsersTarget(t *testing.T) {
-	host := ownBrowser(t, "--remote-debugging-port=0")
-	err := host.Start(t.Context())
-	port, unread := os.ReadFile(filepath.Join(host.options.Profile, "DevToolsActivePort"))
-	if err = errors.Join(err, unread); err != nil {
-		t.Fatal(err)
-	}
-	b := New(Options{CDP: "http://127.0.0.1:" + strings.Fields(string(port))[0]})
-	defer b.Close()
+	b := attachTo(t, ownBrowser(t, "--remote-debugging-port=0"))
 	transport, err := cdp.Dial(t.Context(), b.options.CDP)
 	if err != nil {
 		t.Fatal(err)

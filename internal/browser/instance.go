@@ -7,6 +7,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/chrome"
+	"github.com/errand/errand/internal/browser/intercept"
 )
 
 // instance is one run of a browser: the connection, and the routing of its events to the tabs they concern.
@@ -18,6 +19,10 @@ type instance struct {
 	life    context.Context
 	end     context.CancelFunc
 	helpers sync.WaitGroup
+	// interceptor has a lock of its own, which may be taken while mu is held.
+	interceptor *intercept.Interceptor
+	// undoMu is held while queued writes are undone, so that no session opens a page before that is done.
+	undoMu mutex
 
 	mu        sync.Mutex
 	targets   map[string]*target // by CDP session
@@ -25,17 +30,21 @@ type instance struct {
 	downloads map[string]*download
 	creating  int                   // tabs that are being asked for
 	parked    map[string]attachment // pages that came meanwhile, by target id
-	shield    shield
-	restored  *State // what the default context was last given
+	restored  *State                // what the default context was last given
 }
 
 func newInstance(transport cdp.Transport, process *chrome.Process, relay *relayed) *instance {
 	inst := &instance{
-		process: process, relay: relay, targets: map[string]*target{}, sessions: map[*Session]bool{},
+		process: process, relay: relay, undoMu: newMutex(), targets: map[string]*target{}, sessions: map[*Session]bool{},
 		downloads: map[string]*download{}, parked: map[string]attachment{},
 	}
 	inst.life, inst.end = context.WithCancel(context.Background())
 	inst.conn = cdp.NewConn(transport, inst.handle)
+	config := intercept.Config{Launched: process != nil, Extension: relay != nil, World: isolatedWorld}
+	if process != nil {
+		config.Profile = process.LastingProfile
+	}
+	inst.interceptor = intercept.New(inst.life, inst.conn, config)
 	inst.conn.Start()
 	return inst
 }
@@ -72,14 +81,18 @@ func (inst *instance) close() {
 	var closing sync.WaitGroup
 	inst.mu.Lock()
 	for s := range inst.sessions {
-		if s.options.Strict {
-			closing.Go(func() { inst.closeGuarded(s) })
+		if client := s.interception; client.Strict() {
+			closing.Go(func() { inst.closeSealed(s, client) })
 		}
 	}
 	inst.mu.Unlock()
 	closing.Wait()
+	ctx, cancel := context.WithTimeout(inst.life, closeTime)
+	defer cancel()
+	inst.interceptor.Drain(ctx)
 	inst.end()
 	inst.conn.Close()
+	inst.interceptor.Wait()
 	inst.helpers.Wait()
 	if inst.process != nil {
 		inst.process.Stop()
@@ -90,6 +103,7 @@ func (inst *instance) close() {
 func (inst *instance) handle(event cdp.Event) {
 	inst.mu.Lock()
 	defer inst.mu.Unlock()
+	inst.interceptor.Handle(event)
 	domain, _, _ := strings.Cut(event.Method, ".")
 	source := inst.targets[event.Session]
 	switch {
@@ -99,20 +113,10 @@ func (inst *instance) handle(event cdp.Event) {
 		inst.onRelay(event)
 	case domain == "Browser":
 		inst.onDownload(event)
-	case domain == "Fetch":
-		inst.onPaused(source, event)
-	case event.Method == "Runtime.bindingCalled":
-		inst.onSocketMessage(source, event)
-	case source == nil:
+	case source == nil, domain == "Fetch", domain == "DOMStorage":
 	case domain == "Network":
 		source.onNetwork(event)
 	default:
-		if event.Method == "Page.frameAttached" && inst.shields(source.tab.session) {
-			on(event, func(e frameEvent) { inst.noteFrame(source.tab.session, e.Frame) })
-		}
-		if event.Method == "Page.javascriptDialogClosed" {
-			source.tab.noteConfirmation(event)
-		}
 		source.onPage(event)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/intercept"
 	"github.com/errand/errand/internal/browser/live"
 )
 
@@ -37,6 +38,8 @@ type liveTab struct{ *tab }
 
 func (t liveTab) Send(command cdp.Command)     { t.root.command(command) }
 func (t liveTab) Screencast() *live.Screencast { return t.screencast }
+
+func (t liveTab) NoteInput() { t.root.interception.Input(intercept.Input{}) }
 
 func (t liveTab) Siblings() (tabs []live.Tab) {
 	t.locked(func() {

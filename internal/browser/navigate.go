@@ -54,37 +54,6 @@ func (s *Session) Preload(ctx context.Context, address string) *Result {
 	return result
 }
 
-// Leave ends the current page and its scripts, and keeps its tab and its process for the next address.
-// It reports whether that was the session's only tab, and went without a question.
-func (s *Session) Leave(ctx context.Context) (left bool) {
-	s.callMu.lock()
-	defer s.callMu.unlock()
-	t := s.current
-	if t == nil || s.instance.dead() {
-		return false
-	}
-	var alone bool
-	var page world
-	t.locked(func() {
-		alone, page = len(s.tabs) == 1 && s.tabWithDialog() == nil && len(s.downloads) == 0, t.main.page
-	})
-	if alone {
-		// Sent there by the browser, the tab would get a new process, and then another.
-		t.root.send("Runtime.evaluate", cdp.Params{"expression": `location.replace("about:blank")`})
-		left, _ = t.until(ctx, hangTime/2, func() bool { return t.main.url == "about:blank" && t.main.page.id != 0 && t.main.page != page })
-	}
-	t.page, t.shown, s.notes, s.entered.values = nil, nil, nil, nil
-	if left { // one job's requests, messages and refs are nothing to the next
-		t.locked(func() {
-			t.network.forgetEnded()
-			t.console.messages = nil
-		})
-		t.refs.Release()
-		t.refs = snapshot.NewRefs(s.issuer)
-	}
-	return left
-}
-
 func (a *action) navigate(address string) (err error) {
 	if base, err := url.Parse(a.tab.url()); err == nil && base.Host != "" && strings.HasPrefix(address, "/") {
 		address = base.Scheme + "://" + base.Host + address

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/intercept"
 )
 
 const (
@@ -28,6 +29,7 @@ type request struct {
 	body              string
 	hasBody           bool // also if the browser left it out for its size
 	headers           map[string]string
+	toAnalytics       bool     // it goes to an analytics service
 	from              *request // that redirected here
 
 	began, heard    time.Time
@@ -59,10 +61,14 @@ func (r *request) awaited() bool {
 
 func (r *request) isData() bool { return r.kind == "Document" || r.kind == "XHR" || r.kind == "Fetch" }
 
-func (r *request) isWrite() bool { return r.isData() && !isSafeMethod(r.method) && !r.isAnalytics() }
+// isAnalytics recognises the requests by which pages report on their visitors, which are neither awaited nor counted as writes.
+// A beacon is among them here, since no page waits for its answer. The rules see it as a write.
+func (r *request) isAnalytics() bool {
+	return r.kind == "Ping" || r.kind == "CSPViolationReport" || r.toAnalytics
+}
 
-func isSafeMethod(method string) bool {
-	return method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions
+func (r *request) isWrite() bool {
+	return r.isData() && !intercept.IsSafeMethod(r.method) && !r.isAnalytics()
 }
 
 // compact copies headers for the log: the decoder makes each map with room for 64, which takes 4 KB.
@@ -187,7 +193,7 @@ func (t *target) onNetwork(event cdp.Event) {
 		})
 	case "Network.webSocketFrameSent":
 		tab.activity.noteSocketMessage(event)
-		tab.session.keeper.left.Add(1)
+		tab.session.writesSent.Add(1)
 	case "Network.webSocketFrameReceived":
 		if !tab.activity.socketSent.IsZero() {
 			tab.activity.socketSent = time.Time{}
@@ -204,11 +210,19 @@ func (t *target) onRequest(e networkEvent) {
 		return
 	}
 	log := &t.tab.network
+	if e.Redirect != nil && header(e.Redirect.Headers, intercept.ResumeHeader) != "" {
+		return // the same request goes on
+	}
 	log.count++
 	r := &request{
 		number: log.count, id: e.ID, frame: e.Frame, loader: e.Loader, source: t, kind: e.Kind,
 		method: e.Request.Method, url: e.Request.URL, body: e.Request.Body, hasBody: e.Request.HasBody,
 		headers: compact(e.Request.Headers), began: time.Now(),
+	}
+	if e.Kind == "Document" {
+		t.interception.Loading(r.url)
+	} else {
+		r.toAnalytics = intercept.ReportsOnVisitor(t.tab.main.url, r.url)
 	}
 	if earlier := log.open[e.ID]; earlier != nil && e.Redirect != nil {
 		earlier.answer(e.Redirect)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/evidence"
+	"github.com/errand/errand/internal/secret"
 )
 
 // report writes the result. page is nil if it could not be looked at.
@@ -56,7 +57,7 @@ func (a *action) report(page *snapshot.Page, err error) {
 		return
 	}
 	r.showsPage = a.showPage
-	r.Page = &PageState{URL: page.Address(), Title: page.Title, Digest: page.Digest(), Prose: page.Prose(a.entered.wrote) + a.prose, Ticks: page.Ticks()}
+	r.Page = &PageState{URL: secret.WithoutAccount(page.Address()), Title: page.Title, Digest: page.Digest(), Prose: page.Prose(a.entered.wrote) + a.prose, Ticks: page.Ticks()}
 	r.Page.SignedIn = a.signedIn(page)
 }
 
@@ -264,7 +265,7 @@ func (a *action) recordPage(page *snapshot.Page) {
 		}
 		a.facts.recordUnseen(page)
 	}
-	facts.URL = a.fact(facts.URL, longFact)
+	facts.URL = a.fact(secret.WithoutAccount(facts.URL), longFact)
 	a.facts.recordFields(a.before, page, a.changes)
 	a.facts.recordLines(a.changes)
 }

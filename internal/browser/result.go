@@ -3,6 +3,7 @@ package browser
 import (
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"unicode"
 
@@ -96,6 +97,7 @@ type entries struct {
 	// short are passwords too common to mask in a page. They are hidden only as a request's whole field.
 	short     []string
 	passwords atomic.Pointer[secret.Masker]
+	hiding    sync.Mutex // held while passwords is replaced
 }
 
 const maxEntries = 200
@@ -112,7 +114,11 @@ func (e *entries) add(field *snapshot.Node, text string) {
 func (e *entries) hide(password string) {
 	// A short word such as "admin" would be masked wherever a page happens to use it.
 	if len(password) >= 12 || len(password) >= 6 && strings.ContainsFunc(password, func(r rune) bool { return !unicode.IsLetter(r) }) {
-		e.passwords.Store(e.passwords.Load().With(password, snapshot.Masked))
+		e.hiding.Lock()
+		defer e.hiding.Unlock()
+		if known := e.passwords.Load(); known.Mask(password) != snapshot.Masked {
+			e.passwords.Store(known.With(password, snapshot.Masked))
+		}
 	}
 }
 

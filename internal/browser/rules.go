@@ -3,13 +3,18 @@ package browser
 import (
 	"cmp"
 	"context"
+	"slices"
 
+	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/intercept"
+	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/secret"
 )
 
 // Rules say what one job may do in a session. A nil rule permits everything.
-// They never change once given, and are still asked about the job's pages and workers after the job has ended.
+// They never change once given, and hold for the job's pages and workers as long as those live:
+// after a strict job has ended its rules are no longer asked, and all those writes are refused.
 type Rules struct {
 	// Open is asked about an address that the caller gave to Navigate or NewTab, once Visit has allowed it.
 	// It is never asked about one that a page, a link or a redirect led to. It may wait for a person.
@@ -22,7 +27,8 @@ type Rules struct {
 	Upload func(path string) error
 	// Request is asked, and must answer at once, before anything but a document is loaded.
 	Request func(url string) error
-	// Write is asked before a request with a method other than GET, HEAD or OPTIONS leaves. It may wait for a person.
+	// Write is asked before a request with a method other than GET, HEAD or OPTIONS leaves. It may wait as long as it likes:
+	// no time limit of the session runs meanwhile if Strict is set. ctx has the values of the latest call.
 	Write func(ctx context.Context, write *guard.Request) error
 	// Strict says that Write may refuse or wait. It is then asked about WebSocket messages too, and tabs bypass service workers.
 	Strict bool
@@ -35,27 +41,153 @@ type Rules struct {
 	Secrets *secret.Vault
 }
 
+func (r *Rules) forRequests() intercept.Rules {
+	return intercept.Rules{Visit: r.Visit, Request: r.Request, Write: r.Write, Strict: r.Strict, ReadOnly: r.ReadOnly, Confined: r.Confined}
+}
+
 // SetRules puts the session under the next job's rules, and keeps its tabs. It waits for a running call to end.
+// Pages that may hold a write which the last job's rules did not allow are loaded anew.
 func (s *Session) SetRules(rules Rules) {
 	s.callMu.lock()
 	defer s.callMu.unlock()
 	s.secrets.Store(rules.Secrets)
-	inst := s.instance
-	if inst == nil {
+	if s.instance == nil || s.instance.dead() {
 		s.options.Rules = rules
 		return
 	}
-	inst.mu.Lock()
-	defer inst.mu.Unlock()
-	s.options.Rules = rules
-	inst.fitShield()
-	if inst.relay != nil {
-		s.guardInExtension()
+	ctx, cancel := context.WithTimeout(context.Background(), loadTime)
+	defer cancel()
+	var emptied map[*tab]string
+	if !s.interception.CanHandOver(rules.forRequests()) {
+		emptied = s.emptyTabs(ctx)
 	}
-	for _, target := range inst.targets {
-		if target.tab.session == s {
-			target.guard()
+	s.instance.mu.Lock()
+	s.options.Rules = rules
+	s.instance.mu.Unlock()
+	err := s.interception.SetRules(ctx, rules.forRequests())
+	if err == nil {
+		err = s.undoQueuedWrites(ctx)
+	}
+	if err != nil {
+		s.note("tab", "all were closed, since they could not be put under this job's rules: %v", err)
+		s.close()
+		return
+	}
+	for t, address := range emptied {
+		s.reopen(ctx, t, address)
+	}
+}
+
+// emptyTabs ends the job's documents, and gives the address that each tab was at. A tab that can't be emptied is given up.
+func (s *Session) emptyTabs(ctx context.Context) map[*tab]string {
+	s.interception.Seal(ctx)
+	var tabs []*tab
+	s.instance.mu.Lock()
+	tabs = slices.DeleteFunc(slices.Clone(s.tabs), func(t *tab) bool { return t.closed || t.crashed })
+	s.instance.mu.Unlock()
+	emptied := map[*tab]string{}
+	for _, t := range tabs {
+		address := t.url()
+		origin := intercept.Origin(address)
+		err := t.empty(ctx, origin)
+		if script := s.interception.UndoInTabs()[origin]; script != "" && err == nil {
+			err = t.runAt(ctx, origin, script, nil)
 		}
+		if err != nil {
+			t.locked(func() { t.crashed = true })
+			t.close()
+			continue
+		}
+		emptied[t] = address
+	}
+	return emptied
+}
+
+// reopen loads an emptied tab's address again.
+func (s *Session) reopen(ctx context.Context, t *tab, address string) {
+	t.root.interception.SetStandIn(false)
+	t.page, t.shown = nil, nil
+	if t.root.call(ctx, "Page.navigate", cdp.Params{"url": address}, nil) != nil || address == "about:blank" {
+		return // the next call finds what became of the tab
+	}
+	_, _ = t.until(ctx, hangTime, func() bool { return !t.main.navigating() })
+	s.note("tab", "%s was loaded again, to drop what the last job left unsent in it", showURL(address))
+}
+
+// Leave ends the job: nothing of its pages or workers may write from now on. It ends the current page too, and keeps its tab
+// and its process for the next job. It reports whether that was the session's only tab, and went without a question.
+// If not, close the session.
+func (s *Session) Leave(ctx context.Context) (left bool) {
+	s.callMu.lock()
+	defer s.callMu.unlock()
+	t := s.current
+	if t == nil || s.instance.dead() {
+		return false
+	}
+	s.interception.Seal(ctx)
+	var alone bool
+	var page world
+	t.locked(func() {
+		alone, page = len(s.tabs) == 1 && s.tabWithDialog() == nil && len(s.downloads) == 0, t.main.page
+	})
+	if alone {
+		// Sent there by the browser, the tab would get a new process, and then another.
+		t.root.send("Runtime.evaluate", cdp.Params{"expression": `location.replace("about:blank")`})
+		left, _ = t.until(ctx, hangTime/2, func() bool { return t.main.url == "about:blank" && t.main.page.id != 0 && t.main.page != page })
+	}
+	t.page, t.shown, s.notes, s.entered.values = nil, nil, nil, nil
+	if !left || len(s.interception.UndoInTabs()) > 0 {
+		return false
+	}
+	// One job's requests, messages and refs are nothing to the next.
+	t.locked(func() {
+		t.network.forgetEnded()
+		t.console.messages = nil
+	})
+	t.refs.Release()
+	t.refs = snapshot.NewRefs(s.issuer)
+	ending, cancel := context.WithTimeout(ctx, hangTime)
+	defer cancel()
+	return s.interception.SetRules(ending, s.options.forRequests()) == nil
+}
+
+// closeSealed closes a strict session's tabs, and refuses what they hold and what they send as they go.
+func (inst *instance) closeSealed(s *Session, client *intercept.Client) {
+	ctx, cancel := context.WithTimeout(inst.life, 3*closeTime)
+	defer cancel()
+	client.Seal(ctx)
+	client.Disconnect()
+	inst.mu.Lock()
+	tabs := slices.Clone(s.tabs)
+	for _, t := range tabs {
+		t.close()
+	}
+	for slices.ContainsFunc(tabs, func(t *tab) bool { return !t.closed }) && inst.sessions[s] && ctx.Err() == nil && !inst.dead() {
+		changed := s.changed()
+		inst.mu.Unlock()
+		select {
+		case <-changed:
+		case <-inst.conn.Done():
+		case <-ctx.Done():
+		}
+		inst.mu.Lock()
+	}
+	inst.mu.Unlock()
+	client.Close(ctx)
+}
+
+// hooks connect the session to the interceptor of an instance.
+func (s *Session) hooks(inst *instance) intercept.Hooks {
+	return intercept.Hooks{
+		Mask: s.Mask, Password: s.entered.hide,
+		Sent: func() { s.writesSent.Add(1) },
+		Decided: func() {
+			inst.mu.Lock()
+			defer inst.mu.Unlock()
+			if inst.sessions[s] {
+				s.notify()
+			}
+		},
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/input"
+	"github.com/errand/errand/internal/browser/intercept"
 	"github.com/errand/errand/internal/browser/marks"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/guard"
@@ -179,8 +180,8 @@ func (a *action) putSecret(e *element, text string) (got string, err error) {
 
 // isAlone reports whether every frame of the page is of one site.
 func (a *action) isAlone() bool {
-	site := siteOf(a.tab.page.Address())
-	return !slices.ContainsFunc(a.tab.page.Documents(), func(d *snapshot.Document) bool { return siteOf(d.Address()) != site })
+	site := intercept.Origin(a.tab.page.Address())
+	return !slices.ContainsFunc(a.tab.page.Documents(), func(d *snapshot.Document) bool { return intercept.Origin(d.Address()) != site })
 }
 
 // refuseNearSecrets refuses what could carry a value past the masks, in a frame whose host has been given one.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/intercept"
 	"github.com/errand/errand/internal/browser/live"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/secret"
@@ -55,27 +56,27 @@ type Session struct {
 	browser *Browser
 	options SessionOptions
 	callMu  mutex
-	keeper  keeper
 	consent consent
 	trusted *hostSet
 	secrets atomic.Pointer[secret.Vault] // those of the rules, for use outside a call
+	// writesSent is what WritesSent gives.
+	writesSent atomic.Int64
 
 	// Owned by the running call.
 	instance *instance
-	current  *tab
-	issuer   *snapshot.Issuer
-	notes    []Note // for the next result
-	entered  entries
-	media    map[string]string
+	// interception is nil when instance is. Both are changed under the instance's lock too.
+	interception *intercept.Client
+	current      *tab
+	issuer       *snapshot.Issuer
+	notes        []Note // for the next result
+	entered      entries
+	media        map[string]string
 	// secretFields were given a secret, and are shown as passwords are.
 	secretFields map[fieldKey]bool
 	admitted     bool // the account has been checked
 
 	// Guarded by the instance's lock.
 	context   string
-	home      string // the id of the browser context, also if that is the default one
-	sites     map[string]bool
-	confirmed confirmation
 	tabs      []*tab
 	downloads []*download
 	signal    chan struct{}
@@ -108,12 +109,16 @@ func (s *Session) SetDownloads(dir string) {
 func (s *Session) Close() {
 	s.callMu.lock()
 	defer s.callMu.unlock()
+	s.close()
+}
+
+func (s *Session) close() {
 	inst := s.instance
 	if inst == nil {
 		return
 	}
 	if s.options.Strict {
-		inst.closeGuarded(s)
+		inst.closeSealed(s, s.interception)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), closeTime)
 	defer cancel()
@@ -140,14 +145,12 @@ func (t *tab) close() *cdp.Call {
 }
 
 func (s *Session) leaveInstance() {
+	s.interception.Close(s.instance.life)
 	s.instance.mu.Lock()
 	for _, t := range s.tabs {
 		t.refs.Release()
 	}
 	delete(s.instance.sessions, s)
-	if s.instance.shields(s) {
-		s.instance.fitShield()
-	}
 	// Late events of the old tabs must not reach the session once another lock guards it.
 	for id, target := range s.instance.targets {
 		if target.tab.session == s {
@@ -157,7 +160,7 @@ func (s *Session) leaveInstance() {
 	for _, d := range s.downloads {
 		delete(s.instance.downloads, d.id)
 	}
-	s.context, s.tabs, s.downloads, s.signal = "", nil, nil, nil
+	s.context, s.tabs, s.downloads, s.signal, s.interception = "", nil, nil, nil, nil
 	s.instance.mu.Unlock()
 	s.instance, s.current, s.secretFields, s.admitted = nil, nil, nil, false
 }
@@ -185,7 +188,7 @@ func (s *Session) adopt(a attachment) *tab {
 	t := &tab{instance: s.instance, session: s, frames: map[string]*frame{}, refs: snapshot.NewRefs(s.issuer)}
 	t.network.open = map[string]*request{}
 	t.activity.began = time.Now()
-	s.home, t.main = a.Info.Context, t.frame(a.Info.ID)
+	t.main = t.frame(a.Info.ID)
 	t.root = t.addTarget(a, nil)
 	t.screencast = live.NewScreencast(liveTab{t}.Send, s.instance.relay != nil)
 	t.screencast.KeepPainting()
@@ -220,27 +223,18 @@ func (s *Session) join(ctx context.Context) error {
 		}
 		inst.watchDownloads(created.ID)
 	}
-	var raising []*cdp.Call
-	s.keeper.setClosing(false)
+	client := inst.interceptor.NewClient(created.ID, s.hooks(inst))
+	err = client.SetRules(ctx, s.options.forRequests())
 	inst.mu.Lock()
-	s.instance, s.context, s.sites, inst.sessions[s] = inst, created.ID, map[string]bool{}, true
-	if inst.shields(s) {
-		raising = inst.fitShield()
-	}
-	if inst.relay != nil && (s.options.Strict || s.options.Confined || s.options.Request != nil) {
-		raising = append(raising, s.guardInExtension())
-	}
+	s.instance, s.interception, s.context, inst.sessions[s] = inst, client, created.ID, true
 	// A second session on the same cookies must not put back those that the site has since renewed.
 	fresh := s.options.State != nil && (s.context != "" || inst.restored != s.options.State)
 	if fresh && s.context == "" {
 		inst.restored = s.options.State
 	}
 	inst.mu.Unlock()
-	for _, call := range raising {
-		// A transport without a browser target of its own refuses, and must see to workers itself. The tabs' guards stand alone.
-		if failure := call.Wait(ctx, nil); failure != nil && !errors.As(failure, new(*cdp.Error)) {
-			err = failure
-		}
+	if err == nil {
+		err = s.undoQueuedWrites(ctx)
 	}
 	if err == nil && fresh {
 		err = s.restore(ctx, s.options.State)
@@ -268,6 +262,9 @@ func (s *Session) ready(ctx context.Context) (t *tab, lost, err error) {
 		if err := s.join(ctx); err != nil {
 			return nil, lost, err
 		}
+	}
+	if err := s.undoQueuedWrites(ctx); err != nil {
+		return nil, lost, err
 	}
 	was := s.current
 	if gone := s.sweepTabs(); gone != nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/errand/errand/internal/browser/cdp"
+	"github.com/errand/errand/internal/browser/intercept"
 	"github.com/errand/errand/internal/browser/snapshot"
 )
 
@@ -27,7 +28,7 @@ func (a *action) signedIn(page *snapshot.Page) bool {
 	})
 	sameDocument := t.signIn.document == main.page
 	switch {
-	case siteOf(page.Address()) == "":
+	case intercept.Origin(page.Address()) == "":
 		return false
 	case authorized || sameDocument && t.signIn.found:
 		return true

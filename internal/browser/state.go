@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/errand/errand/internal/browser/intercept"
 )
 
 const largestState = 32 << 20
@@ -92,10 +94,10 @@ func parseState(data []byte) (*State, error) {
 		}
 	}
 	for i, storage := range state.Origins {
-		if !strings.HasPrefix(storage.Origin, "http") || siteOf(storage.Origin) != strings.TrimSuffix(storage.Origin, "/") {
+		if !strings.HasPrefix(storage.Origin, "http") || intercept.Origin(storage.Origin) != strings.TrimSuffix(storage.Origin, "/") {
 			return nil, fmt.Errorf("%.80q is not an origin like https://example.com", storage.Origin)
 		}
-		state.Origins[i].Origin = siteOf(storage.Origin)
+		state.Origins[i].Origin = intercept.Origin(storage.Origin)
 	}
 	return &state, nil
 }

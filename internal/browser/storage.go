@@ -3,8 +3,10 @@ package browser
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -89,26 +91,79 @@ func (s *Session) atOrigins(ctx context.Context, origins []string, script func(i
 		t.close()
 		s.tabs = slices.DeleteFunc(s.tabs, func(other *tab) bool { return other == t })
 	})
-	t.locked(func() { t.root.standIn = true })
-	t.root.send("Network.setBypassServiceWorker", cdp.Params{"bypass": true})
-	t.root.send("Fetch.enable", fetchPatterns([]string{""}))
 	for i, origin := range origins {
-		if err := t.root.call(ctx, "Page.navigate", cdp.Params{"url": origin + "/"}, nil); err != nil {
-			return err
-		}
 		expression, result := script(i)
-		var reply evaluation
-		_, err := t.until(ctx, hangTime, func() bool { return strings.HasPrefix(t.main.url, origin) && t.main.page.id != 0 })
+		err := t.empty(ctx, origin)
 		if err == nil {
-			err = t.root.call(ctx, "Runtime.evaluate", cdp.Params{"expression": "origin === new URL(" + quoteJS(origin) + ").origin ? " + expression + " : unreachable", "returnByValue": true}, &reply)
-		}
-		if err == nil && reply.decode(result) != nil {
-			err = errors.New("the browser refused")
+			err = t.runAt(ctx, origin, expression, result)
 		}
 		if err != nil {
 			return fmt.Errorf("can't reach the local storage of %s: %w", origin, err)
 		}
 	}
+	return nil
+}
+
+// empty puts an empty page at an origin, or at none, in place of the tab's own, whatever that one asks.
+// The tab loads nothing from the network from then on.
+func (t *tab) empty(ctx context.Context, origin string) error {
+	address := "about:blank"
+	if origin != "" {
+		address = origin + "/.errand" // not the root, from which the tab could reach a #fragment without a load
+	}
+	t.root.interception.SetStandIn(true)
+	var before world
+	t.locked(func() { before = t.main.page })
+	t.root.send("Page.navigate", cdp.Params{"url": address})
+	for {
+		t.locked(func() {
+			if t.dialog != nil {
+				t.root.send("Page.handleJavaScriptDialog", cdp.Params{"accept": t.dialog.Type == "beforeunload"})
+				t.dialog = nil
+			}
+		})
+		arrived, err := t.until(ctx, hangTime, func() bool { return t.main.url == address && t.main.page.id != 0 && t.main.page != before })
+		switch {
+		case errors.Is(err, errDialog):
+		case !arrived:
+			return cmp.Or(err, errHung)
+		default:
+			return nil
+		}
+	}
+}
+
+// runAt evaluates an expression in a tab that is at an origin.
+func (t *tab) runAt(ctx context.Context, origin, expression string, result any) error {
+	checked := "origin === new URL(" + quoteJS(origin) + ").origin ? " + expression + " : unreachable"
+	var reply evaluation
+	err := t.root.call(ctx, "Runtime.evaluate", cdp.Params{"expression": checked, "returnByValue": true, "awaitPromise": true}, &reply)
+	if err == nil && reply.decode(result) != nil {
+		err = errors.New("the browser refused")
+	}
+	return err
+}
+
+func quoteJS(text string) string {
+	quoted, _ := json.Marshal(text) // a string always can be
+	return string(quoted)
+}
+
+// undoQueuedWrites takes out of the session's storage the writes that were stopped in earlier jobs, before a page can send them.
+func (s *Session) undoQueuedWrites(ctx context.Context) error {
+	if err := s.instance.undoMu.lockContext(ctx); err != nil {
+		return err
+	}
+	defer s.instance.undoMu.unlock()
+	scripts, done := s.interception.Undo()
+	if len(scripts) == 0 {
+		return nil
+	}
+	origins := slices.Sorted(maps.Keys(scripts))
+	if err := s.atOrigins(ctx, origins, func(i int) (string, any) { return scripts[origins[i]], nil }); err != nil {
+		return fmt.Errorf("can't drop a write that was stopped earlier, which a page might send: %w", err)
+	}
+	done()
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/evidence"
+	"github.com/errand/errand/internal/secret"
 )
 
 // tabFacts asks the browser, not the page, so a frozen tab is listed like any other.
@@ -27,7 +28,7 @@ func (s *Session) tabFacts(t *tab) evidence.Tab {
 	if len(refusals) > 0 {
 		facts.Refusal = s.fact(refusals[0].Error(), longFact)
 	}
-	facts.URL = s.fact(facts.URL, longFact)
+	facts.URL = s.fact(secret.WithoutAccount(facts.URL), longFact)
 	return facts
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/inject"
+	"github.com/errand/errand/internal/browser/intercept"
 )
 
 // isolatedWorld names the world in which the act script runs.
@@ -20,9 +21,10 @@ type target struct {
 	session string
 	id      string // for a page or frame, also the id of its frame
 	worker  bool
-	standIn bool      // every address is an empty page to it
 	owner   int32     // the backend id of the element that holds a frame, once known
 	stalled *cdp.Call // a call that it has failed to answer in time
+
+	interception *intercept.Target
 }
 
 type attachment struct {
@@ -53,8 +55,7 @@ func (inst *instance) onTarget(source *target, event cdp.Event) {
 			switch {
 			case source != nil:
 				source.tab.addTarget(a, source)
-			case a.Info.Type != "page":
-				inst.addWorker(a)
+			case a.Info.Type != "page": // a service or shared worker, which is the interceptor's
 			case inst.creating > 0 && a.Info.Opener == "":
 				inst.parked[a.Info.ID] = a
 			default:
@@ -64,7 +65,6 @@ func (inst *instance) onTarget(source *target, event cdp.Event) {
 	case "Target.detachedFromTarget":
 		on(event, func(a attachment) {
 			inst.conn.Abandon(a.Session)
-			delete(inst.shield.workers, a.Session)
 			if gone := inst.targets[a.Session]; gone != nil {
 				gone.tab.fate = cmp.Or(gone.tab.fate, a.Fate)
 				gone.forget()
@@ -149,10 +149,21 @@ func (t *tab) addTarget(a attachment, parent *target) *target {
 		added.send("Page.setInterceptFileChooserDialog", cdp.Params{"enabled": true})
 		added.emulate()
 	}
-	added.guard()
+	info := intercept.TargetInfo{Session: a.Session, ID: a.Info.ID, Context: a.Info.Context, Worker: added.worker, Refused: t.noteRefusal}
+	if parent != nil {
+		info.Parent = parent.interception
+	}
+	added.interception = t.session.interception.AddTarget(info)
 	added.send("Target.setAutoAttach", autoAttach("iframe", "worker"))
 	added.send("Runtime.runIfWaitingForDebugger", nil)
 	return added
+}
+
+// noteRefusal keeps, for the action's result, why a document was not loaded in a frame.
+func (t *tab) noteRefusal(frame string, err error) {
+	t.locked(func() {
+		t.activity.refusals = append(t.activity.refusals, &refusal{err: err, inFrame: frame != t.main.id})
+	})
 }
 
 func (t *target) forget() {

@@ -8,8 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/errand/errand/internal/browser/intercept"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/evidence"
+	"github.com/errand/errand/internal/secret"
 )
 
 // This file is the one place where a result becomes text. Nothing parses that text: code reads Result.Facts.
@@ -73,7 +75,7 @@ func (r *Result) requestNotes() (notes []Note) {
 		case request.Status == 0 && request.Problem == "": // only a rule saw it, and the headline names it
 		case request.Late:
 			notes = append(notes, Note{"late", line})
-		case request.Document && (!request.Write || isSafeMethod(request.Method)):
+		case request.Document && (!request.Write || intercept.IsSafeMethod(request.Method)):
 		case request.Write || readFailed(request):
 			named = append(named, line)
 		default:
@@ -199,7 +201,7 @@ func showURL(address string) string {
 	if address == "" {
 		return "about:blank"
 	}
-	return strings.Join(strings.Fields(snapshot.Shorten(address, 300)), "%20")
+	return strings.Join(strings.Fields(snapshot.Shorten(secret.WithoutAccount(address), 300)), "%20")
 }
 
 // shortURL is showURL without an origin that is the page's own.

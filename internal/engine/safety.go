@@ -35,7 +35,7 @@ type Safety struct {
 func LoadSafety(cfg *config.Config, allow, only []string) (Safety, error) {
 	s := Safety{Home: cfg.Home, Journal: cfg.Writes.Journal, Secrets: secret.FromEnvironment(os.Environ())}
 	if cfg.Browser.Extension && cfg.Writes.Mode == guard.Confirm {
-		return s, errors.New("your own browser can't hold a write for approval, since cancelling its debugging bar would send it: " +
+		return s, errors.New("your own browser can't ask about every write, since the extension can't hold those of its workers: " +
 			"use --read-only, --dry-run or --confirm-writes=false")
 	}
 	var badRules, badState error

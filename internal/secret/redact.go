@@ -40,15 +40,11 @@ func (m *Masker) WithAddress(address string) *Masker {
 	return m.With(u.User.String(), Redacted).WithKeys(Redacted, u.RawQuery)
 }
 
+// account matches the user and the password of an address, also of one that url.Parse refuses but a browser takes.
+var account = regexp.MustCompile(`^([a-zA-Z][\w+.-]*://)[^/?#]*@`)
+
 // WithoutAccount takes the user and the password out of an address.
-func WithoutAccount(address string) string {
-	u, err := url.Parse(address)
-	if err != nil || u.User == nil {
-		return address
-	}
-	u.User = nil
-	return u.String()
-}
+func WithoutAccount(address string) string { return account.ReplaceAllString(address, "$1") }
 
 const (
 	// credentialName is how protocols and frameworks name a parameter, a header, a cookie or a JSON key that holds a credential.

@@ -29,6 +29,8 @@ type Config struct {
 	Args          []string
 	// Abrupt has a browser with a lasting profile killed with errand, as any other is, and not left to write its cookies.
 	Abrupt bool
+	// Prepare, if set, is given a lasting profile once that is locked, before the browser starts.
+	Prepare func(profile string) error
 }
 
 // Process is a running browser. It exits by itself when its pipe closes, so it never outlives errand.
@@ -36,6 +38,8 @@ type Process struct {
 	Transport cdp.Transport
 	// Scratch is a folder that goes when the browser does.
 	Scratch string
+	// LastingProfile is the folder of its profile, unless that goes with it.
+	LastingProfile string
 
 	path        string
 	confinement confinement
@@ -84,6 +88,12 @@ func newProcess(ctx context.Context, config Config) (_ *Process, err error) {
 			return nil, err
 		}
 		p.dataDir, err = p.confinement.dataDir(config.Profile)
+		p.LastingProfile = p.dataDir
+		if err == nil && config.Prepare != nil {
+			if err := config.Prepare(p.dataDir); err != nil {
+				return nil, err
+			}
+		}
 	}
 	if err == nil {
 		err = seed(p.dataDir)

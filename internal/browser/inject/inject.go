@@ -25,6 +25,21 @@ var Guard string
 //go:embed generated/solitary.js
 var Solitary string
 
+// Stores runs beside Guard in a browser that errand launched, and reports what pages and workers store.
+//
+//go:embed generated/stores.js
+var Stores string
+
+// Undo defines errandUndo, which takes changes out of an origin's storage.
+//
+//go:embed generated/undo.js
+var Undo string
+
+// Passwords runs in the isolated world while writes are watched, and reports what password fields hold.
+//
+//go:embed generated/passwords.js
+var Passwords string
+
 // GuardAPI is the expression by which Guard is reached.
 const GuardAPI = "globalThis[Symbol.for('errand.guard')]"
 

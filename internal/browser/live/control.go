@@ -24,6 +24,8 @@ const (
 // Tab is one of the session's tabs. Its methods may be called at any time, and never wait for the page.
 type Tab interface {
 	Send(cdp.Command)
+	// NoteInput is told before the person gives the page input, so that its writes are known for theirs.
+	NoteInput()
 	Status() Status
 	Screencast() *Screencast
 	// Siblings lists the session's open tabs, this one among them unless it has closed.

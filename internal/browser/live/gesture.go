@@ -54,10 +54,14 @@ func (c *Controller) Drive(ctx context.Context, g Gesture) error {
 		return c.choose(tabs, g.Tab)
 	}
 	command, err := g.command(t.Screencast().size())
-	if err == nil {
-		t.Send(command)
+	if err != nil {
+		return err
 	}
-	return err
+	if g.Kind != "move" && g.Kind != "wheel" {
+		t.NoteInput()
+	}
+	t.Send(command)
+	return nil
 }
 
 // admit reports whether the person has control, and counts a gesture that may change the page.

@@ -16,6 +16,7 @@ type fakeTab struct {
 }
 
 func (t *fakeTab) Send(c cdp.Command)      { t.sent = append(t.sent, c) }
+func (t *fakeTab) NoteInput()              {}
 func (t *fakeTab) Status() Status          { return Status{URL: t.url} }
 func (t *fakeTab) Screencast() *Screencast { return t.screencast }
 func (t *fakeTab) Siblings() []Tab         { return *t.all }

@@ -44,6 +44,9 @@ const api = {
     return { dirty: state.dirty, moving: isMoving() };
   },
 
+  /** Says whether a request came from work that is older than the action. */
+  byOlderTimer: (address: string): boolean => causes.requestsOfOthers().includes(address),
+
   /** Lets queued work run, then says what the action has done and what it still has under way. */
   async poll(mayScroll: boolean, matters: boolean) {
     const scrolls = state.effects.scrolls;
