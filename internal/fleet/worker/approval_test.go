@@ -156,7 +156,7 @@ func TestTheTokensOfAFailedTaskAreCounted(t *testing.T) {
 	r := newRig(t, "slots = 1\nattempts = 1\n"+fake.Config("fake"), map[string]string{"ERRAND_MODEL": "fake/" + fake.Name}).start()
 	fleettest.Register(t, r.Queue, "audits/prices.yaml", "version: 1\npages:\n  - url: '{{target}}'\n    checks: [{ask: a price without tax, finding: No tax}]")
 	for _, spec := range []fleet.Spec{{Type: fleet.Extract, Schema: "products"}, {Type: fleet.Audit, Template: "prices"}, {Type: fleet.Act, Instruction: "Order"}} {
-		spec.Target = r.shop.URL + "/products"
+		spec.Target = r.shop.URL + "/form"
 		if got := r.await(fleettest.Add(t, r.Queue, spec).ID, fleet.Failed, ""); got.Attempts[0].Usage.Output == 0 {
 			t.Errorf("%s: no usage in %+v", spec.Type, got.Attempts)
 		}
