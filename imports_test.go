@@ -1,8 +1,10 @@
 package errand_test
 
 import (
+	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -16,8 +18,9 @@ const module = "github.com/errand/errand"
 // layers go from the top down. A package may import from its own layer and from those below.
 // Each entry covers its sub-packages, unless one of them has an entry of its own.
 var layers = [][]string{
-	{".", "cmd", "benchmarks", "internal/cli", "internal/server", "internal/mcpserver", "internal/daemon"},
-	{"internal/fleet", "internal/bench", "internal/procedure", "internal/gateway", "internal/engine", "internal/chatstore", "internal/ask", "internal/extract"},
+	{".", "cmd", "benchmarks", "internal/cli", "internal/server", "internal/mcpserver", "internal/daemon", "internal/fleet", "internal/bench"},
+	{"internal/engine"},
+	{"internal/procedure", "internal/gateway", "internal/chatstore", "internal/ask", "internal/extract"},
 	{"internal/agent", "internal/event", "internal/job", "internal/trace", "internal/tool"},
 	{"internal/browser", "internal/read", "internal/llm"},
 	{"internal/config", "internal/guard", "internal/secret", "internal/inbound", "internal/evidence", "internal/store", "internal/sheet", "internal/demo", "extension"},
@@ -52,9 +55,8 @@ func layerOf(pkg string) int {
 	return layer
 }
 
-// importGraph reads the sources for every system, without the tests. Our packages go by their folders.
-func importGraph(t *testing.T) map[string][]string {
-	graph := map[string][]string{}
+// eachSource parses the sources for every system, without the tests. Our packages go by their folders.
+func eachSource(t *testing.T, mode parser.Mode, visit func(name, pkg string, file *ast.File)) {
 	err := filepath.WalkDir(".", func(name string, entry fs.DirEntry, err error) error {
 		if base := filepath.Base(name); err == nil && entry.IsDir() && name != "." && (base[0] == '.' || base == "testdata" || base == "node_modules") {
 			return filepath.SkipDir
@@ -62,11 +64,20 @@ func importGraph(t *testing.T) map[string][]string {
 		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
 			return err
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly)
-		if err != nil {
-			return err
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, mode)
+		if err == nil {
+			visit(name, path.Dir(filepath.ToSlash(name)), file)
 		}
-		pkg := path.Dir(filepath.ToSlash(name))
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func importGraph(t *testing.T) map[string][]string {
+	graph := map[string][]string{}
+	eachSource(t, parser.ImportsOnly, func(_, pkg string, file *ast.File) {
 		graph[pkg] = append(graph[pkg], "unsafe") // so that a package without imports is a node too
 		for _, spec := range file.Imports {
 			imported, _ := strconv.Unquote(spec.Path.Value)
@@ -75,11 +86,7 @@ func importGraph(t *testing.T) map[string][]string {
 			}
 			graph[pkg] = append(graph[pkg], imported)
 		}
-		return nil
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
 	return graph
 }
 
@@ -118,5 +125,32 @@ func TestImportsPointOneWay(t *testing.T) {
 				t.Errorf("%s: %s", chain, ban.why)
 			}
 		}
+	}
+}
+
+// makers are the calls that make a browser, a session or a guard, with the package that alone may use each.
+var makers = map[string]string{"browser.New": "internal/engine/pool", ".NewSession": "internal/engine/pool", "guard.New": "internal/engine"}
+
+func TestOnlyTheEngineMakesBrowsersSessionsAndGuards(t *testing.T) {
+	found := map[string]int{}
+	eachSource(t, 0, func(name, pkg string, file *ast.File) {
+		ast.Inspect(file, func(node ast.Node) bool {
+			selector, isSelector := node.(*ast.SelectorExpr)
+			if !isSelector || within(pkg, "benchmarks") { // which time the browser without the engine
+				return true
+			}
+			for maker, owner := range makers {
+				if text := types.ExprString(selector); text == maker || maker[0] == '.' && strings.HasSuffix(text, maker) {
+					found[maker]++
+					if pkg != owner {
+						t.Errorf("%s uses %s, which only %s may", name, text, owner)
+					}
+				}
+			}
+			return true
+		})
+	})
+	if len(found) != len(makers) {
+		t.Errorf("found only %v: if a maker was renamed, rename it here", found)
 	}
 }
