@@ -136,7 +136,8 @@ func TestOnlyTheEngineMakesBrowsersSessionsAndGuards(t *testing.T) {
 	eachSource(t, 0, func(name, pkg string, file *ast.File) {
 		ast.Inspect(file, func(node ast.Node) bool {
 			selector, isSelector := node.(*ast.SelectorExpr)
-			if !isSelector || within(pkg, "benchmarks") { // which time the browser without the engine
+			// Benchmarks time the browser without the engine, and a session checks its account in a tab of its own.
+			if !isSelector || within(pkg, "benchmarks") || pkg == "internal/browser" {
 				return true
 			}
 			for maker, owner := range makers {

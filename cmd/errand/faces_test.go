@@ -143,8 +143,13 @@ var faces = []struct {
 		person, err := relaytest.Launch(m.Context(), relaytest.Options{Home: config.Home(m.home), Program: program})
 		check(m.T, err)
 		m.Cleanup(person.Close)
-		check(m.T, person.Wake(m.Context()))
-		return m.output("run", "Order", "--yes", "--extension")
+		shown := make(chan string, 1)
+		go func() { shown <- m.output("run", "Order", "--yes", "--extension") }()
+		// The extension would notice the run by itself, but only at its next alarm.
+		waking, stop := context.WithCancel(m.Context())
+		defer stop()
+		go func() { _ = person.Wake(waking) }()
+		return <-shown
 	}},
 	{"fleet", false, func(m *machine) string {
 		m.start("serve", "--listen", "127.0.0.1:0")

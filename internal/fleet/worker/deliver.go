@@ -158,8 +158,7 @@ func (w *Worker) begin(s *slot, job *river.Job[fleet.Job]) error {
 		close(w.finished)
 		w.finished = make(chan struct{})
 		w.mu.Unlock()
-		// A page's parting beacon can come late, and in a kept tab it would meet the next task's rules.
-		s.Rest(keepTab && !claimed.Task.Type.ReadOnly() && !claimed.DryRun)
+		s.Rest(keepTab)
 	})
 	w.warmPool(s.pool)
 	return nil
