@@ -35,7 +35,6 @@ func (t *turn) takeStartPage(c *call, url string) string {
 	if c.result.IsError() {
 		return "The page is " + url + ". Opening it gave:\n" + fenced(c.result)
 	}
-	// The address is left to the snapshot: a small model that is told one opens it again.
 	text := "The browser is open, and shows this now:\n" + fenced(c.result)
 	if t.Coach {
 		text += "\n" + notePrefix + t.evidence.reminder(c.result)
