@@ -40,7 +40,7 @@ func TestMatch(t *testing.T) {
 
 func TestFindGivesTheRow(t *testing.T) {
 	page := newTab(t).look(`<ul>` + each(`<li>%s <button>Buy</button>`, "Oak", "Ash", "Elm") + `</ul>`)
-	text, count := page.Find(selector.Like("ash"), 500)
+	text, count := page.Find(selector.Like("ash"), 500, 0)
 	if same(t, text, "Ash\n[e] button \"Buy\""); count != 1 {
 		t.Errorf("%d matches", count)
 	}
