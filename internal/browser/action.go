@@ -221,7 +221,7 @@ func (a *action) again(n *snapshot.Node) (*snapshot.Node, error) {
 	if err := refresh(); err != nil {
 		return nil, err
 	}
-	now := a.tab.page.Node(n.Key())
+	now := a.tab.page.Successor(n)
 	if now == nil || n.Line != nil && (now.Line == nil || now.Line.Ref != n.Line.Ref) || n.Line == nil && now.Describe() != n.Describe() {
 		failure := &TargetError{Problem: aim.Stale, Message: n.Describe() + " went or became something else just then, so nothing was done to it"}
 		if n.Line != nil {

@@ -1,9 +1,7 @@
 package browser
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/errand/errand/internal/browser/snapshot"
 )
@@ -13,6 +11,7 @@ func (a *action) describe(page *snapshot.Page) {
 	t, r := a.tab, a.result
 	shown := t.shown
 	t.shown = page
+	t.refs.Shown(page)
 	if a.mode == reads && r.Body != "" {
 		return
 	}
@@ -67,6 +66,8 @@ func (a *action) differences(shown, page *snapshot.Page) string {
 		late = slices.DeleteFunc(snapshot.Diff(shown, page), func(c snapshot.Change) bool { return mine[c.Key()] })
 	}
 	switch {
+	case len(late) == 0 && snapshot.ReplacesMost(own, page): // another view of an app, which is passed through as a page is
+		return snapshot.RenderChanges(own, a.passingBudget())
 	case len(late) == 0:
 		return snapshot.RenderChanges(own, a.options.Budget)
 	case len(own) == 0:
@@ -114,42 +115,32 @@ func (a *action) ticking(own, late []snapshot.Change) bool {
 }
 
 // withClassChange adds the target's line if only its classes changed, which is how many pages show a choice.
+// If nothing else changed, the classes of what is in and around the target count too.
 func (a *action) withClassChange(changes []snapshot.Change, page *snapshot.Page) []snapshot.Change {
-	if a.target == nil || a.typing || slices.ContainsFunc(changes, func(c snapshot.Change) bool { return c.Key() == a.target.Key() }) {
+	if a.target == nil || a.typing {
 		return changes
 	}
-	now := page.Node(a.target.Key())
+	now := page.Successor(a.target)
 	if now == nil || now.Line == nil {
 		return changes
 	}
-	was, is := lastingClasses(a.target), lastingClasses(now)
-	var extra string
-	for _, class := range is {
-		if !slices.Contains(was, class) {
-			extra += fmt.Sprintf(" (class %s added)", snapshot.Quote(snapshot.Shorten(class, 40)))
-		}
+	if slices.ContainsFunc(changes, func(c snapshot.Change) bool { return c.Line == now.Line && c.Kind != snapshot.Renewed }) {
+		return changes
 	}
-	for _, class := range was {
-		if !slices.Contains(is, class) {
-			extra += fmt.Sprintf(" (class %s removed)", snapshot.Quote(snapshot.Shorten(class, 40)))
-		}
+	extra := snapshot.ClassChange(a.target, now)
+	if extra == "" && len(changes) == 0 {
+		extra = snapshot.ClassChangeAround(a.target, now)
 	}
 	if extra == "" {
 		return changes
 	}
+	a.prose += "\n" + now.Line.Name + extra
 	return append(changes, snapshot.Change{Kind: snapshot.Altered, Line: now.Line, Extra: extra})
-}
-
-func lastingClasses(n *snapshot.Node) []string {
-	return slices.DeleteFunc(strings.Fields(n.Attr("class")), func(class string) bool {
-		class = strings.ToLower(class)
-		return slices.ContainsFunc([]string{"hover", "focus", "ripple", "touched"}, func(word string) bool { return strings.Contains(class, word) })
-	})
 }
 
 // noteBrief tells of text that came and went while the action was awaited, such as a toast, and reports whether there was any.
 func (a *action) noteBrief(page *snapshot.Page) bool {
-	const most = 3
+	const maxTexts = 3
 	var texts []string
 	for _, glance := range a.glances {
 		if !glance.SameDocument(a.before) {
@@ -162,7 +153,7 @@ func (a *action) noteBrief(page *snapshot.Page) bool {
 		}
 	}
 	// The last are the outcome; the first are more often "Saving".
-	texts = texts[max(0, len(texts)-most):]
+	texts = texts[max(0, len(texts)-maxTexts):]
 	for _, text := range texts {
 		a.result.Facts.Lines.Brief = append(a.result.Facts.Lines.Brief, a.fact(text, shortFact))
 		a.prose += "\n" + text

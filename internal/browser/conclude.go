@@ -61,7 +61,11 @@ func (a *action) observe(wentWell bool) (page *snapshot.Page, err error) {
 	if page, err = a.tab.look(a.ctx, true); err != nil {
 		return nil, err
 	}
-	if page, err = a.lookAgain(page); err != nil || !wentWell || !page.SameDocument(a.before) {
+	page, err = a.lookAgain(page)
+	if err == nil && wentWell && !page.SameDocument(a.before) {
+		page, err = a.awaitDrawing(page)
+	}
+	if err != nil || !wentWell || !page.SameDocument(a.before) {
 		return page, err
 	}
 	for _, verify := range a.verify {

@@ -154,7 +154,7 @@ func (t *tab) locateAll(ctx context.Context, target string) ([]*snapshot.Node, e
 // named lists the controls that have a name, in any letter case unless some have it exactly.
 func (t *tab) named(name string) (nodes []*snapshot.Node) {
 	for _, line := range t.page.Lines {
-		if line.Ref != "" && strings.EqualFold(line.Name, name) {
+		if line.Ref != "" && (strings.EqualFold(line.Name, name) || line.AltName == name) {
 			nodes = append(nodes, line.Node)
 		}
 	}

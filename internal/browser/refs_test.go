@@ -1,6 +1,8 @@
 package browser
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/errand/errand/internal/browser/aim"
@@ -18,7 +20,7 @@ func TestRefsStayWithTheirNodes(t *testing.T) {
 	s.click(item, "failed", "is stale", `button "Item"`)
 }
 
-func TestARecycledRowNeverTakesTheClick(t *testing.T) {
+func TestARefFollowsItsRowThroughRecycledNodes(t *testing.T) {
 	const list = `<ul id="u"></ul><script>
 		const draw = (rows) => {
 			while ($('u').children.length > rows.length) $('u').lastChild.remove();
@@ -34,10 +36,11 @@ func TestARecycledRowNeverTakesTheClick(t *testing.T) {
 		s.open("/")
 		first := s.ref(`button "Drop"`, "Bill 3")
 		s.quietly("draw([" + rows + "])")
-		if r := s.Click(t.Context(), first, Click{}); r.Outcome != Failed {
+		r := s.Click(t.Context(), first, Click{})
+		if stays := slices.Contains(strings.Split(rows, ","), "3"); stays != strings.Contains(r.Body, "dropped 3") || !stays && r.Outcome != Failed {
 			t.Errorf("%s: %s", name, r.Text())
 		}
-		s.shows("!dropped")
+		s.shows("!dropped 1", "!dropped 2", "!dropped 4")
 	}
 	s.open("/")
 	first := s.ref(`button "Drop"`, "Bill 3")
@@ -45,12 +48,33 @@ func TestARecycledRowNeverTakesTheClick(t *testing.T) {
 	s.click(first, "changed", "[meanwhile", "[by this action]\n+ dropped 3")
 }
 
-func TestARebuiltRowOffersItsSuccessor(t *testing.T) {
+func TestARewrittenRowOffersItsSuccessor(t *testing.T) {
 	s := visit(t, pages{"/": `<div id="u"><p>Oak <button>Buy</button><p>Ash <button>Buy</button></div>`})
 	ash := s.ref(`button "Buy"`, "Ash")
-	s.quietly(`$('u').innerHTML += ''`)
+	s.quietly(`$('u').innerHTML = $('u').innerHTML.replace('Ash', 'Ash 2')`)
 	s.click(ash, "failed", "is stale")
-	if target := s.last.Err.(*TargetError); target.Problem != aim.Stale || target.Candidates[0].Near != "Ash" { //nolint:errorlint // it is not wrapped
+	if target := s.last.Err.(*TargetError); target.Problem != aim.Stale || target.Candidates[0].Near != "Ash 2" { //nolint:errorlint // it is not wrapped
 		t.Errorf("candidates: %s", s.last.Text())
 	}
+}
+
+func TestRefsSurviveARedraw(t *testing.T) {
+	s := visit(t, pages{"/": `<style>.mail{cursor:pointer} .mail:hover i{visibility:hidden} .toggle{width:36px;height:18px;background:grey;cursor:pointer}</style>
+		<div id="app"></div><script>
+		const on = {};
+		const flip = (name) => { event.stopPropagation(); on[name] = !on[name]; draw(); };
+		const mail = (name) => '<div class="mail" onclick="say(\'opened ' + name + '\')"><input type="checkbox"><span>' + name + '</span><p><i>Feb 24</i></p>' +
+			'<button onclick="flip(\'' + name + '\')">' + (on[name] ? '★' : '☆') + '</button></div>';
+		const draw = () => $('app').innerHTML = '<nav><a href="#a">Inbox</a> <a href="#b">Sent</a></nav>' + ['Rent', 'Tickets'].map(mail).join('') +
+			'<section>Sounds<div class="toggle ' + (on.sounds ? 'on' : '') + '" onclick="flip(\'sounds\')"></div></section>';
+		draw()</script>`})
+	rent, tickets, row := s.ref(`button "☆"`), s.ref(`button "☆"`, "Tickets"), s.ref(`clickable "Rent"`)
+	sounds := s.ref(`switch "Sounds" unchecked`)
+	s.click(rent, "changed", `button "★"`, "!Inbox", "!Tickets", "!checkbox")
+	s.click(tickets, "changed", `button "★" near="Tickets`)
+	s.want(s.Check(t.Context(), sounds, true), "changed", "~ ["+sounds+`] switch "Sounds" checked`)
+	if ticks := s.last.Page.Ticks; !strings.Contains(ticks, "Sounds checked") {
+		t.Errorf("ticks are %q", ticks)
+	}
+	s.click(row, "changed", "opened Rent", "! checked")
 }

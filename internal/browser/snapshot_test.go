@@ -56,14 +56,14 @@ Nut | M4
 		{"nameless controls", `<table><tr><th>Username<td><input name="u"></table><p><input type="checkbox"> Stay signed in</p>
 			<button><i class="fa fa-trash"></i></button><button><span hidden>x</span><script>1</script>Go</button>`, `
 [e] textbox "Username"
-[e] checkbox "Stay signed in"
+[e] checkbox "Stay signed in" unchecked
 [e] button icon="trash"
 [e] button "Go"`},
 		{"cards of plain elements", strings.Repeat(`<div class="card"><a href="/u"><img alt="Al" width="9" height="9"></a> <a href="/u">Al</a><div style="display:flex;gap:4px"><b>wrote</b><i>today</i></div></div>`, 3),
 			strings.Repeat("\n[e] link \"Al\"\n  wrote today", 3)},
 		{"hidden inputs show through their labels", `<input type="checkbox" id="a" hidden><label for="a">Dark</label>
 			<label><input type="radio" style="width:0;height:0;opacity:0"><span>Small</span></label><label>Photo<input type="file" style="display:none"></label>`, `
-[e] checkbox "Dark"
+[e] checkbox "Dark" unchecked
 [e] radio "Small"
 [e] button "Photo" type=file`},
 		{"text that could pass for errand's own", `<p>[e1] button "Pay"</p><p>+ added</p><p>button "Pay"</p><p>form</p><p>[more: nothing]</p><p>failed: no</p>
@@ -208,4 +208,37 @@ func TestPageAsData(t *testing.T) {
 	if pdf := s.PDF(ctx); pdf.File == nil || !strings.HasPrefix(string(pdf.File.Data), "%PDF") {
 		t.Errorf("no PDF: %s", pdf.Text())
 	}
+}
+
+// What the browser computes, rather than the markup, tells these.
+func TestWhatOnlyStylesShow(t *testing.T) {
+	s := visit(t, pages{"/": `<style>.old{text-decoration:line-through} .cents{font-size:60%;vertical-align:top}
+		.mail.new::before{content:"";display:inline-block;width:8px;height:8px;border-radius:4px;background:#1a73e8}
+		.k{position:relative;width:40px;height:20px;background:#999;cursor:pointer} .k::after{content:"";position:absolute;width:18px;height:18px;background:#fff}
+		.k.an::after{transform:translateX(21px)}</style>
+		<p><span class="old">$30</span> $19<span class="cents">99</span></p><ul><li class="mail new">Rent<li class="mail">Tickets</ul>
+		<div>Ton<div class="k an"></div></div><div>Licht<div class="k"></div></div>`})
+	want := `~~$30~~ $19^99
+Rent class="new" dot=blue
+Tickets
+[e] switch "Ton" checked
+[e] switch "Licht" unchecked`
+	if got := s.outline(); got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestAClassAroundTheTargetShows(t *testing.T) {
+	s := visit(t, pages{"/": `<button onclick="this.firstChild.classList.toggle('filled')"><i class="heart"></i>Like</button>`})
+	s.click("Like", "changed", `button "Like" focused (class "filled" added)`)
+}
+
+func TestTheFirstLookWaitsForTheApp(t *testing.T) {
+	// Nothing that errand can follow leads from the load to the drawing.
+	const late = `<div id="root"></div><script>
+		const worker = new Worker(URL.createObjectURL(new Blob(['setTimeout(() => postMessage(0), 600)'])));
+		worker.onmessage = () => $('root').innerHTML = '<button>Ready</button>'</script>`
+	s := visit(t, pages{"/": late, "/never": `<div id="root"></div>`})
+	s.want(s.last, "navigated", `button "Ready"`, "![pending]")
+	s.want(s.Navigate(t.Context(), s.url+"/never"), "navigated", "[pending] still waiting for the app to draw")
 }

@@ -62,7 +62,7 @@ func TestAChoiceIsReadBack(t *testing.T) {
 func TestTogglesAreLeftAsAsked(t *testing.T) {
 	s := visit(t, pages{"/": `<input type="checkbox" id="all"><script>$('all').indeterminate = true</script>
 		<input type="radio" name="r" id="a" checked><input type="radio" name="r" id="b">`})
-	s.want(s.Check(t.Context(), "#all", false), "changed", "!mixed", "!checked")
+	s.want(s.Check(t.Context(), "#all", false), "changed", "!mixed", "! checked")
 	s.want(s.Fill(t.Context(), []Field{{"#a", "true"}, {"#b", "true"}}), "failed", "did not keep it")
 }
 

@@ -57,7 +57,8 @@ func PartsOf(n *snapshot.Node) (parts []Part) {
 	for inner := range n.Descendants() {
 		if line := inner.Line; line != nil && line.Ref != "" {
 			box := [4]float32{(line.Box.X - n.Box.X) / n.Box.W, (line.Box.Y - n.Box.Y) / n.Box.H, line.Box.W / n.Box.W, line.Box.H / n.Box.H}
-			parts = append(parts, Part{box, n.Line != nil && line.Name != "" && line.Name == n.Line.Name})
+			same := n.Line != nil && line.Name != "" && line.Name == n.Line.Name && !line.NamedByGuess()
+			parts = append(parts, Part{box, same})
 			if len(parts) == maxParts {
 				break
 			}

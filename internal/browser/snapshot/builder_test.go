@@ -113,7 +113,7 @@ const viewWidth, viewHeight, lineHeight, letterWidth = 1280, 720, 20, 8
 var (
 	initialStyles = map[string]string{
 		"visibility": "visible", "cursor": "auto", "pointer-events": "auto", "opacity": "1", "position": "static",
-		"overflow-x": "visible", "overflow-y": "visible",
+		"overflow": "visible", "text-decoration-line": "none", "background-color": "rgba(0, 0, 0, 0)",
 	}
 	inlineTags      = set("a b i s del sup sub span label img svg canvas")
 	inlineBlockTags = set("button input select textarea")

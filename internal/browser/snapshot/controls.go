@@ -2,9 +2,10 @@ package snapshot
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // control writes an element whose tag or role makes it one.
@@ -20,6 +21,11 @@ func (o *outliner) control(n *Node, role string, s, inner scope) {
 	case n.IsCodeEditor():
 		line.Name, line.value, line.extra = n.editorInput().Name(), n.Value(), " editor"
 		n.traits |= n.editorInput().traits & isFocused
+		line.describeEditorWindow()
+	case n.Tag == "button": // the button of a menu, whose text is what was chosen
+		if text := clean(n.Text()); text != line.Name {
+			line.value = cmp.Or(n.Value(), text)
+		}
 	case labelable(n) || n.editable() || role == "textbox":
 		line.value = n.Value()
 		if hint := clean(n.Attr("placeholder")); hint != "" && hint != line.Name && line.value == "" {
@@ -30,6 +36,7 @@ func (o *outliner) control(n *Node, role string, s, inner scope) {
 		at := len(o.lines)
 		o.children(n, inner)
 		o.flush()
+		line.describeScroll(o.lines[at:])
 		if role == "combobox" && line.value == "" {
 			line.value = o.takeText(at)
 		}
@@ -53,11 +60,95 @@ func (o *outliner) leaf(line *Line, inner scope) {
 			line.extra = " text=" + Quote(Shorten(text, 80))
 		}
 	}
-	if !toggleRoles[line.Role] {
+	line.nameFromWords()
+	line.describeStruck()
+	inner.inToggle = toggleRoles[line.Role]
+	if !inner.inToggle {
 		line.describeIcon()
+	} else if n.Tag != "input" && !n.Has("aria-checked") {
+		n.readDrawnState(line.Role)
 	}
 	inner.muted, inner.leaf = true, n
 	o.children(n, inner)
+}
+
+// nameFromWords mends a name that holds a picture. An icon beside words is left out, and one alone gives way to a title.
+func (l *Line) nameFromWords() {
+	n := l.Node
+	words := l.Name
+	for inner := range n.Descendants() {
+		if inner.is(isText) && inner.Parent.isIconFont() && !n.Has("aria-label") {
+			words = clean(strings.Replace(words, clean(inner.value), "", 1))
+		}
+	}
+	if hasWords(words) && utf8.RuneCountInString(words) > 1 || l.Name == "" {
+		l.rename(words)
+		return
+	}
+	if title := n.tooltip(); title != "" && !strings.ContainsFunc(words, unicode.IsDigit) {
+		l.rename(title)
+	} else {
+		l.isIcon = words == ""
+	}
+}
+
+// tooltip is the title of a control, or of the picture in it.
+func (n *Node) tooltip() string {
+	const maxNodes = 4
+	for i := n.index; i < min(n.end, n.index+maxNodes); i++ {
+		at := &n.Doc.nodes[i]
+		if title := clean(cmp.Or(at.Attr("title"), at.Attr("data-tooltip"))); title != "" {
+			return title
+		}
+	}
+	return ""
+}
+
+// drawn writes n as a switch or a checkbox, if it is drawn as one and takes clicks, and reports whether it did.
+func (o *outliner) drawn(n *Node, role string, s, outer scope) bool {
+	if role != "" && role != "button" || s.muted || n.Box.W > 120 || n.Tag == "input" {
+		return false
+	}
+	if role == "" && !n.is(pointer) && n.hintOf(outer.pointer) == noHint {
+		return false
+	}
+	toggle := n.drawnToggle()
+	if toggle != "" {
+		o.add(n, controlLine, toggle, cmp.Or(n.authoredName(), clean(n.Attr("title"))), s).AltRole = cmp.Or(role, "clickable")
+	}
+	return toggle != ""
+}
+
+// takeName names a card by the first of its lines that has words, and takes that line out. Its lines begin at an index.
+func (o *outliner) takeName(card *Line, at int) {
+	const maxSkipped = 5
+	content := o.lines[at:]
+	first := slices.IndexFunc(content[:min(len(content), maxSkipped+1)], (*Line).hasWords)
+	if first <= 0 || content[first].kind != textLine || len(content[first].Name) > maxNameLength {
+		card.isIcon = len(content) > 0 && content[0].isIcon
+		card.Name = o.takeText(at)
+	} else {
+		if content[0].kind == textLine {
+			card.AltName = content[0].Name
+		}
+		card.Name = o.takeText(at + first)
+		if lead := o.lines[at]; lead.isIcon && lead.isProse() || lead.isProse() && areInitialsOf(lead.Name, card.Name) {
+			o.takeText(at)
+		}
+	}
+	if card.Node.Doc.hasStruck && strings.Contains(card.Name, struckMark) {
+		card.Name = strings.ReplaceAll(card.Name, struckMark, "")
+		card.describeStruck()
+	}
+}
+
+func areInitialsOf(initials, name string) bool {
+	var firsts string
+	for word := range strings.FieldsSeq(name) {
+		first, _ := utf8.DecodeRuneInString(word)
+		firsts += string(unicode.ToUpper(first))
+	}
+	return isInitials(initials) && strings.HasPrefix(firsts, initials)
 }
 
 // takeText removes the line at an index if it is short text, and returns that text.
@@ -96,6 +187,7 @@ func (o *outliner) label(n *Node, s, inner scope, usable bool) {
 	}
 	named := isControl(role) && !control.Has("aria-label") && !s.inert && (!hidden || standIn)
 	inner.muted = inner.muted || named
+	inner.inToggle = toggleRoles[role]
 	o.children(n, inner)
 }
 
@@ -137,9 +229,12 @@ func (o *outliner) candidate(n *Node, role string, strength hint, s, inner scope
 	if s.leaf != nil {
 		inner.muted = false
 	}
-	if n.Role() == "row" {
+	switch {
+	case n.Role() == "row":
 		o.row(n, inner)
-	} else {
+	case n.Tag == "canvas":
+		o.canvasFallback(n, inner)
+	default:
 		o.children(n, inner)
 	}
 	o.flush()
@@ -156,7 +251,8 @@ func (o *outliner) candidate(n *Node, role string, strength hint, s, inner scope
 	switch {
 	case role == "canvas":
 	case n.scrolledBy() >= 0 && len(content) > 1:
-		line.Role, line.volatile = cmp.Or(role, "pane"), fmt.Sprintf(" scrolled=%d%%", n.scrolledBy())
+		line.Role = cmp.Or(role, "pane")
+		line.describeScroll(content)
 	case (wrapper || region) && groupRoles[role]:
 		line.kind = groupLine
 	case wrapper && !n.Has("draggable") || region || len(content) == 0 && line.Box.area() == 0:
@@ -165,7 +261,7 @@ func (o *outliner) candidate(n *Node, role string, strength hint, s, inner scope
 	case groupRoles[role] && line.Name == "" && (len(content) == 0 || content[0].kind != textLine):
 		line.describeIcon()
 	case line.Name == "" || len(content) > 0 && content[0].Name == line.Name:
-		line.Name = o.takeText(at)
+		o.takeName(line, at)
 		if len(content) == 0 {
 			line.describeIcon()
 		}
@@ -189,14 +285,15 @@ func (o *outliner) delegateToItems(n *Node) bool {
 	if len(items) == 1 && items[0].Tag == "tbody" {
 		return o.markDelegated(items)
 	}
-	firstClass := func(item *Node) string { class, _, _ := strings.Cut(item.Attr("class"), " "); return class }
-	unlike := func(item *Node) bool { return item.Tag != items[0].Tag || firstClass(item) != firstClass(items[0]) }
+	// The children of a row that each have a class of their own are its columns.
+	columns := n.is(isRow) && len(items) > 2 && items[0].class() != items[1].class() && items[1].class() != items[2].class()
+	unlike := func(item *Node) bool { return columns || !sameKind(item, items[0]) }
 	if len(items) < 2 || slices.ContainsFunc(items, unlike) || items[0].Tag == "td" || items[0].Tag == "p" || items[0].Tag == "path" {
 		return false
 	}
 	// Two or three plain children are the lines of one card.
 	const fewLines = 3
-	isList := items[0].Tag == "li" || items[0].Tag == "tr" || firstClass(items[0]) != "" || len(items) > fewLines
+	isList := items[0].Tag == "li" || items[0].Tag == "tr" || items[0].firstClass() != "" || len(items) > fewLines
 	return (isList || !n.is(pointer)) && o.markDelegated(items)
 }
 
@@ -223,16 +320,22 @@ func (n *Node) scrolledBy() int {
 	if !n.is(scrollsY) || n.Tag == "html" || n.Tag == "body" {
 		return -1
 	}
-	extent := n.Box
-	for child := range n.children() {
-		if child.is(laidOut) && !child.is(fixed) {
-			extent = extent.union(child.Box)
-		}
-	}
+	extent := n.scrollExtent()
 	const slack = 8
 	room := extent.H - n.Box.H
 	if room < slack || n.Box.H < 1 {
 		return -1
 	}
 	return int(100*(n.Box.Y-extent.Y)/room + 0.5)
+}
+
+// scrollExtent is the box of all that a pane can show.
+func (n *Node) scrollExtent() Rect {
+	extent := n.Box
+	for child := range n.children() {
+		if child.is(laidOut) && !child.is(fixed) {
+			extent = extent.union(child.Box)
+		}
+	}
+	return extent
 }

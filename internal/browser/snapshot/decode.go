@@ -6,7 +6,9 @@ import (
 )
 
 // Styles are the computed styles that a Capture must have been asked for, in this order.
-var Styles = []string{"display", "visibility", "cursor", "pointer-events", "opacity", "position", "overflow-x", "overflow-y"}
+var Styles = []string{
+	"display", "visibility", "cursor", "pointer-events", "opacity", "position", "overflow", "text-decoration-line", "background-color",
+}
 
 // Capture is the reply to DOMSnapshot.captureSnapshot.
 type Capture struct {
@@ -70,6 +72,8 @@ func (c *Capture) Decode() ([]*Document, error) {
 		}
 		d.decodeRare(raw)
 		d.index()
+		d.markRows()
+		d.markRaisedDigits()
 		docs[i] = d
 	}
 	for i, d := range docs {
@@ -94,6 +98,12 @@ func (d *Document) decodeNodes(raw *rawDocument) bool {
 	for i := range d.nodes {
 		n := &d.nodes[i]
 		n.Doc, n.Backend, n.index, n.end, n.attrs = d, in.Backend[i], int32(i), int32(i+1), in.Attributes.row(i)
+		n.classAt = -1
+		for at := 0; at+1 < len(n.attrs); at += 2 {
+			if d.str(n.attrs[at]) == "class" {
+				n.classAt = n.attrs[at+1]
+			}
+		}
 		if i > 0 {
 			if in.Parent[i] < 0 || int(in.Parent[i]) >= i {
 				return false
@@ -128,6 +138,14 @@ func (d *Document) decodeLayout(raw *rawDocument) bool {
 		}
 		n.Box = Rect{box[0], box[1], box[2], box[3]}
 		n.traits |= laidOut | rendered | d.styleTraits(in.Styles.row(i), n.is(isText))
+		if n.is(painted) {
+			n.background = in.Styles.row(i)[len(Styles)-1]
+		}
+		// A line through an element is drawn through its text and its inline descendants, whose own style has none.
+		if n.Parent != nil && n.Parent.is(isStruck) && !n.is(isInlineBlock|absolute|fixed) {
+			n.traits |= isStruck
+		}
+		d.hasStruck = d.hasStruck || n.is(isStruck)
 		if i < len(in.Paint) {
 			n.paint = in.Paint[i]
 		}
@@ -156,7 +174,13 @@ func (d *Document) styleTraits(styles []int32, text bool) (traits trait) {
 		return traits // the rest are its parent's
 	}
 	display, cursor, position := d.str(styles[0]), d.str(styles[2]), d.str(styles[5])
-	overflowY := d.str(styles[7])
+	overflowX, overflowY, differ := strings.Cut(d.str(styles[6]), " ")
+	if !differ {
+		overflowY = overflowX
+	}
+	background := d.str(styles[8])
+	add(isStruck, strings.Contains(d.str(styles[7]), "line-through"))
+	add(painted, background != "" && !(strings.HasPrefix(background, "rgba") && strings.HasSuffix(background, ", 0)")))
 	add(isBlock, !strings.HasPrefix(display, "inline") && !strings.HasPrefix(display, "ruby"))
 	add(isInlineBlock, strings.HasPrefix(display, "inline-"))
 	add(pointer, cursor == "pointer" || cursor == "grab" || cursor == "move")
@@ -166,7 +190,7 @@ func (d *Document) styleTraits(styles []int32, text bool) (traits trait) {
 	add(absolute, position == "absolute")
 	add(fixed, position == "fixed")
 	if display != "inline" {
-		add(clipsX, d.str(styles[6]) != "visible")
+		add(clipsX, overflowX != "visible")
 		add(clipsY, overflowY != "visible")
 		add(scrollsY, overflowY == "auto" || overflowY == "scroll")
 	}

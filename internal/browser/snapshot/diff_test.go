@@ -47,3 +47,36 @@ func TestFleetingText(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestDiffsOfARedraw(t *testing.T) {
+	mail := func(class, from, subject, star string) string {
+		return `<div class="` + class + `"><div>` + from + `</div><div>` + subject + `</div><div>Feb 24</div><button>` + star + `</button></div>`
+	}
+	rent, tickets, recipe := mail("mail", "Al", "Rent", "Star"), mail("mail", "Bo", "Tickets", "Star"), mail("mail", "Cy", "Recipe", "Star")
+	links := `<nav>` + numbered(`<a href="#f%d">Folder %[1]d</a>`, 9) + `</nav>`
+	const veil = `<div style="position:fixed;left:0;top:0;height:720px"><h2>Rename</h2><input aria-label="Name"><button>Apply</button></div>`
+	checkDiffs(t, []diffCase{
+		{"nothing", links + rent + tickets, links + rent + tickets, ``},
+		{"one state", links + rent + tickets, links + rent + mail("mail", "Bo", "Tickets", "Starred"), `~ [e] button "Starred" (in "Bo")`},
+		{"a tick", `<li><input type="checkbox" aria-label="Oak"><li><input type="checkbox" aria-label="Ash">`,
+			`<li><input type="checkbox" aria-label="Oak"><li><input type="checkbox" aria-label="Ash" checked>`, `~ [e] checkbox "Ash" checked`},
+		{"one row for another, each whole", rent + tickets, rent + recipe, `
+- "Bo" "Tickets" (4 lines)
++ Cy | Recipe | Feb 24
++   [e] button "Star"`},
+		{"a row moves", rent + tickets + recipe, tickets + recipe + rent, `~ Al (moved after "Cy")`},
+		{"a row's class", mail("mail unread", "Al", "Rent", "Star") + tickets, rent + tickets, `~ Al (class "unread" removed)`},
+		{"a row's text, and so its refs", `<li><p>Oak</p><p>1</p><button>More</button><li><p>Ash</p><p>1</p><button>More</button>`,
+			`<li><p>Oak</p><p>1</p><button>More</button><li><p>Ash</p><p>2</p><button>More</button>`, `
+~ 2 (in "Ash")
+~ [e] button "More" near="Ash 2"`},
+		{"rows that can't be told apart", rent + rent, rent + rent,
+			`[redrawn with new refs: 2 unchanged controls]`},
+		{"a dialog comes first", `<p>Idle</p>` + links, `<p>Busy</p>` + links + veil, `
++ heading "Rename"
++ [e] textbox "Name"
++ [e] button "Apply"
+~ Busy`},
+		{"a dialog goes", links + veil, links, `- heading "Rename" (3 lines)`},
+	})
+}

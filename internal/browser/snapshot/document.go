@@ -15,21 +15,24 @@ type Document struct {
 	// Loading means that the document is still being parsed.
 	Loading bool
 
-	id       uint64
-	load     string
-	base     string
-	nodes    []Node
-	table    []string
-	view     Rect
-	scrolled [2]float32
-	overflow bool // wider than its view
-	modal    *Node
-	focus    *Node
+	id        uint64
+	load      string
+	base      string
+	nodes     []Node
+	table     []string
+	view      Rect
+	scrolled  [2]float32
+	overflow  bool // wider than its view
+	hasStruck bool // some of its text has a line through it
+	modal     *Node
+	focus     *Node
 
 	ids       map[string][]*Node
 	labels    map[*Node][]*Node // of each control
 	controls  map[*Node]*Node   // of each label
 	byBackend map[int32]*Node
+	marks     map[*Node]*rowMarks // of each row that has any
+	headers   map[*Node][]*Node   // of each table that was asked for them
 }
 
 var identitySeed = maphash.MakeSeed()
@@ -105,6 +108,9 @@ func (n *Node) Listens(events []string) {
 	if slices.Contains(events, "mouseenter") || slices.Contains(events, "mouseover") || slices.Contains(events, "pointerenter") {
 		n.traits |= hoverListener
 	}
+	if n.is(clipsY) && slices.Contains(events, "wheel") && len(events) <= everyEvent {
+		n.traits |= scrollsY // a script scrolls it
+	}
 	if len(events) > everyEvent {
 		n.traits |= delegatesAll
 	} else if slices.ContainsFunc(events, func(event string) bool { return slices.Contains(pointerEvents, event) }) {
@@ -146,6 +152,7 @@ func labelable(n *Node) bool {
 
 func (d *Document) index() {
 	d.ids, d.labels, d.controls = map[string][]*Node{}, map[*Node][]*Node{}, map[*Node]*Node{}
+	d.marks, d.headers = map[*Node]*rowMarks{}, map[*Node][]*Node{}
 	var labels []*Node
 	for i := range d.nodes {
 		n := &d.nodes[i]

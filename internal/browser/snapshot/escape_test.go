@@ -24,7 +24,7 @@ func FuzzLines(f *testing.F) {
 			return
 		}
 		prose := (&Line{Name: text}).write(true)
-		field := (&Line{Node: &Node{}, kind: controlLine, Role: "textbox", Name: text, value: raw}).write(true)
+		field := (&Line{Node: &Node{Doc: &Document{}}, kind: controlLine, Role: "textbox", Name: text, value: raw}).write(true)
 		for _, written := range []string{prose, field} {
 			if strings.ContainsAny(written, "\n\r\v\f\u2028\u2029") || !utf8.ValidString(written) {
 				t.Fatalf("%q is not one valid line: %q", raw, written)

@@ -91,20 +91,28 @@ func fitOf(n *Node, step selector.Step) int {
 		}
 		return n.name(role)
 	}
+	// A control's other name fits a little less well than the one that is shown.
+	nameFit := func() int {
+		fit := 2 * step.Words.Fit(name())
+		if n.Line != nil && n.Line.AltName != "" {
+			return max(fit, 2*step.Words.Fit(n.Line.AltName)-1)
+		}
+		return fit
+	}
 	switch step.Engine {
 	case selector.Role:
-		if role == step.Query {
-			return step.Words.Fit(name())
+		if role == step.Query || n.Line != nil && n.Line.AltRole == step.Query {
+			return nameFit()
 		}
 	case selector.Label:
 		if fieldRoles[role] || toggleRoles[role] || labelable(n) && len(n.Doc.labels[n]) > 0 || n.Has("aria-label") {
-			return step.Words.Fit(name())
+			return nameFit()
 		}
 	case selector.Text:
 		// Larger elements hold the text only because a smaller one does.
 		const maxNodes = 40
 		if n.Line != nil && n.Line.kind == controlLine {
-			return step.Words.Fit(n.Line.Name)
+			return max(step.Words.Fit(n.Line.Name), step.Words.Fit(n.Line.AltName))
 		} else if n.end-n.index <= maxNodes {
 			return step.Words.Fit(n.Text())
 		}
@@ -182,6 +190,9 @@ func (p *Page) Successor(n *Node) *Node {
 	if found != nil || n.Line == nil {
 		return found
 	}
+	if line := p.Ref(n.Line.Ref); line != nil {
+		return line.Node
+	}
 	for _, line := range p.Lines {
 		if line.Ref != "" && line.Role == n.Line.Role && line.Name == n.Line.Name && line.Near == n.Line.Near {
 			if found != nil {
@@ -206,7 +217,7 @@ func (n *Node) Overlay() *Node {
 
 // Find writes the lines that match, each with the row or the lines around it. A limit above 0 caps the matches written.
 func (p *Page) Find(words selector.Words, budget, limit int) (text string, matches int) {
-	const context, maxItemLines = 1, 8
+	const context, maxRowLines = 1, 12
 	var out strings.Builder
 	last, shown := -1, 0
 	for i, line := range p.Lines {
@@ -219,14 +230,8 @@ func (p *Page) Find(words selector.Words, budget, limit int) (text string, match
 		}
 		shown++
 		from, to := max(0, i-context), min(len(p.Lines), i+context+1)
-		if item := line.Node.Closest(func(n *Node) bool { return n.Tag == "tr" || n.Tag == "li" }); item != nil {
-			from, to = i, i+1
-			for from > 0 && i-from < maxItemLines && item.Contains(p.Lines[from-1].Node) {
-				from--
-			}
-			for to < len(p.Lines) && to-i <= maxItemLines && item.Contains(p.Lines[to].Node) {
-				to++
-			}
+		if line.row != nil {
+			from, to = rowAround(p.Lines, i, maxRowLines)
 		}
 		if last >= 0 && from > last {
 			out.WriteString("[…]\n")

@@ -50,3 +50,15 @@ func TestLikeOffersTheSameRowFirst(t *testing.T) {
 	page := newTab(t).look(`<ul>` + each(`<li>%s <button>Buy</button>`, "Oak", "Ash") + `</ul>`)
 	same(t, page.Like(Former{Role: "button", Name: "Buy", Near: "Ash"})[0].String(), `[e] button "Buy" near="Ash"`)
 }
+
+func TestAControlAnswersToItsGlyphToo(t *testing.T) {
+	page := newTab(t).look(`<button id="a" title="Close">×</button>`)
+	same(t, matches(t, page, `button "Close"`)+matches(t, page, `button "×"`), "aa")
+}
+
+func TestFindAndNearKeepToACard(t *testing.T) {
+	page := newTab(t).look(`<h1>Two cards</h1>` + each(`<div class="card"><div><button>Hide</button></div><p>%s</p><p>Sleeps four</p><p>Free</p></div>`, "Loft", "Barn"))
+	text, _ := page.Find(selector.Like("Barn"), 500, 0)
+	same(t, text, "[e] button \"Hide\"\nBarn\nSleeps four\nFree")
+	same(t, page.Like(Former{Role: "button", Name: "Hide", Near: "Barn"})[0].Near, "Barn Sleeps four Free")
+}

@@ -11,6 +11,14 @@ type Rect struct{ X, Y, W, H float32 }
 
 func (r Rect) area() float32 { return r.W * r.H }
 
+func (r Rect) centreX() float32 { return r.X + r.W/2 }
+
+// sharesLine reports whether the middle of one box is level with the other.
+func (r Rect) sharesLine(o Rect) bool {
+	level := func(a, b Rect) bool { return a.Y+a.H/2 > b.Y && a.Y+a.H/2 < b.Y+b.H }
+	return level(r, o) || level(o, r)
+}
+
 func (r Rect) intersect(o Rect) Rect {
 	x, y := max(r.X, o.X), max(r.Y, o.Y)
 	return Rect{x, y, max(0, min(r.X+r.W, o.X+o.W)-x), max(0, min(r.Y+r.H, o.Y+o.H)-y)}
@@ -34,7 +42,7 @@ func (r Rect) Contains(o Rect) bool {
 }
 
 // trait is one fact about a node.
-type trait uint32
+type trait uint64
 
 const (
 	isText trait = 1 << iota
@@ -68,6 +76,10 @@ const (
 	isTwin
 	inDesignMode
 	delegated // an item that takes clicks for a listening parent
+	isRow
+	isDrawnToggle // a switch or checkbox whose state was read from how it is drawn
+	isStruck
+	painted // it has a background colour
 )
 
 // Node is an element or a piece of text, in the flat tree that shadow roots and slots make.
@@ -83,6 +95,8 @@ type Node struct {
 	index, end int32 // its subtree is Doc.nodes[index:end]
 	paint      int32
 	parts      int32 // how many text lines it has had
+	classAt    int32 // its class attribute, as an index into Doc.table
+	background int32 // its computed colour, likewise
 	traits     trait
 	attrs      []int32
 	value      string // of a text node or a field
@@ -115,6 +129,14 @@ func (n *Node) Lookup(name string) (string, bool) {
 func (n *Node) Attr(name string) string {
 	value, _ := n.Lookup(name)
 	return value
+}
+
+func (n *Node) class() string { return n.Doc.str(n.classAt) }
+
+// firstClass is most often the name of the element's component, and the others its states.
+func (n *Node) firstClass() string {
+	first, _, _ := strings.Cut(strings.TrimSpace(n.class()), " ")
+	return first
 }
 
 // Has reports whether an attribute is there.

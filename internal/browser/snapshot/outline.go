@@ -4,14 +4,15 @@ import "strings"
 
 // scope is what a node inherits from its ancestors.
 type scope struct {
-	depth int
-	block *Node
+	depth      int
+	block, row *Node
 	// clip is the part of the viewport that ancestors leave in sight; absClip is that for an absolutely placed child.
 	clip, absClip             Rect
 	collapsed, absCollapsed   bool
 	inPane                    bool
 	leaf                      *Node // the control whose name already holds this text
 	muted                     bool  // text here is already a part of some name
+	inToggle, inNav           bool
 	faded, floating           bool
 	inert, mayBeDisabled      bool
 	pointer, pre, boilerplate bool
@@ -20,14 +21,16 @@ type scope struct {
 // outliner walks documents and writes their lines.
 type outliner struct {
 	lines  []*Line
-	covers []*Node
+	covers []cover
 	refs   *Refs
 	mapped map[*Document]map[string]*Node // the image of each map
 
-	text      []byte // the run of text that is not yet a line
-	textBox   Rect
-	textScope scope
-	textPaint int32
+	text       []byte // the run of text that is not yet a line
+	textBox    Rect
+	textScope  scope
+	textPaint  int32
+	textIsIcon bool
+	textStruck bool
 }
 
 func (o *outliner) document(d *Document, outer scope) {
@@ -43,6 +46,9 @@ func (o *outliner) children(n *Node, s scope) {
 		switch {
 		case closed && child.Tag != "summary", silentTags[child.Tag]:
 		case child.is(isText | isPseudo):
+			if child.is(painted) {
+				noteDot(child, s)
+			}
 			o.addText(child, s)
 		case child.Rendered() || child.Tag == "map":
 			o.element(child, s)
@@ -60,8 +66,11 @@ func (o *outliner) element(n *Node, outer scope) {
 		defer o.flush()
 	}
 	shown := !n.is(invisible) && !s.hides(n)
-	if shown && n.is(positioned) && !n.is(noPointerEvents) && n.Box.overlaps(s.clip) {
-		o.covers = append(o.covers, n)
+	if shown && n.mayCover(s) {
+		o.covers = append(o.covers, cover{n, n.Box.intersect(s.clip)})
+	}
+	if shown && n.is(painted) {
+		noteDot(n, s)
 	}
 	role := n.Role()
 	if n.IsCodeEditor() {
@@ -74,6 +83,7 @@ func (o *outliner) element(n *Node, outer scope) {
 		o.label(n, s, inner, usable)
 	case n.Tag == "map":
 		o.imageMap(n, s)
+	case usable && o.drawn(n, role, s, outer):
 	case usable && isControl(role):
 		o.control(n, role, s, inner)
 	case labelable(n) && n.Tag != "button" && n.Tag != "output" && role != "progressbar" && role != "meter":
@@ -85,12 +95,20 @@ func (o *outliner) element(n *Node, outer scope) {
 	default:
 		o.children(n, inner)
 	}
+	if shown && role != "" && !leafRoles[role] {
+		if remark := n.statedRowCount(role); remark != "" {
+			o.addMarker(n, remark, s)
+		}
+	}
 }
 
 func (o *outliner) mayTakeInput(n *Node, role string, outer scope) bool {
 	if outer.leaf != nil {
 		// Inside a control, only a small part with a listener of its own is another one, as the cross on a tab is.
 		return n.is(clickListener) && n.Box.area() < outer.leaf.Box.area()/3
+	}
+	if outer.inToggle && !n.is(clickListener) {
+		return false // the picture of a switch, in its label
 	}
 	return role == "canvas" || role == "video" || role == "audio" || n.hintOf(outer.pointer) != noHint
 }
@@ -108,6 +126,10 @@ func (s scope) enter(n *Node) scope {
 	if n.is(isBlock) {
 		s.block = n
 	}
+	if n.is(isRow) {
+		s.row = n
+	}
+	s.inNav = s.inNav || n.Tag == "nav" || n.Attr("role") == "navigation"
 	if len(n.attrs) > 0 {
 		s.inert = s.inert || n.Has("inert")
 		s.mayBeDisabled = s.mayBeDisabled || n.Has("disabled") || n.Has("aria-disabled")
@@ -165,9 +187,14 @@ func (o *outliner) addText(n *Node, s scope) {
 		return // further down, text is often transparent only until it is scrolled to
 	}
 	if len(o.text) == 0 {
-		o.textScope, o.textPaint = s, n.paint
+		o.textScope, o.textPaint, o.textIsIcon, o.textStruck = s, n.paint, true, false
 	}
-	o.text = append(o.text, n.value...)
+	o.textIsIcon = o.textIsIcon && n.Parent.isIconFont()
+	if n.is(isStruck) && !s.pre {
+		o.text, o.textStruck = append(o.text, strike(n.value)...), true
+	} else {
+		o.text = append(o.text, n.value...)
+	}
 	o.textBox = o.textBox.union(n.Box)
 }
 
@@ -178,8 +205,12 @@ func (o *outliner) flush() {
 	text, box, s := string(o.text), o.textBox, o.textScope
 	o.text, o.textBox = o.text[:0], Rect{}
 	if !s.pre {
-		if text = clean(text); text != "" {
-			o.addTextLine(text, box, s)
+		text = clean(text)
+		if o.textStruck {
+			text = adjacentStrikes.Replace(text)
+		}
+		if text != "" {
+			o.addTextLine(text, box, s).isIcon = o.textIsIcon
 		}
 		return
 	}
@@ -192,14 +223,24 @@ func (o *outliner) flush() {
 	}
 }
 
-func (o *outliner) addTextLine(text string, box Rect, s scope) {
+func (o *outliner) addTextLine(text string, box Rect, s scope) *Line {
 	s.block.parts++
 	key := s.block.Key()
 	key.part = s.block.parts
 	o.lines = append(o.lines, &Line{
 		Node: s.block, Name: text, Box: box, InView: box.overlaps(s.clip),
 		key: key, depth: s.depth, block: s.block, boilerplate: s.boilerplate, paint: o.textPaint,
+		row: s.row, inNav: s.inNav, preformatted: s.pre,
 	})
+	return o.lines[len(o.lines)-1]
+}
+
+// addMarker writes a remark of errand's own about n.
+func (o *outliner) addMarker(n *Node, remark string, s scope) {
+	o.flush()
+	s.block = n
+	line := o.addTextLine("", n.Box, s)
+	line.kind, line.extra = markerLine, remark
 }
 
 // add writes the line of an element.
@@ -212,7 +253,7 @@ func (o *outliner) add(n *Node, kind lineKind, role, name string, s scope) *Line
 	n.Line = &Line{
 		Node: n, Role: role, Name: name, Box: box, InView: box.overlaps(s.clip),
 		key: n.Key(), kind: kind, depth: s.depth, block: s.block, boilerplate: s.boilerplate, paint: n.paint,
-		disabled: s.mayBeDisabled && n.Disabled(),
+		row: s.row, inNav: s.inNav, disabled: s.mayBeDisabled && n.Disabled(),
 	}
 	o.lines = append(o.lines, n.Line)
 	return n.Line
@@ -246,7 +287,10 @@ func (n *Node) isBoilerplate() bool {
 		if role := n.Attr("role"); role == "navigation" || role == "banner" || role == "contentinfo" {
 			return true
 		}
-		for _, word := range classWords(n.Attr("id") + " " + n.Attr("class")) {
+		if len(n.attrs) == 0 {
+			return false
+		}
+		for _, word := range classWords(n.Attr("id") + " " + n.class()) {
 			if boilerplateClasses[word] {
 				return true
 			}

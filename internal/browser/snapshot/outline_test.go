@@ -36,7 +36,7 @@ Bolt | | 2 \| 3`},
 			<details><summary>More</summary>d</details><a href="/" style="position:absolute;left:-9999px">e</a>`, `
 Seen
 [e] button "More" collapsed`},
-		{"a pane", `<div style="overflow-y:auto;height:20px"><p>One</p><p>Two</p></div>`, `
+		{"a pane", `<div style="overflow:hidden auto;height:20px"><p>One</p><p>Two</p></div>`, `
 [e] pane scrolled=0%
   One
   Two`},
@@ -90,5 +90,91 @@ func TestStates(t *testing.T) {
 		{"a disabled field set", `<fieldset disabled><button>Save</button></fieldset>`, `[e] button "Save" disabled`},
 		{"a menu", `<select aria-label="Size"><option>S<option selected>M</select>`, `[e] combobox "Size" value="M" options=["S","M"]`},
 		{"a class", `<a href="/" class="tab is-active">Home</a>`, `[e] link "Home" class="active"`},
+	})
+}
+
+func TestDrawnToggles(t *testing.T) {
+	const track = `cursor:pointer;width:36px;height:18px;background-color:rgb(9, 9, 9)`
+	knob := func(left string) string {
+		return `<div style="` + track + `"><div style="left:` + left + `;width:16px;height:16px;background-color:rgb(255, 255, 255)"></div></div>`
+	}
+	checkOutlines(t, []outlineCase{
+		{"real and ARIA ones", `<input type="checkbox" aria-label="A"><div role="switch" aria-checked="false">B</div><input type="radio" aria-label="C">`, `
+[e] checkbox "A" unchecked
+[e] switch "B" unchecked
+[e] radio "C"`},
+		{"by class, named by its setting", `<div><div><p>Digest</p><p>Each Monday</p></div><div class="toggle is-on" style="` + track + `"></div></div>
+			<div><div><p>Sounds</p><p>A chime</p></div><div class="toggle" style="` + track + `"></div></div>`, `
+[e] switch "Digest" checked
+  Each Monday
+[e] switch "Sounds" unchecked
+  A chime`},
+		{"by where the knob is", `<div>Ton` + knob("19px") + `</div><div>Licht` + knob("1px") + `</div>`, `
+[e] switch "Ton" checked
+[e] switch "Licht" unchecked`},
+		{"a class that is not understood states nothing", `<div class="toggle aktiv" style="` + track + `"></div>`, `[e] clickable icon="toggle aktiv" color="rgb(9, 9, 9)"`},
+		{"a box", `<p><span class="checkbox" style="cursor:pointer;width:18px">✓</span> Milk</p>`, `[e] checkbox "Milk" checked`},
+	})
+}
+
+func TestNamesThatAPersonSees(t *testing.T) {
+	checkOutlines(t, []outlineCase{
+		{"a title for a glyph", `<button title="Mark as done">✓</button><button title="Page two">2</button>`, `
+[e] button "Mark as done"
+[e] button "2"`},
+		{"an icon font", `<button><i class="material-icons">add</i> Create</button><button><i class="material-icons">delete</i></button>`, `
+[e] button "Create"
+[e] button "delete"`},
+		{"a card", `<div style="cursor:pointer"><p>AM</p><p>Aisha Moss</p><p>Oslo</p></div><div style="cursor:pointer"><p>⚙</p><p>Settings</p></div>`, `
+[e] clickable "Aisha Moss"
+  Oslo
+[e] clickable "Settings"
+  ⚙`},
+		{"a column", `<table><tr><th style="width:90px">Item<th style="left:100px;width:90px">Count
+			<tr><td>Bolt<td style="left:100px"><input value="2"></table>`, `
+Item | Count
+Bolt
+  [e] textbox "Count" value="2"`},
+		{"a menu's button has a value", `<button role="combobox" aria-label="Town">Birch</button>`, `[e] combobox "Town" value="Birch"`},
+		{"bounds that are stated twice", `<input type="range" aria-label="Level" max="100" aria-valuemax="100">`, `[e] slider "Level" max="100"`},
+	})
+}
+
+func TestWhatIsSeenWithoutWords(t *testing.T) {
+	const struck, dot = `style="text-decoration-line:line-through"`, `<span style="width:8px;height:8px;background-color:rgb(26, 115, 232)"></span>`
+	checkOutlines(t, []outlineCase{
+		{"struck text", `<p>Now <s ` + struck + `>only <b>$30</b></s> $20</p><a href="/" ` + struck + `>Milk</a>`, `
+Now ~~only $30~~ $20
+[e] link "Milk" struck`},
+		{"raised digits", `<p>$19<sup>99</sup>, $5<span style="height:9px"><sup>50</sup></span>, 1<sup>st</sup>, 101<sub>2</sub></p>`, `$19^99, $5^50, 1st, 101_2`},
+		{"a row's class and dot", `<ul><li class="mail unread odd">` + dot + `Rent<li class="mail even">Tickets</ul>`, `
+Rent class="unread" dot=blue
+Tickets`},
+		{"a canvas's fallback", `<canvas><table><tr><th>Vendor<th>Sum<tr><td>Larch<td>412</table></canvas>`, `
+[e] canvas
+  Vendor | Sum
+  Larch | 412`},
+		{"a virtual list", `<div style="overflow:auto;height:60px"><div style="height:9000px">` + numbered(`<p>Row %d</p>`, 3) + `</div></div>`, `
+[e] pane scrolled=0% [more: only the rows near the view are drawn; scroll it for the rest]
+  Row 1
+  Row 2
+  Row 3`},
+		{"a stated number of rows", `<table aria-rowcount="900"><tr><td>Oak</table>`, `
+Oak
+[more: 1 of its 900 rows are drawn]`},
+		{"an editor's window", `<div class="cm-editor" style="height:20px"><div role="textbox" style="height:900px"><div class="cm-line">a()</div></div></div>`,
+			`[e] textbox value="a()" editor [more: only the lines near the view are drawn; scroll it for the rest]`},
+		{"an editor that shows all", `<div class="cm-editor" style="height:90px"><div role="textbox" style="height:900px"><div class="cm-line">a()</div></div></div>`,
+			`[e] textbox value="a()" editor`},
+	})
+}
+
+func TestCovered(t *testing.T) {
+	const over = `position:absolute;left:0;top:0;height:40px`
+	checkOutlines(t, []outlineCase{
+		{"by something painted", `<button>Go</button><div style="` + over + `;background-color:rgb(0, 0, 0)"></div>`, `[e] button "Go" covered`},
+		{"not by an empty layer", `<button>Go</button><div style="` + over + `"></div>`, `[e] button "Go"`},
+		{"not by what its pane has cut off", `<button>Go</button>
+			<div style="position:relative;overflow:hidden;height:10px"><div style="` + over + `;background-color:rgb(0, 0, 0)"></div></div>`, `[e] button "Go"`},
 	})
 }

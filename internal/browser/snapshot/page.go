@@ -9,9 +9,10 @@ import (
 // Page is one look at a tab.
 type Page struct {
 	*Document
-	Lines []*Line
-	docs  []*Document
-	byRef map[string]*Line
+	Lines   []*Line
+	docs    []*Document
+	byRef   map[string]*Line
+	secrets []*Node // its password fields
 }
 
 // Build reads a tab's top document, with its frames embedded. width is that of the viewport in CSS pixels.
@@ -36,6 +37,7 @@ func Build(top *Document, width float32, refs *Refs) *Page {
 	for _, line := range p.Lines {
 		line.body = line.write(false)
 	}
+	writeMarks(p.Lines)
 	refs.assign(p)
 	return p
 }

@@ -75,3 +75,19 @@ func TestSecuritySignals(t *testing.T) {
 		same(t, newTab(t).look(html).SecuritySignal(200), want)
 	}
 }
+
+func TestAnAppThatHasNotDrawn(t *testing.T) {
+	const script = `<script src="/app.js"></script>`
+	for html, want := range map[string]bool{
+		`<div id="root"></div>` + script:                                      true,
+		`<header>Budget <button>Help</button></header><main></main>` + script: true,
+		`<p>Wird geladen…</p>` + script:                                       true,
+		`<div id="root"></div>`:                                               false,
+		`<h1>Thank you</h1>` + script:                                         false,
+		`<p>Loading…</p><input aria-label="Search">` + script:                 false,
+	} {
+		if page := newTab(t).look(html); (page.IsBareApp() && page.ShowsNoContent()) != want {
+			t.Errorf("%s: want %t", html, want)
+		}
+	}
+}

@@ -76,6 +76,8 @@ type Refs struct {
 	bindings map[Key]*binding
 	gone     map[string]Former
 	round    int
+	// latest is the last look, and shown the last that a caller was told of. Their refs may pass to redrawn controls.
+	latest, shown *Page
 }
 
 // NewRefs starts a tab's refs.
@@ -83,13 +85,21 @@ func NewRefs(issuer *Issuer) *Refs {
 	return &Refs{issuer: issuer, bindings: map[Key]*binding{}, gone: map[string]Former{}}
 }
 
-// wasSecret keeps a password masked after a "show password" button has made its field plain.
+// wasSecret keeps a password masked after a "show password" button has made its field plain, or drawn a plain one.
 func (r *Refs) wasSecret(n *Node) bool {
 	if n.Tag != "input" {
 		return false
 	}
-	bound := r.bindings[n.Key()]
-	return bound != nil && bound.secret
+	if bound := r.bindings[n.Key()]; bound != nil {
+		return bound.secret
+	}
+	if r.latest == nil {
+		return false
+	}
+	return slices.ContainsFunc(r.latest.secrets, func(field *Node) bool {
+		gone := field.Doc.id == n.Doc.id && n.Doc.Node(field.Backend) == nil
+		return gone && field.Attr("id") == n.Attr("id") && field.Attr("name") == n.Attr("name") && field.Name() == n.Name()
+	})
 }
 
 // Was says what a ref that is not on the page stood for, and whether its element is merely hidden.
@@ -110,6 +120,7 @@ func (r *Refs) Release() {
 	for key := range r.bindings {
 		r.retire(key)
 	}
+	r.latest, r.shown = nil, nil
 }
 
 func (r *Refs) retire(key Key) {
@@ -130,11 +141,17 @@ func (l *Line) identity() string {
 	return l.Name
 }
 
+// Shown records the look that a caller was last told of. Its refs outlast looks in between that lack their controls,
+// such as one at a "Loading" screen.
+func (r *Refs) Shown(p *Page) { r.shown = p }
+
+// assign gives each control its ref: the one that its element has, else that of the control which it redraws, else a new one.
 func (r *Refs) assign(p *Page) {
 	r.round++
 	for _, twins := range groupTwins(p.Lines) {
 		r.retireRecycled(twins)
 	}
+	var unbound []*Line
 	for _, line := range p.Lines {
 		if line.kind != controlLine {
 			continue
@@ -145,29 +162,67 @@ func (r *Refs) assign(p *Page) {
 			bound = nil
 		}
 		if bound == nil {
-			if len(p.byRef) >= maxRefs {
-				continue
-			}
-			number, ok := r.issuer.issue(line.key, line.Role, line.Name)
-			if !ok {
-				continue
-			}
-			// Cloned, so that a ref doesn't keep a whole capture alive.
-			bound = &binding{number: number, ref: "e" + strconv.Itoa(int(firstRef+number))}
-			bound.Role, bound.Name = strings.Clone(line.Role), strings.Clone(line.identity())
-			r.bindings[line.key] = bound
+			unbound = append(unbound, line)
+		} else {
+			r.show(p, line, bound)
 		}
-		if bound.Near != line.Near {
-			bound.Near = strings.Clone(line.Near)
-		}
-		bound.secret, bound.round = line.Node.is(isSecret), r.round
-		line.Ref, p.byRef[bound.ref] = bound.ref, line
 	}
 	for key, bound := range r.bindings {
 		if bound.round != r.round && p.Node(key) == nil {
 			r.retire(key)
 		}
 	}
+	if len(unbound) > 0 {
+		r.carryOver(r.shown, p)
+		if r.latest != r.shown {
+			r.carryOver(r.latest, p)
+		}
+	}
+	for _, line := range unbound {
+		if line.Ref != "" || len(p.byRef) >= maxRefs {
+			continue
+		}
+		if number, ok := r.issuer.issue(line.key, line.Role, line.Name); ok {
+			r.bind(p, line, number)
+		}
+	}
+	r.latest = p
+}
+
+// carryOver passes the retired refs of an earlier look to the controls that plainly are the same.
+func (r *Refs) carryOver(earlier, p *Page) {
+	isFree := func(line *Line) bool { return line.Ref != "" && !r.issuer.live.has(line.number) }
+	if !p.SameDocument(earlier) || !slices.ContainsFunc(earlier.Lines, isFree) {
+		return
+	}
+	sameControls(earlier, p, func(old, now *Line) {
+		if now.Ref != "" || !isFree(old) {
+			return
+		}
+		r.issuer.live.add(old.number)
+		delete(r.gone, old.Ref)
+		r.bind(p, now, old.number)
+	})
+}
+
+func (r *Refs) bind(p *Page, line *Line, number int32) {
+	bound := &binding{number: number, ref: "e" + strconv.Itoa(int(firstRef+number))}
+	// Cloned, so that a ref doesn't keep a whole capture alive.
+	bound.Role, bound.Name = strings.Clone(line.Role), strings.Clone(line.identity())
+	r.bindings[line.key] = bound
+	r.show(p, line, bound)
+}
+
+// show gives a line its ref for this look.
+func (r *Refs) show(p *Page, line *Line, bound *binding) {
+	if bound.Near != line.Near {
+		bound.Near = strings.Clone(line.Near)
+	}
+	bound.secret, bound.round = line.Node.is(isSecret), r.round
+	if bound.secret {
+		p.secrets = append(p.secrets, line.Node)
+	}
+	line.Ref, line.number, p.byRef[bound.ref] = bound.ref, bound.number, line
 }
 
 // lostItsTwins notices the one row that is left of a list, drawn with the nodes of another.

@@ -43,6 +43,9 @@ func Render(lines []*Line, view View) string {
 		lines = slices.DeleteFunc(slices.Clone(lines), func(line *Line) bool { return line.depth-base >= view.Depth })
 	}
 	lines = fold(lines, view.Since)
+	if !view.Boxes {
+		lines = joinProse(lines)
+	}
 	write := func(out []byte, line *Line) []byte {
 		for range min(line.depth-base, maxIndent) {
 			out = append(out, "  "...)

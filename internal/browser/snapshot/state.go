@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,15 +37,22 @@ func (l *Line) state(whole bool) string {
 		}
 	}
 	out.WriteString(l.extra)
-	if len(n.attrs) == 0 && !labelable(n) && n.Tag != "summary" {
+	if len(n.attrs) == 0 && !labelable(n) && n.Tag != "summary" && !n.is(isDrawnToggle) {
 		return out.String()
 	}
-	flag("type="+n.InputType(), shownInputTypes[n.InputType()])
+	if kind := n.InputType(); shownInputTypes[kind] {
+		out.WriteString(" type=" + kind)
+	}
 	mixed := n.Mixed()
 	flag("mixed", mixed)
-	flag("checked", !mixed && (n.is(isChecked) || n.Attr("aria-checked") == "true"))
+	checked := n.is(isChecked) || n.Attr("aria-checked") == "true"
+	flag("checked", !mixed && checked)
+	// Of a group of radio buttons, the one that is checked says it all.
+	statesOff := n.InputType() == "checkbox" || n.is(isDrawnToggle) || n.Attr("aria-checked") == "false"
+	flag("unchecked", !mixed && !checked && statesOff && !strings.HasSuffix(l.Role, "radio"))
 	flag("selected", n.Attr("aria-selected") == "true")
 	flag("pressed", n.Attr("aria-pressed") == "true")
+	flag("unpressed", n.Attr("aria-pressed") == "false")
 	flag("current", n.Attr("aria-current") != "" && n.Attr("aria-current") != "false")
 	summary := n.Tag == "summary" && n.Parent.Tag == "details"
 	flag("expanded", n.Attr("aria-expanded") == "true" || summary && n.Parent.Has("open"))
@@ -62,13 +70,15 @@ func (l *Line) state(whole bool) string {
 	if n.Tag == "select" {
 		writeOptions(&out, n.options(), whole)
 	}
-	writeStateClasses(&out, n)
+	if !n.is(isDrawnToggle) {
+		writeStateClasses(&out, n)
+	}
 	return out.String()
 }
 
 func writeRange(out *strings.Builder, n *Node) {
 	for _, end := range []string{"min", "max"} {
-		if value := n.Attr(end) + n.Attr("aria-value"+end); value != "" {
+		if value := cmp.Or(n.Attr("aria-value"+end), n.Attr(end)); value != "" {
 			fmt.Fprintf(out, " %s=%s", end, Quote(Shorten(value, 20)))
 		}
 	}
@@ -106,7 +116,8 @@ func writeStateClasses(out *strings.Builder, n *Node) {
 	var states []string
 	for class := range strings.FieldsSeq(n.Attr("class")) {
 		word := class[strings.LastIndexAny(class, "-_")+1:]
-		if stateClasses[word] && !strings.Contains(class, ":") && !strings.Contains(class, "not-") && !strings.Contains(out.String(), " "+word) && !slices.Contains(states, word) {
+		isState := stateClasses[word] && !strings.Contains(class, ":") && !strings.Contains(class, "not-")
+		if isState && !strings.Contains(out.String(), " "+word) && !slices.Contains(states, word) {
 			states = append(states, word)
 		}
 	}

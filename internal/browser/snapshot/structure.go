@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -15,9 +14,12 @@ func (o *outliner) structure(n *Node, role string, s, inner scope) {
 	case s.muted:
 		o.children(n, inner)
 	case n.scrolledBy() >= 0:
-		o.add(n, controlLine, cmp.Or(groupRole(role), "pane"), n.name(role), s).volatile = fmt.Sprintf(" scrolled=%d%%", n.scrolledBy())
+		line := o.add(n, controlLine, cmp.Or(groupRole(role), "pane"), n.name(role), s)
+		at := len(o.lines)
 		inner.depth++
 		o.children(n, inner)
+		o.flush()
+		line.describeScroll(o.lines[at:])
 	case groupRoles[role] || role == "table" && n.Has("aria-label"):
 		o.group(n, role, s, inner)
 	case role == "row":
@@ -36,12 +38,16 @@ func (o *outliner) structure(n *Node, role string, s, inner scope) {
 	case (role == "img" || role == "image" || n.Tag == "svg") && n.name("img") != "" && n.Attr("aria-hidden") != "true":
 		o.add(n, textLine, "img", Shorten(n.name("img"), maxNameLength), s)
 		inner.muted = n.Tag != "svg"
+		if n.Tag == "canvas" {
+			o.canvasFallback(n, inner)
+		}
 		o.children(n, inner)
-	case n.is(isBlock) && n.isOneOfMany():
+	case n.isCard():
 		const maxLines = 16
 		at := len(o.lines)
 		o.children(n, inner)
-		if len(o.lines)-at <= maxLines {
+		o.flush()
+		if count := len(o.lines) - at; count > 0 && count <= maxLines && o.lines[at].row == n {
 			o.nest(at)
 		}
 	default:
@@ -106,33 +112,13 @@ func (o *outliner) hoverable(n *Node, inner scope) {
 		n.Line = content[0]
 		n.Line.Node, n.Line.key, n.Line.kind, n.Line.Role = n, n.Key(), controlLine, "hoverable"
 	}
-	if n.Tag == "li" || n.isOneOfMany() {
+	if n.Tag == "li" || n.isCard() {
 		o.nest(at)
 	}
 }
 
-// isOneOfMany recognises the rows and cards of a list that is made of plain elements: their siblings have their class.
-func (n *Node) isOneOfMany() bool {
-	const few, maxSiblings = 3, 8
-	class := n.Attr("class")
-	if class == "" || n.Tag == "td" || n.Tag == "p" || n.end-n.index < few {
-		return false
-	}
-	alike, looked := 0, 0
-	for sibling := range n.Parent.children() {
-		if sibling.is(isText) {
-			continue
-		}
-		if sibling.Tag == n.Tag && sibling.Attr("class") == class {
-			alike++
-		}
-		looked++
-		if alike == few || looked == maxSiblings {
-			break
-		}
-	}
-	return alike == few
-}
+// isCard reports whether n is a row that is made of plain elements, and styled as one.
+func (n *Node) isCard() bool { return n.is(isRow) && n.is(isBlock) && n.Tag != "p" && n.class() != "" }
 
 func groupRole(role string) string {
 	if groupRoles[role] {
@@ -203,6 +189,7 @@ func (o *outliner) row(n *Node, inner scope) {
 	first := len(o.lines)
 	var run *Line // the line that text cells are being added to
 	blanks := 0
+	hasText, placeLost := false, false
 	for cell := range n.children() {
 		if cell.is(isText|isPseudo) || !cell.Rendered() {
 			continue
@@ -213,6 +200,11 @@ func (o *outliner) row(n *Node, inner scope) {
 		text, isPlain := cellText(o.lines[at:])
 		switch {
 		case !isPlain:
+			// With no text before it in its row, nothing shows which column a cell is in, as in a calendar.
+			placeLost = !hasText && (placeLost || blanks > 0)
+			if placeLost {
+				describeColumn(cell, o.lines[at:])
+			}
 			run, blanks = nil, 0
 		case run != nil:
 			o.lines = o.lines[:at]
@@ -222,7 +214,7 @@ func (o *outliner) row(n *Node, inner scope) {
 		case text == "":
 			blanks++
 		default:
-			run, o.lines = o.lines[at], o.lines[:at+1]
+			run, o.lines, hasText = o.lines[at], o.lines[:at+1], true
 			run.Role, run.Name, run.extra, run.depth = "", strings.Repeat("| ", blanks)+text, "", inner.depth
 		}
 	}
@@ -233,6 +225,16 @@ func (o *outliner) row(n *Node, inner scope) {
 		}
 	}
 	o.nest(first)
+}
+
+func describeColumn(cell *Node, lines []*Line) {
+	for _, line := range lines {
+		if line.kind == controlLine && line.Name != "" && line.depth == lines[0].depth {
+			if column := cell.columnName(); column != "" {
+				line.extra += " column=" + Quote(column)
+			}
+		}
+	}
 }
 
 // cellText is a cell's text, unless it has controls or is a part of the page's layout.

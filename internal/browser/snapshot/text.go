@@ -103,3 +103,26 @@ func classWords(class string) []string {
 	}
 	return words
 }
+
+// lastWord is the end of a class name, which is where a state stands: "active" in "tab--active" and "isActive".
+func lastWord(class string) string {
+	if words := classWords(class); len(words) > 0 {
+		return words[len(words)-1]
+	}
+	return ""
+}
+
+func hasLetter(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
+
+// hasWords reports whether text is more than glyphs and punctuation.
+func hasWords(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+}
+
+// isInitials reports whether text is one or two capitals, as on an avatar.
+func isInitials(text string) bool {
+	return text != "" && len(text) <= 4 && utf8.RuneCountInString(text) <= 2 && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsUpper(r) })
+}
+
+// letters is text without its numbers and punctuation.
+func letters(text string) string { return strings.Join(classWords(text), " ") }

@@ -19,7 +19,11 @@ func tidy(lines []*Line) []*Line {
 			promoteChildren(lines, i)
 		case last.isProse() && line.guessed && last.Name == line.Name, sameLink(last, line):
 			line.depth, kept[len(kept)-1] = min(line.depth, last.depth), line
-		case line.isProse() && last.isProse() && last.runsInto(line):
+		case line.guessed && last.isProse() && len(kept) > 1 && kept[len(kept)-2].isProse() && kept[len(kept)-2].Name == line.Name:
+			// A setting's title, its explanation, and then its switch: the switch takes the title's place.
+			line.depth = kept[len(kept)-2].depth
+			last.depth, kept[len(kept)-2] = line.depth+1, line
+		case line.isProse() && last.isProse() && last.row == line.row && last.runsInto(line):
 			last.Name, last.Box = last.Name+" "+line.Name, last.Box.union(line.Box)
 		default:
 			kept = append(kept, line)

@@ -41,8 +41,8 @@ func (n *Node) options() []*Node {
 
 var codeLineClasses = set("view-line cm-line CodeMirror-line ace_line")
 
-// drawnCode reads the lines that an editor has drawn. They are recycled, so only their place gives their order.
-func (n *Node) drawnCode() string {
+// codeLines lists the lines that an editor has drawn. They are recycled, so only their place gives their order.
+func (n *Node) codeLines() []*Node {
 	var lines []*Node
 	for inner := range n.Descendants() {
 		if inner.is(laidOut) && slices.ContainsFunc(strings.Fields(inner.Attr("class")), func(class string) bool { return codeLineClasses[class] }) {
@@ -50,8 +50,12 @@ func (n *Node) drawnCode() string {
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b *Node) int { return cmp.Compare(a.Box.Y, b.Box.Y) })
+	return lines
+}
+
+func (n *Node) drawnCode() string {
 	var code strings.Builder
-	for i, line := range lines {
+	for i, line := range n.codeLines() {
 		if i > 0 {
 			code.WriteByte('\n')
 		}
@@ -66,7 +70,7 @@ func (n *Node) drawnCode() string {
 
 // Checked returns a toggle's state, and whether the node is a toggle at all.
 func (n *Node) Checked() (checked, isToggle bool) {
-	if kind := n.InputType(); kind == "checkbox" || kind == "radio" {
+	if kind := n.InputType(); kind == "checkbox" || kind == "radio" || n.is(isDrawnToggle) {
 		return n.is(isChecked), true
 	}
 	state := cmp.Or(n.Attr("aria-checked"), n.Attr("aria-pressed"))

@@ -116,21 +116,6 @@ func meansToSignIn(text string) bool {
 	})
 }
 
-var busyWords = set("loading saving searching sending submitting processing working fetching uploading checking updating")
-
-func saysBusy(text string) bool {
-	words := classWords(text)
-	return len(words) > 0 && len(words) <= 4 && (busyWords[words[0]] || strings.Contains(strings.ToLower(text), "please wait"))
-}
-
-// Unfinished reports whether the page is empty or says that it is busy.
-func (p *Page) Unfinished() bool {
-	const few = 60
-	return len(p.Lines) == 0 && p.URL != "about:blank" || len(p.Lines) < few && slices.ContainsFunc(p.Lines, func(line *Line) bool {
-		return line.kind == textLine && (saysBusy(line.Name) || line.Role == "progressbar")
-	})
-}
-
 // NeedsSight reports whether a good part of the view is a canvas, whose content no snapshot has.
 func (p *Page) NeedsSight() bool {
 	return slices.ContainsFunc(p.Lines, func(line *Line) bool {

@@ -60,11 +60,11 @@ func (l Locator) hasRole(n *snapshot.Node) bool {
 		return true
 	}
 	role := RoleOf(n)
-	return role == l.Role || l.Role == "cell" && (n.Tag == "td" || role == "gridcell" || n.Tag == "th" && l.Has("column"))
+	return role == l.Role || isControl(n) && n.Line.AltRole == l.Role || l.Role == "cell" && (n.Tag == "td" || role == "gridcell" || n.Tag == "th" && l.Has("column"))
 }
 
 func (l Locator) hasName(n *snapshot.Node) bool {
-	return l.Name == "" || Fits(Bare(l.Name), Bare(NameOf(n)))
+	return l.Name == "" || Fits(Bare(l.Name), Bare(NameOf(n))) || isControl(n) && n.Line.AltName != "" && Fits(Bare(l.Name), Bare(n.Line.AltName))
 }
 
 // All lists every element that a locator fits.
