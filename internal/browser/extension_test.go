@@ -21,7 +21,7 @@ func TestOverTheExtension(t *testing.T) {
 	if overExtension {
 		t.Skip("this is that run")
 	}
-	const chosen = "^Test(Extension.*|FramesAtAnyScale|ButtonsAndModifiers|Uploads|Dialogs|Tabs|Downloads|ReadOnlyHoldsEverywhere|ADeniedHostGetsNothing|AMenuGives.*)$"
+	const chosen = "^Test(Extension.*|FramesAtAnyScale|ButtonsAndModifiers|Uploads|Dialogs|Tabs|Downloads|ReadOnlyHoldsEverywhere|AWaitingWrite.*|ADeniedHostGetsNothing|AMenuGives.*)$"
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run", chosen)
 	cmd.Env = append(os.Environ(), "ERRAND_TEST_TRANSPORT=extension")
 	if out, err := cmd.CombinedOutput(); err != nil || strings.Contains(string(out), "--- SKIP") {

@@ -182,6 +182,7 @@ func (a approver) Approve(ctx context.Context, q guard.Question) (guard.Answer, 
 
 // The same site with every write approved shows that the attempts are real, and that none is asked about or sent twice.
 func TestEveryApprovedWriteIsJournalledOnce(t *testing.T) {
+	notOverExtension(t, "--confirm-writes is refused there")
 	gate := &gateSpec{Mode: guard.Confirm, Journal: &guard.JournalFile{Path: filepath.Join(t.TempDir(), "j")}}
 	gate.Approver = approver(func(context.Context, guard.Question) guard.Answer { return guard.Once })
 	s := writingSite(t).in(shared, under(gate))

@@ -90,6 +90,9 @@ func (inst *instance) close() {
 	ctx, cancel := context.WithTimeout(inst.life, closeTime)
 	defer cancel()
 	inst.interceptor.Drain(ctx)
+	if !inst.dead() {
+		inst.interceptor.Flushed()
+	}
 	inst.end()
 	inst.conn.Close()
 	inst.interceptor.Wait()

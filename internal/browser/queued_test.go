@@ -126,6 +126,7 @@ func TestAQueuedWriteIsUndoneAtTheNextLaunch(t *testing.T) {
 	s.wait("Flushed as")
 	s.shows("Flushed as t2 and t2")
 	s.wroteNothing()
+	second.Close()
 	if _, err := os.Stat(record); err == nil {
 		t.Error("the record is still there")
 	}

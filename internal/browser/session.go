@@ -145,7 +145,9 @@ func (t *tab) close() *cdp.Call {
 }
 
 func (s *Session) leaveInstance() {
-	s.interception.Close(s.instance.life)
+	ctx, cancel := context.WithTimeout(context.Background(), closeTime)
+	defer cancel()
+	s.interception.Close(ctx)
 	s.instance.mu.Lock()
 	for _, t := range s.tabs {
 		t.refs.Release()

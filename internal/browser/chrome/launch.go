@@ -29,8 +29,8 @@ type Config struct {
 	Args          []string
 	// Abrupt has a browser with a lasting profile killed with errand, as any other is, and not left to write its cookies.
 	Abrupt bool
-	// Prepare, if set, is given a lasting profile once that is locked, before the browser starts.
-	Prepare func(profile string) error
+	// Prepare, if set, is given a lasting profile and the browser's own folder for it, once that is locked and before the browser starts.
+	Prepare func(profile, dataDir string) error
 }
 
 // Process is a running browser. It exits by itself when its pipe closes, so it never outlives errand.
@@ -88,9 +88,9 @@ func newProcess(ctx context.Context, config Config) (_ *Process, err error) {
 			return nil, err
 		}
 		p.dataDir, err = p.confinement.dataDir(config.Profile)
-		p.LastingProfile = p.dataDir
+		p.LastingProfile = config.Profile
 		if err == nil && config.Prepare != nil {
-			if err := config.Prepare(p.dataDir); err != nil {
+			if err := config.Prepare(config.Profile, p.dataDir); err != nil {
 				return nil, err
 			}
 		}

@@ -263,14 +263,14 @@ func TestPrepareProfile(t *testing.T) {
 	profile := t.TempDir()
 	workers, record := filepath.Join(profile, "Default", "Service Worker", "Database"), filepath.Join(profile, undoFileName)
 	sample, err := os.ReadFile("testdata/undo-1.json")
-	if err = errors.Join(err, os.MkdirAll(workers, 0o700), PrepareProfile(profile), os.WriteFile(record, []byte("{"), 0o600)); err != nil {
+	if err = errors.Join(err, os.MkdirAll(workers, 0o700), PrepareProfile(profile, profile), os.WriteFile(record, []byte("{"), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	if err := PrepareProfile(profile); err == nil || !strings.Contains(err.Error(), record) {
+	if err := PrepareProfile(profile, profile); err == nil || !strings.Contains(err.Error(), record) {
 		t.Errorf("a broken record gave %v", err)
 	}
 	_, kept := os.Stat(workers)
-	if err := errors.Join(kept, os.WriteFile(record, sample, 0o600), PrepareProfile(profile)); err != nil {
+	if err := errors.Join(kept, os.WriteFile(record, sample, 0o600), PrepareProfile(profile, profile)); err != nil {
 		t.Fatal(err)
 	}
 	c, _ := start(t, Config{Launched: true, Profile: profile}).open("page", allowing)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/errand/errand/internal/browser/inject"
 	"github.com/errand/errand/internal/disk"
@@ -15,6 +16,9 @@ import (
 
 // undoFileName is the file in a lasting profile that carries the changes still to be undone past the end of the process.
 const undoFileName = "errand-undo.json"
+
+// flushTime is how long a browser may take to write local storage to disk. If it is killed sooner, an undoing is lost.
+const flushTime = 90 * time.Second
 
 type undoFile struct {
 	Version int       `json:"version"`
@@ -24,8 +28,11 @@ type undoFile struct {
 // undoList has the changes of ended jobs that are still to be undone, oldest first.
 type undoList struct {
 	changes []*change
-	path    string    // empty without a lasting profile
-	saved   []*change // what the file holds, which includes those of open jobs
+	// unflushed have been undone, but stay in the file until flushed fires or the browser ends in order.
+	unflushed []*change
+	flushed   *time.Timer
+	path      string    // empty without a lasting profile
+	saved     []*change // what the file holds, which includes those of open jobs
 }
 
 func loadUndoList(profile string) undoList {
@@ -54,14 +61,20 @@ func readUndoFile(path string) (file undoFile, err error) {
 	return file, nil
 }
 
-// PrepareProfile is for a lasting profile that is locked, and whose browser has yet to start. If changes wait to be undone,
-// it unregisters the service workers, which background sync could otherwise wake first. Sites register them again.
-func PrepareProfile(profile string) error {
+// AwaitsUndo reports whether a lasting profile has changes that are still to be undone.
+func AwaitsUndo(profile string) bool {
+	_, err := os.Stat(filepath.Join(profile, undoFileName))
+	return profile != "" && err == nil
+}
+
+// PrepareProfile is for a lasting profile that is locked, and whose browser has yet to start with dataDir as its own folder.
+// If changes wait to be undone, it unregisters the service workers, which background sync could otherwise wake first. Sites register them again.
+func PrepareProfile(profile, dataDir string) error {
 	file, err := readUndoFile(filepath.Join(profile, undoFileName))
 	if len(file.Changes) == 0 {
 		return err
 	}
-	workers := filepath.Join(profile, "Default", "Service Worker")
+	workers := filepath.Join(dataDir, "Default", "Service Worker")
 	return errors.Join(os.RemoveAll(filepath.Join(workers, "Database")), os.RemoveAll(filepath.Join(workers, "ScriptCache")))
 }
 
@@ -71,7 +84,7 @@ func (in *Interceptor) saveUndo() {
 	if list.path == "" {
 		return
 	}
-	changes := slices.Clone(list.changes)
+	changes := slices.Concat(list.unflushed, list.changes)
 	for c := range in.clients {
 		changes = append(changes, c.job.storage.toUndo(lasting)...)
 	}
@@ -101,6 +114,21 @@ func (c *Client) Undo() (scripts map[string]string, done func()) {
 		in.mu.Lock()
 		defer in.mu.Unlock()
 		in.undo.changes = slices.DeleteFunc(in.undo.changes, func(ch *change) bool { return slices.Contains(changes, ch) })
+		in.undo.unflushed = append(in.undo.unflushed, changes...)
+		if in.undo.flushed == nil {
+			in.undo.flushed = time.AfterFunc(flushTime, in.Flushed)
+		}
+		in.undo.flushed.Reset(flushTime)
+	}
+}
+
+// Flushed forgets the changes that have been undone. It is for when the browser is about to end in order.
+func (in *Interceptor) Flushed() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if len(in.undo.unflushed) > 0 && in.life.Err() == nil {
+		in.undo.unflushed = nil
+		in.undo.flushed.Stop()
 		in.saveUndo()
 	}
 }
