@@ -43,6 +43,8 @@ type action struct {
 	waiting bool
 	// scrollIsOwn means that bringing the target into view is a part of the effect.
 	scrollIsOwn bool
+	// passkey means that the browser's passkey sheet was open when the action began.
+	passkey bool
 	// asked is the address that a navigation was given.
 	asked string
 	// pixels is the picture before the action, if a change in it counts.
@@ -169,6 +171,7 @@ func (a *action) begin() error {
 		stale, t.activity = stale || t.framesChanged, activity{began: time.Now()}
 	})
 	clear(a.effects)
+	a.passkey = status.Passkey
 	if stale {
 		if _, err := t.look(a.ctx, false); err != nil {
 			return err
@@ -251,6 +254,11 @@ func (a *action) permit(d *snapshot.Document) error {
 
 // input sends events to the tab, all at once, and waits until the page has taken the last.
 func (a *action) input(events ...input.Event) error {
+	if a.passkey {
+		if err := a.cancelPasskey(); err != nil {
+			return err
+		}
+	}
 	a.sent = true
 	a.announce()
 	calls := make([]*cdp.Call, len(events))

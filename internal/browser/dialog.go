@@ -85,3 +85,14 @@ func (s *Session) AnswerDialog(ctx context.Context, accept bool, text string) *R
 		return err
 	})
 }
+
+// cancelPasskey closes the browser's passkey sheet, which would take the input that is meant for the page.
+func (a *action) cancelPasskey() error {
+	const closingTime = 300 * time.Millisecond
+	a.passkey = false
+	if _, err := a.askFrames("cancelPasskey()"); err != nil {
+		return err
+	}
+	a.note("passkey", "the browser's request for one was cancelled, so that the page could be used")
+	return a.tab.pause(a.ctx, nil, closingTime)
+}

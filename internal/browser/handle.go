@@ -25,6 +25,33 @@ func (a *action) hold(n *snapshot.Node) (*handle, error) {
 func (e *handle) Node() *snapshot.Node { return e.node }
 func (e *handle) Click() error         { return e.click(Click{}) }
 
+func (e *handle) DoubleClick() error { return e.click(Click{Double: true}) }
+
+func (e *handle) Hover() error {
+	at, err := e.Reach()
+	if err != nil {
+		return err
+	}
+	return e.a.input(e.a.tab.mouse.Move(at))
+}
+
+func (e *handle) Wheel(deltaX, deltaY float64) error {
+	at, err := e.reach(aim.Options{Force: true})
+	if err != nil {
+		return err
+	}
+	e.a.scrollIsOwn = true
+	return e.a.input(e.a.tab.mouse.Wheel(at, deltaX, deltaY)...)
+}
+
+func (e *handle) DragBy(deltaX, deltaY float64) error {
+	at, err := e.Reach()
+	if err != nil {
+		return err
+	}
+	return e.a.tab.mouse.Drag(actionPage{e.a}, at, input.To(Point{X: at.X + deltaX, Y: at.Y + deltaY}))
+}
+
 func (e *handle) Reach() (Point, error) { return e.reach(aim.Options{}) }
 
 func (e *handle) Call(result any, function string, args ...any) error {

@@ -59,6 +59,12 @@ func (e *handle) click(how Click) error {
 	const tries = 4
 	for try := 1; ; try++ {
 		at, err := e.reach(aim.Options{Guard: true})
+		if aim.ProblemOf(err) == aim.Unusable && isForScreenReaders(e.node) && how.Verb() == "click" {
+			return e.activate()
+		}
+		if aim.ProblemOf(err) == aim.Unusable && try == 1 && e.node.Attr("tabindex") == "0" && e.bringByFocus() {
+			at, err = e.reach(aim.Options{Guard: true})
+		}
 		if err != nil {
 			return err
 		}
@@ -75,6 +81,25 @@ func (e *handle) click(how Click) error {
 		}
 		a.moving = true
 	}
+}
+
+// isForScreenReaders recognises a button or link of a pixel or so, which is meant to be used though no mouse can reach it.
+func isForScreenReaders(n *snapshot.Node) bool {
+	const maxSide = 2
+	offered := n.Line != nil && (n.Line.Role == "button" || n.Line.Role == "link") && n.Attr("tabindex") != "-1"
+	return offered && n.Box.W > 0 && n.Box.H > 0 && max(n.Box.W, n.Box.H) <= maxSide
+}
+
+// bringByFocus gives an element the focus, at which a map or a carousel moves to show it, and reports whether it took that.
+func (e *handle) bringByFocus() bool {
+	return e.a.form().Focus(e) == nil && e.a.nextStep() == nil
+}
+
+// activate clicks an element as a screen reader does, without the mouse.
+func (e *handle) activate() error {
+	e.a.sent = true
+	e.a.announce()
+	return e.Call(nil, "activate")
 }
 
 func (e *handle) guardedClick(at Point, how Click) (verdict string, err error) {

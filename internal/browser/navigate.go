@@ -80,6 +80,8 @@ func (a *action) navigate(address string) (err error) {
 	a.tab.locked(func() { a.tab.main.requested = time.Time{} }) // it has begun by now, if it ever will
 	a.result.Action = "open " + showURL(address)
 	switch {
+	case reply.Error == "" && strings.Contains(address, "#") && a.before != nil && a.before.URL == address:
+		a.advice = "The tab already was at that address; to load the page again, leave out the part from # on."
 	case reply.IsDownload:
 		a.showPage = false
 		_, err = a.tab.until(a.ctx, tabTime, func() bool { return len(a.downloads) > 0 })

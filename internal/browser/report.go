@@ -117,11 +117,14 @@ func (a *action) judge(page *snapshot.Page, happened activity) {
 	case r.Outcome != "":
 	case a.wentElsewhere(page):
 		r.Outcome, r.Halt = Navigated, true
-	case a.effective || effects.Scrolls > 0 && a.scrollCounts:
+	case a.effective || effects.Passkey || effects.Scrolls > 0 && a.scrollCounts:
 		r.Outcome = Changed
 	default:
 		r.Outcome = Unchanged
 		r.Detail += ". " + cmp.Or(a.advice, a.usualAdvice(effects))
+	}
+	if effects.Passkey {
+		a.note("passkey", "the browser is asking for one, which only a person can give; acting on the page cancels that, so look for another way to sign in")
 	}
 	if effects.Submitted && r.Outcome != Submitted && page != nil {
 		a.note("form", "the page's script took the form, and sent no request")

@@ -38,11 +38,15 @@ func (s *Session) Scroll(ctx context.Context, target, direction string, pixels i
 		var scrolled struct {
 			Found, Moved bool
 			Percent      int
+			Wheel        *Point
 		}
 		if err := e.do(ctx, &scrolled, "scroll", direction, pixels); err != nil {
 			return err
 		}
 		switch {
+		case scrolled.Wheel != nil:
+			a.scrollCounts, a.advice = true, "That is the end."
+			return (&handle{e, a}).Wheel(scrolled.Wheel.X, scrolled.Wheel.Y)
 		case !scrolled.Found:
 			a.advice = "All of it is already in view."
 		case !scrolled.Moved:

@@ -36,6 +36,7 @@ type pageStatus struct {
 	Written          int // those of its own that may have written text
 	Scrolls, Invalid int
 	Tried, Submitted bool
+	Passkey          bool // the browser's sheet is asking for one
 	Pending          string
 	Wait, PutOff     float64 // milliseconds
 	Ready            string
@@ -45,7 +46,7 @@ type pageStatus struct {
 func (s *pageStatus) add(more pageStatus) {
 	s.Dirty, s.Moving, s.Tried, s.Submitted = s.Dirty || more.Dirty, s.Moving || more.Moving, s.Tried || more.Tried, s.Submitted || more.Submitted
 	s.Own, s.Foreign, s.Scrolls, s.Invalid = s.Own+more.Own, s.Foreign+more.Foreign, s.Scrolls+more.Scrolls, s.Invalid+more.Invalid
-	s.Written += more.Written
+	s.Written, s.Passkey = s.Written+more.Written, s.Passkey || more.Passkey
 	if s.Pending == "" {
 		s.Pending, s.Wait = more.Pending, more.Wait
 	}

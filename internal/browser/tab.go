@@ -177,7 +177,11 @@ func (t *target) onPage(event cdp.Event) {
 	case "Page.javascriptDialogClosed":
 		tab.dialog = nil
 	case "Page.fileChooserOpened":
-		on(event, func(c fileChooser) { c.target, tab.chooser = t, &c })
+		on(event, func(c fileChooser) {
+			if c.Backend != 0 { // else it is a picker that no files can be given to, and the page has had its refusal
+				c.target, tab.chooser = t, &c
+			}
+		})
 	case "Input.dragIntercepted":
 		on(event, func(e struct{ Data *input.DragData }) { tab.dragged = e.Data })
 	case "Inspector.targetCrashed":

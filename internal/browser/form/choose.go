@@ -22,13 +22,25 @@ func (d *Driver) Choose(e Element, values []string) error {
 	case len(values) == 0:
 		return errors.New("name at least one option")
 	case n.Tag == "input" && n.Has("list") && len(values) == 1:
-		// The browser draws these suggestions outside the page, and choosing one only types it.
-		return d.Type(e, values[0], Typing{})
+		return d.chooseSuggestion(e, values[0])
 	case n.Has("aria-haspopup") || n.Has("aria-expanded"):
 	case role == "link" || n.Submits() || role == "checkbox" || role == "radio" || role == "option" || n.Line == nil && role == "heading":
 		return aim.Refuse(n, "has no options to choose from; click it instead")
 	}
 	return d.chooseInMenu(e, values)
+}
+
+// chooseSuggestion types the value of one of an input's suggestions, which the browser draws outside the page.
+// Any other text is typed as it is, since such a field takes that too.
+func (d *Driver) chooseSuggestion(e Element, value string) error {
+	var options []option
+	if err := e.Call(&options, "options"); err != nil {
+		return err
+	}
+	if place, err := placeOf(e.Node(), options, value); err == nil {
+		value = options[place].Value
+	}
+	return d.Type(e, value, Typing{})
 }
 
 type option struct {

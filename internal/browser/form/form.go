@@ -31,6 +31,12 @@ type Element interface {
 	Call(result any, function string, args ...any) error
 	// Click clicks it with the mouse, or fails without clicking anything else.
 	Click() error
+	DoubleClick() error
+	Hover() error
+	// Wheel turns the mouse wheel over it, by pixels.
+	Wheel(deltaX, deltaY float64) error
+	// DragBy drags it by pixels.
+	DragBy(deltaX, deltaY float64) error
 	// Reach brings it into view, and gives a point at which the mouse gets to it.
 	Reach() (input.Point, error)
 	// FillSecrets replaces the names of secrets in a text by their values, if the element's site may have them.
@@ -76,7 +82,7 @@ func (d *Driver) Set(e Element, value string) error {
 		return d.Toggle(e, on)
 	case role == "slider" && n.Tag != "input":
 		return d.slide(e, value)
-	case n.Tag == "select" || role == "listbox" || role == "radiogroup" || role == "combobox" && !takesText:
+	case n.Tag == "select" || role == "listbox" || role == "tree" || role == "radiogroup" || role == "combobox" && !takesText:
 		return d.Choose(e, []string{value})
 	}
 	return d.Type(e, value, Typing{})

@@ -12,87 +12,177 @@ import (
 	"github.com/errand/errand/internal/browser/snapshot"
 )
 
-// chooseInMenu opens a menu, clicks each option, and closes the menu again.
-func (d *Driver) chooseInMenu(menu Element, values []string) error {
-	closed := d.page.Latest()
-	var picks []choice
-	for _, value := range values {
-		item, err := d.menuItem(menu, closed, value)
-		if err != nil {
-			return errors.Join(err, d.closeMenu(menu, closed))
-		}
-		d.report.Entered(menu.Node(), item.Name)
-		if item.Node.Chosen() {
-			d.report.Notef("%s was already chosen", item.Label())
-			continue
-		}
-		if item, err = d.clickItem(menu, closed, item); err == nil {
-			err = d.page.Settle()
-		}
-		if err != nil || !d.page.Latest().SameDocument(closed) {
-			return err
-		}
-		if now := d.page.Latest().Node(item.Node.Key()); now != nil && now.Chosen() {
-			d.report.Changed()
-			d.report.Notef("%s is chosen", item.Label())
-		} else if item.Role == "option" {
-			picks = append(picks, choice{value, mentions(faceOf(menu.Node(), d.page.Latest()), value)})
-		}
-	}
-	d.report.Verify(func() error { return d.checkChoices(menu.Node(), closed, picks) })
-	return d.closeMenu(menu, closed)
+// menu is a control that a page draws itself, and whose options it shows when it is opened: a dropdown, a list or a tree.
+type menu struct {
+	*Driver
+	control Element
+	// closed is the page before the menu was touched.
+	closed *snapshot.Page
 }
 
-// clickItem clicks an item, or its successor if bringing it into view made the list draw itself anew.
-func (d *Driver) clickItem(menu Element, closed *snapshot.Page, item *snapshot.Line) (*snapshot.Line, error) {
-	for again := false; ; again = true {
-		e, err := d.page.Hold(item.Node)
-		if err == nil {
-			err = e.Click()
-		}
-		if aim.ProblemOf(err) != aim.Stale || again {
-			return item, err
-		}
-		if err := d.page.Settle(); err != nil {
-			return item, err
-		}
-		found := d.fitting(menu, closed, item.Name)
-		if len(found) != 1 {
-			return item, err
-		}
-		item = found[0]
-	}
-}
-
-// choice is an option that was clicked, and whether the menu's face then showed it.
-type choice struct {
+// pick is an option that was clicked, and whether the menu's face then showed it.
+type pick struct {
 	value string
 	shown bool
 }
 
-func mentions(text, value string) bool { return selector.Like(value).Fit(text) > 1 }
-
-// faceOf is the text by which a combobox shows its choice. An input has that beside it.
-func faceOf(menu *snapshot.Node, page *snapshot.Page) string {
-	const levels = 2
-	n := page.Successor(menu)
-	if n == nil {
-		return ""
+// chooseInMenu opens a menu, clicks each option that isn't chosen yet, and closes the menu again.
+func (d *Driver) chooseInMenu(control Element, values []string) error {
+	m := &menu{Driver: d, control: control, closed: d.page.Latest()}
+	var picks []pick
+	for i, value := range values {
+		item, err := m.find(value)
+		if errors.Is(err, errOnlyTagged) {
+			d.report.Notef("%s was already chosen", snapshot.Quote(value))
+			d.report.Advise("That was already chosen.")
+			continue
+		}
+		if err != nil {
+			return errors.Join(err, m.close())
+		}
+		if i+1 < len(values) {
+			leadsOn, err := m.leadsTo(item, values[i+1])
+			if err != nil {
+				return err
+			}
+			if leadsOn {
+				continue
+			}
+		}
+		unconfirmed, err := m.choose(item, value)
+		if err != nil || !d.page.Latest().SameDocument(m.closed) {
+			return err
+		}
+		if unconfirmed && !strings.HasPrefix(item.Role, "menuitem") {
+			picks = append(picks, pick{value, mentions(m.face(d.page.Latest()), value)})
+		}
 	}
-	face := n
-	for level := 0; n.Tag == "input" && level < levels && face.Parent.Tag != "body" && face.Parent.Tag != "form" && face.Parent.Parent != nil; level++ {
-		face = face.Parent
-	}
-	return n.Value() + "\n" + face.Text()
+	d.report.Verify(func() error { return m.check(picks) })
+	return m.close()
 }
 
-// checkChoices reads a combobox's choice back. It may show that in other words, such as "2 selected", but it must show something.
-func (d *Driver) checkChoices(menu *snapshot.Node, closed *snapshot.Page, picks []choice) error {
-	face := faceOf(menu, d.page.Latest())
-	if face == "" || menu.Role() != "combobox" && menu.Attr("aria-haspopup") != "listbox" {
+// choose sees to it that an item is chosen. unconfirmed means that it was clicked, and does not itself show the choice.
+func (m *menu) choose(item *snapshot.Line, value string) (unconfirmed bool, err error) {
+	m.report.Entered(m.control.Node(), item.Name)
+	// Alone, aria-selected may mean only the highlight.
+	selected, tagged := isSelected(item.Node), m.tagged(m.closed, value)
+	if item.Node.Chosen() || selected && tagged {
+		m.report.Notef("%s was already chosen", item.Label())
+		m.report.Advise("That was already chosen.")
+		return false, nil
+	}
+	if item, err = m.click(item); err != nil {
+		return false, err
+	}
+	page := m.page.Latest()
+	now := page.Successor(item.Node)
+	if now != nil && now.Chosen() {
+		m.report.Changed()
+		m.report.Notef("%s is chosen", item.Label())
+		return false, nil
+	}
+	unselected := selected && now != nil && now.Rendered() && !isSelected(now)
+	untagged := tagged && page.Successor(m.control.Node()) != nil && !mentions(m.face(page), value)
+	if !unselected && !untagged {
+		return !tagged, nil
+	}
+	// It was chosen after all, and the click has taken it off.
+	if item, err = m.find(value); err == nil {
+		_, err = m.click(item)
+	}
+	return false, err
+}
+
+// isSelected reports whether an item, or the row that it is the text of, is marked as selected.
+func isSelected(n *snapshot.Node) bool {
+	row := n.Closest(func(at *snapshot.Node) bool { return at.Has("aria-selected") })
+	return row != nil && row.Attr("aria-selected") == "true" && (row == n || row.Text() == n.Text())
+}
+
+// click clicks an item, or its successor if bringing it into view made the list draw itself anew.
+func (m *menu) click(item *snapshot.Line) (*snapshot.Line, error) {
+	err := m.clickNode(item.Node)
+	if aim.ProblemOf(err) != aim.Stale {
+		return item, err
+	}
+	if err := m.page.Settle(); err != nil {
+		return item, err
+	}
+	found := m.fitting(item.Name)
+	if len(found) != 1 {
+		return item, err
+	}
+	return found[0], m.clickNode(found[0].Node)
+}
+
+func (m *menu) clickNode(n *snapshot.Node) error {
+	e, err := m.page.Hold(n)
+	if err != nil {
+		return err
+	}
+	if err := e.Click(); err != nil {
+		return err
+	}
+	return m.page.Settle()
+}
+
+func mentions(text, value string) bool { return selector.Like(value).Fit(text) > 1 }
+
+// holdsChoice tells a control that shows what is chosen from a menu of commands.
+func (m *menu) holdsChoice() bool {
+	n := m.control.Node()
+	return n.Role() == "combobox" || n.Attr("aria-haspopup") == "listbox"
+}
+
+// frame is the element in which the control shows its choice on a look, or nil. An input shows that beside itself.
+func (m *menu) frame(page *snapshot.Page) *snapshot.Node {
+	const maxLevels = 4
+	frame := page.Successor(m.control.Node())
+	if frame == nil || frame.Tag != "input" {
+		return frame
+	}
+	for range maxLevels {
+		outer := frame.Parent
+		if frame.Text() != "" || outer == nil || slices.Contains([]string{"body", "form", "fieldset", "tr"}, outer.Tag) {
+			break
+		}
+		frame = outer
+	}
+	return frame
+}
+
+// face is the text by which the control shows its choice.
+func (m *menu) face(page *snapshot.Page) string {
+	frame := m.frame(page)
+	if frame == nil {
+		return ""
+	}
+	return page.Successor(m.control.Node()).Value() + "\n" + frame.Text()
+}
+
+// tagged reports whether the control shows a value as a whole choice, as a tag does. Text that is merely typed doesn't count.
+func (m *menu) tagged(page *snapshot.Page, value string) bool {
+	frame := m.frame(page)
+	if frame == nil || !m.holdsChoice() {
+		return false
+	}
+	for holder, text := range frame.Pieces() {
+		isOffer := holder.Closest(func(at *snapshot.Node) bool { return at.Role() == "listbox" || at.Role() == "tree" }) != nil
+		if !isOffer && strings.EqualFold(text, strings.TrimSpace(value)) {
+			return true
+		}
+	}
+	return false
+}
+
+// check reads the choice back. The control may show it in other words, such as "2 selected", but it must show something.
+func (m *menu) check(picks []pick) error {
+	page, name := m.page.Latest(), m.control.Node().Describe()
+	face := m.face(page)
+	if face == "" || !m.holdsChoice() {
 		return nil
 	}
-	changes := snapshot.Diff(closed, d.page.Latest())
+	changes := snapshot.Diff(m.closed, page)
 	for i, p := range picks {
 		elsewhere := slices.ContainsFunc(changes, func(c snapshot.Change) bool {
 			return c.Kind != snapshot.Removed && mentions(c.Line.Name+" "+c.Line.Value(), p.value)
@@ -101,80 +191,45 @@ func (d *Driver) checkChoices(menu *snapshot.Node, closed *snapshot.Page, picks 
 		switch {
 		case mentions(face, p.value) || elsewhere:
 		case p.shown && i < len(picks)-1 && mentions(face, last.value) && !strings.ContainsAny(face, "+0123456789"):
-			return fmt.Errorf("%s holds one option at a time, and now has only %s", menu.Describe(), QuoteAll([]string{last.value}))
-		case face == faceOf(menu, closed):
-			return fmt.Errorf("%s was clicked, but %s does not show it as chosen", QuoteAll([]string{p.value}), menu.Describe())
+			return fmt.Errorf("%s holds one option at a time, and now has only %s", name, QuoteAll([]string{last.value}))
+		case face == m.face(m.closed):
+			return fmt.Errorf("%s was clicked, but %s does not show it as chosen", QuoteAll([]string{p.value}), name)
 		}
 	}
 	return nil
 }
 
-// offered lists the controls that belong to a menu: those inside it, those it names, and those that came with its opening.
-func (d *Driver) offered(menu Element, closed *snapshot.Page) []*snapshot.Line {
-	page := d.page.Latest()
-	n := page.Node(menu.Node().Key())
-	var holders []*snapshot.Node
-	if n != nil {
-		holders = append(holders, n)
-		for id := range strings.FieldsSeq(n.Attr("aria-controls") + " " + n.Attr("aria-owns")) {
-			if named := n.ByID(id); named != nil {
-				holders = append(holders, named)
-			}
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(page.Lines), func(line *snapshot.Line) bool {
-		inside := slices.ContainsFunc(holders, func(holder *snapshot.Node) bool { return holder.Contains(line.Node) })
-		was := closed.Node(line.Node.Key())
-		return line.Node == n || line.Ref == "" && line.Role != "" || !inside && was != nil && (was.Line != nil || was.Rendered() && line.Ref == "")
-	})
-}
-
-// filterMenu types into the menu's search box, if it has one.
-func (d *Driver) filterMenu(menu Element, closed *snapshot.Page, value string) error {
-	box := d.page.Latest().Focused()
-	if box == nil || box.Tag != "input" || box.Has("readonly") {
-		return nil
-	}
-	own := box.Key() == menu.Node().Key() || slices.ContainsFunc(d.offered(menu, closed), func(line *snapshot.Line) bool { return line.Node == box })
-	if !own {
-		return nil
-	}
-	e, err := d.page.Hold(box)
-	if err == nil {
-		_, err = d.enter(e, value, Typing{})
-	}
-	return err
-}
-
-// closeMenu shuts a menu that is still open, since it would cover what comes next.
-func (d *Driver) closeMenu(menu Element, closed *snapshot.Page) error {
-	isOpen := func() bool {
-		n := d.page.Latest().Node(menu.Node().Key())
-		if n == nil || menu.Node().Attr("aria-expanded") == "true" {
-			return false // it was open before, and is left as found
-		}
-		return n.Attr("aria-expanded") == "true" || !n.Has("aria-expanded") && slices.ContainsFunc(d.offered(menu, closed), func(line *snapshot.Line) bool {
-			return line.Node.Floats() && closed.Ref(line.Ref) == nil && isItem(line)
-		})
-	}
+// close shuts a menu that is still open, since it would cover what comes next.
+func (m *menu) close() error {
 	// Escape is last, since in a dialog it may close that too.
-	blur := func() error { return menu.Call(nil, "blur") }
-	toggle := func() error { return menu.Click() }
-	escape := func() error { return d.page.Send(input.Chord("Escape")...) }
-	for _, shut := range []func() error{blur, toggle, escape} {
-		if !isOpen() {
+	blur := func() error { return m.control.Call(nil, "blur") }
+	escape := func() error { return m.page.Send(input.Chord("Escape")...) }
+	for _, shut := range []func() error{blur, m.control.Click, escape} {
+		if !m.leftOpen() {
 			return nil
 		}
 		err := shut()
 		if err == nil || aim.ProblemOf(err) != 0 {
-			err = d.page.Settle()
+			err = m.page.Settle()
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if isOpen() {
-		d.report.Notef("the menu is still open; click outside it")
+	if m.leftOpen() {
+		m.report.Notef("the menu is still open; click outside it")
 	}
 	return nil
+}
+
+// leftOpen reports whether the menu is open, and was not so before.
+func (m *menu) leftOpen() bool {
+	n := m.page.Latest().Node(m.control.Node().Key())
+	if n == nil || m.control.Node().Attr("aria-expanded") == "true" {
+		return false
+	}
+	if n.Has("aria-expanded") {
+		return n.Attr("aria-expanded") == "true"
+	}
+	return slices.ContainsFunc(m.items(), func(line *snapshot.Line) bool { return line.Node.Floats() && m.closed.Ref(line.Ref) == nil })
 }

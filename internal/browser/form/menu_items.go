@@ -1,8 +1,10 @@
 package form
 
 import (
+	"errors"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/errand/errand/internal/browser/aim"
@@ -43,25 +45,59 @@ func itemFit(line *snapshot.Line, value string) int {
 	return 0
 }
 
-// fitting lists the offered lines that fit a value best.
-func (d *Driver) fitting(menu Element, closed *snapshot.Page, value string) (best []*snapshot.Line) {
-	offered := d.offered(menu, closed)
-	// Beside real items, the rest are the tags of what is chosen, which a click would remove.
-	if n := d.page.Latest().Node(menu.Node().Key()); n != nil && n.Attr("aria-expanded") == "false" && d.page.Latest() == closed {
-		return nil
-	} else if slices.ContainsFunc(offered, isItem) && menu.Node().Role() == "combobox" {
-		offered = slices.DeleteFunc(offered, func(line *snapshot.Line) bool { return !isItem(line) })
+// offered lists the lines that belong to the menu: those inside it, those it names, and those that came with its opening.
+func (m *menu) offered() []*snapshot.Line {
+	page := m.page.Latest()
+	n := page.Node(m.control.Node().Key())
+	var holders []*snapshot.Node
+	if n != nil {
+		holders = append(holders, n)
+		for id := range strings.FieldsSeq(n.Attr("aria-controls") + " " + n.Attr("aria-owns")) {
+			if named := n.ByID(id); named != nil {
+				holders = append(holders, named)
+			}
+		}
 	}
-	fit := 1
-	for _, line := range offered {
+	return slices.DeleteFunc(slices.Clone(page.Lines), func(line *snapshot.Line) bool {
+		inside := slices.ContainsFunc(holders, func(holder *snapshot.Node) bool { return holder.Contains(line.Node) })
+		was := m.closed.Node(line.Node.Key())
+		wasThere := was != nil && (was.Line != nil || was.Rendered() && line.Ref == "")
+		return line.Node == n || line.Ref == "" && line.Role != "" || wasThere && !inside
+	})
+}
+
+func (m *menu) items() []*snapshot.Line {
+	return slices.DeleteFunc(m.offered(), func(line *snapshot.Line) bool { return !isItem(line) })
+}
+
+// options is offered without the tags of what is chosen, which a click would remove, and without fields.
+func (m *menu) options() []*snapshot.Line {
+	page, control := m.page.Latest(), m.control.Node()
+	if n := page.Node(control.Key()); n != nil && n.Attr("aria-expanded") == "false" && page == m.closed {
+		return nil
+	}
+	if items := m.items(); len(items) > 0 && (control.Role() == "combobox" || control.Role() == "tree") {
+		return items
+	}
+	offered := m.offered()
+	return slices.DeleteFunc(slices.Clone(offered), func(line *snapshot.Line) bool {
 		// One line of text that came with a click is a message, not a menu.
 		message := line.Ref == "" && len(offered) == 1 && !line.Node.Floats()
-		if own := itemFit(line, value); line.IsField() || message || own < fit {
-			continue
-		} else if own > fit {
-			best, fit = nil, own
+		return line.IsField() || message
+	})
+}
+
+// fitting lists the options that fit a value best.
+func (m *menu) fitting(value string) (best []*snapshot.Line) {
+	bestFit := 1
+	for _, line := range m.options() {
+		fit := itemFit(line, value)
+		if fit > bestFit {
+			best, bestFit = nil, fit
 		}
-		best = append(best, line)
+		if fit == bestFit {
+			best = append(best, line)
+		}
 	}
 	if slices.ContainsFunc(best, func(line *snapshot.Line) bool { return line.Ref != "" }) {
 		best = slices.DeleteFunc(best, func(line *snapshot.Line) bool { return line.Ref == "" })
@@ -69,36 +105,91 @@ func (d *Driver) fitting(menu Element, closed *snapshot.Page, value string) (bes
 	return best
 }
 
-func (d *Driver) items(menu Element, closed *snapshot.Page) []*snapshot.Line {
-	return slices.DeleteFunc(d.offered(menu, closed), func(line *snapshot.Line) bool { return !isItem(line) })
+// searchTime bounds the search of one list or tree for an option.
+const searchTime = 20 * time.Second
+
+// errOnlyTagged means that the control shows a value as chosen, and so no longer offers it.
+var errOnlyTagged = errors.New("already chosen")
+
+// find brings an option out. Each way of doing so is tried only if the one before did not.
+func (m *menu) find(value string) (*snapshot.Line, error) {
+	found := m.fitting(value)
+	for _, reveal := range []func(string) error{m.open, m.filter, m.unfold, m.scroll} {
+		if len(found) > 0 {
+			break
+		}
+		if err := reveal(value); err != nil {
+			return nil, err
+		}
+		found = m.fitting(value)
+	}
+	if len(found) == 1 {
+		return found[0], nil
+	}
+	if len(found) == 0 && m.tagged(m.closed, value) {
+		return nil, errOnlyTagged
+	}
+	var names []string
+	for _, line := range m.offered() {
+		if line.Name != "" && (len(found) == 0 || slices.Contains(found, line)) {
+			names = append(names, line.Name)
+		}
+	}
+	switch n := m.control.Node(); {
+	case len(found) > 1:
+		return nil, aim.Refuse(n, "has several options like %s: %s", snapshot.Quote(value), QuoteAll(names))
+	case len(names) == 0 || n.Role() == "button" && len(m.items()) == 0 && !n.Has("aria-expanded"):
+		return nil, aim.Refuse(n, "was clicked, but showed no option %s", QuoteAll([]string{value}))
+	default:
+		return nil, aim.Refuse(n, "has no option %s; it shows %s", QuoteAll([]string{value}), QuoteAll(names))
+	}
 }
 
-// leafThrough scrolls a list that draws only the items in view, down and then up, until it has drawn the one wanted.
-func (d *Driver) leafThrough(menu Element, closed *snapshot.Page, value string) error {
-	const maxScreens = 100
-	for _, align := range []string{"start", "end"} {
-		var last string
-		for range maxScreens {
-			items := d.items(menu, closed)
-			if len(items) == 0 || len(d.fitting(menu, closed, value)) > 0 {
-				return nil
+func (m *menu) open(string) error {
+	n := m.page.Latest().Node(m.control.Node().Key())
+	if n != nil {
+		standsOpen := slices.Contains([]string{"listbox", "tree"}, n.Role()) && !n.Has("aria-expanded") && len(m.items()) > 0
+		isOpen := n.Attr("aria-expanded") == "true" && len(m.options()) > 0
+		if standsOpen || isOpen || n.Role() == "radiogroup" {
+			return nil // a click would close it, or choose whatever is in its middle
+		}
+	}
+	if err := m.control.Click(); err != nil {
+		return err
+	}
+	return m.page.Settle()
+}
+
+// filter types into the menu's search box, if it has one.
+func (m *menu) filter(value string) error {
+	box := m.page.Latest().Focused()
+	if box == nil || box.Tag != "input" || box.Has("readonly") {
+		return nil
+	}
+	isOffered := slices.ContainsFunc(m.offered(), func(line *snapshot.Line) bool { return line.Node == box })
+	if box.Key() != m.control.Node().Key() && !isOffered {
+		return nil
+	}
+	e, err := m.page.Hold(box)
+	if err != nil {
+		return err
+	}
+	if _, err := m.enter(e, value, Typing{}); err != nil {
+		return err
+	}
+	return m.page.Settle()
+}
+
+// scroll goes through a list that draws only the items in view, down and then up, until it has drawn the one wanted.
+func (m *menu) scroll(value string) error {
+	deadline := time.Now().Add(searchTime)
+	for _, direction := range []int{1, -1} {
+		for moved := true; moved && len(m.fitting(value)) == 0; {
+			if time.Now().After(deadline) {
+				return aim.Refuse(m.control.Node(), "did not show %s in %v of scrolling; open it, scroll nearer, and try again", snapshot.Quote(value), searchTime)
 			}
-			edge := items[0]
-			if align == "start" {
-				edge = items[len(items)-1]
-			}
-			if edge.Name == last {
-				break
-			}
-			last = edge.Name
-			e, err := d.page.Hold(edge.Node)
-			if err == nil {
-				err = e.Call(nil, "scrollInPane", align)
-			}
-			if err == nil {
-				err = d.page.Settle()
-			}
-			if err != nil {
+			var err error
+			if moved, err = m.turnPage(direction); err != nil {
 				return err
 			}
 		}
@@ -106,47 +197,32 @@ func (d *Driver) leafThrough(menu Element, closed *snapshot.Page, value string) 
 	return nil
 }
 
-func (d *Driver) menuItem(menu Element, closed *snapshot.Page, value string) (*snapshot.Line, error) {
-	// Each way of bringing the option out is tried only if the one before did not.
-	open := func() error {
-		n := d.page.Latest().Node(menu.Node().Key())
-		if n != nil && (n.Attr("aria-expanded") == "true" || n.Role() == "listbox" && !n.Has("aria-expanded")) && len(d.items(menu, closed)) > 0 {
-			return nil // a click would close it, or choose whatever is in its middle
-		}
-		if menu.Node().Role() == "radiogroup" {
-			return nil
-		}
-		return menu.Click()
+// turnPage scrolls the list by about what it shows, down for 1 and up for -1, and reports whether that brought other options.
+func (m *menu) turnPage(direction int) (moved bool, err error) {
+	before := m.options()
+	inView := slices.DeleteFunc(slices.Clone(before), func(line *snapshot.Line) bool { return !line.InView })
+	if len(inView) == 0 {
+		return false, nil
 	}
-	filter := func() error { return d.filterMenu(menu, closed, value) }
-	scroll := func() error { return d.leafThrough(menu, closed, value) }
-	found := d.fitting(menu, closed, value)
-	for _, reveal := range []func() error{open, filter, scroll} {
-		if len(found) > 0 {
-			break
-		}
-		if err := reveal(); err != nil {
-			return nil, err
-		}
-		if err := d.page.Settle(); err != nil {
-			return nil, err
-		}
-		found = d.fitting(menu, closed, value)
+	middle, err := m.page.Hold(inView[len(inView)/2].Node)
+	if err != nil {
+		return false, err
 	}
-	if len(found) == 1 {
-		return found[0], nil
+	var pane struct {
+		AtEnd bool
+		Wheel float64
 	}
-	var names []string
-	for _, line := range d.offered(menu, closed) {
-		if line.Name != "" && (len(found) == 0 || slices.Contains(found, line)) {
-			names = append(names, line.Name)
+	if err := middle.Call(&pane, "turnPane", direction); err != nil || pane.AtEnd {
+		return false, err
+	}
+	if pane.Wheel != 0 {
+		if err := middle.Wheel(0, pane.Wheel); err != nil {
+			return false, err
 		}
 	}
-	switch {
-	case len(found) > 1:
-		return nil, aim.Refuse(menu.Node(), "has several options like %s: %s", snapshot.Quote(value), QuoteAll(names))
-	case len(names) == 0 || menu.Node().Role() == "button" && len(d.items(menu, closed)) == 0 && !menu.Node().Has("aria-expanded"):
-		return nil, aim.Refuse(menu.Node(), "was clicked, but showed no option %s", QuoteAll([]string{value}))
+	if err := m.page.Settle(); err != nil {
+		return false, err
 	}
-	return nil, aim.Refuse(menu.Node(), "has no option %s; it shows %s", QuoteAll([]string{value}), QuoteAll(names))
+	same := func(a, b *snapshot.Line) bool { return a.Name == b.Name && a.InView == b.InView }
+	return !slices.EqualFunc(before, m.options(), same), nil
 }

@@ -10,11 +10,11 @@ import (
 
 	"github.com/errand/errand/internal/browser/aim"
 	"github.com/errand/errand/internal/browser/input"
+	"github.com/errand/errand/internal/browser/snapshot"
 )
 
-// slide moves a slider that the page draws itself, by its keys.
+// slide moves a slider that the page draws itself, by its keys or, if it heeds none, by dragging it.
 func (d *Driver) slide(e Element, value string) error {
-	const fewPresses, maxPresses = 100, 5000
 	goal, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
 	if err != nil || math.IsNaN(goal) || math.IsInf(goal, 0) {
 		return aim.Refuse(e.Node(), "takes a number")
@@ -23,19 +23,18 @@ func (d *Driver) slide(e Element, value string) error {
 	if err := s.read(); err != nil {
 		return err
 	}
-	if lowest, highest := bound(e, "aria-valuemin", math.Inf(-1)), bound(e, "aria-valuemax", math.Inf(1)); goal < lowest || goal > highest {
+	lowest, highest := bound(e, "aria-valuemin", math.Inf(-1)), bound(e, "aria-valuemax", math.Inf(1))
+	if goal < lowest || goal > highest {
 		return aim.Refuse(e.Node(), "goes from %g to %g and can't be set to %g", lowest, highest, goal)
 	}
-	if err := d.Focus(e); err != nil {
-		return err
-	}
 	d.report.Entered(e.Node(), value)
-	arrows := [2]string{"ArrowLeft", "ArrowRight"}
-	err = s.approach(arrows, fewPresses)
-	if errors.Is(err, errTooFar) {
-		if err = s.approach([2]string{"PageDown", "PageUp"}, maxPresses); err == nil {
-			err = s.approach(arrows, maxPresses)
-		}
+	start := s.now
+	if err = d.Focus(e); err == nil {
+		err = s.byKeys()
+	}
+	heedsNoKeys := aim.ProblemOf(err) == aim.Unusable || err == nil && s.now == start
+	if heedsNoKeys || errors.Is(err, errTooFar) {
+		err = s.byDragging(bound(e, "aria-valuemax", 100) - bound(e, "aria-valuemin", 0))
 	}
 	if err != nil {
 		return err
@@ -57,7 +56,7 @@ func bound(e Element, attribute string, otherwise float64) float64 {
 	return otherwise
 }
 
-var errTooFar = errors.New("the slider has too many steps for its keys; drag it instead")
+var errTooFar = errors.New("the slider has too many steps for its keys")
 
 type slider struct {
 	page      Page
@@ -76,6 +75,54 @@ func (s *slider) read() error {
 		return aim.Refuse(s.element.Node(), "doesn't tell its value; drag it, or click it and press the arrow keys")
 	}
 	s.now = *now
+	return nil
+}
+
+func (s *slider) byKeys() error {
+	const fewPresses, maxPresses = 100, 5000
+	arrows := [2]string{"ArrowLeft", "ArrowRight"}
+	err := s.approach(arrows, fewPresses)
+	if !errors.Is(err, errTooFar) {
+		return err
+	}
+	if err := s.approach([2]string{"PageDown", "PageUp"}, maxPresses); err != nil {
+		return err
+	}
+	return s.approach(arrows, maxPresses)
+}
+
+// byDragging drags the thumb along its track, whose length stands for a span of values, and corrects by what each drag did.
+func (s *slider) byDragging(span float64) error {
+	const maxDrags = 4
+	thumb := s.element.Node()
+	vertical := thumb.Attr("aria-orientation") == "vertical"
+	length := func(n *snapshot.Node) float64 {
+		if vertical {
+			return -float64(n.Box.H) // values grow upwards
+		}
+		return float64(n.Box.W)
+	}
+	track := thumb.Closest(func(at *snapshot.Node) bool { return math.Abs(length(at)) >= 3*float64(min(thumb.Box.W, thumb.Box.H)) })
+	if track == nil || span <= 0 {
+		return nil
+	}
+	pixelsPerUnit := length(track) / span
+	for drags := 0; drags < maxDrags && !s.arrived(); drags++ {
+		was, by := s.now, (s.goal-s.now)*pixelsPerUnit
+		if track == thumb { // it is all one element, which is pressed in its middle
+			by = (s.goal - bound(s.element, "aria-valuemin", 0) - span/2) * pixelsPerUnit
+		}
+		deltaX, deltaY := by, 0.0
+		if vertical {
+			deltaX, deltaY = 0, by
+		}
+		if err := s.element.DragBy(deltaX, deltaY); err != nil {
+			return err
+		}
+		if err := s.read(); err != nil || s.now == was {
+			return err
+		}
+	}
 	return nil
 }
 

@@ -36,6 +36,9 @@ type field struct {
 
 // Type puts text into a field or an editor, and reads it back. Pressing Enter for how.Submit is left to the caller.
 func (d *Driver) Type(e Element, text string, how Typing) error {
+	if isClosedCell(e.Node()) {
+		return d.editCell(e, text, how)
+	}
 	check, err := d.enter(e, text, how)
 	if err == nil && !how.Submit {
 		d.report.Verify(check)
@@ -57,6 +60,13 @@ func (d *Driver) enter(e Element, text string, how Typing) (check func() error, 
 		return nil, err
 	}
 	if how.Append {
+		var kind string
+		if err := e.Call(&kind, "kind"); err != nil {
+			return nil, err
+		}
+		if kind == "rich" {
+			return d.appendRich(e, text, isSecret)
+		}
 		held, err := d.Value(e)
 		if err != nil {
 			return nil, err
@@ -107,23 +117,77 @@ func (d *Driver) enter(e Element, text string, how Typing) (check func() error, 
 			return func() error { return nil }, err
 		}
 	}
+	return d.checkKept(e, text), misread(e.Node(), got, text)
+}
+
+// checkKept gives the check that a field still holds a text.
+func (d *Driver) checkKept(e Element, text string) func() error {
 	return func() error {
-		var later string
 		if now := d.page.Latest().Node(e.Node().Key()); now == nil || !now.Rendered() {
 			return nil // the page took the text and moved on
 		}
-		if err := e.Call(&later, "readBoxes"); err != nil {
+		got, err := readBack(e, text)
+		if err != nil || conveys(got, text) {
 			return err
 		}
-		return misread(e.Node(), later, text)
-	}, misread(e.Node(), got, text)
+		// A picker that has opened under the resting mouse may show what that points at, in place of the text.
+		if e.Hover() == nil && d.page.Settle() == nil {
+			if got, err = readBack(e, text); err != nil {
+				return err
+			}
+		}
+		return misread(e.Node(), got, text)
+	}
+}
+
+// readBack reads a field that was given a text. If it is the first of a row of boxes for a code, it reads as many as the text fills.
+func readBack(e Element, text string) (got string, err error) {
+	err = e.Call(&got, "readBoxes", utf8.RuneCountInString(text))
+	return got, err
+}
+
+// appendRich types at the end of a formatted document. Typing it all again would lose its links, lists and headings.
+func (d *Driver) appendRich(e Element, text string, isSecret bool) (check func() error, err error) {
+	var f field
+	if err := e.Call(&f, "prepare", text, true); err != nil {
+		return nil, err
+	}
+	if f.Problem != "" {
+		return nil, aim.Refuse(e.Node(), "%s, so nothing was typed", f.Problem)
+	}
+	// An editor keeps a caret of its own, which follows the browser's a moment later.
+	if err := d.page.Send(input.ToEnd()...); err != nil {
+		return nil, err
+	}
+	if err := e.Call(nil, "twoFrames"); err != nil {
+		return nil, err
+	}
+	switch {
+	case isSecret:
+		_, _, err = e.PutSecret(text)
+	case text != "":
+		d.report.Entered(e.Node(), text)
+		err = d.page.Send(input.Insert(text)...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	whole := strings.TrimRight(f.Value, "\n") + text
+	got, err := readBack(e, whole)
+	if err != nil {
+		return nil, err
+	}
+	if conveys(got, f.Value+text) {
+		whole = f.Value + text // it ended in an empty line
+	}
+	return d.checkKept(e, whole), misread(e.Node(), got, whole)
 }
 
 // put replaces a field's selected content, and returns what the field then holds.
 func (d *Driver) put(e Element, f field, text string, byKeys, paced bool) (got string, err error) {
 	switch {
 	case f.Kind == "picked":
-		err = e.Call(nil, "pick", text)
+		err = d.pick(e, text)
 	case text == "":
 		err = d.page.Send(input.Chord("Backspace")...)
 	case byKeys:
@@ -131,10 +195,24 @@ func (d *Driver) put(e Element, f field, text string, byKeys, paced bool) (got s
 	default:
 		err = d.page.Send(input.Insert(text)...)
 	}
-	if err == nil {
-		err = e.Call(&got, "readBoxes")
+	if err != nil {
+		return "", err
 	}
-	return got, err
+	return readBack(e, text)
+}
+
+// pick sets a field that has a picker. Many apps take a slider's value only when a key or the pointer is let go.
+func (d *Driver) pick(e Element, text string) error {
+	n := e.Node()
+	if err := e.Call(nil, "pick", text); err != nil || n.InputType() != "range" {
+		return err
+	}
+	if !n.WatchesKeys() {
+		if err := e.Call(nil, "release"); err != nil {
+			return err
+		}
+	}
+	return d.page.Send(input.Release("ArrowRight"))
 }
 
 func (d *Driver) pressEach(text string, replace, paced bool) error {

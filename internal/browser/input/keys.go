@@ -216,10 +216,25 @@ func Keystrokes(text string) (presses [][]Event) {
 // Insert is one insertion of a text, between key events as an input method sends them: some pages react only to those.
 func Insert(text string) []Event {
 	last, _ := utf8.DecodeLastRuneInString(text)
-	if !unicode.IsLetter(last) && !unicode.IsDigit(last) {
-		return []Event{InsertText{text}}
+	released := composing // pages give a meaning to the release of Enter or a comma
+	if unicode.IsLetter(last) || unicode.IsDigit(last) {
+		released = keyFor(last)
 	}
-	return []Event{composing.event("rawKeyDown", 0), InsertText{text}, keyFor(last).event("keyUp", 0)}
+	return []Event{composing.event("rawKeyDown", 0), InsertText{text}, released.event("keyUp", 0)}
+}
+
+// Release is a named key going up.
+func Release(name string) Event {
+	k, _ := parseKey(name)
+	return k.event("keyUp", 0)
+}
+
+// ToEnd takes the caret to the end of a document, on any system.
+func ToEnd() []Event {
+	end, _ := parseKey("End")
+	down := end.event("rawKeyDown", modifierBits["Control"])
+	down.Commands = []string{"moveToEndOfDocument"}
+	return []Event{down, end.event("keyUp", modifierBits["Control"])}
 }
 
 // Composing is the press of a key that an input method has taken. It tells a page of typing, but not of what was typed.

@@ -4,7 +4,7 @@ import * as drop from './act/drop';
 import * as fields from './act/fields';
 import * as guard from './act/guard';
 import { query } from './act/query';
-import { scroll, scrollInPane } from './act/scroll';
+import { scroll, turnPane } from './act/scroll';
 import { serialize } from './act/serialize';
 
 const api = {
@@ -12,7 +12,7 @@ const api = {
   ...fields,
   query,
   scroll,
-  scrollInPane,
+  turnPane,
   serialize,
   async aim(element: Element, options: aiming.AimOptions & { guard?: boolean }) {
     const result = await aiming.aim(element, options);
@@ -21,6 +21,7 @@ const api = {
   },
   showsThrough: aiming.showsThrough,
   cover: () => (aiming.cover ? [aiming.cover] : []),
+  activate: (element: HTMLElement) => element.click(),
   html: (element: Element) => element.innerHTML,
   viewSize: () => ({ x: innerWidth, y: innerHeight, zoom: devicePixelRatio }),
   twoFrames: () => aiming.nextFrame().then(aiming.nextFrame),

@@ -3,6 +3,7 @@ import { timeLeft } from './animations';
 import { runsScripts } from './scripting';
 import * as causes from './watch/causes';
 import * as state from './watch/effects';
+import * as sheets from './watch/sheets';
 
 const { native } = causes;
 const LONGEST_ANIMATION_MS = 3000;
@@ -41,7 +42,7 @@ const api = {
     state.reset();
     began = native.now();
     scrolledAtStart = scrolledTo();
-    return { dirty: state.dirty, moving: isMoving() };
+    return { dirty: state.dirty, moving: isMoving(), passkey: sheets.asksForPasskey() };
   },
 
   /** Says whether a request came from work that is older than the action. */
@@ -59,7 +60,7 @@ const api = {
     const timer = causes.nextDue();
     const animation = animatingFor();
     const [pending, wait] = timer !== undefined ? ['a timer', timer] : animation ? ['an animation', animation] : effects.scrolls > scrolls ? ['scrolling', 0] : ['', 0];
-    return { ...effects, invalid: invalid.length, dirty: state.dirty, moving: isMoving(), pending, wait, putOff: causes.putOffFor(), ready: document.readyState, others: causes.requestsOfOthers() };
+    return { ...effects, invalid: invalid.length, dirty: state.dirty, moving: isMoving(), passkey: sheets.asksForPasskey(), pending, wait, putOff: causes.putOffFor(), ready: document.readyState, others: causes.requestsOfOthers() };
   },
 
   /** What a DOM snapshot can't show, as [kind, node, detail] triples after the view's size. */
@@ -80,6 +81,7 @@ const api = {
   },
 
   focused: state.focused,
+  cancelPasskey: sheets.cancelPasskey,
 };
 
 const key = Symbol.for('errand');
@@ -87,6 +89,7 @@ if (!(key in window)) {
   Object.defineProperty(window, key, { value: Object.freeze(api) });
   causes.install();
   state.install();
+  sheets.install();
   for (const { prototype } of [IntersectionObserver, ResizeObserver]) {
     causes.intercept(prototype, 'observe', (call, args) => ((usesObservers = true), call(...args)));
   }

@@ -22,6 +22,8 @@ export type Aim = (Point & { problem?: undefined }) | { problem: 'gone' | 'hidde
 
 const CONTROLS = 'a[href], button, input, select, textarea, summary, [role=button], [role=link], [role=checkbox], [role=switch], [onclick]';
 const PATIENCE_MS = 3000;
+const FACE_LEVELS = 4;
+const MAX_FACE_HEIGHT = 60;
 const DEAF_MS = 400;
 const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92];
 
@@ -44,9 +46,18 @@ function ancestors(element: Element): Element[] {
 
 const labelsOf = (element: Element): Element[] => [...((element as HTMLInputElement).labels ?? [])];
 
+/** A combobox's input often lies under the box that draws its value, and that takes the clicks for it. */
+function isFaceOf(hit: Element, element: Element): boolean {
+  if (!(element instanceof HTMLInputElement) || element.role !== 'combobox') return false;
+  const around = ancestors(hit);
+  const frame = ancestors(element).slice(1, FACE_LEVELS + 1).find((at) => around.includes(at));
+  if (!frame || frame.clientHeight > Math.max(3 * element.offsetHeight, MAX_FACE_HEIGHT)) return false;
+  return !around.slice(0, around.indexOf(frame)).some((at) => at.matches(`${CONTROLS}, [role=option], [role=img], svg`));
+}
+
 /** Whether an event at hit counts as one on the element. */
 export function belongsTo(hit: Element, element: Element): boolean {
-  if (element.contains(hit)) return true;
+  if (element.contains(hit) || isFaceOf(hit, element)) return true;
   const slotted = [...element.querySelectorAll('slot')].flatMap((slot) => slot.assignedNodes({ flatten: true }));
   if (slotted.some((node) => node.contains(hit) || (node instanceof Text && node.parentNode === hit))) return true;
   const control = hit.closest('a[href], button, input, select, textarea');
@@ -86,6 +97,12 @@ function* pointsOf(boxes: DOMRect[]): Generator<Point> {
 }
 
 const isIn = (boxes: DOMRect[], { x, y }: Point): boolean => boxes.some((box) => x + 1 > box.left && x < box.right && y + 1 > box.top && y < box.bottom);
+
+/** Whether a point of a combobox's face is on something narrow, such as the tag of a choice, which a click may remove. */
+function isOnTag(element: Element, { x, y }: Point): boolean {
+  const hit = rootOf(element).elementFromPoint(x, y);
+  return hit !== null && hit !== element && isFaceOf(hit, element) && 2 * hit.getBoundingClientRect().width < element.getBoundingClientRect().width;
+}
 
 const isDeaf = (element: Element): boolean => [element, parentOf(element)].every((at) => at && getComputedStyle(at).pointerEvents === 'none');
 
@@ -128,7 +145,7 @@ export async function aim(element: Element, { align, moving, force, parts = [] }
     // A click on a row must not land on the row's Delete button.
     const control = rootOf(element).elementFromPoint(point.x, point.y)?.closest(CONTROLS);
     const onControl = control && control !== element && element.contains(control);
-    if (!isIn(others, point) && (!onControl || isIn(own, point))) return point;
+    if (!isIn(others, point) && !isOnTag(element, point) && (!onControl || isIn(own, point))) return point;
     onInnerControl ??= point;
   }
   return onInnerControl ?? { problem: cover ? 'covered' : 'outside' };

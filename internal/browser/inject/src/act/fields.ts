@@ -15,6 +15,7 @@ const CODE_EDITORS = '.monaco-editor, .CodeMirror, .cm-editor, .ace_editor';
 const PICKED: Record<string, string> = {
   date: '2031-03-14', time: '17:30', 'datetime-local': '2031-03-14T17:30', month: '2031-03', week: '2031-W11', color: '#3366cc', range: '50',
 };
+const MAX_BOX_WIDTH = 80;
 const NOT_FIELDS = ['button', 'submit', 'reset', 'image', 'checkbox', 'radio', 'file', 'hidden'];
 
 const isInput = (element: Element): element is HTMLInputElement | HTMLTextAreaElement => element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
@@ -64,12 +65,25 @@ export function read(target: Element): string {
   return isInput(field) || field instanceof HTMLSelectElement ? field.value : ((field as HTMLElement).innerText ?? field.textContent);
 }
 
-/** The characters of a code that is typed into a row of one-character boxes. */
-export function readBoxes(target: Element): string {
+/** The boxes of a code from this one on, each for one character: they say so, or are three or more narrow ones of one width. */
+function boxesFrom(field: HTMLInputElement): HTMLInputElement[] {
+  const isTwin = (box: HTMLInputElement): boolean => (field.maxLength === 1 ? box.maxLength === 1 : box.offsetWidth === field.offsetWidth && box.value.length <= 1);
+  if (field.maxLength !== 1 && (field.offsetWidth > MAX_BOX_WIDTH || field.value.length !== 1)) return [];
+  const boxes = [...(field.getRootNode() as Document).querySelectorAll('input')].filter(isTwin);
+  return field.maxLength === 1 || boxes.length >= 3 ? boxes.slice(boxes.indexOf(field)) : [];
+}
+
+/** Like read, but a code that is typed into a row of one-character boxes is read from as many of them as it has characters. */
+export function readBoxes(target: Element, length?: number): string {
   const field = fieldOf(target);
-  if (!(field instanceof HTMLInputElement) || field.maxLength !== 1) return read(target);
-  const boxes = [...(field.getRootNode() as Document).querySelectorAll<HTMLInputElement>('input[maxlength="1"]')];
-  return boxes.slice(boxes.indexOf(field)).map((box) => box.value).join('');
+  const spreads = field instanceof HTMLInputElement && (field.maxLength === 1 || (length ?? 0) > 1);
+  const boxes = spreads ? boxesFrom(field).slice(0, length || undefined) : [];
+  return boxes.length ? boxes.map((box) => box.value).join('') : read(target);
+}
+
+export function kind(target: Element): Kind | undefined {
+  const field = fieldOf(target);
+  return field && kindOf(field);
 }
 
 export function hasFocus(target: Element): boolean {
@@ -82,17 +96,22 @@ export function focus(target: Element): boolean {
   return hasFocus(target);
 }
 
-/** Checks that the text can go in, then focuses the field and selects what it holds. */
-export function prepare(target: Element, text: string): Field {
+function holdsOnlyPlaceholder(editor: HTMLElement): boolean {
+  const fixed = [...editor.querySelectorAll('[contenteditable=false]')];
+  return fixed.some((part) => getComputedStyle(part).pointerEvents === 'none' && part.textContent.trim() === editor.textContent.replaceAll('\ufeff', '').trim());
+}
+
+/** Checks that the text can go in, then focuses the field and selects what it holds, unless that is to be kept. */
+export function prepare(target: Element, text: string, keep = false): Field {
   const field = fieldOf(target);
   if (!field) return { problem: 'takes no text' };
   const problem = problemOf(field, text);
   if (problem) return { problem };
   const kind = kindOf(field);
-  const value = read(field);
+  const value = kind === 'rich' && holdsOnlyPlaceholder(field) ? '' : read(field);
   if (!focus(field) && kind !== 'picked') return { problem: "can't take the keyboard's focus" };
   if (kind === 'typed') (field as HTMLInputElement).select();
-  if (kind === 'rich') getSelection()?.selectAllChildren(field);
+  if (kind === 'rich' && !keep) getSelection()?.selectAllChildren(field);
   return { kind, value, multiline: !(field instanceof HTMLInputElement) };
 }
 
@@ -105,6 +124,12 @@ export function pick(target: Element, text: string): void {
   const field = fieldOf(target) as HTMLInputElement;
   field.value = text.trim();
   announce(field);
+}
+
+/** Tells a slider that the pointer was let go. A real press would move it, to wherever the mouse is. */
+export function release(slider: Element): void {
+  slider.dispatchEvent(new PointerEvent('pointerup', { bubbles: true, composed: true, pointerType: 'mouse', isPrimary: true }));
+  slider.dispatchEvent(new MouseEvent('mouseup', { bubbles: true, composed: true }));
 }
 
 function clipboardEvent(target: Element, type: string, clipboardData: DataTransfer): boolean {
@@ -133,8 +158,10 @@ export function choose(select: HTMLSelectElement, places: number[]): void {
   announce(select);
 }
 
-export function options(select: HTMLSelectElement): object[] {
-  return [...select.options].map((option) => ({ label: option.label, value: option.value, selected: option.selected, disabled: option.matches(':disabled') }));
+/** Those of a list, or the suggestions of an input. */
+export function options(field: HTMLSelectElement | HTMLInputElement): object[] {
+  const list = field instanceof HTMLInputElement ? field.list : field;
+  return [...(list?.options ?? [])].map((option) => ({ label: option.label, value: option.value, selected: option.selected, disabled: option.matches(':disabled') }));
 }
 
 export function blur(): void {

@@ -12,6 +12,9 @@ const LIFETIME_MS = 15000;
 let target: Element | undefined;
 let state: Verdict = 'unseen';
 let expires = 0;
+/** The target, if it left between press and release, and whether it was expanded before the press. */
+let slipped: Element | undefined;
+let wasExpanded: string | null = null;
 
 function hasSlipped(element: Element, { clientX: x, clientY: y }: MouseEvent): boolean {
   const box = element.getBoundingClientRect();
@@ -38,7 +41,7 @@ function check(event: Event): void {
   }
   if (waiting) state = onTarget() ? 'hit' : 'missed';
   else if (state === 'hit' && event.type === 'pointerup') {
-    if (hasSlipped(element, event)) state = 'slipped';
+    if (hasSlipped(element, event)) [state, slipped] = ['slipped', element];
     else target = undefined;
   }
   if (state === 'missed' || (state === 'slipped' && event.type === 'click')) {
@@ -52,6 +55,7 @@ export function listen(): void {
 }
 
 export function arm(element: Element): void {
+  [slipped, wasExpanded] = [undefined, element.ariaExpanded];
   listen(); // again, since document.open() drops listeners
   [target, state, expires] = [element, runsScripts() ? 'unseen' : 'hit', performance.now() + LIFETIME_MS];
 }
@@ -60,5 +64,6 @@ export const peek = (): Verdict => state;
 
 export function disarm(): Verdict {
   target = undefined;
-  return state;
+  // A menu that opens on the press may well shift its button, and has no need of the release.
+  return slipped && slipped.ariaExpanded !== wasExpanded ? 'hit' : state;
 }

@@ -6,8 +6,8 @@ const FOREIGN = -1;
 const UNKNOWN = 0;
 
 /** What is waited for: after input, and while a page loads. */
-const AFTER_INPUT = { longestTimer: 2000, generations: 3, leastCost: 0.05 };
-const WHILE_LOADING = { longestTimer: 300, generations: 2, leastCost: 0.5 };
+const AFTER_INPUT = { longestTimer: 2000, generations: 3, minCost: 0.05 };
+const WHILE_LOADING = { longestTimer: 300, generations: 2, minCost: 0.5 };
 /** A timer this long counts as a whole generation, so that a chain of short ones can run for about a second. */
 const WHOLE_GENERATION_MS = 300;
 const FRAME_MS = 16;
@@ -52,6 +52,7 @@ export function end(): void {
   due.clear();
 }
 
+export const isActive = (): boolean => active;
 export const isLoading = (): boolean => limits === WHILE_LOADING;
 export const isForeign = (): boolean => running === FOREIGN;
 export const requestsOfOthers = (): string[] => foreignRequests;
@@ -67,7 +68,7 @@ export function nextDue(): number | undefined {
   return next;
 }
 
-const cost = (delay: number): number => Math.min(1, Math.max(limits.leastCost, delay / WHOLE_GENERATION_MS));
+const cost = (delay: number): number => Math.min(1, Math.max(limits.minCost, delay / WHOLE_GENERATION_MS));
 
 /** The generation of a callback that is being scheduled now. */
 function generationOf(callback: Callback, delay: number): number {
