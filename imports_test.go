@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"internal/agent", "internal/event", "internal/job", "internal/trace", "internal/tool"},
 	{"internal/browser", "internal/read", "internal/llm"},
 	{"internal/config", "internal/guard", "internal/secret", "internal/inbound", "internal/evidence", "internal/store", "internal/sheet", "internal/demo", "extension"},
-	{"internal/delay", "internal/disk", "internal/hostname", "internal/plainjson", "internal/textutil"},
+	{"internal/archive", "internal/delay", "internal/disk", "internal/hostname", "internal/plainjson", "internal/textutil"},
 }
 
 // bans hold for what a package imports by way of others, too.
@@ -37,6 +37,7 @@ var bans = []struct{ from, to, why string }{
 	{"internal/tool", "internal/agent", "tools serve every face, and not only the loop"},
 	{"cmd/errand", "internal/llm/llmtest", "fakes stay out of the binary"},
 	{"cmd/errand", "internal/browser/relay/relaytest", "fakes stay out of the binary"},
+	{"cmd/errand", "internal/archive/archivetest", "fakes stay out of the binary"},
 	{"cmd/errand", "testing", "test code stays out of the binary"},
 	{"cmd/errand", "github.com/charmbracelet/glamour", "it adds 29 ms to every start"},
 }

@@ -10,15 +10,16 @@ import (
 
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/importer"
+	"github.com/errand/errand/internal/sheet"
 )
 
 func (a *app) fleetImportCommand() *cobra.Command {
 	var options importer.Options
-	var ignore []string
+	var rows sheet.Options
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "import FILE", Short: "Queue the tasks of a CSV or JSON Lines file, or of - for standard input", Args: cobra.ExactArgs(1),
-		Long: `Queue the tasks of a CSV or JSON Lines file. A malformed one is refused with its line, and the others are queued.
+		Use: "import FILE", Short: "Queue the tasks of a CSV, .xlsx or JSON Lines file, or of - for standard input", Args: cobra.ExactArgs(1),
+		Long: `Queue the tasks of a CSV, .xlsx or JSON Lines file. A malformed one is refused with its line, and the others are queued.
 The same file again adds only what is new in it, so mend the refused rows and import it once more.
 
 Exit status: 0 every task is in the queue; 1 some were refused; 2 the file can't be read.`,
@@ -33,7 +34,7 @@ Exit status: 0 every task is in the queue; 1 some were refused; 2 the file can't
 				defer file.Close()
 				input = file
 			}
-			entries, err := importer.Read(input, ignore)
+			entries, err := importer.Read(input, rows, func(warning string) { a.newPrinter().warn(args[0] + ": " + warning) })
 			if err != nil {
 				return &exitError{status: exitUsage, err: fmt.Errorf("%s: %w", args[0], err)}
 			}
@@ -45,25 +46,26 @@ Exit status: 0 every task is in the queue; 1 some were refused; 2 the file can't
 	}
 	cmd.Flags().BoolVar(&options.Check, "check", false, "only say what would be refused")
 	cmd.Flags().StringVar(&options.Batch, "batch", "", "queue the rows that have no key anew, once for each `NAME`")
-	cmd.Flags().StringArrayVar(&ignore, "ignore-column", nil, "pass over the column `NAME` (repeatable)")
+	registerRowFlags(cmd, &rows, "")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print each row as it was read, and what became of it")
 	return cmd
 }
 
 func (a *app) printImport(file string, entries []importer.Entry, checked, asJSON bool) (err error) {
-	const mostNamed = 50
+	const maxNamed = 50
 	var refused, known int
 	for _, e := range entries {
 		if e.Known {
 			known++
 		} else if e.Refused != "" {
-			if refused++; refused <= mostNamed {
+			refused++
+			if refused <= maxNamed {
 				fmt.Fprintln(a.Err, printable(fmt.Sprintf("%s:%d: %s", file, e.Line, e.Refused)))
 			}
 		}
 	}
-	if refused > mostNamed {
-		fmt.Fprintf(a.Err, "and %d more, which --json lists\n", refused-mostNamed)
+	if refused > maxNamed {
+		fmt.Fprintf(a.Err, "and %d more, which --json lists\n", refused-maxNamed)
 	}
 	switch {
 	case asJSON:

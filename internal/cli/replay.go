@@ -89,7 +89,7 @@ func (a *app) replay(ctx context.Context, cfg *config.Config, p *procedure.Proce
 			return fmt.Errorf("--url: %w", err)
 		}
 	}
-	rows, err := flags.rows.read(p, given)
+	rows, err := flags.rows.read(p, given, a.newPrinter())
 	if err != nil {
 		return err
 	}

@@ -17,20 +17,21 @@ import (
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/sheet"
 )
 
 // rowFlags are those of --each.
 type rowFlags struct {
 	file                     string
-	ignore                   []string
+	table                    sheet.Options
 	restart, keepDone, check bool
 	redo, markDone           []int
 }
 
 func (f *rowFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.file, "each", "", "replay for each row of the CSV `FILE`, whose header names variables; a second run goes on where the first stopped")
-	flags.StringArrayVar(&f.ignore, "ignore-column", nil, "with --each: pass over the column `NAME` (repeatable)")
+	flags.StringVar(&f.file, "each", "", "replay for each row of the CSV or .xlsx `FILE`, whose header names variables; a second run goes on where the first stopped")
+	registerRowFlags(cmd, &f.table, "with --each: ")
 	flags.BoolVar(&f.restart, "restart", false, "with --each: forget which rows are finished, and do all again")
 	flags.BoolVar(&f.keepDone, "keep-done", false, "with --each: go on with the rows that are left, though the site, the profile or a variable has changed")
 	flags.IntSliceVar(&f.redo, "redo", nil, "with --each: do the rows at these `LINES` again")
@@ -38,21 +39,32 @@ func (f *rowFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.check, "check", false, "with --each: only show the rows as they are read, and how far each has got")
 }
 
+// registerRowFlags adds the flags that say how a file of rows is read.
+func registerRowFlags(cmd *cobra.Command, options *sheet.Options, prefix string) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&options.Ignore, "ignore-column", nil, prefix+"pass over the column `NAME` (repeatable)")
+	flags.StringVar(&options.Sheet, "sheet", "", prefix+"read the sheet `NAME` of a workbook")
+	flags.StringVar(&options.Encoding, "encoding", "", prefix+"the `NAME` of the file's encoding if it is not Unicode, such as windows-1250")
+}
+
 func (f *rowFlags) altersProgress() bool {
 	return f.restart || f.keepDone || len(f.redo)+len(f.markDone) > 0
 }
 
 // read gives no rows without --each.
-func (f *rowFlags) read(p *procedure.Procedure, given map[string]string) (*procedure.Rows, error) {
+func (f *rowFlags) read(p *procedure.Procedure, given map[string]string, out *printer) (*procedure.Rows, error) {
 	if f.file == "" {
-		if f.altersProgress() || f.check || len(f.ignore) > 0 {
-			return nil, errors.New("--restart, --keep-done, --redo, --mark-done, --check and --ignore-column go with --each FILE")
+		if f.altersProgress() || f.check || len(f.table.Ignore) > 0 || f.table.Sheet+f.table.Encoding != "" {
+			return nil, errors.New("--restart, --keep-done, --redo, --mark-done, --check, --sheet, --encoding and --ignore-column go with --each FILE")
 		}
 		return &procedure.Rows{}, nil
 	}
-	rows, err := p.ReadRows(f.file, f.ignore)
+	rows, err := p.ReadRows(f.file, f.table)
 	if err != nil {
 		return nil, err
+	}
+	if rows.Warning != "" {
+		out.warn(f.file + ": " + rows.Warning)
 	}
 	for name := range given {
 		if slices.ContainsFunc(rows.Columns, func(column string) bool { return strings.EqualFold(column, name) }) {

@@ -6,9 +6,9 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/errand/errand/internal/plainjson"
+	"github.com/errand/errand/internal/sheet"
 )
 
 // WriteJSON writes the data, indented.
@@ -64,8 +64,11 @@ func (r *Result) records() ([]any, *object) {
 	return []any{value}, s.root
 }
 
-// WriteCSV writes a header and one row a record. Inner objects become columns like "size.width", and lists JSON text.
-func (r *Result) WriteCSV(w io.Writer) error {
+// WriteCSV writes a header and one row a record.
+func (r *Result) WriteCSV(w io.Writer) error { return sheet.Write(w, "csv", r.table()) }
+
+// table is a header and one row a record. Inner objects become columns like "size.width".
+func (r *Result) table() [][]any {
 	records, schema := r.records()
 	columns := r.schema.columns(schema, "", 0)
 	rows := make([]*object, len(records))
@@ -81,23 +84,14 @@ func (r *Result) WriteCSV(w io.Writer) error {
 	if len(columns) == 0 {
 		columns = []string{"value"}
 	}
-	var out strings.Builder
-	line := func(valueOf func(column string) any) {
-		cells := make([]string, len(columns))
-		for i, column := range columns {
-			cells[i] = cell(valueOf(column))
+	table := make([][]any, 1+len(rows))
+	for _, column := range columns {
+		table[0] = append(table[0], column)
+		for i, row := range rows {
+			table[i+1] = append(table[i+1], row.get(column))
 		}
-		if len(cells) == 1 && cells[0] == "" {
-			cells[0] = `""` // readers skip a blank line
-		}
-		out.WriteString(strings.Join(cells, ",") + "\n")
 	}
-	line(func(column string) any { return column })
-	for _, row := range rows {
-		line(row.get)
-	}
-	_, err := io.WriteString(w, out.String())
-	return err
+	return table
 }
 
 func (s *Schema) columns(node *object, prefix string, depth int) (names []string) {
@@ -125,21 +119,4 @@ func flatten(value any, name string, row *object) {
 	default:
 		row.set(name, value)
 	}
-}
-
-// cell puts an apostrophe before text that a spreadsheet would run as a formula. It quotes semicolons and tabs too,
-// which part cells in some countries' spreadsheets.
-func cell(value any) string {
-	text, isText := value.(string)
-	if !isText && value != nil {
-		text = string(plainjson.Encode(value))
-	}
-	start := strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Cf, r) })
-	if isText && (strings.IndexAny(start, "=+-@＝＋－＠") == 0 || strings.IndexAny(text, "\t\r") == 0) {
-		text = "'" + text
-	}
-	if strings.ContainsAny(text, ",;\t\"\r\n") {
-		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
-	}
-	return text
 }

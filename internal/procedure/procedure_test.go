@@ -14,6 +14,7 @@ import (
 
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/demo"
+	"github.com/errand/errand/internal/sheet"
 )
 
 const head = "version: 1\nvariables: {sku: 007, name: no, pin: {secret: true}}\nsteps:\n"
@@ -131,7 +132,7 @@ func rowsOf(t *testing.T, path, text string) (*Procedure, *Rows, error) {
 		t.Fatal(err)
 	}
 	p := parsed(t, head+"- back")
-	rows, err := p.ReadRows(path, []string{"notes"})
+	rows, err := p.ReadRows(path, sheet.Options{Ignore: []string{"notes"}})
 	return p, rows, err
 }
 

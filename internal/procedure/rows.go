@@ -18,11 +18,13 @@ const (
 	maxRows     = 100_000
 )
 
-// Rows is a CSV file whose header names variables.
+// Rows is a table whose header names variables.
 type Rows struct {
 	File    string
 	Columns []string
 	Rows    []Row
+	// Warning, if not empty, says that the encoding was guessed.
+	Warning string
 }
 
 // Row is the values for one replay.
@@ -34,26 +36,28 @@ type Row struct {
 // columnKey is a name without its case, spaces and punctuation: "Price cents" is price_cents.
 func columnKey(name string) string { return strings.Join(locator.Words(name), "") }
 
-// ReadRows reads a CSV file as spreadsheets save it. A column that is no variable is refused, unless it is to be ignored:
+// ReadRows reads a CSV file or a workbook. A column that is no variable is refused, unless it is to be ignored:
 // it may be a misspelt one, in place of which every row would get the default.
-func (p *Procedure) ReadRows(file string, ignore []string) (*Rows, error) {
+func (p *Procedure) ReadRows(file string, options sheet.Options) (*Rows, error) {
 	data, err := disk.ReadUpTo(file, maxRowBytes)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(data) > maxRowBytes:
 		return nil, &Error{File: file, Message: "a file of rows may have up to 32 MB; split it"}
-	case sheet.IsArchive(data):
-		return nil, &Error{File: file, Message: "this is a workbook or an archive; save it as CSV"}
 	}
-	header, records, err := sheet.Read(sheet.DecodeText(data), func(head string) bool { return p.variableLike(head) != nil })
-	if broken, ok := errors.AsType[*sheet.Error](err); ok {
+	table, err := sheet.Load(data, options, func(head string) bool { return p.variableLike(head) != nil })
+	switch broken, hasLine := errors.AsType[*sheet.Error](err); {
+	case hasLine:
 		return nil, &Error{file, broken.Line, broken.Message}
-	} else if err != nil {
+	case errors.Is(err, sheet.ErrNoHeader):
 		return nil, &Error{File: file, Message: fmt.Sprintf("no header names a variable of %s; it has %s", p.Name, p.variableNames())}
+	case err != nil:
+		return nil, &Error{File: file, Message: err.Error()}
 	}
-	rows := &Rows{File: file}
-	names, err := p.columns(rows, header.Cells, ignore)
+	header, records := table.Header, table.Rows
+	rows := &Rows{File: file, Warning: table.Warning}
+	names, err := p.columns(rows, header.Cells, options.Ignore)
 	if err != nil {
 		return nil, &Error{file, header.Line, err.Error()}
 	}

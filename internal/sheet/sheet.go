@@ -1,9 +1,7 @@
-// Package sheet reads text and CSV as editors and spreadsheets really save them.
+// Package sheet reads text, CSV and workbooks as editors and spreadsheets really save them, and writes rows.
 package sheet
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,12 +10,6 @@ import (
 
 	"github.com/errand/errand/internal/textutil"
 )
-
-// titleRows is how far down the header may stand.
-const titleRows = 10
-
-// ErrNoHeader says that no line near the top names a known column.
-var ErrNoHeader = errors.New("there is no header")
 
 // Error is a fault at a line, counted from 1.
 type Error struct {
@@ -36,60 +28,12 @@ type Row struct {
 	Cells []string
 }
 
-// IsArchive recognises a workbook or a compressed file.
-func IsArchive(data []byte) bool {
-	return bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte{0xD0, 0xCF}) || bytes.HasPrefix(data, []byte{0x1F, 0x8B})
-}
-
 // DecodeText gives the text of a file that a person has saved, with plain newlines and composed letters.
 func DecodeText(data []byte) string { return normalize(textutil.Decode(data, "").Text) }
 
 func normalize(text string) string {
 	text = strings.TrimRight(text, "\x1a")
 	return norm.NFC.String(strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text))
-}
-
-// Read takes for the header the line, and the delimiter, by which most known columns are named.
-// It leaves out empty rows, and the space around cells. Its error is ErrNoHeader or an *Error.
-func Read(text string, known func(head string) bool) (header Row, rows []Row, _ error) {
-	delimiter, headerLine := findHeader(text, known)
-	if headerLine == 0 {
-		return header, nil, ErrNoHeader
-	}
-	lines := strings.SplitAfterN(text, "\n", headerLine)
-	all, err := records(strings.Repeat("\n", headerLine-1)+lines[headerLine-1], delimiter, false)
-	if err != nil {
-		return header, nil, err
-	}
-	for _, row := range all {
-		for i, cell := range row.Cells {
-			row.Cells[i] = cleanCell(cell)
-		}
-		switch {
-		case header.Cells == nil:
-			header = row
-		case strings.Join(row.Cells, "") != "" && !slices.Equal(row.Cells, header.Cells): // files that were joined repeat it
-			rows = append(rows, row)
-		}
-	}
-	return header, rows, nil
-}
-
-func findHeader(text string, known func(string) bool) (delimiter rune, line int) {
-	best := 0
-	candidates := strings.SplitN(text, "\n", titleRows+1)
-	for i, candidate := range candidates[:min(len(candidates), titleRows)] {
-		for _, separator := range ",;\t|" {
-			rows, _ := records(candidate, separator, false) // a line that is no record names nothing
-			if len(rows) == 0 {
-				continue
-			}
-			if named := len(slices.DeleteFunc(rows[0].Cells, func(cell string) bool { return !known(cell) })); named > best {
-				best, delimiter, line = named, separator, i+1
-			}
-		}
-	}
-	return delimiter, line
 }
 
 func cleanCell(cell string) string {

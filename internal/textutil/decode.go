@@ -32,6 +32,18 @@ func Decode(data []byte, contentType string) Decoded {
 	return decoded
 }
 
+// ContentTypeFor gives the content type by which Decode uses an encoding that a person has named. No name gives none.
+func ContentTypeFor(encoding string) (string, error) {
+	if encoding == "" {
+		return "", nil
+	}
+	label := strings.NewReplacer("cp874", "windows-874", "cp932", "shift_jis", "cp936", "gbk", "cp949", "euc-kr", "cp950", "big5", "latin-", "latin", "macroman", "macintosh").Replace(strings.ToLower(encoding))
+	if _, name := charset.Lookup(label); name != "" && name != "replacement" {
+		return "text/plain; charset=" + name, nil
+	}
+	return "", fmt.Errorf("--encoding is %.40q; give one such as windows-1250, iso-8859-2, windows-1251, shift_jis, gbk or utf-16le", encoding)
+}
+
 // Warning names the guess and the first value that depends on it. It is empty if nothing was guessed.
 func (d Decoded) Warning() string {
 	at := strings.IndexFunc(d.Text, func(r rune) bool { return r == utf8.RuneError || r >= utf8.RuneSelf && d.Guess != "utf-8" })
@@ -46,6 +58,6 @@ func (d Decoded) Warning() string {
 	if end := strings.IndexAny(value, borders); end >= 0 {
 		value = value[:end]
 	}
-	return fmt.Sprintf("it is not UTF-8 and names no encoding, so it was read as %s, which gives %q on line %d",
+	return fmt.Sprintf("it is not UTF-8 and names no encoding, so it was read as %s, which gives %q on line %d; if that is wrong, pass --encoding, such as windows-1250",
 		d.Guess, OneLine(strings.ToValidUTF8(value, ""), maxWidth), 1+strings.Count(d.Text[:at], "\n"))
 }

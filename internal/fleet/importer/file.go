@@ -38,26 +38,24 @@ func entry(line int, spec fleet.Spec, err error) Entry {
 	return Entry{Line: line, Spec: spec}
 }
 
-// Read takes CSV, JSON Lines or a JSON array, and tells which by the content. A faulty row is an Entry that is Refused;
-// an error is for a file whose rows can't be told apart, or whose columns are not understood.
-func Read(file io.Reader, ignore []string) (entries []Entry, _ error) {
+// Read takes CSV, a workbook, JSON Lines or a JSON array, and tells which by the content. A faulty row is an Entry that is Refused;
+// an error is for a file whose rows can't be told apart, or whose columns are not understood. warn hears of a guessed encoding.
+func Read(file io.Reader, options sheet.Options, warn func(string)) (entries []Entry, _ error) {
 	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
 	switch {
 	case err != nil:
 		return nil, err
 	case len(data) > maxBytes:
 		return nil, errors.New("a file may have up to 64 MiB; split it")
-	case sheet.IsArchive(data):
-		return nil, errors.New("this is a workbook or an archive; save it as CSV")
 	}
 	ignored := func(name string) bool {
-		return slices.ContainsFunc(ignore, func(other string) bool { return bare(other) == bare(name) })
+		return slices.ContainsFunc(options.Ignore, func(other string) bool { return bare(other) == bare(name) })
 	}
-	text := sheet.DecodeText(data)
-	if start := strings.TrimSpace(text); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") && strings.HasPrefix(strings.TrimSpace(start[1:]), "{") {
+	text, warning, _ := sheet.Text(data, options.Encoding) // what is no text is left to readTable
+	if isJSON(text) {
 		entries, err = readJSON(text, ignored)
 	} else {
-		entries, err = readCSV(text, ignored)
+		entries, err = readTable(data, options, ignored)
 	}
 	switch {
 	case err != nil:
@@ -66,17 +64,24 @@ func Read(file io.Reader, ignore []string) (entries []Entry, _ error) {
 		return nil, errors.New("it holds no task")
 	case len(entries) > maxTasks:
 		return nil, fmt.Errorf("a file may have up to %d tasks; split it", maxTasks)
+	case warning != "":
+		warn(warning)
 	}
 	return entries, nil
 }
 
-func readCSV(text string, ignored func(string) bool) (entries []Entry, _ error) {
-	header, rows, err := sheet.Read(text, func(head string) bool { return fieldOf(head) != "" })
+func isJSON(text string) bool {
+	return strings.HasPrefix(strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(text), "[")), "{")
+}
+
+func readTable(data []byte, options sheet.Options, ignored func(string) bool) (entries []Entry, _ error) {
+	table, err := sheet.Load(data, options, func(head string) bool { return fieldOf(head) != "" })
 	if errors.Is(err, sheet.ErrNoHeader) {
-		return nil, errors.New("it is neither JSON Lines nor CSV with a header like type,target,schema")
+		return nil, errors.New("it is neither JSON Lines nor a table with a header like type,target,schema")
 	} else if err != nil {
 		return nil, err
 	}
+	header, rows := table.Header, table.Rows
 	names := make([]string, len(header.Cells))
 	for i, head := range header.Cells {
 		switch field := fieldOf(head); {

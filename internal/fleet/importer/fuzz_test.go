@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/errand/errand/internal/sheet"
 )
 
 // isClean reports whether a text is UTF-8 with plain line ends.
@@ -22,7 +24,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		entries, err := Read(strings.NewReader(text), nil)
+		entries, err := Read(strings.NewReader(text), sheet.Options{}, func(string) {})
 		if (err == nil) == (len(entries) == 0) {
 			t.Fatalf("%d entries, and %v", len(entries), err)
 		}
@@ -36,7 +38,7 @@ func FuzzRead(f *testing.F) {
 			}
 			last = e.Line
 		}
-		if again, err := Read(strings.NewReader(asWindowsSaves(text)), nil); !reflect.DeepEqual(entries, again) {
+		if again, err := Read(strings.NewReader(asWindowsSaves(text)), sheet.Options{}, func(string) {}); !reflect.DeepEqual(entries, again) {
 			t.Errorf("%+v became %+v, %v", entries, again, err)
 		}
 	})

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/fleet"
+	"github.com/errand/errand/internal/fleet/fleettest"
+	"github.com/errand/errand/internal/sheet"
 )
 
 var script = fleet.Spec{
@@ -25,7 +26,7 @@ func TestATaskReadsAlikeInEveryFormOfFile(t *testing.T) {
 			"Script;\"https://a.example/?x=1,2\nhttps://b.example/\";close;\"id=007\ncity=Malm\xf6\";90,0;TRUE;Ada;\r\n;;;;\r\n",
 		"JSON Lines": "\uFEFF" + string(api) + "\r\n\r\n", "array": "[" + string(api) + "]", "jq": string(pretty),
 	} {
-		entries, err := Read(strings.NewReader(text), []string{"owner"})
+		entries, err := Read(strings.NewReader(text), sheet.Options{Ignore: []string{"owner"}}, func(string) {})
 		if err != nil || len(entries) != 1 || !reflect.DeepEqual(entries[0].Spec, script) {
 			t.Errorf("%s: %v %+v", name, err, entries)
 		}
@@ -38,10 +39,10 @@ func TestWhatMightBeMisreadIsRefused(t *testing.T) {
 		"type,dry_run\nact,maybe": "yes or no", "type,key\nact,4.00638E+12": "spreadsheet", "type,target\nact,https://a.example/?x=1,2": "cell 3 has no column",
 		"type,vars\nscript,a=1;b=2": "one variable or several", "type,target\nact,https://a.example/my page": "%20", "type,target\n": "no task", "": "neither",
 		`{"dry_run":true,"dry_run_required":false}`: "given twice", `{"type":["act"]}`: "must be text", `{"type":"act"} {"type":"act"}`: "not JSON",
-		`[{"type":"act"},`: "broken", `[{"type":"act"}`: "JSON is", `[{"type":"act"}][{"type":"act"}]`: "past its end", "PK\x03\x04": "workbook",
+		`[{"type":"act"},`: "broken", `[{"type":"act"}`: "JSON is", `[{"type":"act"}][{"type":"act"}]`: "past its end", "PK\x03\x04": "damaged",
 		"procedure,var.Order\nrefund,7\nrefund,": "var.order is empty",
 	} {
-		if entries, err := Read(strings.NewReader(text), nil); !strings.Contains(fmt.Sprint(err, entries), want) {
+		if entries, err := Read(strings.NewReader(text), sheet.Options{}, func(string) {}); !strings.Contains(fmt.Sprint(err, entries), want) {
 			t.Errorf("%q: %v %+v, want %q", text, err, entries, want)
 		}
 	}
@@ -86,22 +87,14 @@ func TestMalformedIssues(t *testing.T) {
 }
 
 func TestImportingAgainAddsOnlyWhatIsNew(t *testing.T) {
-	cfg, err := config.Parse(config.Home(t.TempDir()), []byte("[fleet]\nallow = ['a.example']"), func(string) string { return "" })
-	if err != nil {
-		t.Fatal(err)
-	}
-	q, err := fleet.Open(t.Context(), cfg)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer q.Close()
+	q := fleettest.Open(t, "[fleet]\nallow = ['a.example']", nil)
 	const good = "type,instruction,target,key\nact,Do it,https://a.example/1,\nact,Do it,https://a.example/2,k\n"
 	for _, step := range []struct{ more, batch, want string }{
 		{"acct,Do it,https://a.example/3,\nact,Do it,https://a.example/4,k\n", "", "1 2 refused refused"},
 		{"act,Do it,https://a.example/3,\n", "", "known known 3"},
 		{"", "june", "4 known"},
 	} {
-		entries, err := Read(strings.NewReader(good+step.more), nil)
+		entries, err := Read(strings.NewReader(good+step.more), sheet.Options{}, func(string) {})
 		if err == nil {
 			err = Queue(t.Context(), q, entries, Options{Name: "a.csv", Batch: step.batch})
 		}
