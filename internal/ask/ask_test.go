@@ -56,10 +56,17 @@ func settings(t *testing.T, text string) *config.Config {
 	return cfg
 }
 
+func publicWeb() *read.Reader {
+	return &read.Reader{Guard: guard.New(guard.MustParse(guard.Spec{}), guard.Options{})}
+}
+
 // put asks, and checks that what was streamed in the last step is the answer.
 func put(t *testing.T, cfg *config.Config, q Question, model llm.Model) *Answer {
 	t.Helper()
 	streamed, ends := "", 0
+	if q.Web == nil {
+		q.Web = publicWeb()
+	}
 	q.Model = func(context.Context, string) (llm.Model, error) { return model, nil }
 	q.OnEvent = func(e event.Event) {
 		switch e.Kind {
@@ -232,7 +239,7 @@ func TestSummaryCoversEveryPage(t *testing.T) {
 	}
 
 	broken := llmtest.Script(llmtest.Say("Notes."))
-	_, err := Ask(t.Context(), settings(t, ""), Question{Text: "tl;dr", Document: book(), Model: func(context.Context, string) (llm.Model, error) { return broken, nil }})
+	_, err := Ask(t.Context(), settings(t, ""), Question{Text: "tl;dr", Document: book(), Web: publicWeb(), Model: func(context.Context, string) (llm.Model, error) { return broken, nil }})
 	if err == nil || !strings.Contains(err.Error(), "was not read") {
 		t.Errorf("a summary with a part missing: %v", err)
 	}
@@ -250,9 +257,11 @@ func TestTranscriptIsCitedByTime(t *testing.T) {
 		doc.Blocks = append(doc.Blocks, document.NewParagraph(text))
 		doc.Blocks[i].Time = fmt.Sprintf("%d:05", i)
 	}
-	answer := put(t, settings(t, ""), Question{Text: "What first?", Document: doc}, llmtest.Script(llmtest.Say(`Flour ["fold the flour"]`)))
-	if answer.Citations[0].Time != "1:05" {
-		t.Errorf("citations = %+v", answer.Citations)
+	for _, reply := range []string{`Flour ["first fold the flour in"]`, `Flour ["1:05] first fold the flour in"]`, "First fold the flour in."} {
+		answer := put(t, settings(t, ""), Question{Text: "What first?", Document: doc}, llmtest.Script().Then(llmtest.Say(reply)))
+		if got := answer.Citations[0]; got.Time != "1:05" || got.Quote != "first fold the flour in" {
+			t.Errorf("%s: citations = %+v", reply, answer.Citations)
+		}
 	}
 }
 

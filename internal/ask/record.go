@@ -1,6 +1,7 @@
 package ask
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -118,6 +119,7 @@ func (p place) cite(quote string) Citation {
 				citation.Time = stamp
 			}
 		}
+		citation.Quote = strings.TrimSpace(regexp.MustCompile(`\[?\d+(:\d\d)+\] ?`).ReplaceAllString(citation.Quote, ""))
 	}
 	return citation
 }

@@ -34,6 +34,12 @@ func (s *Session) Source(ctx context.Context, address string) (*Source, *Result)
 		opened.Err = errors.New("the server sent no page")
 		return nil, opened
 	}
+	return s.CurrentSource(ctx)
+}
+
+// CurrentSource gives the page that is open, as it now stands.
+func (s *Session) CurrentSource(ctx context.Context) (*Source, *Result) {
+	source := &Source{Status: 200}
 	return source, s.run(ctx, evidence.Look, "read the page", func(a *action) (err error) {
 		var response request
 		a.tab.locked(func() {

@@ -80,6 +80,8 @@ func (a *app) reportReading(doc *read.Document) {
 	}
 	if doc.Next != "" {
 		fmt.Fprintln(a.Err, "next page:", doc.Next)
+	} else if doc.Paging.NextButton != "" {
+		fmt.Fprintf(a.Err, "next page: behind the button %q, which `errand extract` presses\n", doc.Paging.NextButton)
 	}
 	for _, note := range doc.Notes {
 		fmt.Fprintln(a.Err, "note:", note)

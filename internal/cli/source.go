@@ -15,6 +15,7 @@ import (
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/read"
+	"github.com/errand/errand/internal/textutil"
 )
 
 // sourceFlags are what fetch, ask and extract share: how to read the source, and where else errand may go.
@@ -32,6 +33,8 @@ func (f *sourceFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.options.WholePage, "whole-page", false, "keep menus, sidebars and footers too")
 	flags.StringVar(&f.options.Language, "language", "", "the language of a transcript or page, such as de or pt-BR")
 	flags.StringVar(&f.options.BaseURL, "base-url", "", "the `URL` that a file or standard input was saved from, for its links")
+	flags.StringVar(&f.options.Encoding, "encoding", "", "the `NAME` of the encoding of a text that is not Unicode, such as windows-1250")
+	flags.IntVar(&f.options.MaxPictures, "max-pictures", read.DefaultMaxPictures, "how many pictures and scanned pages a model with vision may read; 0 sends none")
 	flags.Int64Var(&f.maxBytes, "max-bytes", read.DefaultMaxBytes, "refuse a larger source, also after decompression")
 	flags.DurationVar(&f.timeout, "timeout", read.DefaultTimeout, "give up on a source after this long")
 	flags.StringSliceVar(&f.allow, "allow", nil, "let a private `HOST` or a local file be read too (repeatable)")
@@ -50,6 +53,12 @@ func (f *sourceFlags) request(cfg *config.Config, stdin io.Reader) (request engi
 	}
 	if base, err := url.Parse(f.options.BaseURL); f.options.BaseURL != "" && (err != nil || base.Host == "") {
 		return request, fmt.Errorf("--base-url is %q; it must be a whole URL, such as https://example.com/page", f.options.BaseURL)
+	}
+	if _, err := textutil.ContentTypeFor(f.options.Encoding); err != nil {
+		return request, err
+	}
+	if f.options.MaxPictures == 0 {
+		f.options.MaxPictures = -1
 	}
 	// Only the flags ask to read signed in: a profile in config.toml should not make every fetch start a browser.
 	signedIn := f.browser.settings.Profile != "" || f.browser.settings.CDP != "" || f.browser.settings.Extension

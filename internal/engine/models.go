@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/errand/errand/internal/agent"
@@ -21,13 +22,29 @@ func (j *Job) openModel(ctx context.Context, tier string) (llm.Model, error) {
 // Model gives the model of a tier, on record. It begins the trace if the job has none yet.
 func (j *Job) Model(ctx context.Context, tier string) (llm.Model, error) {
 	model, err := j.openModel(ctx, tier)
-	if err == nil && j.Trace == nil {
+	if err == nil {
 		err = j.startTrace()
 	}
 	if err != nil {
 		return nil, err
 	}
 	return j.Trace.Wrap(model), nil
+}
+
+// visionModel gives the first of the job's models that can see, the cheaper one first.
+func (j *Job) visionModel(ctx context.Context) (llm.Model, error) {
+	var name string
+	for _, tier := range []string{models.Fast, models.Smart} {
+		model, err := j.openModel(ctx, tier)
+		if err != nil {
+			return nil, err
+		}
+		if model.Info().Vision {
+			return j.Model(ctx, tier)
+		}
+		name = model.Info().Name()
+	}
+	return nil, fmt.Errorf("%s is not known to have vision; choose another model, or set vision = true for it in config.toml", name)
 }
 
 // loop gives the settings of a loop on the model of a tier, which the caller puts on record.

@@ -51,14 +51,19 @@ type SourceError struct{ Err error }
 func (e *SourceError) Error() string { return e.Err.Error() }
 func (e *SourceError) Unwrap() error { return e.Err }
 
-// Fetch reads a URL or a file. It needs no model, and starts a browser only for a page that needs one.
+// Fetch reads a URL or a file. It needs a model only for pictures, and starts a browser only for a page that needs one.
 func Fetch(ctx context.Context, cfg *config.Config, source string, request Request) (*read.Document, error) {
 	j, err := newReadingJob(cfg, "fetch", source, request)
 	if err != nil {
 		return nil, err
 	}
-	defer j.Close("")
-	return j.readSource(ctx, source)
+	status := job.Failed
+	defer func() { j.Close(string(status)) }()
+	doc, err := j.readSource(ctx, source)
+	if err == nil {
+		status = job.Done
+	}
+	return doc, err
 }
 
 // Answered is the answer to a question, and the path of its trace.
@@ -152,8 +157,9 @@ func newReadingJob(cfg *config.Config, command, title string, request Request) (
 // reader reads under one of the job's guards, in tabs of its own where a page needs a browser.
 func (j *Job) reader(g *guard.Guard) *read.Reader {
 	settings := j.request.Reading
+	tabs := &renderer{job: j, guard: g}
 	return &read.Reader{
-		Guard: g, Mask: j.Mask, Browser: &renderer{job: j, guard: g}, AlwaysBrowser: settings.AlwaysBrowser,
+		Guard: g, Mask: j.Mask, Browser: tabs, OpenList: tabs.openList, Vision: j.visionModel, AlwaysBrowser: settings.AlwaysBrowser,
 		MaxBytes: settings.MaxBytes, Timeout: settings.Timeout, CacheDir: j.cfg.Home.Path("cache"),
 		YouTubeOrigin: strings.TrimSuffix(j.cfg.Getenv("ERRAND_YOUTUBE_URL"), "/"),
 	}

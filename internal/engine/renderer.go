@@ -30,7 +30,10 @@ func (r *renderer) Render(ctx context.Context, address string) (read.Response, e
 }
 
 func (j *Job) render(ctx context.Context, session *browser.Session, address string) (read.Response, error) {
-	source, result := session.Source(ctx, address)
+	return j.responseOf(session.Source(ctx, address))
+}
+
+func (j *Job) responseOf(source *browser.Source, result *browser.Result) (read.Response, error) {
 	switch {
 	case result.Wall != "" || guard.NeedsPerson(result.Err) != "":
 		return read.Response{}, wallError(result.Detail)

@@ -21,6 +21,9 @@ func TraceRoot(cfg *config.Config) string { return cfg.Home.Path("runs") }
 
 // startTrace begins the job's record, and removes the traces that are past the limits. The journal goes beside it.
 func (j *Job) startTrace() error {
+	if j.Trace != nil { // a model has read a picture already
+		return nil
+	}
 	root, limits := TraceRoot(j.cfg), j.cfg.Agent
 	trace.Prune(root, time.Duration(limits.TraceDays)*24*time.Hour, int64(limits.TraceMegabytes)<<20)
 	started, err := trace.Start(root, j.command, j.Mask(j.title), Keys(j.cfg))

@@ -94,6 +94,9 @@ type run struct {
 	mu     sync.Mutex
 	result Result
 	value  any
+	// loads counts the times that a page grew, which count towards the limit of pages too.
+	loads        int
+	severalPages bool
 }
 
 // Run extracts. It fails only if the first page gives no usable reply; a later failure leaves a Partial result.
@@ -103,12 +106,21 @@ func Run(ctx context.Context, work Job) (*Result, error) {
 		return &Result{Status: job.Failed}, errors.New("an extraction needs a document, a schema and a model")
 	}
 	r := &run{Job: work, result: Result{Status: job.Done, Flags: []Flag{}, schema: work.Schema}}
-	if err := r.page(ctx, work.Document); err != nil {
+	pages := r.readList(ctx, work.Document)
+	r.Document, r.severalPages = pages[0], len(pages) > 1
+	if err := r.page(ctx, pages[0]); err != nil {
 		r.result.Status = job.Failed
 		return &r.result, err
 	}
-	if len(work.Schema.lists) > 0 {
-		r.follow(ctx)
+	var err error
+	for _, page := range pages[1:] {
+		if err = r.page(ctx, page); err != nil {
+			r.fallShort(fmt.Sprintf("stopped before page %d: %v", len(r.result.Pages)+1, err))
+			break
+		}
+	}
+	if len(work.Schema.lists) > 0 && err == nil {
+		r.follow(ctx, pages[len(pages)-1])
 	}
 	r.conclude()
 	return &r.result, nil
@@ -128,12 +140,16 @@ func (r *run) fallShort(warnings ...string) {
 	}
 }
 
+func (r *run) pageLimit() int { return cmp.Or(r.MaxPages, DefaultMaxPages) }
+
 // follow reads on until the series ends, comes round again or meets the limit.
-func (r *run) follow(ctx context.Context) {
-	contents := map[string]bool{r.Document.Markdown(): true}
-	for doc := r.Document; doc.Next != "" && !slices.Contains(r.result.Pages, doc.Next); {
+func (r *run) follow(ctx context.Context, doc *read.Document) {
+	later := r.Options
+	later.BaseURL = ""
+	contents := map[string]bool{doc.Markdown(): true}
+	for doc.Next != "" && !slices.Contains(r.result.Pages, doc.Next) {
 		r.result.Next = doc.Next
-		if limit := cmp.Or(r.MaxPages, DefaultMaxPages); len(r.result.Pages) >= limit {
+		if limit := r.pageLimit(); len(r.result.Pages)+r.loads >= limit {
 			if r.MaxPages == 0 {
 				r.fallShort(fmt.Sprintf("stopped at the limit of %d pages, before %s; raise it with --max-pages", limit, doc.Next))
 			}
@@ -141,7 +157,7 @@ func (r *run) follow(ctx context.Context) {
 		}
 		r.notice(fmt.Sprintf("page %d: %s", len(r.result.Pages)+1, doc.Next))
 		var err error
-		if doc, err = r.Next.Read(ctx, doc.Next, read.Options{WholePage: r.Options.WholePage, Language: r.Options.Language}); err == nil {
+		if doc, err = r.Next.Read(ctx, doc.Next, later); err == nil {
 			content := doc.Markdown()
 			if contents[content] { // many sites answer a page past the end with the last one
 				break
@@ -154,6 +170,9 @@ func (r *run) follow(ctx context.Context) {
 		}
 	}
 	r.result.Next = ""
+	if doc != nil && doc.Next == "" && doc.Paging.NextButton != "" && len(contents) > 1 {
+		r.fallShort(fmt.Sprintf("stopped after page %d, where the links end and the button %q may lead on", len(r.result.Pages), doc.Paging.NextButton))
+	}
 }
 
 // page adds what one page gives, or nothing if any part of it fails.
@@ -222,17 +241,24 @@ func (r *run) split(doc *read.Document) ([]part, error) {
 	}
 	// In a list that takes several parts, JSON-LD would give the first part records that a later one has too.
 	if len(parts) == 1 || len(parts) > 1 && len(r.Schema.lists) == 0 {
-		parts[0].head += aboutItself(doc, budget/4)
-		parts[0].alone = len(parts) == 1 && (len(r.Schema.lists) == 0 || doc == r.Document && doc.Next == "")
+		parts[0].head += aboutItself(doc, budget/4, r.Schema.isOnlyLists())
+		parts[0].alone = len(parts) == 1 && (len(r.Schema.lists) == 0 || doc == r.Document && doc.Next == "" && !r.severalPages)
 	}
 	return parts, nil
 }
 
+func (s *Schema) isOnlyLists() bool {
+	return len(s.lists) > 0 && len(s.inner(s.root, "properties").names()) <= len(s.lists)
+}
+
 // aboutItself is a page's metadata, and as much of its JSON-LD as fits.
-func aboutItself(doc *read.Document, budget int) string {
+// For a list of records the page's own author and dates are left out, or a model takes them for those of each record.
+func aboutItself(doc *read.Document, budget int, onlyLists bool) string {
 	var out strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(doc.Meta)) {
-		fmt.Fprintf(&out, "\n%s: %.500s", key, doc.Meta[key])
+		if !onlyLists || !slices.Contains([]string{"author", "published", "modified"}, key) {
+			fmt.Fprintf(&out, "\n%s: %.500s", key, doc.Meta[key])
+		}
 	}
 	for _, block := range doc.JSONLD {
 		if value, _, err := parse(string(block)); err == nil && out.Len()+len(block) <= budget {

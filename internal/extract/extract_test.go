@@ -187,7 +187,8 @@ func TestPagination(t *testing.T) {
 	}
 	first := page(t, "<p>Bolt 1 costs 4")
 	first.Next = private.URL
-	if result := extract(t, Job{Document: first, Model: copier(9)}, products); result.Status != job.Partial || !strings.Contains(result.Warnings[0], "refused") {
+	guarded := &read.Reader{Guard: guard.New(guard.MustParse(guard.Spec{}), guard.Options{})}
+	if result := extract(t, Job{Document: first, Model: copier(9), Next: guarded}, products); result.Status != job.Partial || !strings.Contains(result.Warnings[0], "refused") {
 		t.Errorf("result = %+v", result)
 	}
 }

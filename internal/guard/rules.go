@@ -161,3 +161,10 @@ func notOnTheWeb(address string) error {
 }
 
 func isBlank(address string) bool { return address == "about:blank" || address == "about:srcdoc" }
+
+// ReadOnly gives the same rules in the mode ReadOnly.
+func (r *Rules) ReadOnly() *Rules {
+	readOnly := *r
+	readOnly.mode = ReadOnly
+	return &readOnly
+}

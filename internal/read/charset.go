@@ -1,6 +1,7 @@
 package read
 
 import (
+	"bytes"
 	"regexp"
 	"sync"
 	"unicode/utf8"
@@ -14,8 +15,12 @@ var declaration = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // decode gives a source's text. As in a browser, a declaration counts also when it is far down the page.
-func decode(response Response) textutil.Decoded {
+func decode(response Response, encoding string) textutil.Decoded {
 	const maxHead = 512 << 10
+	// Text that is UTF-8 stays so, which lets one --encoding serve for a mix of pages. The name has been checked.
+	if chosen, _ := textutil.ContentTypeFor(encoding); chosen != "" && (!utf8.Valid(response.Body) || bytes.IndexByte(response.Body, 0) >= 0) {
+		return textutil.Decode(response.Body, chosen)
+	}
 	decoded := textutil.Decode(response.Body, response.ContentType)
 	if decoded.Guess == "" || utf8.Valid(response.Body) {
 		return textutil.Decoded{Text: decoded.Text}

@@ -11,11 +11,13 @@ import (
 	"path"
 	"strings"
 
+	"github.com/errand/errand/internal/archive"
 	"github.com/errand/errand/internal/read/document"
-	"github.com/errand/errand/internal/read/pdf"
+	"github.com/errand/errand/internal/read/office"
 	"github.com/errand/errand/internal/read/plain"
 	"github.com/errand/errand/internal/read/webpage"
 	"github.com/errand/errand/internal/sheet"
+	"github.com/errand/errand/internal/textutil"
 )
 
 // format is a way to read bytes.
@@ -30,6 +32,7 @@ const (
 	asJSON
 	asCSV
 	asXML
+	asMail
 )
 
 func (r *Reader) parse(ctx context.Context, response Response, rung string, opts Options) (*Document, error) {
@@ -38,18 +41,16 @@ func (r *Reader) parse(ctx context.Context, response Response, rung string, opts
 	if err != nil {
 		return nil, err
 	}
-	stated := statedFormat(response)
-	var doc *Document
-	if isPDF(body, stated) {
-		if doc, err = pdf.Read(ctx, body, r.CacheDir); err != nil {
-			return nil, fmt.Errorf("cannot read %s: %w", name, err)
-		}
-	} else {
-		response.Body = body
-		// Parsers cannot be interrupted, so the caller stops waiting for them instead.
-		if doc, err = untilDone(ctx, func() (*Document, error) { return r.parseText(ctx, response, stated, rung, opts) }); err != nil {
-			return nil, err
-		}
+	if _, err := textutil.ContentTypeFor(opts.Encoding); err != nil {
+		return nil, err
+	}
+	if opts.spent == nil {
+		opts.spent = &spent{}
+	}
+	response.Body = body
+	doc, err := r.parseBody(ctx, response, rung, opts)
+	if err != nil {
+		return nil, err
 	}
 	if doc.Rung == "" { // else the browser has taken over
 		doc.URL, doc.Rung = response.URL, rung
@@ -59,6 +60,32 @@ func (r *Reader) parse(ctx context.Context, response Response, rung string, opts
 		if len(doc.Blocks) == 0 && len(doc.Notes) == 0 {
 			doc.Notes = append(doc.Notes, "it has no text")
 		}
+	}
+	return doc, nil
+}
+
+// parseBody tells the kinds of source apart by their first bytes.
+func (r *Reader) parseBody(ctx context.Context, response Response, rung string, opts Options) (doc *Document, err error) {
+	// Parsers cannot be interrupted, so untilDone stops waiting for them instead.
+	switch body, stated := response.Body, statedFormat(response); {
+	case isPDF(body, stated):
+		doc, err = r.parsePDF(ctx, body, opts)
+	case isPicture(body):
+		doc, err = r.parsePicture(ctx, body, opts)
+	case archive.Is(body):
+		doc, err = untilDone(ctx, func() (*Document, error) { return office.Read(body, r.maxBytes()) })
+	case office.IsRTF(body):
+		doc, err = untilDone(ctx, func() (*Document, error) { return office.RTF(body) })
+	case isMail(body, stated):
+		doc, err = r.parseMail(ctx, body, opts)
+	default:
+		return untilDone(ctx, func() (*Document, error) { return r.parseText(ctx, response, stated, rung, opts) })
+	}
+	if errors.Is(err, archive.ErrTooLarge) {
+		err = fmt.Errorf("%w; to read it anyway, raise --max-bytes", err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", displayName(response.URL), err)
 	}
 	return doc, nil
 }
@@ -83,12 +110,16 @@ func (r *Reader) parseText(ctx context.Context, response Response, stated format
 	if rung == RungFile || rung == RungStdin {
 		address = cmp.Or(opts.BaseURL, address)
 	}
-	decoded := decode(response)
+	decoded := decode(response, opts.Encoding)
 	text := decoded.Text
 	if isBinary(text, stated) {
 		return nil, unreadable(name, http.DetectContentType(response.Body))
 	}
+	if stated == asMail { // by its name only
+		stated = unknown
+	}
 	actual := actualFormat(text, stated, response.ContentType != "")
+	opts.WholePage = opts.WholePage || isExport(response)
 
 	var doc *Document
 	var err error
@@ -170,7 +201,7 @@ func (r *Reader) parseHTML(ctx context.Context, text, address, rung string, opts
 }
 
 func isWall(response Response) bool {
-	page, err := webpage.Parse(decode(response).Text, "")
+	page, err := webpage.Parse(decode(response, "").Text, "")
 	return err == nil && page.IsWall()
 }
 
@@ -189,6 +220,8 @@ func statedFormat(response Response) format {
 		return asCSV
 	case strings.HasSuffix(media, "markdown"):
 		return asMarkdown
+	case media == "message/rfc822" || media == "multipart/related" || media == "application/x-mimearchive":
+		return asMail
 	case media == "application/pdf":
 		return asPDF
 	}
@@ -197,6 +230,12 @@ func statedFormat(response Response) format {
 		return asText
 	}
 	return byName
+}
+
+// isExport recognises HTML that a site hands out as a workbook or a Word file. All of it is content.
+func isExport(response Response) bool {
+	name := strings.ToLower(response.URL)
+	return strings.HasSuffix(name, ".xls") || strings.HasSuffix(name, ".doc") || textutil.ContainsAny(response.ContentType, "ms-excel", "msword")
 }
 
 func formatOfName(address string) format {
@@ -217,6 +256,8 @@ func formatOfName(address string) format {
 		return asXML
 	case ".md", ".markdown", ".mdx":
 		return asMarkdown
+	case ".eml", ".mht", ".mhtml":
+		return asMail
 	case ".txt", ".log":
 		return asText
 	}
@@ -270,5 +311,6 @@ func isBinary(text string, stated format) bool {
 }
 
 func unreadable(name, contentType string) error {
-	return fmt.Errorf("%s is not text (%s); errand reads HTML, PDF, plain text, JSON, CSV and feeds, so save or export it as one of those", name, contentType)
+	return fmt.Errorf("%s is not text (%s); errand reads HTML, PDF, .docx, .xlsx, .pptx, .epub, .rtf, mail, pictures, text, JSON, CSV and feeds, "+
+		"so save or export it as one of those (for UTF-16 without a byte order mark, pass --encoding utf-16le)", name, contentType)
 }

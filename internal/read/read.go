@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/read/document"
 	"github.com/errand/errand/internal/read/youtube"
 )
@@ -44,6 +45,10 @@ type Reader struct {
 	Mask func(string) string
 	// Browser renders pages that are empty without their scripts. It may be nil.
 	Browser Renderer
+	// OpenList opens a page in the browser, to follow its list. It applies the address guard itself, and may be nil.
+	OpenList func(ctx context.Context, url string) (ListTab, Response, error)
+	// Vision gives the model that reads pictures and scanned pages. It is called only for those, and may be nil.
+	Vision func(context.Context) (llm.Model, error)
 	// AlwaysBrowser skips plain HTTP, as when reading logged in.
 	AlwaysBrowser bool
 	// Stdin is what the source "-" reads. If nil, that source is refused.
@@ -69,6 +74,25 @@ type Options struct {
 	Language string
 	// BaseURL is the address that a file or standard input was saved from, for its relative links.
 	BaseURL string
+	// Encoding is that of a text that is not Unicode. It beats what the server or the text itself says.
+	Encoding string
+	// MaxPictures replaces DefaultMaxPictures. If it is negative, no picture is sent to a model.
+	MaxPictures int
+
+	spent *spent
+}
+
+// spent counts what one source has used of the limits that hold for it together with its attachments.
+type spent struct{ pictures, attachments int }
+
+type untimedKey struct{}
+
+// withoutTimeLimit gives the context that Read was called with. A model that reads pictures has time limits of its own.
+func withoutTimeLimit(ctx context.Context) context.Context {
+	if untimed, found := ctx.Value(untimedKey{}).(context.Context); found {
+		return untimed
+	}
+	return ctx
 }
 
 // Renderer is the browser rung.
@@ -94,7 +118,7 @@ func (r *Reader) Read(ctx context.Context, source string, opts Options) (*Docume
 		timeout = DefaultTimeout
 	}
 	tooSlow := fmt.Errorf("gave up on %s after %s; to wait longer, raise --timeout: %w", displayName(source), timeout, context.DeadlineExceeded)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow)
+	ctx, cancel := context.WithTimeoutCause(context.WithValue(ctx, untimedKey{}, ctx), timeout, tooSlow)
 	defer cancel()
 
 	doc, err := r.read(ctx, source, opts)

@@ -83,7 +83,13 @@ func (r *Reader) render(ctx context.Context, address string, opts Options) (*Doc
 	if err != nil {
 		return nil, fmt.Errorf("%s %w: %w", secret.WithoutAccount(address), errNoRendering, err)
 	}
-	response.URL = secret.WithoutAccount(cmp.Or(response.URL, address))
+	response.URL = cmp.Or(response.URL, address)
+	return r.rendered(ctx, response, opts)
+}
+
+// rendered reads what the browser has given.
+func (r *Reader) rendered(ctx context.Context, response Response, opts Options) (*Document, error) {
+	response.URL = secret.WithoutAccount(response.URL)
 	if err := r.Guard.Visit(ctx, response.URL); err != nil {
 		return nil, err
 	}

@@ -139,7 +139,7 @@ func TestHTTPErrorsAreNeverContent(t *testing.T) {
 		}
 	}
 	_ = mustFail(t, &Reader{}, serveBody(t, 200, "<p>cut", "Content-Length", "900"), "could not read all")
-	_ = mustFail(t, &Reader{}, serveBody(t, 200, "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR"), "image/png")
+	_ = mustFail(t, &Reader{}, serveBody(t, 200, "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR"), "the picture is damaged")
 }
 
 func TestTimeLimit(t *testing.T) {

@@ -12,11 +12,11 @@ type Document struct {
 	// URL is the address after redirects; a file: URL for a file; empty for standard input.
 	URL   string `json:"url"`
 	Title string `json:"title"`
-	// Kind is html, pdf, text, json, csv, feed or transcript.
+	// Kind is html, pdf, text, json, csv, xml, feed, transcript, docx, xlsx, pptx, epub, rtf, email or image.
 	Kind string `json:"kind"`
 	// Rung is what served it: file, stdin, http or browser.
 	Rung string `json:"rung"`
-	// Pages is a PDF's number of pages.
+	// Pages is the number of a PDF's pages, or of slides.
 	Pages int `json:"pages,omitempty"`
 	// Next is the address of the next page of a series, if there is one.
 	Next string `json:"next,omitempty"`
@@ -27,6 +27,17 @@ type Document struct {
 	JSONLD []json.RawMessage `json:"json_ld,omitempty"`
 	Links  []Link            `json:"links,omitempty"`
 	Blocks []Block           `json:"-"`
+	Paging Paging            `json:"-"`
+}
+
+// Paging is what a web page shows of a way to go on that is no link.
+type Paging struct {
+	// Scripts says that the page has some, which may load more as it is scrolled.
+	Scripts bool
+	// NextButton is the label of a button that plainly leads on, such as "Next".
+	NextButton string
+	// Buttons are the labels of the others that stand at the end of the main content.
+	Buttons []string
 }
 
 // BlockKind says what a block is.
@@ -51,7 +62,7 @@ type Block struct {
 	Level int
 	// Path is the headings that the block stands under, outermost first. A heading's own ends with itself.
 	Path []string
-	// Page is the PDF page, from 1; otherwise 0.
+	// Page is the PDF page or the slide, from 1; otherwise 0.
 	Page int
 	// Time is the place in a video, such as "1:02:03"; otherwise empty.
 	Time string

@@ -69,6 +69,14 @@ func NewTextTable(rows [][]string) Block {
 	return NewTable(cells)
 }
 
+// Checkbox is how a box of a form is written.
+func Checkbox(checked bool) string {
+	if checked {
+		return "☒"
+	}
+	return "☐"
+}
+
 // CodeSpan marks text as inline code.
 func CodeSpan(code string) string {
 	ticks := strings.Repeat("`", longestRun(code, '`')+1)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -298,12 +297,10 @@ func drawnOutOfOrder(paragraphs []*paragraph) bool {
 	for i, first := range paragraphs {
 		for _, later := range paragraphs[i+1:] {
 			beside := later.right < first.left && later.overlapY(first.box) > 0 && later.width() > 0.7*first.width()
-			if beside && len(first.lines) > 2 && len(later.lines) > 2 && !slices.ContainsFunc([]rune(first.lines[0].text), readsLeftwards) {
+			if beside && len(first.lines) > 2 && len(later.lines) > 2 {
 				return true
 			}
 		}
 	}
 	return false
 }
-
-func readsLeftwards(r rune) bool { return unicode.In(r, unicode.Arabic, unicode.Hebrew) }

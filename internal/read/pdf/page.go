@@ -2,6 +2,7 @@ package pdf
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -47,16 +48,12 @@ type pageReader struct {
 	*file
 	page     requests.Page
 	text     references.FPDF_TEXTPAGE
-	quarters int // how far its text is turned
+	quarters int  // how far its text is turned
+	mirrored bool // its text is mostly right-to-left, and is laid out as its mirror image
 }
 
 func (f *file) readPage(number int) (page, error) {
 	loaded, err := f.FPDF_LoadPage(&requests.FPDF_LoadPage{Document: f.ref, Index: number - 1})
-	if err == nil && f.hasForm { // what was typed into a form is not page text until it is flattened
-		_, _ = f.FPDFPage_Flatten(&requests.FPDFPage_Flatten{Page: requests.Page{ByReference: &loaded.Page}})
-		_, _ = f.FPDF_ClosePage(&requests.FPDF_ClosePage{Page: loaded.Page})
-		loaded, err = f.FPDF_LoadPage(&requests.FPDF_LoadPage{Document: f.ref, Index: number - 1})
-	}
 	if err != nil {
 		return page{}, err
 	}
@@ -79,9 +76,11 @@ func (f *file) readPage(number int) (page, error) {
 			unknown++
 		}
 	}
+	r.quarters, r.mirrored = r.turn(len(chars)), isMostlyRightToLeft(chars)
 	p := page{words: r.words(chars), garbled: unknown > 10 && unknown*4 > len(chars)}
 	p.scanned = len(chars) < 80 && r.showsPicture(len(p.words) > 0)
 	p.links = r.links(p.words)
+	p.words = r.addFields(p.words)
 	return p, nil
 }
 
@@ -117,7 +116,9 @@ func (r *pageReader) characters() ([]rune, error) {
 }
 
 func (r *pageReader) words(chars []rune) []word {
-	r.quarters = r.turn(len(chars))
+	if slices.ContainsFunc(chars, readsLeftwards) {
+		return r.bidiWords(chars)
+	}
 	var words []word
 	start := 0
 	for i := 0; i <= len(chars); i++ {
@@ -186,6 +187,9 @@ func (r *pageReader) upright(rect structs.FPDF_FS_RECTF) box {
 	b := box{left, -float64(max(rect.Top, rect.Bottom)), right, -float64(min(rect.Top, rect.Bottom))}
 	for range r.quarters {
 		b = box{-b.bottom, b.left, -b.top, b.right}
+	}
+	if r.mirrored {
+		b.left, b.right = -b.right, -b.left
 	}
 	return b
 }

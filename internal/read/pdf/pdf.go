@@ -2,9 +2,11 @@
 package pdf
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"image/jpeg"
 	"strconv"
 	"strings"
 	"time"
@@ -23,19 +25,32 @@ const MaxPages = 5000
 // Why a PDF gives no text.
 var (
 	ErrEncrypted = errors.New("the PDF is encrypted and needs a password; save a copy without one, as with `qpdf --decrypt`")
-	ErrScanned   = errors.New("the PDF is scanned: its pages are pictures with no text; run OCR on it first, as with `ocrmypdf`")
+	ErrScanned   = errors.New("the PDF is scanned: its pages are pictures with no text")
 	ErrBlank     = errors.New("the PDF has no text: its pages are blank, or hold only drawings")
 	ErrDamaged   = errors.New("the PDF is damaged or incomplete; download or save it again")
 )
 
+// Result is the text of a PDF, and the pages that have none because they are scanned.
+type Result struct {
+	*document.Document
+	Scans []Scan
+}
+
+// Scan is a scanned page. JPEG is nil if it was not drawn.
+type Scan struct {
+	Page int
+	JPEG []byte
+}
+
 // Read reads a PDF. The compiled engine is kept in cacheDir, unless that is empty.
-func Read(ctx context.Context, data []byte, cacheDir string) (*document.Document, error) {
+// If there are scanned pages, wanted is asked how many of them to draw.
+func Read(ctx context.Context, data []byte, cacheDir string, wanted func() int) (*Result, error) {
 	instance, err := newInstance(ctx, cacheDir)
 	if err != nil {
 		return nil, err
 	}
 	stopWatching := context.AfterFunc(ctx, func() { _ = instance.Kill() }) // it fails only if closed already
-	doc, err := read(instance, data)
+	doc, err := read(instance, data, wanted)
 	if !stopWatching() {
 		return nil, ctx.Err()
 	}
@@ -46,11 +61,11 @@ func Read(ctx context.Context, data []byte, cacheDir string) (*document.Document
 // file is an open PDF.
 type file struct {
 	pdfium.Pdfium
-	ref     references.FPDF_DOCUMENT
-	hasForm bool
+	ref  references.FPDF_DOCUMENT
+	form *references.FPDF_FORMHANDLE // nil if it has none
 }
 
-func read(instance pdfium.Pdfium, data []byte) (*document.Document, error) {
+func read(instance pdfium.Pdfium, data []byte, wanted func() int) (*Result, error) {
 	opened, err := instance.OpenDocument(&requests.OpenDocument{File: &data})
 	if errors.Is(err, pdfiumerrors.ErrPassword) || errors.Is(err, pdfiumerrors.ErrSecurity) {
 		return nil, ErrEncrypted
@@ -65,9 +80,7 @@ func read(instance pdfium.Pdfium, data []byte) (*document.Document, error) {
 	if count.PageCount > MaxPages {
 		return nil, fmt.Errorf("the PDF has %d pages, and the limit is %d; split it, as with `qpdf --split-pages`", count.PageCount, MaxPages)
 	}
-	if form, err := f.FPDF_GetFormType(&requests.FPDF_GetFormType{Document: f.ref}); err == nil {
-		f.hasForm = form.FormType != 0
-	}
+	defer f.openForm()()
 
 	doc := &document.Document{Kind: "pdf", Pages: count.PageCount}
 	var paragraphs []*paragraph
@@ -87,23 +100,47 @@ func read(instance pdfium.Pdfium, data []byte) (*document.Document, error) {
 		paragraphs = append(paragraphs, layOut(page.words, number)...)
 	}
 	switch {
-	case len(paragraphs) > 0:
-	case len(scanned) > 0:
-		return nil, ErrScanned
+	case len(paragraphs)+len(scanned) > 0:
 	case len(damaged) > 0:
 		return nil, ErrDamaged
 	default:
 		return nil, ErrBlank
 	}
-	notePages(doc, scanned, "scanned, with little or no text to read; run OCR to read them")
-	notePages(doc, damaged, "damaged, and left out")
-	notePages(doc, garbled, "set in fonts that do not say which letters they show, so some text is missing or wrong")
+	NotePages(doc, damaged, "damaged, and left out")
+	NotePages(doc, garbled, "set in fonts that do not say which letters they show, so some text is missing or wrong")
 	doc.Blocks = blocksOf(paragraphs)
 	f.describe(doc)
-	return doc, nil
+	return &Result{doc, f.draw(scanned, wanted)}, nil
 }
 
-func notePages(doc *document.Document, pages []int, what string) {
+// draw makes pictures of the first pages, large enough for small print.
+func (f *file) draw(pages []int, wanted func() int) (scans []Scan) {
+	const maxSide = 2000
+	if len(pages) == 0 {
+		return nil
+	}
+	limit := wanted()
+	for i, number := range pages {
+		scans = append(scans, Scan{Page: number})
+		if i >= limit {
+			continue
+		}
+		page := requests.Page{ByIndex: &requests.PageByIndex{Document: f.ref, Index: number - 1}}
+		drawn, err := f.RenderPageInPixels(&requests.RenderPageInPixels{Page: page, Width: maxSide, Height: maxSide})
+		if err != nil {
+			continue
+		}
+		var out bytes.Buffer
+		if jpeg.Encode(&out, drawn.Result.Image, nil) == nil {
+			scans[i].JPEG = out.Bytes()
+		}
+		drawn.Cleanup()
+	}
+	return scans
+}
+
+// NotePages adds a note such as "pages 2-4, 7 are" and what is said of them, unless there are no pages.
+func NotePages(doc *document.Document, pages []int, what string) {
 	var ranges []string
 	for i := 0; i < len(pages); i++ {
 		text := strconv.Itoa(pages[i])
@@ -117,7 +154,7 @@ func notePages(doc *document.Document, pages []int, what string) {
 		ranges = append(ranges, text)
 	}
 	if len(pages) == 1 {
-		doc.Notes = append(doc.Notes, "page "+ranges[0]+" is "+strings.Replace(what, "read them", "read it", 1))
+		doc.Notes = append(doc.Notes, "page "+ranges[0]+" is "+what)
 	} else if len(pages) > 1 {
 		doc.Notes = append(doc.Notes, "pages "+strings.Join(ranges, ", ")+" are "+what)
 	}

@@ -1,9 +1,11 @@
 package pdf
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"image/jpeg"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -46,12 +48,14 @@ const scan = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q\n"
 
 func mustRead(t *testing.T, data []byte) *document.Document {
 	t.Helper()
-	doc, err := Read(t.Context(), data, "")
+	doc, err := Read(t.Context(), data, "", drawAll)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return doc
+	return doc.Document
 }
+
+func drawAll() int { return MaxPages }
 
 func TestStructure(t *testing.T) {
 	link := "/Annots[<</Subtype/Link/Rect[70 655 100 672]/A<</S/URI/URI(https://example.com/pier)>>>>]"
@@ -113,30 +117,35 @@ func TestJapanese(t *testing.T) {
 func TestNoTextSaysWhy(t *testing.T) {
 	key := "<" + strings.Repeat("ab", 32) + ">"
 	for want, data := range map[error][]byte{
-		ErrScanned:   build("", "", scan, scan),
 		ErrBlank:     build("", "", ""),
 		ErrDamaged:   []byte("%PDF-1.4\n1 0 obj\n<</Type"),
 		ErrEncrypted: build("/ID[<01><01>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O"+key+"/U"+key+">>", "", show(10, 72, 700, "secret")),
 	} {
-		if _, err := Read(t.Context(), data, ""); !errors.Is(err, want) {
+		if _, err := Read(t.Context(), data, "", drawAll); !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)
 		}
 	}
-	doc := mustRead(t, build("", "", show(10, 72, 700, "Cover"), scan, scan+show(8, 300, 20, "3")))
-	if len(doc.Notes) != 1 || !strings.HasPrefix(doc.Notes[0], "pages 2-3 are scanned") {
-		t.Errorf("notes are %q", doc.Notes)
+}
+
+func TestScannedPagesAreDrawn(t *testing.T) {
+	result, err := Read(t.Context(), build("", "", show(10, 72, 700, "Cover"), scan, scan+show(8, 300, 20, "3")), "", func() int { return 1 })
+	if err != nil || len(result.Scans) != 2 || result.Scans[0].Page != 2 || result.Scans[1].JPEG != nil {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+	if size, err := jpeg.DecodeConfig(bytes.NewReader(result.Scans[0].JPEG)); err != nil || size.Height != 2000 || size.Width > 1600 {
+		t.Errorf("got %+v, %v", size, err)
 	}
 }
 
 func TestLimits(t *testing.T) {
 	long := strings.Replace(string(build("", "", "")), "/Count 1/", fmt.Sprintf("/Count %d/", MaxPages+1), 1)
-	if _, err := Read(t.Context(), []byte(long), ""); err == nil || !strings.Contains(err.Error(), "the limit is 5000") {
+	if _, err := Read(t.Context(), []byte(long), "", drawAll); err == nil || !strings.Contains(err.Error(), "the limit is 5000") {
 		t.Errorf("got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	for range 2 * maxOpen { // a cancelled read must give its sandbox back
-		if _, err := Read(ctx, build("", "", show(10, 72, 700, "x")), ""); err == nil {
+		if _, err := Read(ctx, build("", "", show(10, 72, 700, "x")), "", drawAll); err == nil {
 			t.Error("a cancelled read worked")
 		}
 	}

@@ -3,6 +3,7 @@ package webpage
 import (
 	"slices"
 
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/errand/errand/internal/read/document"
@@ -39,6 +40,31 @@ func (s *survey) completeRecords() {
 		first(named, b.kind == document.Heading)
 		first(signed, b.owner.hinted(hintAuthor) && b.words > 0 && b.words <= 3)
 	}
+}
+
+// keepDatelines keeps the line under an entry's title that says when it was made, and by whom.
+// In a short list there are too few of them for the forests, or for completeRecords, to see that they belong.
+func (s *survey) keepDatelines() {
+	const maxWords, maxEntryBlocks = 25, 6
+	for _, b := range s.blocks {
+		entry := s.places[b.owner.index].group
+		if b.keep || b.words == 0 || b.words > maxWords || b.owner.all.blocks > 1 || b.owner.in(inHidden) || !holdsDate(b.owner.node) || s.isFurniture(b) {
+			continue
+		}
+		if entry.first == b.index { // it is the first line of the entry's details
+			entry = s.places[entry.index].group
+		}
+		b.keep = entry.end-entry.first <= maxEntryBlocks && slices.ContainsFunc(s.blocks[entry.first:b.index], func(title *block) bool { return title.keep })
+	}
+}
+
+func holdsDate(n *html.Node) bool {
+	for d := range n.Descendants() {
+		if d.DataAtom == atom.Time || hasAttr(d, "datetime") {
+			return true
+		}
+	}
+	return false
 }
 
 func isPrice(b *block) bool {

@@ -74,6 +74,7 @@ func (o *opinion) decide(odds []float32, story float32) {
 	default:
 		o.fillGaps(odds)
 		o.completeRecords()
+		o.keepDatelines()
 		o.keepPrice()
 		o.dropCopies()
 	}

@@ -58,7 +58,7 @@ type fetchArgs struct {
 func (f *Fetcher) Tool() tool.Tool {
 	return tool.New(tool.Spec{ReadOnly: true, Public: true, ToolDef: llm.ToolDef{
 		Name:        fetchName,
-		Description: "Read a page, PDF or video transcript without the browser. On a long one, query picks passages and part reads on.",
+		Description: "Read a page, PDF, Office file, picture or video transcript without the browser. On a long one, query picks passages and part reads on.",
 		Schema:      json.RawMessage(`{"type":"object","properties":{"url":{"type":"string"},"query":{"type":"string"},"part":{"type":"integer"}},"required":["url"]}`),
 	}}, f.run)
 }
@@ -91,13 +91,13 @@ func (f *Fetcher) keep(entry keptDocument) {
 }
 
 // document reads a page anew, since the model may be looking for a change. Only a later part, whose bounds must
-// hold still, or a PDF, which is slow to read, comes from memory.
+// hold still, or a PDF or a picture, which is slow to read, comes from memory.
 func (f *Fetcher) document(ctx context.Context, args fetchArgs) (*read.Document, error) {
 	f.mu.Lock()
 	kept := slices.Clone(f.kept)
 	f.mu.Unlock()
 	for _, k := range kept {
-		recent := time.Since(k.at) < keepFor && (args.Part > 1 || k.doc.Kind == "pdf" && args.Query != "")
+		recent := time.Since(k.at) < keepFor && (args.Part > 1 || (k.doc.Kind == "pdf" || k.doc.Kind == "image") && args.Query != "")
 		if (k.source == args.URL || k.doc.URL == args.URL) && (k.at.IsZero() || recent) {
 			return k.doc, nil
 		}
@@ -189,6 +189,8 @@ func heading(doc *read.Document) string {
 	}
 	if doc.Next != "" {
 		lines = append(lines, "next page: "+doc.Next)
+	} else if doc.Paging.NextButton != "" {
+		lines = append(lines, fmt.Sprintf("next page: behind the button %q, which needs the browser", doc.Paging.NextButton))
 	}
 	return strings.Join(lines, "\n")
 }
