@@ -131,6 +131,10 @@ func (call *Call) Wait(ctx context.Context, result any) error {
 	if call.err != nil || result == nil {
 		return call.err
 	}
+	// The reply was checked when it arrived, which a very large one can make use of.
+	if parser, ok := result.(interface{ ParseValidJSON([]byte) error }); ok {
+		return parser.ParseValidJSON(call.result)
+	}
 	// Nothing else holds the reply's buffer, so strings can point into it.
 	if _, err := json.Parse(call.result, result, json.ZeroCopy); err != nil {
 		return fmt.Errorf("%s: unreadable reply: %w", call.method, err)

@@ -18,8 +18,8 @@ func (r *rows[T]) row(i int) []T {
 	return r.flat[r.ends[i-1]:r.ends[i]]
 }
 
-// UnmarshalJSON is given only valid JSON. Boxes need no exponents but for values next to nothing, which count as 0.
-func (r *rows[T]) UnmarshalJSON(data []byte) error {
+// parse is given only valid JSON. Boxes need no exponents but for values next to nothing, which count as 0.
+func (r *rows[T]) parse(data []byte) {
 	r.flat = make([]T, 0, bytes.Count(data, []byte{','})+1)
 	r.ends = make([]int32, 0, bytes.Count(data, []byte{']'}))
 	for i := 1; i < len(data)-1; {
@@ -30,11 +30,20 @@ func (r *rows[T]) UnmarshalJSON(data []byte) error {
 			i++
 			continue
 		}
-		sign, value, unit := 1.0, 0.0, 0.0
+		whole := int64(0) // most are small whole numbers
+		for ; i < len(data) && isDigit(data[i]) && whole < 1<<32; i++ {
+			whole = whole*10 + int64(data[i]-'0')
+		}
+		if i < len(data) && (data[i] == ',' || data[i] == ']') {
+			r.flat = append(r.flat, T(whole))
+			continue
+		}
+		sign, value, unit := 1.0, float64(whole), 0.0
 		for ; i < len(data) && data[i] != ',' && data[i] != ']'; i++ {
 			switch c := data[i]; {
 			case c == '-' && value == 0:
 				sign = -1
+			case c <= ' ':
 			case c == '.':
 				unit = 1
 			case !isDigit(c):
@@ -48,15 +57,13 @@ func (r *rows[T]) UnmarshalJSON(data []byte) error {
 		}
 		r.flat = append(r.flat, T(sign*value))
 	}
-	return nil
 }
 
 // numbers is an array of whole numbers.
 type numbers []int32
 
-func (n *numbers) UnmarshalJSON(data []byte) error {
+func (n *numbers) parse(data []byte) {
 	var all rows[int32]
-	err := all.UnmarshalJSON(data)
+	all.parse(data)
 	*n = all.flat
-	return err
 }

@@ -15,8 +15,9 @@ func TestRowsReadWhatJSONWrites(t *testing.T) {
 		want := rapid.SliceOf(rapid.SliceOf(rapid.Float64Range(-4e7, 4e7))).Draw(t, "rows")
 		data, _ := json.Marshal(want)
 		var got rows[float32]
-		if err := json.Unmarshal(data, &got); err != nil || got.count() != len(want) {
-			t.Fatalf("%s gave %d rows: %v", data, got.count(), err)
+		got.parse(data)
+		if got.count() != len(want) {
+			t.Fatalf("%s gave %d rows", data, got.count())
 		}
 		for i, row := range want {
 			for j, value := range row {

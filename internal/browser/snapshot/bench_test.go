@@ -1,10 +1,6 @@
 package snapshot
 
-import (
-	"testing"
-
-	"github.com/segmentio/encoding/json"
-)
+import "testing"
 
 // BenchmarkLook gives the cost of all that errand does with a capture: decode, build, compare and write.
 func BenchmarkLook(b *testing.B) {
@@ -27,7 +23,7 @@ func BenchmarkLook(b *testing.B) {
 			b.ReportAllocs()
 			for round := 1; b.Loop(); round++ {
 				var capture Capture
-				if _, err := json.Parse(captures[round%2], &capture, json.ZeroCopy); err != nil {
+				if err := capture.ParseValidJSON(captures[round%2]); err != nil {
 					b.Fatal(err)
 				}
 				docs, _ := capture.Decode()

@@ -40,7 +40,7 @@ func (t *tab) look(body string) *Page {
 func (t *tab) build(data []byte) *Page {
 	t.Helper()
 	var capture Capture
-	if err := json.Unmarshal(data, &capture); err != nil {
+	if err := capture.ParseValidJSON(data); err != nil {
 		t.Fatal(err)
 	}
 	docs, err := capture.Decode()

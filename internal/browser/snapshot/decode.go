@@ -10,48 +10,48 @@ var Styles = []string{
 	"display", "visibility", "cursor", "pointer-events", "opacity", "position", "overflow", "text-decoration-line", "background-color",
 }
 
-// Capture is the reply to DOMSnapshot.captureSnapshot.
+// Capture is the reply to DOMSnapshot.captureSnapshot, which ParseValidJSON reads.
 type Capture struct {
-	Documents []rawDocument `json:"documents"`
-	Strings   []string      `json:"strings"`
+	Documents []rawDocument
+	Strings   []string
 }
 
 type rare struct {
-	Index numbers `json:"index"`
-	Value numbers `json:"value"`
+	Index numbers
+	Value numbers
 }
 
 type rawDocument struct {
-	URL          int32   `json:"documentURL"`
-	Title        int32   `json:"title"`
-	Base         int32   `json:"baseURL"`
-	Frame        int32   `json:"frameId"`
-	ScrollX      float32 `json:"scrollOffsetX"`
-	ScrollY      float32 `json:"scrollOffsetY"`
-	ContentWidth float32 `json:"contentWidth"`
+	URL          int32
+	Title        int32
+	Base         int32
+	Frame        int32
+	ScrollX      float32
+	ScrollY      float32
+	ContentWidth float32
 	Nodes        struct {
-		Parent     numbers     `json:"parentIndex"`
-		Type       numbers     `json:"nodeType"`
-		Name       numbers     `json:"nodeName"`
-		Value      numbers     `json:"nodeValue"`
-		Backend    numbers     `json:"backendNodeId"`
-		Attributes rows[int32] `json:"attributes"`
-		Shadow     rare        `json:"shadowRootType"`
-		TextValue  rare        `json:"textValue"`
-		InputValue rare        `json:"inputValue"`
-		Checked    rare        `json:"inputChecked"`
-		Selected   rare        `json:"optionSelected"`
-		Content    rare        `json:"contentDocumentIndex"`
-		Pseudo     rare        `json:"pseudoType"`
-		Clickable  rare        `json:"isClickable"`
-	} `json:"nodes"`
+		Parent     numbers
+		Type       numbers
+		Name       numbers
+		Value      numbers
+		Backend    numbers
+		Attributes rows[int32]
+		Shadow     rare
+		TextValue  rare
+		InputValue rare
+		Checked    rare
+		Selected   rare
+		Content    rare
+		Pseudo     rare
+		Clickable  rare
+	}
 	Layout struct {
-		Node   numbers       `json:"nodeIndex"`
-		Styles rows[int32]   `json:"styles"`
-		Bounds rows[float32] `json:"bounds"`
-		Text   numbers       `json:"text"`
-		Paint  numbers       `json:"paintOrders"`
-	} `json:"layout"`
+		Node   numbers
+		Styles rows[int32]
+		Bounds rows[float32]
+		Text   numbers
+		Paint  numbers
+	}
 }
 
 var errMalformed = errors.New("the browser sent a malformed DOM snapshot")

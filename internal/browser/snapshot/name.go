@@ -107,7 +107,7 @@ var silentTags = set("script style template noscript head ::marker ::first-lette
 
 func (w *namer) node(n *Node, hiddenToo bool) {
 	if n.is(isText | isPseudo) {
-		if !silentTags[n.Tag] && (hiddenToo || n.visible() || strings.TrimSpace(n.value) == "") {
+		if (n.is(isText) || !silentTags[n.Tag]) && (hiddenToo || n.visible() || strings.TrimSpace(n.value) == "") {
 			if n.is(isBlock | isInlineBlock) {
 				w.apart(n.value)
 			} else {

@@ -179,7 +179,13 @@ type twinKey struct {
 
 // groupTwins gives each control that shares its role and name the text of its row or card, and returns the groups.
 func groupTwins(lines []*Line) [][]*Line {
-	first := map[twinKey]*Line{}
+	controls := 0
+	for _, line := range lines {
+		if line.kind == controlLine {
+			controls++
+		}
+	}
+	first := make(map[twinKey]*Line, controls)
 	groupOf := map[*Line]int{}
 	var groups [][]*Line
 	for _, line := range lines {

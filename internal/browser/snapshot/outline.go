@@ -44,7 +44,7 @@ func (o *outliner) children(n *Node, s scope) {
 	closed := n.Tag == "details" && !n.Has("open")
 	for child := range n.children() {
 		switch {
-		case closed && child.Tag != "summary", silentTags[child.Tag]:
+		case closed && child.Tag != "summary", !child.is(isText) && silentTags[child.Tag]:
 		case child.is(isText | isPseudo):
 			if child.is(painted) {
 				noteDot(child, s)

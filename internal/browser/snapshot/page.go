@@ -22,10 +22,10 @@ func Build(top *Document, width float32, refs *Refs) *Page {
 		scale = width / top.view.W // boxes come in device pixels
 	}
 	top.place(scale, 0, 0)
-	o := outliner{refs: refs}
+	o := outliner{refs: refs, lines: make([]*Line, 0, len(top.nodes)/2)}
 	o.document(top, scope{clip: top.view})
 
-	p := &Page{Document: top, byRef: make(map[string]*Line, len(o.lines)/2)}
+	p := &Page{Document: top, byRef: make(map[string]*Line, len(o.lines)*2/3)}
 	p.gather(top)
 	markCovered(o.lines, o.covers)
 	for _, line := range o.lines {

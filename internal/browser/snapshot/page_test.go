@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -10,19 +11,30 @@ import (
 func TestMalformedCapturesAreRefused(t *testing.T) {
 	const node = `"nodeType":[9,1],"nodeName":[0,0],"nodeValue":[0,0],"backendNodeId":[1,2],"attributes":[[],[]]`
 	for _, data := range []string{
-		`{}`,
+		`{}`, `null`, `{"documents":[7]}`, `{"documents":[{"nodes":{"parentIndex":["a"]}}]}`, `{"strings":{}}`,
 		`{"documents":[{"nodes":{"parentIndex":[-1]}}]}`,
 		`{"documents":[{"nodes":{"parentIndex":[-1,1],` + node + `}}]}`,
 		`{"documents":[{"nodes":{"parentIndex":[-1,0],` + node + `},"layout":{"nodeIndex":[5],"styles":[[]],"bounds":[[0,0,1,1]],"text":[-1]}}]}`,
 	} {
 		var capture Capture
-		if err := json.Unmarshal([]byte(data), &capture); err != nil {
-			t.Fatal(err)
+		err := capture.ParseValidJSON([]byte(data))
+		if err == nil {
+			_, err = capture.Decode()
 		}
-		if _, err := capture.Decode(); err == nil {
+		if err == nil {
 			t.Errorf("%s was decoded", data)
 		}
 	}
+}
+
+func TestACaptureMayHaveSpacesAndUnknownFields(t *testing.T) {
+	tab := newTab(t)
+	var spaced bytes.Buffer
+	unknown := `{"new":{"a":[[],[1]],"b":["]}",{}],"c":[[2,3]],"d":null},`
+	if err := json.Indent(&spaced, append([]byte(unknown), tab.capture(`<button>Go</button>`)[1:]...), "", " "); err != nil {
+		t.Fatal(err)
+	}
+	same(t, tab.build(spaced.Bytes()).Render(View{}), `[e] button "Go"`)
 }
 
 func TestTablesRepeatMergedCells(t *testing.T) {

@@ -16,11 +16,21 @@ type controlKey struct {
 
 func keyOf(line *Line) controlKey {
 	n := line.Node
-	testID := n.Attr("data-testid") + n.Attr("data-test-id") + n.Attr("data-test") + n.Attr("data-id")
-	if line.Role == "pane" {
-		testID += n.class()
+	key := controlKey{doc: n.Doc.id, role: line.Role, name: line.Name}
+	for i := 0; i+1 < len(n.attrs); i += 2 {
+		switch value := n.Doc.str(n.attrs[i+1]); n.Doc.str(n.attrs[i]) {
+		case "id":
+			key.id = value
+		case "href":
+			key.href = value
+		case "data-testid", "data-test-id", "data-test", "data-id":
+			key.testID += value
+		}
 	}
-	return controlKey{n.Doc.id, line.Role, line.Name, n.Attr("id"), testID, n.Attr("href")}
+	if line.Role == "pane" {
+		key.testID += n.class()
+	}
+	return key
 }
 
 // side is one of the two looks that are compared.
@@ -261,6 +271,15 @@ func differsInOneControl(old, now *row) bool {
 
 // sameControls pairs the controls of one row. Twins in it, such as five stars, go by their order if they all are still there.
 func (p rowPair) sameControls(found func(old, now *Line)) {
+	alike := func(a, b *Line) bool { return a.kind == b.kind && (a.kind != controlLine || keyOf(a) == keyOf(b)) }
+	if slices.EqualFunc(p.old.lines, p.now.lines, alike) {
+		for i, line := range p.now.lines {
+			if line.kind == controlLine {
+				found(p.old.lines[i], line)
+			}
+		}
+		return
+	}
 	earlier, later := controlsByKey(p.old.lines), controlsByKey(p.now.lines)
 	for key, lines := range later {
 		if len(lines) == len(earlier[key]) {

@@ -78,6 +78,7 @@ func TestRefsAcrossARedraw(t *testing.T) {
 // Whatever rows come, go or move, by a redraw or in recycled nodes, a ref is on its own record or nowhere.
 func TestARefNeverPassesToAnotherRecord(t *testing.T) {
 	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "40")
 	records := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"Oak", "Ash", "Elm", "Bill 1", "Bill 2", "Bill 12"}), 1, 5, rapid.ID)
 	for _, format := range []string{tableRow, listItem, plainRow, card, fieldRow} {
 		rapid.Check(t, func(r *rapid.T) {

@@ -46,7 +46,7 @@ func (n *Node) Role() string {
 	return n.nativeRole()
 }
 
-func isControl(role string) bool { return leafRoles[role] || fieldRoles[role] }
+func isControl(role string) bool { return role != "" && (leafRoles[role] || fieldRoles[role]) }
 
 func (n *Node) nativeRole() string {
 	switch n.Tag {
