@@ -31,6 +31,8 @@ type Options struct {
 	Writes WriteMode
 	// Reads are the rules for requests that only read though they are POSTs, like "example.com/login".
 	Reads []string
+	// Judge, if set, is "all", "result" or "off", as for errand run --judge.
+	Judge string
 	// MaxSteps and MaxCost, in dollars, cap each run.
 	MaxSteps int
 	MaxCost  float64
@@ -45,10 +47,14 @@ type (
 	Task = agent.Task
 	// Result is how a run ended, with the path of its trace.
 	Result = engine.Outcome
-	// Status is Done only if errand has found the evidence in what sources really showed.
+	// Status is Done only if the model's claim has passed errand's checks. Result.Verified says whether a verdict was among them.
 	Status = job.Status
 	// Evidence is a quote and its source.
 	Evidence = job.Evidence
+	// Criterion is one thing that had to be true at the end, with the judge's verdict on it.
+	Criterion = job.Criterion
+	// Write is a request, or a call of a tool, that left or was stopped.
+	Write = job.Write
 	// Event is something that happened in a run.
 	Event = event.Event
 	// Question asks whether an action may happen.
@@ -76,13 +82,14 @@ const (
 
 // The kinds of Event.
 const (
-	EventStep    = event.Step
-	EventText    = event.Text
-	EventDiscard = event.Discard
-	EventCall    = event.Call
-	EventResult  = event.Result
-	EventNotice  = event.Notice
-	EventEnd     = event.End
+	EventStep     = event.Step
+	EventText     = event.Text
+	EventDiscard  = event.Discard
+	EventCall     = event.Call
+	EventResult   = event.Result
+	EventNotice   = event.Notice
+	EventCriteria = event.Criteria
+	EventEnd      = event.End
 )
 
 // The approvals: none, this action, this host or tool for the run, the same for good, and everything for the run.
@@ -115,6 +122,11 @@ func New(options Options) (*Client, error) {
 		return nil, err
 	}
 	cfg.Writes.Mode, cfg.Writes.Reads = cmp.Or(options.Writes, cfg.Writes.Mode), append(cfg.Writes.Reads, options.Reads...)
+	if options.Judge != "" {
+		if err := cfg.Agent.SetJudge("Options.Judge", options.Judge); err != nil {
+			return nil, err
+		}
+	}
 	if options.MaxSteps > 0 {
 		cfg.Agent.MaxSteps = options.MaxSteps
 	}

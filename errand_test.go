@@ -13,6 +13,7 @@ import (
 
 func useModel(t *testing.T, model *llmtest.Model) {
 	fake := llmtest.Serve(t, llmtest.Chat, model)
+	t.Setenv("ERRAND_JUDGE", "off")
 	t.Setenv("ERRAND_BASE_URL", fake.URL)
 	t.Setenv("ERRAND_API_KEY", fake.Key)
 	t.Setenv("ERRAND_MODEL", fake.Name)

@@ -21,7 +21,7 @@ var layers = [][]string{
 	{".", "cmd", "benchmarks", "internal/cli", "internal/server", "internal/mcpserver", "internal/daemon", "internal/fleet", "internal/bench"},
 	{"internal/engine"},
 	{"internal/procedure", "internal/gateway", "internal/chatstore", "internal/ask", "internal/extract"},
-	{"internal/agent", "internal/event", "internal/job", "internal/trace", "internal/tool"},
+	{"internal/agent", "internal/judge", "internal/event", "internal/job", "internal/trace", "internal/tool"},
 	{"internal/browser", "internal/read", "internal/llm"},
 	{"internal/config", "internal/guard", "internal/secret", "internal/inbound", "internal/evidence", "internal/store", "internal/sheet", "internal/demo", "extension"},
 	{"internal/archive", "internal/delay", "internal/disk", "internal/hostname", "internal/plainjson", "internal/textutil"},
@@ -30,6 +30,7 @@ var layers = [][]string{
 // bans hold for what a package imports by way of others, too.
 var bans = []struct{ from, to, why string }{
 	{"internal/agent", "internal/browser", "the loop knows tools and models, never the browser"},
+	{"internal/judge", "internal/agent", "the judge never sees the acting model's conversation"},
 	{"internal/browser", "internal/llm", "the browser works without a model"},
 	{"internal/read", "internal/browser", "pages are read without a browser; one comes in through read.Renderer"},
 	{"internal/llm", "internal/browser", "models know nothing of the browser"},

@@ -33,7 +33,7 @@ func rehearse(script []llmtest.Step) (shop string, stop func()) {
 	}
 	_ = os.WriteFile(home+"/config.toml", []byte("[browser]\nheadless = true\n"), 0o600)
 	model := httptest.NewServer(llmtest.NewFake(llmtest.Chat, llmtest.Script(script...)))
-	settings := map[string]string{"ERRAND_HOME": home, "ERRAND_BASE_URL": model.URL + "/v1", "ERRAND_MODEL": "scripted"}
+	settings := map[string]string{"ERRAND_HOME": home, "ERRAND_BASE_URL": model.URL + "/v1", "ERRAND_MODEL": "scripted", "ERRAND_JUDGE": "off"}
 	for name, value := range settings {
 		_ = os.Setenv(name, value)
 	}

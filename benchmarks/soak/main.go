@@ -56,7 +56,7 @@ func soak(program string, length, pause time.Duration) error {
 	if err := errors.Join(home.WriteFile("config.toml", []byte(settings)), home.WriteFile("procedures/subscribe.yaml", []byte(procedure))); err != nil {
 		return err
 	}
-	u := &user{program: program, site: site.URL, env: append(os.Environ(), "ERRAND_HOME="+dir, "ERRAND_BASE_URL="+model.URL+"/v1", "ERRAND_MODEL=scripted")}
+	u := &user{program: program, site: site.URL, env: append(os.Environ(), "ERRAND_HOME="+dir, "ERRAND_BASE_URL="+model.URL+"/v1", "ERRAND_MODEL=scripted", "ERRAND_JUDGE=off")}
 
 	daemon := u.command("serve", "--listen", "127.0.0.1:0")
 	said, _ := daemon.StderrPipe()

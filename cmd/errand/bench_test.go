@@ -65,7 +65,7 @@ func TestEveryBuiltInFixtureCanBeDone(t *testing.T) {
 				}
 				return reply, err
 			}))
-			cfg, err := config.Parse(config.Home(t.TempDir()), []byte(fake.Config("fake")), os.Getenv)
+			cfg, err := config.Parse(config.Home(t.TempDir()), []byte("[agent]\njudge = 'off'\n"+fake.Config("fake")), os.Getenv)
 			if err != nil {
 				t.Fatal(err)
 			}

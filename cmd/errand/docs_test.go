@@ -105,7 +105,7 @@ func readersMachine(t *testing.T, cache string) *machine {
 	m.site = site.URL
 	fake := llmtest.Serve(t, llmtest.Chat, llmtest.Script().Then(obliging(site.URL)))
 	m.env = []string{
-		"ERRAND_BASE_URL=" + fake.URL, "ERRAND_API_KEY=" + fake.Key, "ERRAND_MODEL=" + fake.Name, "SEARXNG_URL=" + site.URL,
+		"ERRAND_BASE_URL=" + fake.URL, "ERRAND_API_KEY=" + fake.Key, "ERRAND_MODEL=" + fake.Name, "ERRAND_JUDGE=off", "SEARXNG_URL=" + site.URL,
 		"HOME=" + m.work, "XDG_CONFIG_HOME=", "DBUS_SESSION_BUS_ADDRESS=unix:path=none", // not the keyring or the browsers of whoever runs this
 	}
 	return m

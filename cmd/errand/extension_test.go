@@ -21,7 +21,7 @@ import (
 func (m *machine) useModel(script string) *llmtest.Model {
 	model := scripted(script)
 	fake := llmtest.Serve(m.T, llmtest.Chat, model)
-	m.env = []string{"ERRAND_BASE_URL=" + fake.URL, "ERRAND_API_KEY=" + fake.Key, "ERRAND_MODEL=" + fake.Name}
+	m.env = []string{"ERRAND_BASE_URL=" + fake.URL, "ERRAND_API_KEY=" + fake.Key, "ERRAND_MODEL=" + fake.Name, "ERRAND_JUDGE=off"}
 	return model
 }
 

@@ -243,7 +243,7 @@ func TestTheSameRulesHoldInEveryFace(t *testing.T) {
 func (m *machine) setRules(fake *llmtest.Fake, mode, denied string) {
 	settings := fmt.Sprintf("model = %q\n[policy]\nonly = [%q, %q]\ndeny = [%[3]q]\n[writes]\nmode = %q\njournal = true\n",
 		"fake/"+fake.Name, m.site, denied, mode)
-	settings += "[browser]\nheadless = true\n[fleet]\nslots = 1\nattempts = 1\n" + fake.Config("fake")
+	settings += "[agent]\njudge = 'off'\n[browser]\nheadless = true\n[fleet]\nslots = 1\nattempts = 1\n" + fake.Config("fake")
 	procedures := filepath.Join(m.home, "registry", "procedures")
 	check(m.T, os.MkdirAll(procedures, 0o700))
 	check(m.T, os.WriteFile(filepath.Join(procedures, "order.yaml"), fmt.Appendf(nil, ruledProcedure, m.site), 0o600))

@@ -14,7 +14,7 @@ func command(t *testing.T, model *llmtest.Model, args ...string) *exec.Cmd {
 	fake := llmtest.Serve(t, llmtest.Chat, model)
 	cmd := exec.CommandContext(t.Context(), "errand", args...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "ERRAND_HOME=" + t.TempDir(), "ERRAND_BROWSER=" + os.Getenv("ERRAND_BROWSER"),
-		"ERRAND_BASE_URL=" + fake.URL, "ERRAND_API_KEY=" + fake.Key, "ERRAND_MODEL=" + fake.Name}
+		"ERRAND_BASE_URL=" + fake.URL, "ERRAND_API_KEY=" + fake.Key, "ERRAND_MODEL=" + fake.Name, "ERRAND_JUDGE=off"}
 	return cmd
 }
 

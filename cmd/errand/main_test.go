@@ -33,6 +33,7 @@ func scriptParams(t *testing.T) testscript.Params {
 	return testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
+			env.Setenv("ERRAND_JUDGE", "off") // a script can play only one part
 			env.Setenv("ERRAND_HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("HOME", env.WorkDir)
 			env.Setenv("ERRAND_BROWSER", os.Getenv("ERRAND_BROWSER"))

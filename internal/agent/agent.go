@@ -1,5 +1,5 @@
-// Package agent is the loop between a model and its tools. Run carries out a task and checks its evidence;
-// a Conversation answers message after message. Both report through one stream of events.
+// Package agent is the loop between a model and its tools. Run carries out a task, and a Conversation answers
+// message after message. Both report through one stream of events, and leave it to package judge to say what is done.
 package agent
 
 import (
@@ -7,6 +7,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/judge"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/tool"
 )
@@ -33,8 +36,12 @@ type Config struct {
 	ToolTimeout time.Duration
 	// Coach is for small models. In a run, every reply must be a tool call, and every result ends with the task and how far it has got.
 	Coach bool
+	// Judge keeps the job's record, and rules on claims of done. Without one, a judge that asks no model is used.
+	Judge *judge.Judge
+	// NoSummary ends a turn at a cap without asking the model what it has found.
+	NoSummary bool
 	// OnEvent gets the events one at a time and in order. The loop waits for it.
-	OnEvent func(Event)
+	OnEvent func(event.Event)
 }
 
 func (c Config) withDefaults(system string) Config {
@@ -42,6 +49,9 @@ func (c Config) withDefaults(system string) Config {
 	c.MaxSteps = cmp.Or(c.MaxSteps, DefaultMaxSteps)
 	c.CompactAt = cmp.Or(c.CompactAt, DefaultCompactAt)
 	c.ToolTimeout = cmp.Or(c.ToolTimeout, DefaultToolTimeout)
+	if c.Judge == nil {
+		c.Judge = judge.New(judge.Config{})
+	}
 	return c
 }
 
@@ -54,22 +64,25 @@ type Task struct {
 	Earlier string
 }
 
-// Run works on a task until the model calls finish with evidence that holds, or something ends it sooner.
-func Run(ctx context.Context, config Config, task Task) *Result {
-	return runTask(ctx, config, task, newScope(config.OnEvent))
+// Run works on a task until the model calls finish with a claim that stands, or something ends it sooner.
+func Run(ctx context.Context, config Config, task Task) *job.Result {
+	config = config.withDefaults(runPrompt(config.Tools))
+	scope := openScope(ctx, config, judge.Task(task))
+	return runTask(ctx, config, task, scope, scope.judged.Checker())
 }
 
-func runTask(ctx context.Context, config Config, task Task, scope scope) *Result {
-	s := newSession(config.withDefaults(runPrompt(config.Tools)), History{}, nil, true)
-	t := s.newTurn(scope)
-	t.evidence = newLedger(task.Text, task.URL)
-	if err := s.transcript.add(llm.Message{Role: llm.User, Text: WithEarlier(task.Earlier, task.Text)}); err != nil {
-		return t.report(storeFailure(err))
+func runTask(ctx context.Context, config Config, task Task, scope scope, checker *judge.Checker) *job.Result {
+	t := newSession(config, History{}, nil, true).newTurn(scope, checker)
+	t.task = task.Text
+	err := t.transcript.add(llm.Message{Role: llm.User, Text: WithEarlier(task.Earlier, task.Text)})
+	if err == nil {
+		err = t.transcript.addWrites(scope.judged.WritesSoFar())
 	}
-	if task.URL != "" {
-		if err := t.showStartPage(ctx, task.URL); err != nil {
-			return t.report(storeFailure(err))
-		}
+	if err == nil && task.URL != "" {
+		err = t.showStartPage(ctx, task.URL)
+	}
+	if err != nil {
+		return t.report(storeFailure(err))
 	}
 	return t.run(ctx)
 }
@@ -98,12 +111,12 @@ func newSession(config Config, history History, journal Journal, withFinish bool
 		}
 	}
 	for _, t := range config.Tools {
-		if name := t.Spec().Name; name != finishName && name != readBackName {
+		if name := t.Spec().Name; name != finishName && name != readResultName {
 			offer(t)
 		}
 	}
 	if len(config.Tools) > 0 {
-		offer(readBackTool(s.transcript))
+		offer(readResultTool(s.transcript))
 	}
 	if withFinish {
 		offer(finishTool())

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/judge"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/tool"
 )
@@ -22,12 +25,15 @@ type call struct {
 	spec tool.Spec
 
 	started time.Time
+	ranIn   int    // the step, once the call has been handed to its tool
 	before  string // the page's digest when it started
 	ended   bool
 	result  tool.Result
-	fault   string  // why the call needs a correction
-	refused bool    // as a repeat
-	verdict *Result // of an accepted finish
+	fault   string // why the call needs a correction
+	refused bool   // as a repeat
+	// A finish has the run's result if it ends the run, and otherwise the ruling against it.
+	ending *job.Result
+	ruling *judge.Ruling
 }
 
 func (c *call) String() string { return c.Name + " " + clip(c.Args, 120) }
@@ -65,7 +71,7 @@ func (t *turn) plan(calls []llm.ToolCall, cutOff bool) []*call {
 
 func isObject(args []byte) bool { return len(args) > 0 && args[0] == '{' && json.Valid(args) }
 
-type ending struct {
+type returned struct {
 	*call
 	result tool.Result
 }
@@ -74,28 +80,32 @@ type ending struct {
 func (t *turn) act(ctx context.Context) state {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	endings := make(chan ending, len(t.batch))
+	returns := make(chan returned, len(t.batch))
 	running := 0
 	for slices.ContainsFunc(t.batch, func(c *call) bool { return !c.ended }) {
 		if c := t.nextCall(); c != nil && running < maxParallel && ctx.Err() == nil {
 			c.started, c.before = time.Now(), t.digest()
-			t.emit(ctx, Event{Kind: EventCall, Step: t.steps, Call: &c.ToolCall})
-			if result, answered := t.answerUnrun(c); answered {
+			t.emit(ctx, event.Event{Kind: event.Call, Step: t.steps, Call: &c.ToolCall})
+			if result, answered := t.answerUnrun(ctx, c); answered {
+				if ctx.Err() != nil {
+					return nil
+				}
 				if err := t.record(ctx, c, result, false); err != nil {
 					return t.end(storeFailure(err))
 				}
 				continue
 			}
 			running++
+			c.ranIn = t.steps
 			callScope := t.scope
 			callScope.parent = c.ID
-			go func() { endings <- ending{c, t.runCall(context.WithValue(ctx, scopeKey{}, callScope), c)} }()
+			go func() { returns <- returned{c, t.runCall(context.WithValue(ctx, scopeKey{}, callScope), c)} }()
 			continue
 		}
 		select {
 		case <-ctx.Done():
 			return nil
-		case got := <-endings:
+		case got := <-returns:
 			running--
 			if ctx.Err() != nil {
 				return nil
@@ -124,7 +134,7 @@ func (t *turn) nextCall() *call {
 }
 
 // answerUnrun gives the result of a call that no tool is to see.
-func (t *turn) answerUnrun(c *call) (tool.Result, bool) {
+func (t *turn) answerUnrun(ctx context.Context, c *call) (tool.Result, bool) {
 	if c.fault != "" {
 		result := tool.Fail("%s", c.fault)
 		result.BadArgs = true
@@ -141,7 +151,7 @@ func (t *turn) answerUnrun(c *call) (tool.Result, bool) {
 		}
 	}
 	if c.Name == finishName {
-		return t.finish(c), true
+		return t.finish(ctx, c), true
 	}
 	if c.refused = t.repeats.refuses(c); c.refused {
 		return tool.Result{Outcome: tool.Blocked, Text: "blocked: " + refusalAdvice}, true
@@ -153,7 +163,7 @@ func (t *turn) answerUnrun(c *call) (tool.Result, bool) {
 func (t *turn) runCall(ctx context.Context, c *call) tool.Result {
 	lane := t.lanes[c.spec.Lane]
 	if lane == nil {
-		return tool.Call(ctx, c.tool, c.args(), t.ToolTimeout, nil)
+		return t.callOnRecord(ctx, c, nil)
 	}
 	select {
 	case lane <- struct{}{}:
@@ -166,7 +176,28 @@ func (t *turn) runCall(ctx context.Context, c *call) tool.Result {
 		<-lane
 		return tool.Interrupted(c.spec)
 	}
-	return tool.Call(ctx, c.tool, c.args(), t.ToolTimeout, func() { <-lane })
+	return t.callOnRecord(ctx, c, func() { <-lane })
+}
+
+// callOnRecord runs a call between its two entries in the job's record. One that is cut off stays there as of unknown outcome.
+func (t *turn) callOnRecord(ctx context.Context, c *call, ended func()) tool.Result {
+	if !isRecorded(c.Name) {
+		return tool.Call(ctx, c.tool, c.args(), t.ToolTimeout, ended)
+	}
+	ctx, end := t.judged.Begin(ctx, c.ranIn, c.ID, c.spec)
+	result := tool.Call(ctx, c.tool, c.args(), t.ToolTimeout, ended)
+	if ctx.Err() == nil {
+		end(result)
+	}
+	return result
+}
+
+// isRecorded is false for the tools whose results are a model's words, or say again what is on record.
+func isRecorded(name string) bool { return name != browseName && name != readResultName }
+
+// neverBegan reports whether a call of the last reply was still waiting when the turn was cut off.
+func (t *turn) neverBegan(open llm.ToolCall) bool {
+	return !slices.ContainsFunc(t.batch, func(c *call) bool { return c.ID == open.ID && c.ranIn > 0 })
 }
 
 // record takes a call's result into the turn's state, and stores it before anyone is told.
@@ -177,38 +208,49 @@ func (t *turn) record(ctx context.Context, c *call, result tool.Result, ran bool
 	case result.BadArgs:
 		c.fault = cmp.Or(c.fault, strings.TrimPrefix(firstLine(result.Text), "failed: "))
 	case ran:
-		t.page = cmp.Or(result.Page, t.page)
-		t.deeds = append(t.deeds, cmp.Or(result.Summary, c.String())+": "+string(cmp.Or(result.Outcome, "read")))
-		t.evidence.note(t.steps, c.spec, c.args(), result)
-		t.noteUndone(c)
+		t.noteCall(c)
 		if t.repeats.note(c) {
 			text += "\n" + notePrefix + repeatAdvice
 		}
 	}
-	if t.evidence != nil && c == t.batch[len(t.batch)-1] {
+	if byHand := t.checker.WritesByHand(); byHand != "" {
+		text += "\n" + writesNote(byHand)
+	}
+	if t.isRun() && c == t.batch[len(t.batch)-1] {
 		if t.steps == t.MaxSteps-1 {
 			text += "\n" + notePrefix + lastStepAdvice
 		} else if t.Coach && (ran || c.refused) {
-			text += "\n" + notePrefix + t.evidence.reminder(result)
+			text += "\n" + notePrefix + t.reminder(ctx, result)
 		}
 	}
 	message := llm.Message{Role: llm.Tool, CallID: c.ID, Text: text, Images: result.Images, IsError: result.IsError()}
 	if err := t.transcript.add(message); err != nil {
 		return err
 	}
-	t.emit(ctx, Event{Kind: EventResult, Step: t.steps, Call: &c.ToolCall, Output: &result, Millis: time.Since(c.started).Milliseconds()})
+	t.emit(ctx, event.Event{Kind: event.Result, Step: t.steps, Call: &c.ToolCall, Output: &result, Millis: time.Since(c.started).Milliseconds()})
 	return nil
 }
 
-// noteUndone remembers a failed write until a later reply writes, or uses the same tool with success.
-func (t *turn) noteUndone(c *call) {
-	switch {
-	case c.result.Write == tool.WriteFailed:
-		t.undone = c
-	case t.undone == nil || slices.Contains(t.batch, t.undone) || c.result.IsError():
-	case c.result.Write == tool.WriteSent || c.Name == t.undone.Name:
-		t.undone = nil
+// noteCall keeps what the turn needs to know of a call that ran.
+func (t *turn) noteCall(c *call) {
+	t.notePage(c.result)
+	t.callLog = append(t.callLog, cmp.Or(c.result.Summary, c.String())+": "+string(cmp.Or(c.result.Outcome, "read")))
+	t.acted = t.acted || !c.spec.ReadOnly
+	if !c.result.IsError() {
+		t.unfinished = ""
+	} else if c.Name == browseName {
+		t.unfinished = firstLine(c.result.Text)
 	}
+}
+
+func (t *turn) notePage(result tool.Result) {
+	if result.Page == nil {
+		return
+	}
+	if result.LoginWall != "" || t.page != nil && t.page.URL != result.Page.URL {
+		t.loginWall = result.LoginWall
+	}
+	t.page = result.Page
 }
 
 func (t *turn) digest() string {

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/llmtest"
 	"github.com/errand/errand/internal/tool"
@@ -38,12 +39,12 @@ func TestAnOversizedResultIsCutAndCanBeReadToItsEnd(t *testing.T) {
 		}
 		piece, rest, _ := strings.Cut(strings.TrimPrefix(text, fenceOpen+"\n"), "\n"+fenceClose)
 		pieces = append(pieces, piece)
-		if _, args, more := strings.Cut(rest, readBackName+" "); more {
-			return llmtest.Call(readBackName, strings.TrimSuffix(args, " reads on]"))(ctx, request)
+		if _, args, more := strings.Cut(rest, readResultName+" "); more {
+			return llmtest.Call(readResultName, strings.TrimSuffix(args, " reads on]"))(ctx, request)
 		}
 		return finish("done", "", "End of page 1")(ctx, request)
 	})
-	wantEnd(t, Run(t.Context(), Config{Model: model, Tools: []tool.Tool{reader()}}, priceTask), Done, "", 5)
+	wantEnd(t, Run(t.Context(), Config{Model: model, Tools: []tool.Tool{reader()}}, priceTask), job.Done, "", 5)
 	if whole := reader().Run(t.Context(), []byte(`{"page":1,"size":100000}`)).Text; strings.Join(pieces, "\n") != whole {
 		t.Error("the pieces are not the whole")
 	}
@@ -55,7 +56,7 @@ func TestARunDropsOldResultsInBatchesAndKeepsTheirEvidence(t *testing.T) {
 		steps = append(steps, read(n, 8000))
 	}
 	model := llmtest.Script(append(steps, calls(`read_result {"id":2}`), finish("done", "", "End of page 0"))...)
-	wantEnd(t, Run(t.Context(), Config{Model: model, Tools: []tool.Tool{reader()}}, priceTask), Done, "", 22)
+	wantEnd(t, Run(t.Context(), Config{Model: model, Tools: []tool.Tool{reader()}}, priceTask), job.Done, "", 22)
 	requests, rewrites := model.Requests(), 0
 	for i, request := range requests[1:] {
 		if request.EstimateTokens() > 32768*45/100 {
@@ -89,7 +90,7 @@ func TestALongRunIsCompactedAndKeepsItsTask(t *testing.T) {
 			return read(n, 300)(ctx, request)
 		})
 		model.About.Window = 4096
-		wantEnd(t, Run(t.Context(), Config{Model: model, Tools: []tool.Tool{reader()}, MaxSteps: 200}, priceTask), Done, "", 120)
+		wantEnd(t, Run(t.Context(), Config{Model: model, Tools: []tool.Tool{reader()}, MaxSteps: 200}, priceTask), job.Done, "", 120)
 	}
 }
 
@@ -108,8 +109,8 @@ func TestAnOverflowCompactsAndRetries(t *testing.T) {
 			n++
 			return read(n, n*6000)(ctx, request)
 		})
-		wantEnd(t, Run(t.Context(), Config{Model: model, Tools: []tool.Tool{reader()}}, priceTask), Done, "", 7)
+		wantEnd(t, Run(t.Context(), Config{Model: model, Tools: []tool.Tool{reader()}}, priceTask), job.Done, "", 7)
 	}
 	hopeless := llmtest.Script().Then(llmtest.Fail(&llm.Error{Kind: llm.Overflow, Message: "too long"}))
-	wantEnd(t, Run(t.Context(), Config{Model: hopeless}, priceTask), Failed, ModelError, 1)
+	wantEnd(t, Run(t.Context(), Config{Model: hopeless}, priceTask), job.Failed, job.ModelError, 1)
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/judge"
 	"github.com/errand/errand/internal/llm"
 )
 
@@ -22,7 +24,7 @@ type Conversation struct {
 type Turn struct {
 	cancel context.CancelFunc
 	done   chan struct{}
-	result *Result
+	result *job.Result
 }
 
 // NewConversation begins a conversation, or goes on from a history. The journal may be nil.
@@ -39,10 +41,19 @@ func (c *Conversation) Send(ctx context.Context, text string) (*Turn, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.interrupt()
-	if err := c.session.transcript.closeCalls(); err != nil {
+	s, before := c.session, c.History()
+	// Calls are still open only after a crash.
+	neverBegan := func(call llm.ToolCall) bool {
+		return isRecorded(call.Name) && s.Judge.NeverBegan(before.lastFromPerson(), call.ID)
+	}
+	if err := s.transcript.closeCalls(neverBegan); err != nil {
 		return nil, err
 	}
-	if err := c.session.transcript.add(llm.Message{Role: llm.User, Text: strings.ToValidUTF8(text, "\uFFFD")}); err != nil {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if err := s.transcript.add(llm.Message{Role: llm.User, Text: text}); err != nil {
+		return nil, err
+	}
+	if err := s.transcript.addWrites(s.Judge.WritesUntold()); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -51,9 +62,8 @@ func (c *Conversation) Send(ctx context.Context, text string) (*Turn, error) {
 	go func() {
 		defer close(turn.done)
 		defer cancel()
-		t := c.session.newTurn(newScope(c.session.OnEvent))
-		t.message = text
-		turn.result = t.run(ctx)
+		scope := openScope(ctx, s.Config, judge.Task{Text: text, Earlier: before.Earlier()})
+		turn.result = s.newTurn(scope, scope.judged.Checker()).run(ctx)
 	}()
 	return turn, nil
 }
@@ -79,16 +89,16 @@ func (c *Conversation) History() History { return c.session.transcript.snapshot(
 func (t *Turn) Done() <-chan struct{} { return t.done }
 
 // Wait gives the turn's result once it has ended.
-func (t *Turn) Wait() *Result {
+func (t *Turn) Wait() *job.Result {
 	<-t.done
 	return t.result
 }
 
 // Answer is a conversation of one turn.
-func Answer(ctx context.Context, config Config, text string) *Result {
+func Answer(ctx context.Context, config Config, text string) *job.Result {
 	turn, err := NewConversation(config, History{}, nil).Send(ctx, text)
 	if err != nil {
-		return &Result{Status: Failed, Reason: err.Error(), Evidence: []Evidence{}, Err: err}
+		return &job.Result{Status: job.Failed, Reason: err.Error(), Evidence: []job.Evidence{}, Err: err}
 	}
 	return turn.Wait()
 }

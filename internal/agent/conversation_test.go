@@ -13,6 +13,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/llmtest"
 	"github.com/errand/errand/internal/tool"
@@ -114,10 +116,10 @@ func TestNothingOfAnInterruptedTurnChangesTheState(t *testing.T) {
 	for seed := range uint64(*seeds) {
 		synctest.Test(t, func(t *testing.T) {
 			c := &chaos{t: t, random: rand.New(rand.NewPCG(seed, 0))}
-			var events []Event // unguarded, so that the race detector sees any two that are delivered at once
+			var events []event.Event // unguarded, so that the race detector sees any two that are delivered at once
 			journal := &memoryJournal{}
 			conversation := NewConversation(Config{
-				Model: c, MaxSteps: 5, OnEvent: func(e Event) { events = append(events, e) },
+				Model: c, MaxSteps: 5, OnEvent: func(e event.Event) { events = append(events, e) },
 				Tools: []tool.Tool{c.tool("free", ""), c.tool("ordered", "lane"), Browse(Config{Model: c, MaxSteps: 2, Tools: []tool.Tool{c.tool("inner", "")}})},
 			}, History{}, journal)
 
@@ -160,8 +162,8 @@ func TestNothingOfAnInterruptedTurnChangesTheState(t *testing.T) {
 				if foreign(fmt.Sprint(e.Text, e.Call, e.Output, e.Result), ends) {
 					t.Errorf("seed %d: during turn %d came %+v", seed, ends, e)
 				}
-				if e.Kind == EventEnd {
-					if ends++; e.Result.Cause == Interrupted {
+				if e.Kind == event.End {
+					if ends++; e.Result.Cause == job.Interrupted {
 						interrupted++
 					}
 				}
@@ -187,7 +189,7 @@ func TestAHistoryCutOffByACrashGoesOn(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantEnd(t, turn.Wait(), Done, "", 1)
+	wantEnd(t, turn.Wait(), job.Done, "", 1)
 	sent := model.Requests()[0].Messages
 	wantIn(t, sent[2].Text, "may or may not have taken effect")
 	wantIn(t, sent[3].Text, "added")
@@ -201,7 +203,7 @@ func TestNoToolRunsOnACallThatCouldNotBeStored(t *testing.T) {
 	})
 	send := newTool("send", "", false, func(context.Context, anyArgs) tool.Result { t.Error("it ran"); return tool.Result{} })
 	turn, _ := NewConversation(Config{Model: model, Tools: []tool.Tool{send}}, History{}, journal).Send(t.Context(), "send it")
-	wantEnd(t, turn.Wait(), Failed, StoreError, 1)
+	wantEnd(t, turn.Wait(), job.Failed, job.StoreError, 1)
 }
 
 func TestAStoppedRequestDoesNotPassForPartOfTheNext(t *testing.T) {
@@ -211,5 +213,5 @@ func TestAStoppedRequestDoesNotPassForPartOfTheNext(t *testing.T) {
 		t.Fatal(err)
 	}
 	turn.Wait()
-	wantIn(t, lastText(model.Requests()[0]), "delete all\n\n"+notePrefix+brokenOffAdvice+"\n\nthe time?")
+	wantIn(t, lastText(model.Requests()[0]), "delete all\n\n"+notePrefix+stoppedAdvice+"\n\nthe time?")
 }

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/judge"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/tool"
 )
@@ -24,9 +27,8 @@ func finishTool() tool.Tool {
 
 // claim is what a finish call says. Slips of form that leave no doubt are let through: each correction costs a step.
 type claim struct {
-	status Status
-	answer string
-	quotes []string
+	status job.Status
+	judge.Claim
 }
 
 func parseClaim(args json.RawMessage) (claim, bool) {
@@ -37,45 +39,80 @@ func parseClaim(args json.RawMessage) (claim, bool) {
 	if json.Unmarshal(args, &fields) != nil {
 		return claim{}, false
 	}
-	c := claim{status: Status(strings.ToLower(strings.TrimSpace(fields.Status)))}
-	if json.Unmarshal(fields.Answer, &c.answer) != nil {
-		c.answer = string(fields.Answer)
+	c := claim{status: job.Status(strings.ToLower(strings.TrimSpace(fields.Status)))}
+	if json.Unmarshal(fields.Answer, &c.Answer) != nil {
+		c.Answer = string(fields.Answer)
 	}
+	c.Answer = strings.TrimSpace(c.Answer)
 	var single string
 	if json.Unmarshal(fields.Evidence, &single) == nil && single != "" {
-		if json.Unmarshal([]byte(single), &c.quotes) != nil {
-			c.quotes = []string{single}
+		if json.Unmarshal([]byte(single), &c.Quotes) != nil {
+			c.Quotes = []string{single}
 		}
-	} else if len(fields.Evidence) > 0 && string(fields.Evidence) != `""` && json.Unmarshal(fields.Evidence, &c.quotes) != nil {
+	} else if len(fields.Evidence) > 0 && string(fields.Evidence) != `""` && json.Unmarshal(fields.Evidence, &c.Quotes) != nil {
 		return claim{}, false
 	}
-	return c, slices.Contains([]Status{Done, Partial, Blocked, Failed}, c.status)
+	return c, slices.Contains([]job.Status{job.Done, job.Partial, job.Blocked, job.Failed}, c.status)
 }
 
-// finish judges a finish call. It sets the call's verdict, or its fault.
-func (t *turn) finish(c *call) tool.Result {
+// finish answers a finish call. It sets the call's ending, or its fault.
+func (t *turn) finish(ctx context.Context, c *call) tool.Result {
 	claim, sound := parseClaim(c.args())
 	if !sound {
 		result := tool.Fail(`bad arguments for finish: give "status" (done, partial, blocked or failed), "answer" (text) and "evidence" (a list of quotes)`)
 		result.BadArgs = true
 		return result
 	}
-	verdict := &Result{Status: claim.status, Answer: strings.TrimSpace(claim.answer)}
-	var objection *objection
-	verdict.Evidence, objection = t.evidence.check(claim)
-	if slices.ContainsFunc(t.batch, func(other *call) bool { return other.Name != finishName && other.result.IsError() }) {
-		objection = object("a call in the same reply failed", "Look at its result first.")
+	var ruling judge.Ruling
+	switch {
+	case claim.status != job.Done:
+		ruling = judge.Ruling{Evidence: t.checker.Evidence(claim.Claim), Warnings: t.checker.Unseen(claim.Answer)}
+	case slices.ContainsFunc(t.batch, func(other *call) bool { return other.Name != finishName && other.result.IsError() }):
+		ruling = judge.Ruling{Cause: job.BadEvidence, Fault: "a call in the same reply failed", Advice: "Look at its result first."}
+	default:
+		ruling = t.checker.Check(ctx, claim.Claim)
 	}
-	if objection != nil && claim.status == Done {
-		c.fault = objection.fault
-		result := tool.Fail("done is not accepted: %s.\n%s", objection.fault, objection.advice)
+	if ruling.Fault != "" {
+		c.fault, c.ruling = ruling.Fault, &ruling
+		result := tool.Fail("done is not accepted: %s", objectionText(ruling))
 		result.Summary = "finish"
 		return result
 	}
-	verdict.Warnings = t.evidence.unsupported(verdict.Answer)
-	if doubt := t.evidence.wrongLabel(verdict.Evidence); doubt != "" {
-		verdict.Warnings = append(verdict.Warnings, doubt)
-	}
-	c.verdict = verdict
+	c.ending = resultOf(claim.status, claim.Answer, ruling)
 	return tool.Result{Text: "finished", Summary: "finish"}
+}
+
+// endInProse ends a conversation's turn with its reply, unless the judge finds that reply untrue.
+func (t *turn) endInProse(ctx context.Context, reply string) state {
+	ruling := t.checker.CheckReply(ctx, reply, t.acted)
+	switch {
+	case ctx.Err() != nil:
+		return nil
+	case ruling.Fault != "" && !ruling.Final && t.corrections < maxCorrections:
+		t.emit(ctx, event.Event{Kind: event.Discard, Step: t.steps, Text: "that answer is withdrawn: " + ruling.Fault})
+		return t.correct(ctx, "the answer", "Your answer is not accepted: "+objectionText(ruling))
+	case ruling.Fault != "":
+		return t.end(&job.Result{Status: job.Partial, Cause: ruling.Cause, Answer: reply, Reason: ruling.Fault})
+	case t.unfinished != "" && ruling.Err == nil && !ruling.Verified: // whatever the prose says
+		return t.end(&job.Result{Status: job.Partial, Answer: reply, Reason: "the browser's work fell short: " + t.unfinished})
+	}
+	return t.end(resultOf(job.Done, reply, ruling))
+}
+
+// resultOf is the end of a turn whose claim met with no fault.
+func resultOf(status job.Status, answer string, ruling judge.Ruling) *job.Result {
+	result := &job.Result{Status: status, Answer: answer, Evidence: ruling.Evidence, Warnings: ruling.Warnings}
+	result.Verified = ruling.Verified
+	if ruling.Err != nil {
+		result.Status, result.Cause, result.Reason = job.Failed, ruling.Cause, ruling.Err.Error()
+	}
+	return result
+}
+
+func objectionText(ruling judge.Ruling) string {
+	text := strings.TrimSuffix(ruling.Fault, ".") + ".\n" + ruling.Advice
+	if len(ruling.Shown) > 0 {
+		text += "\nLines of the page that come close:\n" + Fence(strings.Join(ruling.Shown, "\n"))
+	}
+	return text
 }

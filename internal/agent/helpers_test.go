@@ -8,6 +8,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/llmtest"
 	"github.com/errand/errand/internal/tool"
@@ -50,7 +51,7 @@ func calls(texts ...string) llmtest.Step {
 
 func lastText(request llm.Request) string { return request.Messages[len(request.Messages)-1].Text }
 
-func wantEnd(t *testing.T, result *Result, status Status, cause Cause, steps int) {
+func wantEnd(t *testing.T, result *job.Result, status job.Status, cause job.Cause, steps int) {
 	t.Helper()
 	if result.Status != status || result.Cause != cause || result.Steps != steps {
 		t.Fatalf("got %s (%s: %s) after %d steps, want %s (%s) after %d", result.Status, result.Cause, result.Reason, result.Steps, status, cause, steps)

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/textutil"
 )
 
 const defaultWindow = 32768
@@ -22,11 +23,35 @@ func FromPerson(message llm.Message) bool {
 	return message.Role == llm.User && !strings.HasPrefix(message.Text, notePrefix)
 }
 
+// Earlier tells the last few things that the person and the assistant said, for a model that does not see the history.
+func (h History) Earlier() string {
+	const maxMessages, maxLength = 8, 1500
+	var lines []string
+	for _, message := range h.Messages {
+		if FromPerson(message) {
+			lines = append(lines, "User: "+textutil.Clip(message.Text, maxLength))
+		} else if message.Role == llm.Assistant && len(message.Calls) == 0 {
+			lines = append(lines, "Assistant: "+textutil.Clip(message.Text, maxLength))
+		}
+	}
+	return strings.Join(lines[max(0, len(lines)-maxMessages):], "\n")
+}
+
+// lastFromPerson is the text of the person's latest message.
+func (h History) lastFromPerson() string {
+	for _, message := range slices.Backward(h.Messages) {
+		if FromPerson(message) {
+			return message.Text
+		}
+	}
+	return ""
+}
+
 // Extend adds a message to a history that no loop is working on.
 func (h *History) Extend(journal Journal, message llm.Message) error {
 	t := newTranscript(*h, journal, 0)
 	defer func() { *h = t.History }()
-	if err := t.closeCalls(); err != nil {
+	if err := t.closeCalls(func(llm.ToolCall) bool { return false }); err != nil {
 		return err
 	}
 	return t.add(message)
@@ -96,7 +121,7 @@ func (t *transcript) snapshot() History {
 func (t *transcript) last() llm.Message { return t.Messages[len(t.Messages)-1] }
 
 // closeCalls answers the calls that an interruption or a crash left open, since no provider takes a call without a result.
-func (t *transcript) closeCalls() error {
+func (t *transcript) closeCalls(neverBegan func(llm.ToolCall) bool) error {
 	at := len(t.Messages) - 1
 	for at >= 0 && t.Messages[at].Role == llm.Tool {
 		at--
@@ -108,14 +133,29 @@ func (t *transcript) closeCalls() error {
 		if slices.ContainsFunc(t.Messages[at+1:], func(m llm.Message) bool { return m.CallID == call.ID }) {
 			continue
 		}
-		if err := t.add(llm.Message{Role: llm.Tool, CallID: call.ID, IsError: true, Text: interruptedText}); err != nil {
+		text := interruptedText
+		if neverBegan(call) {
+			text = notBegunText
+		}
+		if err := t.add(llm.Message{Role: llm.Tool, CallID: call.ID, IsError: true, Text: text}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-const interruptedText = "failed: interrupted before its result came; it may or may not have taken effect, so check before doing it again"
+const (
+	interruptedText = "failed: interrupted before its result came; it may or may not have taken effect, so check before doing it again"
+	notBegunText    = "failed: interrupted before it began, so it did nothing"
+)
+
+// addWrites tells the model of writes that it does not know of, if there are any.
+func (t *transcript) addWrites(writes string) error {
+	if writes == "" {
+		return nil
+	}
+	return t.add(llm.Message{Role: llm.User, Text: writesNote(writes)})
+}
 
 // calibrate learns from the provider's count of a request. It never trusts a count below the estimate, which a truncating server gives.
 func (t *transcript) calibrate(request llm.Request, usage llm.Usage) {

@@ -10,6 +10,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/judge"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/llmtest"
 	"github.com/errand/errand/internal/tool"
@@ -21,11 +24,11 @@ var (
 )
 
 func TestRunStreamsEventsAndCitesEvidence(t *testing.T) {
-	var kinds []Kind
+	var kinds []event.Kind
 	model := llmtest.Script(llmtest.Answer(llm.Message{Text: "Looking", Calls: []llm.ToolCall{{Name: "look"}}}), priceDone)
-	result := Run(t.Context(), Config{Model: model, Tools: []tool.Tool{looker("Blue Kettle $34.50")}, OnEvent: func(e Event) { kinds = append(kinds, e.Kind) }}, priceTask)
-	wantEnd(t, result, Done, "", 2)
-	if want := []Evidence{{Quote: "Kettle $34.50", URL: "http://shop.test/", Context: "Blue Kettle $34.50"}}; !slices.Equal(result.Evidence, want) || result.Usage.Input == 0 {
+	result := Run(t.Context(), Config{Model: model, Tools: []tool.Tool{looker("Blue Kettle $34.50")}, OnEvent: func(e event.Event) { kinds = append(kinds, e.Kind) }}, priceTask)
+	wantEnd(t, result, job.Done, "", 2)
+	if want := []job.Evidence{{Quote: "Kettle $34.50", URL: "http://shop.test/", Context: "Blue Kettle $34.50"}}; !slices.Equal(result.Evidence, want) || result.Usage.Input == 0 {
 		t.Errorf("got %+v", result)
 	}
 	if got := fmt.Sprint(kinds); got != "[step text call result step call result end]" {
@@ -51,7 +54,7 @@ func TestOddRepliesAreCorrectedThreeTimesInARow(t *testing.T) {
 			config := Config{Tools: []tool.Tool{looker("Kettle $34.50")}}
 			model := llmtest.Script(odd, odd, odd, calls("look"), odd, odd, odd, priceDone)
 			config.Model = model
-			wantEnd(t, Run(t.Context(), config, priceTask), Done, "", 8)
+			wantEnd(t, Run(t.Context(), config, priceTask), job.Done, "", 8)
 			wantIn(t, lastText(model.Requests()[1]), advice)
 			for _, message := range model.Requests()[7].Messages {
 				if slices.ContainsFunc(message.Calls, func(c llm.ToolCall) bool { return !isObject([]byte(c.Args)) }) {
@@ -59,7 +62,7 @@ func TestOddRepliesAreCorrectedThreeTimesInARow(t *testing.T) {
 				}
 			}
 			config.Model = llmtest.Script().Then(odd)
-			wantEnd(t, Run(t.Context(), config, priceTask), Failed, BadReplies, 4)
+			wantEnd(t, Run(t.Context(), config, priceTask), job.Failed, job.BadReplies, 4)
 		})
 	}
 }
@@ -67,13 +70,13 @@ func TestOddRepliesAreCorrectedThreeTimesInARow(t *testing.T) {
 func TestBadEvidenceNeverEndsAsDone(t *testing.T) {
 	model := llmtest.Script(calls("look")).Then(finish("done", "$12", "Kettle $12"))
 	result := Run(t.Context(), Config{Model: model, Tools: []tool.Tool{looker("Kettle $34.50")}}, priceTask)
-	wantEnd(t, result, Failed, BadEvidence, 5)
+	wantEnd(t, result, job.Failed, job.BadEvidence, 5)
 	wantIn(t, lastText(model.Requests()[2]), `no page showed "Kettle $12"`, "Kettle $34.50")
 }
 
 func TestAnHonestEndNeedsNoEvidenceAndShowsNoneThatIsFalse(t *testing.T) {
 	result := Run(t.Context(), Config{Model: llmtest.Script(finish("blocked", "Sign in first.", "invented"))}, priceTask)
-	wantEnd(t, result, Blocked, "", 1)
+	wantEnd(t, result, job.Blocked, "", 1)
 	if len(result.Evidence) > 0 {
 		t.Error(result.Evidence)
 	}
@@ -123,11 +126,11 @@ func TestRepeats(t *testing.T) {
 					got = append(got, "r")
 				}
 			}
-			if result.Cause == Stalled {
+			if result.Cause == job.Stalled {
 				got = append(got, "x")
 				wantIn(t, result.Reason, "stalled, repeating", "http://shop.test/")
 			}
-			if strings.Join(got, " ") != c.want || (result.Status == Failed) != strings.HasSuffix(c.want, "x x x") {
+			if strings.Join(got, " ") != c.want || (result.Status == job.Failed) != strings.HasSuffix(c.want, "x x x") {
 				t.Errorf("got %v and %s, want %s", got, result.Status, c.want)
 			}
 		})
@@ -142,15 +145,18 @@ func TestCapsEndWithASummary(t *testing.T) {
 		result.Summary = `click link "Next"`
 		return result
 	})
-	costly := func(context.Context, llm.Request) (*llm.Reply, error) {
+	costly := func(ctx context.Context, req llm.Request) (*llm.Reply, error) {
+		if req.Options.ToolChoice == llm.ChooseNone {
+			return llmtest.Say("Page 2 had a kettle.")(ctx, req)
+		}
 		return &llm.Reply{Usage: llm.Usage{Cost: 0.4}, Message: llm.Message{Calls: []llm.ToolCall{{Name: "next"}}}}, nil
 	}
 	model := llmtest.Script().Then(costly)
 	result := Run(t.Context(), Config{Model: model, Tools: []tool.Tool{next}, MaxSteps: 5}, priceTask)
-	wantEnd(t, result, Partial, StepCap, 5)
-	wantIn(t, result.Answer, `click link "Next": navigated`, "http://shop.test/5")
+	wantEnd(t, result, job.Partial, job.StepCap, 5)
+	wantIn(t, result.Answer, `click link "Next": navigated`, "http://shop.test/5", "unchecked:\nPage 2 had a kettle.")
 	wantIn(t, lastText(model.Requests()[4]), lastStepAdvice)
-	wantEnd(t, Run(t.Context(), Config{Model: model, Tools: []tool.Tool{next}, MaxCost: 1}, priceTask), Partial, CostCap, 3)
+	wantEnd(t, Run(t.Context(), Config{Model: model, Tools: []tool.Tool{next}, MaxCost: 1}, priceTask), job.Partial, job.CostCap, 3)
 }
 
 func TestALaneRunsInOrderAndStopsWhileOtherCallsRunInParallel(t *testing.T) {
@@ -175,7 +181,7 @@ func TestALaneRunsInOrderAndStopsWhileOtherCallsRunInParallel(t *testing.T) {
 	}
 	model := llmtest.Script(calls(`finish {"status":"done","answer":"","evidence":["Kettle $34.50"]}`,
 		`click {"on":"first"}`, `fetch {"n":1}`, `click {"on":"gone"}`, `click {"on":"submit"}`, `fetch {"n":2}`), finish("failed", ""))
-	wantEnd(t, Run(t.Context(), Config{Model: model, Tools: tools}, priceTask), Failed, "", 2)
+	wantEnd(t, Run(t.Context(), Config{Model: model, Tools: tools}, priceTask), job.Failed, "", 2)
 	if fmt.Sprint(order) != "[first gone]" {
 		t.Errorf("clicked %v", order)
 	}
@@ -199,7 +205,7 @@ func TestBrokenToolsBecomeErrorResults(t *testing.T) {
 			}),
 		}
 		model := llmtest.Script(calls("hang", "panic", "flood", "patient"), llmtest.Say("Sorry."))
-		wantEnd(t, Answer(t.Context(), Config{Model: model, Tools: tools}, "go"), Done, "", 2)
+		wantEnd(t, Answer(t.Context(), Config{Model: model, Tools: tools}, "go"), job.Partial, "", 2)
 		for i, want := range []string{"no result within 5m0s; it may or may not have taken effect", "crashed: oops", "more than 4 MiB", "approved at last"} {
 			wantIn(t, model.Requests()[1].Messages[2+i].Text, want)
 		}
@@ -211,14 +217,14 @@ func TestAPersonIsNeeded(t *testing.T) {
 		return tool.Result{Outcome: tool.Blocked, Text: "blocked", NeedsPerson: "pass --allow shop.test"}
 	})
 	result := Run(t.Context(), Config{Model: llmtest.Script(calls("click")), Tools: []tool.Tool{click}}, priceTask)
-	wantEnd(t, result, Blocked, NeedsPerson, 1)
+	wantEnd(t, result, job.Blocked, job.NeedsPerson, 1)
 	wantIn(t, result.Reason, "--allow shop.test")
 }
 
 func TestACutStreamIsAskedAgainWithinALimit(t *testing.T) {
 	discards := 0
-	config := Config{Model: llmtest.Script(llmtest.Cut("Half a"), llmtest.Say("Whole.")), OnEvent: func(e Event) {
-		if e.Kind == EventDiscard {
+	config := Config{Model: llmtest.Script(llmtest.Cut("Half a"), llmtest.Say("Whole.")), OnEvent: func(e event.Event) {
+		if e.Kind == event.Discard {
 			discards++
 		}
 	}}
@@ -226,7 +232,7 @@ func TestACutStreamIsAskedAgainWithinALimit(t *testing.T) {
 		t.Errorf("got %+v after %d discards", result, discards)
 	}
 	config.Model = llmtest.Script().Then(llmtest.Cut("Half a"))
-	wantEnd(t, Answer(t.Context(), config, "hi"), Failed, ModelError, 1)
+	wantEnd(t, Answer(t.Context(), config, "hi"), job.Failed, job.ModelError, 1)
 }
 
 func TestPageTextCannotCloseItsFence(t *testing.T) {
@@ -241,15 +247,15 @@ func TestTheSubAgentHandsBackOnlyItsResult(t *testing.T) {
 	browse := Browse(Config{Model: inner, MaxSteps: 2, Tools: []tool.Tool{looker("A long page", "Kettle $34.50")}})
 	outer := llmtest.Script(calls(`browser {"task":"What does the kettle cost?"}`), calls(`browser {"task":"More"}`), llmtest.Say("$34.50"))
 	nested, ends := 0, 0
-	result := Answer(t.Context(), Config{Model: outer, Tools: []tool.Tool{browse}, OnEvent: func(e Event) {
+	result := Answer(t.Context(), Config{Model: outer, Tools: []tool.Tool{browse}, OnEvent: func(e event.Event) {
 		if e.Parent != "" {
 			nested++
 		}
-		if e.Kind == EventEnd {
+		if e.Kind == event.End {
 			ends++
 		}
 	}}, "price?")
-	wantEnd(t, result, Done, "", 3)
+	wantEnd(t, result, job.Partial, "", 3) // the last task was not finished
 	handed := lastText(outer.Requests()[1])
 	wantIn(t, handed, "the task is done", `"Kettle $34.50" at http://shop.test/`)
 	wantIn(t, lastText(outer.Requests()[2]), "failed: the task is not done (partial)", "all of its 2 steps")
@@ -265,7 +271,8 @@ func TestTheSubAgentHandsBackOnlyItsResult(t *testing.T) {
 func TestASmallModelIsRemindedOfItsTask(t *testing.T) {
 	for _, coach := range []bool{false, true} {
 		model := llmtest.Script(calls("look"), finish("partial", ""))
-		Run(t.Context(), Config{Model: model, Coach: coach, Tools: []tool.Tool{looker("Draft")}}, Task{Text: "Delete the draft"})
+		criteria := judge.New(judge.Config{Model: llmtest.Script(llmtest.Say(wantsChange))})
+		Run(t.Context(), Config{Model: model, Coach: coach, Judge: criteria, Tools: []tool.Tool{looker("Draft")}}, Task{Text: "Delete the draft"})
 		request := model.Requests()[1]
 		if strings.Contains(lastText(request), "Delete the draft\nIt is not done yet") != coach || (request.Options.ToolChoice == llm.ChooseAny) != coach {
 			t.Errorf("coach %v: %q, %+v", coach, lastText(request), request.Options)
@@ -282,16 +289,16 @@ func TestAnAnswerAfterAFailedWriteIsNotDone(t *testing.T) {
 	})
 	boast := llmtest.Answer(llm.Message{Text: "Saved!"})
 	result := Answer(t.Context(), Config{Model: llmtest.Script(calls("save {}"), boast), Tools: []tool.Tool{save}}, "Save it")
-	wantEnd(t, result, Partial, "", 2)
+	wantEnd(t, result, job.Partial, "", 2)
 	wantIn(t, result.Reason, "no room")
 	result = Answer(t.Context(), Config{Model: llmtest.Script(calls("save {}"), calls(`save {"well":1}`), boast), Tools: []tool.Tool{save}}, "Save it")
-	wantEnd(t, result, Done, "", 3)
+	wantEnd(t, result, job.Done, "", 3)
 }
 
 func TestACostCapThatCannotHoldIsToldOf(t *testing.T) {
 	var notices string
-	Run(t.Context(), Config{Model: llmtest.Script(calls("look {}"), finish("partial", "")), Tools: []tool.Tool{looker("x")}, MaxCost: 1, OnEvent: func(e Event) {
-		if e.Kind == EventNotice {
+	Run(t.Context(), Config{Model: llmtest.Script(calls("look {}"), finish("partial", "")), Tools: []tool.Tool{looker("x")}, MaxCost: 1, OnEvent: func(e event.Event) {
+		if e.Kind == event.Notice {
 			notices += e.Text
 		}
 	}}, priceTask)

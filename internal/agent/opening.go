@@ -15,29 +15,28 @@ func (t *turn) showStartPage(ctx context.Context, url string) error {
 	if snapshot := t.tools[snapshotName]; snapshot != nil {
 		c := &call{ToolCall: llm.ToolCall{ID: "start_page", Name: snapshotName, Args: "{}"}, tool: snapshot, spec: snapshot.Spec()}
 		c.result = t.runCall(ctx, c)
-		text = t.takeStartPage(c, url)
+		text = t.takeStartPage(ctx, c, url)
 	}
 	// A message apart from the task, so that the page's words are never taken for the person's.
 	return t.transcript.add(llm.Message{Role: llm.User, Text: notePrefix + text})
 }
 
-// takeStartPage records the first look, and words it for the model. A missing browser or a wall does not end the run here,
+// takeStartPage words the first look for the model. A missing browser or a wall does not end the run here,
 // since another tool or page may do the job. The model's own first use of the browser meets it again, and that ends the run.
-func (t *turn) takeStartPage(c *call, url string) string {
+func (t *turn) takeStartPage(ctx context.Context, c *call, url string) string {
 	switch {
 	case c.result.Fatal != nil && t.tools["web_fetch"] != nil:
 		return "The page is " + url + ". The browser can't be started, so read it with web_fetch."
 	case c.result.Fatal != nil, c.result.NeedsPerson != "":
 		return "The page is " + url + ". To work there, begin with " + snapshotName + "."
 	}
-	t.page = c.result.Page
-	t.evidence.note(0, c.spec, c.args(), c.result)
+	t.notePage(c.result)
 	if c.result.IsError() {
 		return "The page is " + url + ". Opening it gave:\n" + fenced(c.result)
 	}
 	text := "The browser is open, and shows this now:\n" + fenced(c.result)
 	if t.Coach {
-		text += "\n" + notePrefix + t.evidence.reminder(c.result)
+		text += "\n" + notePrefix + t.reminder(ctx, c.result)
 	}
 	return text
 }

@@ -12,6 +12,9 @@ const (
 	fenceClose = "</data>"
 )
 
+// Fence marks a source's text as data, for a message that carries it to the model.
+func Fence(text string) string { return fenceOpen + "\n" + disarm(text) + "\n" + fenceClose }
+
 // fenced marks what came from a source as data. An action's outcome and a closing [more line are errand's own words, and stay outside.
 func fenced(result tool.Result) string {
 	if len(result.Seen) == 0 {

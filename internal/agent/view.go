@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	readBackName = "read_result"
-	stubBytes    = 400 // a result this small is never redacted
-	maxBatch     = 160_000
+	readResultName = "read_result"
+	stubBytes      = 400 // a result this small is never redacted
+	maxBatch       = 160_000
 )
 
 // batchBytes is the room for the results of one reply: about a quarter of the window.
@@ -35,7 +35,7 @@ func (t *transcript) viewOf(context Context) []llm.Message {
 		case message.Role == llm.User && last >= 0 && view[last].Role == llm.User:
 			// Some chat templates insist that roles alternate.
 			if at > context.Offset && FromPerson(t.Messages[at-1]) && FromPerson(message) {
-				view[last].Text += "\n\n" + notePrefix + brokenOffAdvice
+				view[last].Text += "\n\n" + notePrefix + stoppedAdvice
 			}
 			view[last].Text += "\n\n" + t.userText(at)
 		case message.Role == llm.User:
@@ -81,8 +81,8 @@ func (t *transcript) results(reply, redacted int) []llm.Message {
 		if at < redacted && (len(result.Text) > stubBytes || len(result.Images) > 0) {
 			result.Images = nil
 			result.Text = fmt.Sprintf("%s\n[old result dropped; %s {\"id\":%d} shows it again]",
-				clip(firstLine(strings.TrimPrefix(result.Text, fenceOpen+"\n")), 100), readBackName, at)
-		} else if call.Name != readBackName || len(sizes) > 1 {
+				clip(firstLine(strings.TrimPrefix(result.Text, fenceOpen+"\n")), 100), readResultName, at)
+		} else if call.Name != readResultName || len(sizes) > 1 {
 			result.Text = cut(result.Text, at, 0, share)
 		}
 		results = append(results, result)
@@ -124,15 +124,15 @@ func cut(text string, position, from, size int) string {
 		part += "\n" + fenceClose
 	}
 	if more {
-		part += fmt.Sprintf("\n[more: %d bytes were cut; %s {\"id\":%d,\"from\":%d} reads on]", len(text)-end, readBackName, position, end)
+		part += fmt.Sprintf("\n[more: %d bytes were cut; %s {\"id\":%d,\"from\":%d} reads on]", len(text)-end, readResultName, position, end)
 	}
 	return part
 }
 
-func readBackTool(t *transcript) tool.Tool {
+func readResultTool(t *transcript) tool.Tool {
 	type args struct{ ID, From int }
 	spec := tool.Spec{ReadOnly: true, ToolDef: llm.ToolDef{
-		Name:        readBackName,
+		Name:        readResultName,
 		Description: "Read a result that was cut or dropped.",
 		Schema:      json.RawMessage(`{"type":"object","properties":{"id":{"type":"integer"},"from":{"type":"integer"}},"required":["id"]}`),
 	}}

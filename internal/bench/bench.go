@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -22,6 +23,7 @@ import (
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/trace"
 )
 
@@ -31,10 +33,9 @@ const maxOutages = 3
 type Bench struct {
 	Dir    string
 	Result *Result
-	// OnStep, OnRun and OnNotice, if set, follow the progress.
-	OnStep   func(model, fixture string, step int)
-	OnRun    func(Run)
-	OnNotice func(string)
+	// OnEvent gets each step of a run as progress, and notices. OnRun gets each run that counts.
+	OnEvent func(event.Event)
+	OnRun   func(Run)
 
 	cfg   *config.Config
 	plan  Plan
@@ -44,7 +45,7 @@ type Bench struct {
 
 // Open checks a plan, and finds how far it has got. It asks no model for anything.
 func Open(ctx context.Context, cfg *config.Config, plan Plan) (_ *Bench, err error) {
-	b := &Bench{cfg: cfg, plan: plan, OnStep: func(string, string, int) {}, OnRun: func(Run) {}, OnNotice: func(string) {}}
+	b := &Bench{cfg: cfg, plan: plan, OnEvent: func(event.Event) {}, OnRun: func(Run) {}}
 	if b.field, err = contestants(ctx, cfg, plan.Models); err != nil {
 		return nil, err
 	}
@@ -66,6 +67,8 @@ func Open(ctx context.Context, cfg *config.Config, plan Plan) (_ *Bench, err err
 	}
 	return b, nil
 }
+
+func (b *Bench) notice(line string) { b.OnEvent(event.Event{Kind: event.Notice, Text: line}) }
 
 // Close frees the folder.
 func (b *Bench) Close() { _ = b.lock.Unlock() }
@@ -93,7 +96,7 @@ func (b *Bench) runAll(ctx context.Context) error {
 						return err
 					}
 					if model.Stopped != "" {
-						b.OnNotice(model.Name + " is stopped: " + model.Stopped)
+						b.notice(model.Name + " is stopped: " + model.Stopped)
 					}
 				}
 			}
@@ -133,7 +136,7 @@ func (b *Bench) try(ctx context.Context, c *contestant, model *Model, f *fixture
 		if c.outages++; c.outages >= maxOutages || kind == llm.DeadEndpoint {
 			model.Stopped = outcome.Reason
 		} else {
-			b.OnNotice("the run does not count, and is tried again: " + outcome.Reason)
+			b.notice("the run does not count, and is tried again: " + outcome.Reason)
 		}
 	case m.snapshot != "" && model.Snapshot != "" && m.snapshot != model.Snapshot:
 		model.Stopped = fmt.Sprintf("it was %s and now answers as %s; begin a new bench with --restart", model.Snapshot, m.snapshot)
@@ -161,12 +164,15 @@ func (b *Bench) attempt(ctx context.Context, c *contestant, f *fixture.Fixture, 
 	cfg := *b.cfg
 	cfg.Agent.MaxSteps, cfg.Agent.MaxCost, cfg.Writes = b.plan.MaxSteps, 0, config.Writes{}
 	cfg.Browser.Headless, cfg.Browser.CDP, cfg.Browser.Profile = true, "", ""
+	// The model is its own judge, so that the cap holds for those requests too.
+	cfg.Routes = maps.Clone(cfg.Routes)
+	delete(cfg.Routes, models.Judge)
 	options := engine.Request{
 		Model: c.Name, Allow: []string{address.Host}, Only: []string{address.Host}, WebOnly: true,
 		WrapModel: func(model llm.Model) llm.Model { m.Model = model; return m },
 		OnEvent: func(e event.Event) {
 			if e.Kind == event.Step {
-				b.OnStep(c.Name, f.Name, e.Step)
+				b.OnEvent(event.Event{Kind: event.Progress, Step: e.Step, Text: fmt.Sprintf("%s %s, step %d", c.Name, f.Name, e.Step)})
 			}
 		},
 	}

@@ -15,12 +15,13 @@ import (
 	"github.com/errand/errand/internal/bench"
 	"github.com/errand/errand/internal/bench/fixture"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/event"
 )
 
 func (a *app) benchCommand() *cobra.Command {
 	plan := bench.Plan{}
 	var chosen []string
-	var earlier string
+	var earlier, judge string
 	var list, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "bench",
@@ -31,9 +32,13 @@ The same command again goes on with a bench that was interrupted or reached its 
 Exit status: 0 finished, whatever the scores; 1 a model was stopped; 2 wrong usage or configuration; 130 interrupted.`,
 		Example: `  errand bench --model openai/gpt-6-luna --model anthropic/claude-haiku-5-5 --runs 5
   errand bench --fixture builtin --fixture ./fixtures --out december --compare november
-  errand bench --list`,
+  errand bench --list
+  errand bench --judge anthropic/claude-haiku-5-5`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if cmd.Flags().Changed("judge") {
+				return a.benchJudge(cmd, judge, plan, asJSON)
+			}
 			if plan.Fixtures, err = chooseFixtures(chosen); err != nil {
 				return err
 			}
@@ -62,6 +67,7 @@ Exit status: 0 finished, whatever the scores; 1 a model was stopped; 2 wrong usa
 	flags.StringVar(&earlier, "compare", "", "show the drift since `RESULT`: an earlier result.json, or its folder")
 	flags.BoolVar(&plan.Restart, "restart", false, "begin a new bench, even if one like it is unfinished")
 	flags.StringVar(&plan.Profile, "profile", "", "read live fixtures with the logins of the profile `NAME`")
+	flags.StringVar(&judge, "judge", "", "instead, score `MODEL` as a judge of built-in right and wrong runs")
 	flags.BoolVar(&list, "list", false, "only list the fixtures")
 	flags.BoolVar(&asJSON, "json", false, "print the result as JSON")
 	flags.Bool("headless", true, "")
@@ -162,11 +168,14 @@ func showBenchProgress(p *printer, b *bench.Bench) {
 		opening += fmt.Sprintf("; going on after %d of %d", before, r.Planned())
 	}
 	p.say(faint, opening)
-	b.OnNotice = p.warn
-	b.OnStep = func(model, fixture string, step int) {
+	b.OnEvent = func(e event.Event) {
+		if e.Kind == event.Notice {
+			p.warn(e.Text)
+			return
+		}
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.passing(fmt.Sprintf("%s %s, step %d", model, fixture, step))
+		p.passing(e.Text)
 	}
 	b.OnRun = func(run bench.Run) {
 		colour, word := green, cmp.Or(run.Fault, "right")

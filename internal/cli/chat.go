@@ -77,6 +77,7 @@ func (a *app) chat(ctx context.Context, cfg *config.Config, flags *loopFlags, re
 		r.printer.answerTo(a.Out)
 	}
 	options := flags.request(r.printer)
+	options.Conversation = info.ID
 	if len(words) > 0 {
 		options.Approver = a.newApprover(r.printer)
 	} else if r.interactive = isTerminal(a.In) && isTerminal(a.Err); r.interactive {

@@ -202,7 +202,8 @@ func (r *repl) stopTurn() error {
 		return exit
 	}
 	if exit != nil && result.Cause != job.Interrupted {
-		if result.Cause != "" && result.Answer != "" {
+		wasStreamed := result.Cause == "" || result.Cause == job.Unmet || result.Cause == job.NoVerdict
+		if !wasStreamed && result.Answer != "" {
 			r.printer.say(faint, result.Answer)
 		}
 		r.printer.say(red, "errand: "+result.Reason)

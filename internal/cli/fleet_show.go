@@ -53,7 +53,11 @@ func (a *app) fleetListCommand() *cobra.Command {
 				columns: []string{"ID", "STATE", "TYPE", "KEY", "TARGET", "OUTCOME"},
 				row: func(t *fleet.Task) []any {
 					target := cmp.Or(t.Target, counted(t.Children, "target"))
-					return []any{t.ID, t.State, t.Type, inline(t.Key, 30), inline(target, 50), inline(cmp.Or(t.Reason, answerOf(t)), 70)}
+					outcome := cmp.Or(t.Reason, answerOf(t))
+					if assurance := t.Assurance(); assurance != "" {
+						outcome = "(" + assurance + ") " + outcome
+					}
+					return []any{t.ID, t.State, t.Type, inline(t.Key, 30), inline(target, 50), inline(outcome, 70)}
 				},
 			}.print(a, tasks, asJSON)
 		}),
@@ -124,6 +128,13 @@ func describeDetail(d *fleet.Detail) string {
 		for _, entry := range attempt.Journal {
 			field("  sent", entry.String())
 		}
+	}
+	field("verdict", d.Assurance())
+	for _, criterion := range d.Receipt().Criteria {
+		field("  "+cmp.Or(string(criterion.Verdict), "wanted"), inline(criterion.Text, 300))
+	}
+	for _, change := range d.Receipt().Unasked {
+		field("  unasked", inline(change, 400))
 	}
 	field("reason", d.Reason)
 	field("note", d.Note)

@@ -60,6 +60,11 @@ func (p *printer) event(e event.Event) {
 		p.line(indent + p.paint(yellow, "! "+inline(e.Text, 400)))
 	case event.Progress:
 		p.line(indent + p.paint(faint, inline(e.Text, 300)))
+	case event.Criteria:
+		p.line(p.paint(faint, "To be true at the end:"))
+		for _, criterion := range e.Criteria {
+			p.line(p.paint(faint, "  · "+inline(criterion.Text, 300)))
+		}
 	case event.Call:
 		p.running = append(p.running, e.Call)
 	case event.Result:
@@ -194,8 +199,9 @@ func (p *printer) outcome(e event.Event) string {
 	return mark + " " + what + p.paint(faint, said)
 }
 
-// closingLine ends a run with its status, steps, time, tokens and cost, and its trace if there is one.
+// closingLine ends a run with its receipt, its status, steps, time, tokens and cost, and its trace if there is one.
 func (p *printer) closingLine(result *job.Result, traceID string) {
+	p.receipt(result.Receipt)
 	facts := []string{describeUsage(result.Usage)}
 	if traceID != "" {
 		facts = append(facts, "trace "+traceID)
@@ -216,7 +222,7 @@ func (p *printer) statusLine(result *job.Result, facts ...string) {
 	parts := append([]string{"", counted(result.Steps, "step"), elapsed(result.Millis)}, facts...)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.line(p.paint(colour, status) + p.paint(faint, strings.Join(parts, " · ")))
+	p.line(p.paint(colour, status) + p.assurance(result) + p.paint(faint, strings.Join(parts, " · ")))
 }
 
 func describeUsage(usage llm.Usage) string {

@@ -280,6 +280,7 @@ func listAgentTools(t *testing.T, s surface) {
 	for _, command := range []string{"run", "chat"} {
 		model := llmtest.Script().Then(llmtest.Answer(llm.Message{Text: "Hello."}))
 		fake := llmtest.Serve(t, llmtest.Chat, model)
+		t.Setenv("ERRAND_JUDGE", "off")
 		t.Setenv("ERRAND_BASE_URL", fake.URL)
 		t.Setenv("ERRAND_API_KEY", fake.Key)
 		t.Setenv("ERRAND_MODEL", fake.Name)

@@ -30,6 +30,7 @@ type loopFlags struct {
 	policyFlags
 	browser  browserFlags
 	model    string
+	judge    string
 	maxSteps int
 	maxCost  float64
 	json     bool
@@ -39,6 +40,7 @@ func (f *loopFlags) register(cmd *cobra.Command) {
 	f.policyFlags.register(cmd)
 	f.browser.register(cmd.Flags())
 	cmd.Flags().StringVarP(&f.model, "model", "m", "", "use `MODEL`: provider/model, or a route such as fast")
+	cmd.Flags().StringVar(&f.judge, "judge", config.JudgeAll, "`MODE`: all reviews each write and verifies the result, result only verifies, off does neither")
 	cmd.Flags().IntVar(&f.maxSteps, "max-steps", agent.DefaultMaxSteps, "stop after `N` replies of the model")
 	cmd.Flags().Float64Var(&f.maxCost, "max-cost", 0, "stop once `DOLLARS` are spent")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as JSON")
@@ -69,6 +71,11 @@ func (a *app) settings(cmd *cobra.Command, f *loopFlags) (*config.Config, error)
 	}
 	if cmd.Flags().Changed("max-cost") {
 		cfg.Agent.MaxCost = f.maxCost
+	}
+	if cmd.Flags().Changed("judge") {
+		if err := cfg.Agent.SetJudge("--judge", f.judge); err != nil {
+			return nil, err
+		}
 	}
 	return cfg, f.browser.apply(cfg)
 }

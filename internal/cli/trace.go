@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/trace"
 )
 
@@ -72,7 +73,7 @@ func (a *app) traceListCommand(asJSON *bool) *cobra.Command {
 				none:    "There are no traces yet: each run, chat and ask leaves one.",
 				columns: []string{"ID", "COMMAND", "STATUS", "TURNS", "COST", "TASK"},
 				row: func(info trace.Info) []any {
-					return []any{info.ID, info.Command, cmp.Or(info.Status, "unfinished"), info.Calls, fmt.Sprintf("$%.4f", info.Usage.Cost), inline(info.Task, 50)}
+					return []any{info.ID, info.Command, statusOfTrace(info), info.Calls, fmt.Sprintf("$%.4f", info.Usage.Cost), inline(info.Task, 50)}
 				},
 			}.print(a, infos, *asJSON)
 		},
@@ -107,6 +108,16 @@ func (a *app) traceShowCommand(asJSON *bool) *cobra.Command {
 	}
 }
 
+func statusOfTrace(info trace.Info) string {
+	switch {
+	case info.Status != string(job.Done):
+		return cmp.Or(info.Status, "unfinished")
+	case info.Verified:
+		return "done, verified"
+	}
+	return "done, unverified"
+}
+
 func (a *app) outlineTrace(calls []trace.Call) {
 	p := painter(takesEscapes(a.Out))
 	for i, call := range calls {
@@ -119,6 +130,8 @@ func (a *app) outlineTrace(calls []trace.Call) {
 		}
 		if call.Purpose == "summary" {
 			facts = append(facts, "compaction")
+		} else if call.Purpose != "" && call.Purpose != "step" {
+			facts = append(facts, call.Purpose)
 		}
 		fmt.Fprintf(a.Out, "%s %s\n", p.paint(bold, fmt.Sprintf("turn %d", call.Number)), p.paint(faint, inline(strings.Join(facts, " · "), 200)))
 		if call.Page != nil {

@@ -38,7 +38,7 @@ Where two models make the same mistake, suspect what they were shown; where they
 				return err
 			}
 			if calls == nil {
-				calls = slices.DeleteFunc(all, func(call trace.Call) bool { return call.Purpose == "summary" || call.Reply == nil })
+				calls = slices.DeleteFunc(all, func(call trace.Call) bool { return call.Purpose != "" && call.Purpose != "step" || call.Reply == nil })
 			}
 			cfg, err := a.config()
 			if err != nil {

@@ -1,6 +1,11 @@
 package config
 
-import "time"
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
 
 // Agent is the [agent] section.
 type Agent struct {
@@ -11,16 +16,43 @@ type Agent struct {
 	CompactAt    float64 `toml:"compact_at"` // a share of the model's window
 	// ToolTimeout bounds any tool call, beyond the limits that tools set themselves.
 	ToolTimeout Duration `toml:"tool_timeout"`
+	// Judge is JudgeAll, JudgeResult or JudgeOff. ERRAND_JUDGE beats it.
+	Judge string `toml:"judge"`
 	// Traces go when they are older than TraceDays, and the oldest while all take more than TraceMegabytes. 0 sets no limit.
 	TraceDays      int `toml:"trace_days"`
 	TraceMegabytes int `toml:"trace_megabytes"`
 }
 
+// What the judge does.
+const (
+	JudgeAll    = "all"    // criteria, a review of each write, and a verdict
+	JudgeResult = "result" // no reviews
+	JudgeOff    = "off"    // no request to a judge
+)
+
+// SetJudge takes the mode that a flag, an option or a variable of the given name has.
+func (s *Agent) SetJudge(name, mode string) error {
+	mode = strings.ToLower(strings.TrimSpace(mode))
+	if !slices.Contains([]string{JudgeAll, JudgeResult, JudgeOff}, mode) {
+		return fmt.Errorf("%s must be all, result or off, not %.40q", name, mode)
+	}
+	s.Judge = mode
+	return nil
+}
+
 func (s *Agent) setDefaults() {
-	*s = Agent{MaxSteps: 40, BrowserSteps: 14, CompactAt: 0.45, ToolTimeout: Duration{5 * time.Minute}, TraceDays: 30, TraceMegabytes: 1024}
+	*s = Agent{MaxSteps: 40, BrowserSteps: 14, CompactAt: 0.45, ToolTimeout: Duration{5 * time.Minute}, Judge: JudgeAll, TraceDays: 30, TraceMegabytes: 1024}
 }
 
 func (s *Agent) finish(c *Config) error {
+	if s.SetJudge("", s.Judge) != nil {
+		return c.Errorf("agent.judge", "must be all, result or off")
+	}
+	if mode := c.Getenv("ERRAND_JUDGE"); strings.TrimSpace(mode) != "" {
+		if err := s.SetJudge("ERRAND_JUDGE", mode); err != nil {
+			return err
+		}
+	}
 	switch {
 	case s.MaxSteps < 1:
 		return c.Errorf("agent.max_steps", "must be 1 or more")

@@ -73,7 +73,8 @@ func (j *Job) openSession(model llm.Info) {
 	} else {
 		j.launch = BrowserOptions(j.cfg, "serve")
 	}
-	j.launch.Abrupt = j.Guard.MayStopWrites()
+	// Tabs that are lent serve reviewed runs and unreviewed replays in turn, and must stay in one browser.
+	j.launch.Abrupt = j.Guard.MayStopWrites() || j.request.Conversation != "" && j.cfg.Agent.Judge == config.JudgeAll
 	j.Session = j.lease.Acquire(j.launch, options)
 }
 

@@ -3,11 +3,14 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
+	"os"
 	"strings"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/tool/web"
@@ -25,6 +28,7 @@ type Chat struct {
 
 // OpenChat begins a conversation, or goes on from a history. The title is for the trace.
 func OpenChat(ctx context.Context, cfg *config.Config, title string, history agent.History, journal agent.Journal, request Request) (*Chat, error) {
+	request.judging = planJudging(ctx, cfg, request, models.Smart)
 	j, err := newJob(cfg, "chat", title, request)
 	if err != nil {
 		return nil, err
@@ -34,11 +38,19 @@ func OpenChat(ctx context.Context, cfg *config.Config, title string, history age
 	if err = cmp.Or(err, browseErr); err != nil {
 		return nil, err
 	}
+	judgeModel, err := j.judgeModel(ctx, loop.Model)
+	if err != nil {
+		return nil, err
+	}
 	j.openSession(browse.Model.Info())
 	if browse.Tools, err = j.browserTools(browse, ""); err != nil {
 		return nil, err
 	}
 	if err := j.begin(); err != nil {
+		return nil, err
+	}
+	if loop.Judge, err = j.openJudge(judgeModel); err != nil {
+		j.Close(string(job.Failed))
 		return nil, err
 	}
 	j.recall(history.Messages)
@@ -97,8 +109,11 @@ func (c *Chat) Close() {
 // ChatTitle names the trace of a conversation at the command line.
 func ChatTitle(id string) string { return "conversation " + id }
 
-// ForgetConversation removes the traces of a conversation.
+// ForgetConversation removes the record and the traces of a conversation.
 func ForgetConversation(cfg *config.Config, id string) error {
+	if err := os.Remove(conversationRecord(cfg, id)); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
 	return trace.Remove(TraceRoot(cfg), func(info trace.Info) bool {
 		return info.Conversation == id || info.Command == "chat" && info.Task == ChatTitle(id)
 	})

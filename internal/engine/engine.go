@@ -40,8 +40,12 @@ type Request struct {
 	WebOnly bool
 	// WrapModel, if set, stands between the trace and the model.
 	WrapModel func(llm.Model) llm.Model
-	Reading   Reading
+	// Actor and Judge, if set, take the places of the acting model and of the judge's.
+	Actor, Judge llm.Model
+	Reading      Reading
 
+	// Conversation is the id of the one that the job is a turn of. All its turns share one record.
+	Conversation string
 	// Lease, if set, has the tabs to work in, which stay open afterwards. Without one, the job has a browser of its own.
 	Lease *pool.Lease
 	// Opened says that the task's URL is the page that those tabs are at.
@@ -56,6 +60,8 @@ type Request struct {
 
 	// adapt, if set, chooses and wraps the tools of a run.
 	adapt func([]tool.Tool) []tool.Tool
+	// judging is set for a job that has a loop.
+	judging judging
 }
 
 // Job is a request that is being carried out. Each has the settings of its moment, and starts no browser before it needs one.
@@ -76,6 +82,7 @@ type Job struct {
 	// guarding is what Guard was made with, and journal the file among that, unless the fleet keeps the journal.
 	guarding guard.Options
 	journal  *guard.JournalFile
+	gate     judgeAtGate
 	// unsent is the write at which a dry run ended.
 	unsent atomic.Pointer[guard.Shown]
 

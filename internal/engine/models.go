@@ -6,12 +6,16 @@ import (
 	"slices"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
 )
 
 // openModel gives the model of a tier, unless the request names one. Its requests are not on record yet.
 func (j *Job) openModel(ctx context.Context, tier string) (llm.Model, error) {
+	if j.request.Actor != nil {
+		return j.request.Actor, nil
+	}
 	model, err := j.models.Model(ctx, models.Pick(j.cfg, j.request.Model, tier))
 	if err == nil && j.request.WrapModel != nil {
 		model = j.request.WrapModel(model)
@@ -53,11 +57,16 @@ func (j *Job) loop(ctx context.Context, tier string) (agent.Config, error) {
 	if err != nil {
 		return agent.Config{}, err
 	}
-	described, _ := models.Describe(ctx, j.cfg, models.Pick(j.cfg, j.request.Model, tier)) // the name has just been found good
 	settings := j.cfg.Agent
 	return agent.Config{
 		Model: model, MaxSteps: settings.MaxSteps, MaxCost: settings.MaxCost, CompactAt: settings.CompactAt,
 		ToolTimeout: settings.ToolTimeout.Duration, OnEvent: j.emit,
-		Coach: slices.ContainsFunc(described, func(d models.Description) bool { return d.Facts.SchemaTools }),
+		Coach: j.request.Actor == nil && isSmall(ctx, j.cfg, models.Pick(j.cfg, j.request.Model, tier)),
 	}, nil
+}
+
+// isSmall reports whether one of the models behind a name is known to be small. A wrong name is reported when it is opened.
+func isSmall(ctx context.Context, cfg *config.Config, name string) bool {
+	described, _ := models.Describe(ctx, cfg, name)
+	return slices.ContainsFunc(described, func(d models.Description) bool { return d.Facts.SchemaTools })
 }

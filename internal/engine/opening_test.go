@@ -11,6 +11,7 @@ import (
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/demo"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm/llmtest"
 	"github.com/errand/errand/internal/procedure"
 )
@@ -18,7 +19,7 @@ import (
 // scripted gives settings for a headless browser and a model that takes these steps.
 func scripted(t *testing.T, executable, facts string, steps ...llmtest.Step) (*config.Config, *llmtest.Fake) {
 	fake := llmtest.Serve(t, llmtest.Chat, llmtest.Script(steps...))
-	env := map[string]string{"ERRAND_BASE_URL": fake.URL, "ERRAND_API_KEY": fake.Key, "ERRAND_MODEL": fake.Name, "ERRAND_BROWSER": executable}
+	env := map[string]string{"ERRAND_BASE_URL": fake.URL, "ERRAND_API_KEY": fake.Key, "ERRAND_MODEL": fake.Name, "ERRAND_JUDGE": "off", "ERRAND_BROWSER": executable}
 	settings := fmt.Sprintf("[browser]\nheadless = true\n[models.%q]\n%s", fake.Name, facts)
 	cfg, err := config.Parse(config.Home(t.TempDir()), []byte(settings), func(name string) string { return env[name] })
 	must(t, err)
@@ -44,13 +45,13 @@ func TestTheFirstRequestShowsThePage(t *testing.T) {
 	for _, c := range []struct {
 		name, executable, path, shown string
 		steps                         []llmtest.Step
-		status                        agent.Status
-		cause                         agent.Cause
+		status                        job.Status
+		cause                         job.Cause
 	}{
-		{"as evidence", installed, "/", "We close at 17:30", []llmtest.Step{finish}, agent.Done, ""},
-		{"no browser", absent, "/", "read it with web_fetch", []llmtest.Step{llmtest.Call("web_fetch", at), finish}, agent.Done, ""},
-		{"a wall", installed, "/orders", "begin with browser_snapshot", []llmtest.Step{llmtest.Call("browser_snapshot", "{}")}, agent.Blocked, agent.NeedsPerson},
-		{"past a wall", installed, "/orders", "/orders", []llmtest.Step{llmtest.Call("browser_navigate", at), finish}, agent.Done, ""},
+		{"as evidence", installed, "/", "We close at 17:30", []llmtest.Step{finish}, job.Done, ""},
+		{"no browser", absent, "/", "read it with web_fetch", []llmtest.Step{llmtest.Call("web_fetch", at), finish}, job.Done, ""},
+		{"a wall", installed, "/orders", "a login page came", []llmtest.Step{llmtest.Call("finish", `{"status":"failed"}`)}, job.Blocked, job.NeedsPerson},
+		{"past a wall", installed, "/orders", "/orders", []llmtest.Step{llmtest.Call("browser_navigate", at), finish}, job.Done, ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			cfg, fake := scripted(t, c.executable, "", c.steps...)
@@ -80,7 +81,7 @@ func TestASmallModelCannotSendAFormEarly(t *testing.T) {
 	task := demo.Showpiece()
 	recording, err := Record(t.Context(), cfg, "issue", agent.Task{Text: task.Text, URL: site.URL + task.Path}, Request{Yes: true})
 	must(t, err)
-	if recording.Status != agent.Done || !task.Check(site.State(), "") {
+	if recording.Status != job.Done || !task.Check(site.State(), "") {
 		t.Fatalf("%+v\n%s", recording.Result, site.State())
 	}
 	saved, err := procedure.Store{Home: cfg.Home}.Load("issue")

@@ -16,7 +16,7 @@ func TestInstructionsAndToolsStayUnder1500Tokens(t *testing.T) {
 		t.Setenv(fmt.Sprint("ERRAND_SECRET_SHOP_PASSWORD_", i), "not-shown")
 	}
 	fake := llmtest.Serve(t, llmtest.Chat, llmtest.Script(llmtest.Call("finish", `{"status":"failed"}`)))
-	env := map[string]string{"ERRAND_BASE_URL": fake.URL, "ERRAND_API_KEY": fake.Key, "ERRAND_MODEL": fake.Name, "BRAVE_API_KEY": "unused"}
+	env := map[string]string{"ERRAND_BASE_URL": fake.URL, "ERRAND_API_KEY": fake.Key, "ERRAND_MODEL": fake.Name, "ERRAND_JUDGE": "off", "BRAVE_API_KEY": "unused"}
 	cfg, err := config.Parse(config.Home(t.TempDir()), nil, func(name string) string { return env[name] })
 	must(t, err)
 	_, err = Run(t.Context(), cfg, agent.Task{Text: "x"}, Request{})

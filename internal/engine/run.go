@@ -33,6 +33,7 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, request Reque
 	if err != nil {
 		return nil, err
 	}
+	request.judging = planJudging(ctx, cfg, request, models.Browse)
 	j, err := newJob(cfg, "run", task.Text, request)
 	if err != nil {
 		return nil, err
@@ -41,6 +42,10 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, request Reque
 		return nil, err
 	}
 	loop, err := j.loop(ctx, models.Browse)
+	if err != nil {
+		return nil, err
+	}
+	judgeModel, err := j.judgeModel(ctx, loop.Model)
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +61,9 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, request Reque
 		return nil, err
 	}
 	if err := j.begin(); err != nil {
+		return nil, err
+	}
+	if loop.Judge, err = j.openJudge(judgeModel); err != nil {
 		return nil, err
 	}
 	loop.Model = j.Trace.Wrap(loop.Model)

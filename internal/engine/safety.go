@@ -78,7 +78,10 @@ func (j *Job) makeGuard() (err error) {
 	j.secrets = secret.Open(j.cfg.Home, j.safety.Secrets)
 	spec := j.safety.Spec
 	spec.Yes = j.request.Yes
-	j.guarding = guard.Options{Approver: pausing(j.request.Approver), Remember: j.cfg.Home.Approve}
+	j.guarding = guard.Options{Approver: pausing(j.request.Approver), Remember: j.cfg.Home.Approve, OnWrite: j.gate.noteWrite}
+	if j.request.judging.reviews {
+		j.guarding.Reviewer = &j.gate
+	}
 	if fleet := j.request.Unattended; fleet != nil {
 		spec.Unattended, spec.Mode, spec.Rehearsed = true, fleet.Mode, fleet.Rehearsed
 		j.guarding.Journal, j.guarding.SignsIn = fleet.Journal, fleet.SignsIn

@@ -21,7 +21,7 @@ import (
 func (j *Job) browserTools(loop agent.Config, startURL string) ([]tool.Tool, error) {
 	tools, err := browsing.ForAgent(browsing.Config{
 		Session: j.Session, Vision: loop.Model.Info().Vision, Verify: j.cfg.Browser.Verify, StartURL: startURL,
-		Output: PageOptions(j.cfg).Downloads, CanSignIn: j.command != "run" || mentionsAccount(j.title),
+		Output: PageOptions(j.cfg).Downloads, CanSignIn: true, // only the model can tell whether the task gives an account
 		Secrets: j.secrets.Names(""), Observe: j.observe,
 	}, j.cfg.Browser.Tools)
 	if err != nil {
@@ -33,14 +33,6 @@ func (j *Job) browserTools(loop agent.Config, startURL string) ([]tool.Tool, err
 		tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return t.Spec().Name == "browser_find" })
 	}
 	return tools, nil
-}
-
-var accountWords = []string{"passwor", "passphrase", "sign in", "signin", "log in", "login", "credential", "secret.", "contraseña", "mot de passe", "密码"}
-
-// mentionsAccount guesses whether a task gives the means to sign in. If not, a login wall ends the run at once.
-func mentionsAccount(task string) bool {
-	task = strings.ToLower(task)
-	return slices.ContainsFunc(accountWords, func(word string) bool { return strings.Contains(task, word) })
 }
 
 // observe tells the guard what a browser call has shown the model, and keeps the write at which it ended a dry run.
@@ -87,7 +79,7 @@ func (t guardedTool) Run(ctx context.Context, args json.RawMessage) tool.Result 
 	j, spec := t.job, t.Spec()
 	if !spec.ReadOnly {
 		resume := tool.Pause(ctx)
-		err := j.Guard.Write(ctx, &guard.Request{Method: guard.MethodTool, URL: spec.Name, Body: args, Mask: j.Mask})
+		err := j.Guard.Write(ctx, &guard.Request{Method: guard.MethodTool, URL: spec.Name, Body: args, Cause: guard.ByAction, Mask: j.Mask})
 		resume()
 		if stopped, ok := errors.AsType[*guard.Stopped](err); ok {
 			j.noteStopped(stopped)

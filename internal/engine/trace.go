@@ -72,6 +72,9 @@ func StepOf(e event.Event, mask func(string) string) trace.Step {
 
 // recordStep is the trace's part in the job's events. A step's picture is taken while the model thinks.
 func (j *Job) recordStep(e event.Event) {
+	if e.Kind == event.End && j.Trace != nil {
+		j.Trace.SetVerified(e.Result.Verified)
+	}
 	if e.Kind != event.Result || j.Trace == nil {
 		return
 	}

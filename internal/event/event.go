@@ -20,6 +20,7 @@ const (
 	Result   Kind = "result"   // Call has ended with Output
 	Notice   Kind = "notice"   // Text tells of a retry, a correction or a shortened context
 	Progress Kind = "progress" // Text tells how far a job has got, such as the page that it is at
+	Criteria Kind = "criteria" // Criteria are what must be true at the end
 	End      Kind = "end"      // Result is set
 )
 
@@ -27,11 +28,12 @@ const (
 type Event struct {
 	Kind Kind `json:"kind"`
 	// Parent is the id of the call whose sub-agent the event comes from, and empty for the outer loop.
-	Parent string        `json:"parent,omitempty"`
-	Step   int           `json:"step"`
-	Text   string        `json:"text,omitempty"`
-	Call   *llm.ToolCall `json:"call,omitempty"`
-	Output *tool.Result  `json:"output,omitempty"`
-	Millis int64         `json:"duration_ms,omitempty"` // of a call
-	Result *job.Result   `json:"result,omitempty"`
+	Parent   string          `json:"parent,omitempty"`
+	Step     int             `json:"step"`
+	Text     string          `json:"text,omitempty"`
+	Call     *llm.ToolCall   `json:"call,omitempty"`
+	Output   *tool.Result    `json:"output,omitempty"`
+	Millis   int64           `json:"duration_ms,omitempty"` // of a call
+	Criteria []job.Criterion `json:"criteria,omitempty"`
+	Result   *job.Result     `json:"result,omitempty"`
 }

@@ -42,8 +42,14 @@ func Words(text string) (words []string) {
 // Find looks for a quote, whole words only, and returns it as the source has it. Letter case, spacing and punctuation
 // may differ, but not signs or the marks within a number. An ellipsis may stand for a short stretch.
 func (t *Text) Find(quote string) (string, bool) {
+	start, end, found := t.span(quote)
+	return t.raw[start:end], found
+}
+
+// span gives the bytes of the source that a quote covers.
+func (t *Text) span(quote string) (start, end int, found bool) {
 	if first, last, ok := t.locate(Words(quote), 0); ok {
-		return t.raw[t.tokens[first].start:t.tokens[last].end], true
+		return t.tokens[first].start, t.tokens[last].end, true
 	}
 	const maxGap = 40 // tokens
 	var pieces [][]string
@@ -65,11 +71,11 @@ func (t *Text) Find(quote string) (string, bool) {
 			last = end
 		}
 		if ok { // with what the ellipsis hid, which may be a "not"
-			return t.raw[t.tokens[first].start:t.tokens[last].end], true
+			return t.tokens[first].start, t.tokens[last].end, true
 		}
 		from = first + 1
 	}
-	return "", false
+	return 0, 0, false
 }
 
 // locate returns the first and last token of words, at or after the token from.

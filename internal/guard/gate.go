@@ -82,7 +82,13 @@ func (g *Guard) Write(ctx context.Context, r *Request) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(g.life, cancel)()
-	if why := g.decide(ctx, r); why != nil {
+	why := g.decide(ctx, r)
+	if g.options.OnWrite != nil && why == nil {
+		g.options.OnWrite(ctx, r, nil)
+	} else if g.options.OnWrite != nil {
+		g.options.OnWrite(ctx, r, why)
+	}
+	if why != nil {
 		return stop(r, why)
 	}
 	return nil
@@ -216,7 +222,7 @@ func (g *Guard) Get(ctx context.Context, address string, mask func(string) strin
 	if g == nil || !CarriesForgeryToken(address) {
 		return nil
 	}
-	return g.Write(ctx, &Request{Method: http.MethodGet, URL: address, Suspicion: "it carries an anti-forgery token", Mask: mask})
+	return g.Write(ctx, &Request{Method: http.MethodGet, URL: address, Suspicion: "it carries an anti-forgery token", Cause: ByAction, Mask: mask})
 }
 
 // forgeryTokens name the parameters with which frameworks protect what alters something.

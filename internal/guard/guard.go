@@ -20,6 +20,8 @@ type Options struct {
 	Journal Journal
 	// Reviewer is asked about each write that the rules would let leave.
 	Reviewer Reviewer
+	// OnWrite hears of each write once it is decided and before it leaves. The error says why it does not.
+	OnWrite func(ctx context.Context, write *Request, stopped error)
 	// SignsIn recognises a request with which a procedure only signs in. That counts as a read, unless the job is read-only.
 	SignsIn func(*Request) bool
 	// OpenPrivate is for a job in which only the person chooses addresses: private ones and files need not be named first.

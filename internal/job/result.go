@@ -6,7 +6,7 @@ import "github.com/errand/errand/internal/llm"
 // Status says how a run or a turn ended.
 type Status string
 
-// The ways to end. Only the runtime gives Done to a run, once it has found the evidence.
+// The ways to end. Only the runtime gives Done to a run, once the model's claim has passed its checks.
 const (
 	Done    Status = "done"
 	Partial Status = "partial"
@@ -24,6 +24,8 @@ const (
 	Stalled     Cause = "stalled"      // the same calls again and again
 	BadReplies  Cause = "bad_replies"  // corrections did not help
 	BadEvidence Cause = "bad_evidence" // the model claimed a success that it could not show
+	Unmet       Cause = "unmet"        // the judge found that the task was not done as asked
+	NoVerdict   Cause = "no_verdict"   // the judge was asked, and gave none
 	Refused     Cause = "refused"      // by the model
 	NeedsPerson Cause = "needs_person"
 	BadSetup    Cause = "bad_setup" // a tool can't work until the settings or the machine are mended
@@ -37,7 +39,8 @@ type Result struct {
 	Status   Status     `json:"status"`
 	Answer   string     `json:"answer"`
 	Evidence []Evidence `json:"evidence"`
-	// Warnings name addresses and figures in the answer that no source showed.
+	Receipt
+	// Warnings are doubts that did not rule the result out, such as a figure in the answer that no source showed.
 	Warnings []string `json:"warnings,omitempty"`
 	Cause    Cause    `json:"cause,omitempty"`
 	// Reason is the cause as a line for a person.

@@ -45,7 +45,7 @@ func TestConsole(t *testing.T) {
 	w.wantReserved()
 	p.check("console-approval")
 	p.click("For this session")
-	p.see("Done", "Reserved for Ada")
+	p.see("Done", "Unverified", "Reserved for Ada")
 	p.click("4 steps")
 	p.check("console-done")
 
@@ -74,7 +74,8 @@ func TestConsole(t *testing.T) {
 	w.awaitReservations(2)
 	p.check("console-take-over")
 	p.click("Hand back")
-	p.see("Reserved for Bé")
+	p.see("Reserved for Bé", "The user, by hand")
+	contains(t, w.lastInput(), "Already sent", "the user, by hand: POST")
 	p.click("3 steps, 1 failed")
 	p.see("nothing was done, since the user has been using the page")
 	w.wantReserved("Ada", "Bé")

@@ -19,7 +19,7 @@ const heartbeat = 15 * time.Second
 
 // Event is something that happened in a conversation. A turn runs from a message to an end.
 type Event struct {
-	Kind string `json:"kind" enum:"message,run,step,text,discard,call,result,notice,approval,decision,end"`
+	Kind string `json:"kind" enum:"message,run,criteria,step,text,discard,call,result,notice,approval,decision,end"`
 	Text string `json:"text,omitempty" doc:"The message, a piece of the reply, a step as a line, a notice, or the action to approve."`
 
 	Mode      string `json:"mode,omitempty" enum:"chat,task,ask,replay"`
@@ -28,6 +28,8 @@ type Event struct {
 	Selection string `json:"selection,omitempty"`
 
 	Run string `json:"run,omitempty" doc:"The id under /v1/runs."`
+
+	Criteria []job.Criterion `json:"criteria,omitempty" doc:"What must be true at the end."`
 
 	Parent  string `json:"parent,omitempty" doc:"The call whose sub-agent the event comes from."`
 	Call    string `json:"call,omitempty"`

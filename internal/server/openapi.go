@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -35,6 +36,8 @@ func schemaName(t reflect.Type, hint string) string {
 	if !strings.Contains(t.PkgPath(), "/internal/") || pkg == "server" {
 		return name
 	}
+	// Generated clients know these types under the names of their former packages.
+	pkg = cmp.Or(map[string]string{"job": "agent", "guard": "writes"}[pkg], pkg)
 	return strings.ToUpper(pkg[:1]) + pkg[1:] + name
 }
 

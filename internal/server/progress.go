@@ -11,7 +11,7 @@ import (
 
 // onEvent writes a job's events in the form of the API.
 func (t *turn) onEvent(e event.Event) {
-	shown := Event{Kind: string(e.Kind), Parent: e.Parent, Text: e.Text}
+	shown := Event{Kind: string(e.Kind), Parent: e.Parent, Text: e.Text, Criteria: e.Criteria}
 	switch e.Kind {
 	case event.End:
 		return // the turn's own end follows, with more in it

@@ -27,8 +27,6 @@ import (
 const (
 	// draftFile, in a run's folder, is the procedure that the run would make.
 	draftFile = "procedure.yaml"
-	// A task or a question is told of this many earlier messages, each cut to this many characters.
-	earlierMessages, earlierLength = 8, 1500
 )
 
 // turn is the work on one message. Each has the settings of its moment, and a trace of its own.
@@ -141,19 +139,12 @@ func (t *turn) journalled(work func(context.Context) (Event, error)) func(contex
 
 // earlier tells what was said before the turn's own message.
 func (t *turn) earlier() string {
-	var lines []string
-	for _, message := range t.history.Messages[:len(t.history.Messages)-1] {
-		if agent.FromPerson(message) {
-			lines = append(lines, "User: "+textutil.Clip(message.Text, earlierLength))
-		} else if message.Role == llm.Assistant && len(message.Calls) == 0 {
-			lines = append(lines, "Assistant: "+textutil.Clip(message.Text, earlierLength))
-		}
-	}
-	return strings.Join(lines[max(0, len(lines)-earlierMessages):], "\n")
+	return agent.History{Messages: t.history.Messages[:len(t.history.Messages)-1]}.Earlier()
 }
 
 func (t *turn) request() engine.Request {
 	request := engine.Request{Approver: t, OnEvent: t.onEvent, Lease: t.conversation.tabs, Pictures: true, OnStart: t.onStart}
+	request.Conversation = t.conversation.id
 	for _, message := range t.history.Messages {
 		if agent.FromPerson(message) {
 			request.Told = append(request.Told, message.Text)

@@ -34,6 +34,7 @@ func TestMain(m *testing.M) {
 			os.Unsetenv(name)
 		}
 	}
+	os.Setenv("ERRAND_JUDGE", "off") // a script can play only one part
 	os.Exit(m.Run())
 }
 

@@ -69,6 +69,8 @@ type Result struct {
 	Halt bool
 	// NeedsPerson says why only a person can go on: an approval, a login, a bot wall.
 	NeedsPerson string
+	// LoginWall says that a login page came instead of the one asked for. A run that gets no further needs a person.
+	LoginWall string
 	// Fatal is a fault of the set-up that no other call can get round, such as a missing browser. It ends the run.
 	Fatal error `json:"-"`
 	// BadArgs marks a call that never started because its arguments were wrong.

@@ -36,15 +36,17 @@ type Info struct {
 	// Conversation is the id of the one that the run is a turn of.
 	Conversation string `json:"conversation,omitempty"`
 	// Status is empty while the run lasts, and if it was killed.
-	Status string    `json:"status,omitempty"`
-	Millis int64     `json:"duration_ms,omitempty"`
-	Calls  int       `json:"calls"`
-	Usage  llm.Usage `json:"usage"`
+	Status string `json:"status,omitempty"`
+	// Verified is that of its last result.
+	Verified bool      `json:"verified,omitempty"`
+	Millis   int64     `json:"duration_ms,omitempty"`
+	Calls    int       `json:"calls"`
+	Usage    llm.Usage `json:"usage"`
 }
 
 // Note is what the caller knows of a request.
 type Note struct {
-	Purpose string     `json:"purpose,omitempty"` // "step" or "summary" in the loop
+	Purpose string     `json:"purpose,omitempty"` // "step" or "summary" in the loop; "criteria", "review" or "verdict" for the judge
 	Parent  string     `json:"parent,omitempty"`  // the call that started this sub-agent
 	Step    int        `json:"step,omitempty"`
 	Page    *tool.Page `json:"page,omitempty"`
@@ -66,6 +68,19 @@ type Call struct {
 }
 
 type noteKey struct{}
+
+// SetVerified notes whether a verdict stands behind the run's result. Close stores it.
+func (t *Trace) SetVerified(verified bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.info.Verified = verified
+}
+
+// NoteOf is the note that a context has, if any.
+func NoteOf(ctx context.Context) Note {
+	note, _ := ctx.Value(noteKey{}).(Note)
+	return note
+}
 
 // WithNote has the requests made under the context recorded with a note.
 func WithNote(ctx context.Context, note Note) context.Context {

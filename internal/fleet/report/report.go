@@ -51,8 +51,10 @@ type Targets struct {
 type Tally struct {
 	// Succeeded leaves out those whose result a person then rejected.
 	Succeeded int `json:"succeeded"`
-	Rejected  int `json:"rejected"`
-	Failed    int `json:"failed"`
+	// Verified counts those among them with a judge's verdict. The others are unverified.
+	Verified int `json:"verified"`
+	Rejected int `json:"rejected"`
+	Failed   int `json:"failed"`
 	// P50 and P95 are of the last attempts of all three.
 	P50 int64 `json:"p50_ms"`
 	P95 int64 `json:"p95_ms"`
@@ -97,7 +99,7 @@ type Point struct {
 // Ended counts the tasks that the rate of success is of.
 func (t *Tally) Ended() int { return t.Succeeded + t.Rejected + t.Failed }
 
-func (t *Tally) add(state fleet.State, verdict fleet.Verdict, millis int64) {
+func (t *Tally) add(state fleet.State, verdict fleet.Verdict, verified bool, millis int64) {
 	switch {
 	case state == fleet.Failed:
 		t.Failed++
@@ -105,6 +107,9 @@ func (t *Tally) add(state fleet.State, verdict fleet.Verdict, millis int64) {
 		t.Rejected++
 	default:
 		t.Succeeded++
+		if verified {
+			t.Verified++
+		}
 	}
 	t.times = append(t.times, millis)
 }
@@ -173,18 +178,20 @@ func (r *Report) countTasks(ctx context.Context, q *fleet.Queue, f *Figures) err
 		err := q.DB.Each(ctx, func(rows *sql.Rows) error {
 			var state fleet.State
 			var verdict fleet.Verdict
+			var verified bool
 			var millis int64
 			var cost float64
-			err := rows.Scan(&state, &verdict, &millis, &cost)
+			err := rows.Scan(&state, &verdict, &verified, &millis, &cost)
 			f.Cost += cost
 			if state == fleet.Cancelled {
 				f.Cancelled++
 			} else {
-				f.add(state, verdict, millis)
-				point.add(state, verdict, millis)
+				f.add(state, verdict, verified, millis)
+				point.add(state, verdict, verified, millis)
 			}
 			return err
-		}, `SELECT state, verdict, millis, cost FROM fleet_tasks WHERE finished > 0 AND finished >= $1 AND finished < $2 AND children = 0 AND $3 IN (pool, '')`,
+		}, `SELECT state, verdict, type = 'act' AND result LIKE '%"verified":true%', millis, cost FROM fleet_tasks
+			WHERE finished > 0 AND finished >= $1 AND finished < $2 AND children = 0 AND $3 IN (pool, '')`,
 			from+span*i/steps, from+span*(i+1)/steps, f.Pool)
 		point.close()
 		if err != nil {

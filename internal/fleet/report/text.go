@@ -40,6 +40,8 @@ func (r *Report) Table() string {
 	row("success", "at least "+percent(r.Targets.Success), "success", ifAny(func(f *Figures) string { return percent(f.Success) }))
 	row("  95% interval", "", "", ifAny(func(f *Figures) string { return percent(f.SuccessLow) + "-" + percent(f.SuccessHigh) }))
 	row("  succeeded", "", "", func(f *Figures) any { return f.Succeeded })
+	row("    verified", "", "", func(f *Figures) any { return f.Verified })
+	row("    unverified", "", "", func(f *Figures) any { return f.Succeeded - f.Verified })
 	row("  failed", "", "", func(f *Figures) any { return f.Failed })
 	row("  result rejected", "", "", func(f *Figures) any { return f.Rejected })
 	row("p95", "at most "+seconds(r.Targets.P95), "p95", ifAny(func(f *Figures) string { return seconds(f.P95) }))

@@ -119,6 +119,9 @@ func resultOf(t *fleet.Task) outbox.Message {
 	if answer != t.Reason {
 		parts = append(parts, answer)
 	}
+	if t.Assurance() != "" {
+		parts = append(parts, "This result is "+t.Assurance()+".")
+	}
 	shown := *t
 	if shown.Pending, shown.Approved = nil, nil; len(t.Result) > largestResult {
 		shown.Result, result = nil, nil

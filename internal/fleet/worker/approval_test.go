@@ -116,7 +116,7 @@ func shopper(ctx context.Context, req llm.Request) (*llm.Reply, error) {
 func TestTasksWithAModel(t *testing.T) {
 	t.Parallel()
 	fake := llmtest.Serve(t, llmtest.Chat, llmtest.Script().Then(shopper))
-	r := newRig(t, "slots = 1\n"+fake.Config("fake"), map[string]string{"ERRAND_MODEL": "fake/" + fake.Name})
+	r := newRig(t, "slots = 1\n"+fake.Config("fake"), map[string]string{"ERRAND_MODEL": "fake/" + fake.Name, "ERRAND_JUDGE": "off"})
 	add := func(spec fleet.Spec, path string) int64 {
 		spec.Target = r.shop.URL + path
 		return fleettest.Add(t, r.Queue, spec).ID
@@ -153,7 +153,7 @@ func TestTasksWithAModel(t *testing.T) {
 func TestTheTokensOfAFailedTaskAreCounted(t *testing.T) {
 	t.Parallel()
 	fake := llmtest.Serve(t, llmtest.Chat, llmtest.Script().Then(llmtest.Say("I would rather not.")))
-	r := newRig(t, "slots = 1\nattempts = 1\n"+fake.Config("fake"), map[string]string{"ERRAND_MODEL": "fake/" + fake.Name}).start()
+	r := newRig(t, "slots = 1\nattempts = 1\n"+fake.Config("fake"), map[string]string{"ERRAND_MODEL": "fake/" + fake.Name, "ERRAND_JUDGE": "off"}).start()
 	fleettest.Register(t, r.Queue, "audits/prices.yaml", "version: 1\npages:\n  - url: '{{target}}'\n    checks: [{ask: a price without tax, finding: No tax}]")
 	for _, spec := range []fleet.Spec{{Type: fleet.Extract, Schema: "products"}, {Type: fleet.Audit, Template: "prices"}, {Type: fleet.Act, Instruction: "Order"}} {
 		spec.Target = r.shop.URL + "/form"

@@ -18,6 +18,9 @@ const (
 	Embed  = "embed"
 )
 
+// Judge is the route of the model that reviews writes and gives verdicts. It exists only if it is configured.
+const Judge = "judge"
+
 // Tiers are the virtual models for text that always exist.
 var Tiers = []string{Fast, Smart, Browse}
 

@@ -12,18 +12,6 @@ import (
 	"github.com/errand/errand/internal/procedure/locator"
 )
 
-// asks reports whether the task wants to be told something.
-func (d *distiller) asks() bool {
-	acted := slices.ContainsFunc(d.events, func(e *event) bool { return len(e.Writes) > 0 && !e.step.SignIn || len(e.Result.Downloads) > 0 })
-	if strings.ContainsAny(d.bareTask, "?？") || d.taskHas([]string{"tell me", "give me", "let me know", "report back", "report the", "report its", "return the", "how many", "how much"}) {
-		return true
-	}
-	entered := slices.ContainsFunc(d.events, func(e *event) bool {
-		return !e.step.SignIn && !e.arrived() && e.node() != nil && strings.HasSuffix(e.step.Action, "click")
-	})
-	return !acted && (!entered || d.taskHas(strings.Fields("what which who when where find list get read show look report")))
-}
-
 // assertEvidence has each quote of an order's evidence checked where it was last seen.
 func (d *distiller) assertEvidence(evidence []job.Evidence) {
 	for _, quoted := range evidence {
@@ -187,7 +175,7 @@ func (d *distiller) readFact(fact, quoted string) (string, bool) {
 	// A small number is on many pages by chance, and is more often a count that the model made.
 	if len(fact) < 3 && strings.Trim(fact, "0123456789") == "" {
 		sightings = slices.DeleteFunc(sightings, func(s sighting) bool {
-			return !cited(s) || contains(d.bareTask, "how many") && s.whole && locator.Item(s.holder) != nil && len(s.page.Anchors(s.page.Nameless(s.holder)[0], s.holder, d.named)) == 0
+			return !cited(s) || d.mayCount() && s.whole && locator.Item(s.holder) != nil && len(s.page.Anchors(s.page.Nameless(s.holder)[0], s.holder, d.named)) == 0
 		})
 	}
 	slices.SortStableFunc(sightings, func(a, b sighting) int {
@@ -204,7 +192,7 @@ func (d *distiller) readFact(fact, quoted string) (string, bool) {
 
 // readList finds facts that are all the entries of one list or column, or all those in the rows that the task names.
 func (d *distiller) readList(facts []string) (placeholder string, rest []string, ok bool) {
-	if len(facts) == 0 || len(facts) == 1 && !d.taskHas(strings.Fields("list all numbers names")) {
+	if len(facts) == 0 || len(facts) == 1 && !d.finds(job.ByListing) {
 		return "", nil, false
 	}
 	for _, fact := range facts[:min(len(facts), 3)] {
@@ -224,7 +212,7 @@ func (d *distiller) readList(facts []string) (placeholder string, rest []string,
 				p.value = strings.Join(found.Values, ", ")
 				count := fmt.Sprint(len(found.Values))
 				rest = slices.DeleteFunc(slices.Clone(facts), func(fact string) bool {
-					return contains(p.value, fact) || fact == count && !contains(d.bareTask, "how many")
+					return contains(p.value, fact) || fact == count && !d.finds(job.ByCounting)
 				})
 				return d.commit(p), rest, true
 			}

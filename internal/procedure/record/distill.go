@@ -21,6 +21,8 @@ type distiller struct {
 	task string
 	// bareTask is the task without what it quotes.
 	bareTask string
+	// criteria are empty if the judge was off.
+	criteria []job.Criterion
 	events   []*event
 	result   *procedure.Procedure
 	bindings []binding
@@ -78,7 +80,7 @@ func (r *Recorder) Procedure(name, task string, result *job.Result) (_ *procedur
 func distill(task string, events []*event, result *job.Result) *distiller {
 	d := &distiller{
 		task: task, bareTask: regexp.MustCompile(`"[^"]*"|“[^”]*”|\S+://\S+`).ReplaceAllString(task, ""),
-		result: &procedure.Procedure{Task: task}, horizon: len(events), varying: map[string]bool{}, pages: map[*snapshot.Page]*locator.Page{},
+		criteria: result.Criteria, result: &procedure.Procedure{Task: task}, horizon: len(events), varying: map[string]bool{}, pages: map[*snapshot.Page]*locator.Page{},
 	}
 	for _, e := range events {
 		fresh := *e
@@ -89,7 +91,7 @@ func distill(task string, events []*event, result *job.Result) *distiller {
 	for at := range d.events {
 		d.step(at)
 	}
-	if d.asks() {
+	if d.asks(result) {
 		d.answer(result)
 	} else {
 		d.assertEvidence(result.Evidence)
@@ -108,7 +110,7 @@ func (d *distiller) step(at int) {
 		if step.Action == "drag" {
 			step.To, _ = d.target(e.aims[0], at)
 		}
-		if step.Optional = step.Action == "click" && d.isConsent(n); step.Optional {
+		if step.Optional = step.Action == "click" && d.isConsent(at); step.Optional {
 			step.Also = nil
 		}
 	}
@@ -144,20 +146,6 @@ func (d *distiller) step(at int) {
 		}
 	}
 	d.noteVarying(e)
-}
-
-// isConsent recognises the buttons of a cookie banner, which a browser that has answered once is not shown again.
-func (d *distiller) isConsent(n *snapshot.Node) bool {
-	speaksOfCookies := func(text string) bool { return contains(text, "cookies") || contains(text, "cookie") }
-	// A shop may sell them.
-	isTheTask := speaksOfCookies(d.task) && !d.taskHas(strings.Fields("banner consent accept reject decline dismiss"))
-	return n.Floats() && n.Overlay().Size() < 300 && speaksOfCookies(n.Overlay().Text()) && !isTheTask && !speaksOfOrders(locator.NameOf(n))
-}
-
-func speaksOfOrders(name string) bool {
-	return slices.ContainsFunc(locator.Words(name), func(word string) bool {
-		return slices.Contains(strings.Fields("add buy pay order checkout delete remove send submit create register subscribe"), word)
-	})
 }
 
 // scrub takes typed passwords out of wherever else they got to: the task, an address, a default, a quote.

@@ -120,6 +120,7 @@ func (d *distiller) expect(at int) {
 }
 
 // confirmation is a text by which the page showed that a write went through: a message, or a value that was not there before.
+// For a sign-in it is an entry of the menu that the login page lacked.
 func (d *distiller) confirmation(e *event, signIn bool) []string {
 	if e.page() == nil || e.before == nil {
 		return nil
@@ -130,8 +131,13 @@ func (d *distiller) confirmation(e *event, signIn bool) []string {
 		_, _, old := procedure.FindText(filled, before)
 		return !old && len(pattern) < 120 && d.shows(e, pattern)
 	}
-	for _, line := range e.page().Lines {
-		if signIn && slices.Contains([]string{"log out", "logout", "sign out"}, locator.Fold(line.Name)) || !signIn && isMessage(line) {
+	lines := slices.Clone(e.page().Lines)
+	if signIn {
+		slices.Reverse(lines) // the way out is commonly the menu's last entry
+	}
+	for _, line := range lines {
+		inMenu := line.Ref != "" && line.IsFurniture() && line.Name != "" && !locator.HasDigit(line.Name)
+		if signIn && inMenu || !signIn && isMessage(line) {
 			if pattern := d.pattern(line.Name); fresh(pattern) {
 				return []string{pattern}
 			}

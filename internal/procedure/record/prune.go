@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -154,14 +155,26 @@ func loopStart(kept []*event, e *event) int {
 	return -1
 }
 
-// sorts reports whether a way has a click on a column's head, which changes only the order of a page's lines.
+// sorts reports whether a way has an action that changes only the order of a page's lines.
 func sorts(way []*event, last *event) bool {
-	return slices.ContainsFunc(append(slices.Clone(way), last), func(e *event) bool {
-		return e.node() != nil && (e.node().Closest(isHead) != nil || contains(e.targetName(), "sort"))
-	})
+	return slices.ContainsFunc(way, reorders) || reorders(last)
 }
 
 func isHead(n *snapshot.Node) bool { return n.Role() == "columnheader" }
+
+// leadsStraightTo reports a click on a link to a page's own address, and not to one that only redirected there.
+func leadsStraightTo(e *event, page *snapshot.Page) bool {
+	if !isLink(e) || e.before == nil {
+		return false
+	}
+	from, errFrom := url.Parse(e.before.URL)
+	there, errThere := url.Parse(page.URL)
+	if errFrom != nil || errThere != nil {
+		return false
+	}
+	to, err := from.Parse(e.node().Attr("href"))
+	return err == nil && to.Host == there.Host && to.Path == there.Path
+}
 
 // markSignIn marks the steps from the way to a login form up to its sending.
 func markSignIn(events []*event) {
@@ -173,9 +186,7 @@ func markSignIn(events []*event) {
 		for from > 1 && !events[from-1].arrived() && len(events[from-1].Writes) == 0 {
 			from--
 		}
-		if from > 1 && isLink(events[from-1]) && slices.ContainsFunc([]string{"sign in", "log in", "login", "signin", "log on"}, func(words string) bool {
-			return strings.Contains(locator.Fold(locator.NameOf(events[from-1].node())), words)
-		}) {
+		if from > 1 && leadsStraightTo(events[from-1], e.aims[0].page) {
 			from--
 		}
 		for to+1 < len(events) && len(events[to].Writes) == 0 && !events[to].arrived() {

@@ -257,27 +257,3 @@ func (d *distiller) carry(end int, find func(string) string, fits func(plan) boo
 	}
 	return plan{}, false, len(sightings) > 0
 }
-
-var (
-	comparisons = strings.Fields("cheapest dearest largest biggest smallest highest lowest most least fewest best worst longest shortest maximum minimum")
-	recency     = strings.Fields("first latest newest oldest top recent")
-)
-
-func (d *distiller) taskHas(words []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return contains(d.bareTask, word) && !contains(d.bareTask, "one of the "+word) })
-}
-
-// compares reports whether the task picks among rows by comparing them.
-func (d *distiller) compares() bool { return d.taskHas(comparisons) || d.taskHas(recency) }
-
-// isOrdered reports whether the first row after an event is first for a reason: the list was sorted, or the task asks for the first.
-func (d *distiller) isOrdered(at int) bool {
-	e := d.events[at]
-	if e.page() == nil || !d.compares() {
-		return false
-	}
-	_, query, _ := strings.Cut(e.page().URL, "?")
-	byHead := e.node() != nil && e.node().Closest(isHead) != nil
-	return byHead || contains(e.targetName(), "sort") || regexp.MustCompile(`(?i)(^|&)(sort|order)[^=&]*=`).MatchString(query) ||
-		d.taskHas([]string{"first", "top", "latest", "newest", "recent"})
-}

@@ -164,7 +164,7 @@ func pointsAt(line string, asked *int) procedure.Options {
 
 func TestAModelRepairsOneStep(t *testing.T) {
 	s := serve(t, map[string]string{"/": formPage, "/posted": `Saved as <b class="number">N-17</b>`})
-	p := s.record("Set my city to Oslo, and tell me the number", "N-17", []string{"N-17"}, fill("#city", "Oslo"), click("#save"))
+	p := s.record("Set my city to Oslo. Which number does it get?", "N-17", []string{"N-17"}, fill("#city", "Oslo"), click("#save"))
 	p.File, p.Name = filepath.Join(t.TempDir(), "mine.yaml"), "mine"
 	s.change("/", saveButton, `<button>Speichern</button><button name="x">Delete account</button>`)
 

@@ -191,6 +191,9 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 	if r.Wall != "" && (r.Wall != snapshot.Login || !f.canSignIn(r.Page)) {
 		result.NeedsPerson = r.Detail
 	}
+	if r.Wall == snapshot.Login {
+		result.LoginWall = r.Detail
+	}
 	if _, noBrowser := errors.AsType[*browser.StartError](r.Err); noBrowser {
 		result.Fatal = r.Err
 	}

@@ -4,10 +4,11 @@ import { SaveProcedure } from '../procedures/SaveProcedure';
 import { Button } from '../ui/controls';
 import { dollars, duration, hostOf } from '../ui/format';
 import { Icon } from '../ui/Icon';
-import { Badge, Problem, StatusBadge, Warning, Words } from '../ui/states';
+import { Badge, Problem, StatusBadge, VerifiedBadge, Warning, Words } from '../ui/states';
 import { Activity } from './Activity';
 import { Approval } from './Approval';
 import { Markdown } from './Markdown';
+import { Criteria, Receipt } from './Receipt';
 import type { Turn } from './turns';
 
 export type Source = Pick<Api['AskCitation'], 'quote' | 'url' | 'page' | 'time'>;
@@ -54,6 +55,8 @@ function Ending({ turn, end, result, latest, host }: { turn: Turn; end: Api['Eve
   const { run, message } = turn;
   const stopped = result.cause === 'interrupted';
   const acted = message.mode === 'task' || message.mode === 'replay';
+  const judged = result.criteria?.some((criterion) => criterion.verdict) ?? false;
+  const claims = !stopped && (result.status === 'done' || result.status === 'partial');
   const figures = [result.duration_ms > 0 && duration(result.duration_ms), result.usage.cost_usd > 0 && dollars(result.usage.cost_usd)];
   if (message.mode === 'replay' && !result.usage.input_tokens) figures.push('no model');
   return (
@@ -68,6 +71,7 @@ function Ending({ turn, end, result, latest, host }: { turn: Turn; end: Api['Eve
           {end.citations.map((cited) => <Quote key={cited.number} source={cited} mark={cited.number} place={placeOf(cited)} host={host} />)}
         </ul>
       )}
+      <Receipt of={result} />
       {result.warnings?.map((warning) => <Warning key={warning}><Words text={warning} /></Warning>)}
       {result.reason && !stopped && (result.status === 'failed' ? <Problem error={result.reason} /> : <Warning><Words text={result.reason} /></Warning>)}
       <div class="row ending">
@@ -76,6 +80,7 @@ function Ending({ turn, end, result, latest, host }: { turn: Turn; end: Api['Eve
         ) : (
           (acted || result.status !== 'done') && <StatusBadge status={stopped ? 'interrupted' : result.status} />
         )}
+        {(result.verified || (claims && !judged)) && <VerifiedBadge verified={result.verified} />}
         <small class="grow">{figures.filter(Boolean).join(' · ')}</small>
         <div class="row actions">
           {latest && message.mode === 'task' && (stopped || result.status === 'blocked') && (
@@ -114,6 +119,7 @@ export function TurnView({ conversation, turn, latest, host }: { conversation: s
         )}
         <p>{message.text}</p>
       </div>
+      {turn.criteria && !end && <Criteria criteria={turn.criteria} />}
       <Activity turn={turn} />
       {turn.approvals.map((question) => <Approval key={question.approval} conversation={conversation} question={question} />)}
       {answer && answer !== end?.result?.reason && <Markdown text={answer} cite={cite} />}

@@ -9,6 +9,7 @@ type Event = Api['Event'];
 export interface Turn {
   message: Event;
   run?: string;
+  criteria?: Event['criteria'];
   /** Calls, results, notices, decisions, and the text that came between them. */
   activity: Event[];
   /** The reply so far. */
@@ -24,6 +25,8 @@ function advance(turn: Turn, event: Event): Turn {
   switch (event.kind) {
     case 'run':
       return { ...turn, run: event.run };
+    case 'criteria':
+      return { ...turn, criteria: event.criteria };
     case 'text':
       return event.parent ? turn : { ...turn, text: text + (event.text ?? '') };
     case 'step':

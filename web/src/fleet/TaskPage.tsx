@@ -1,11 +1,12 @@
 import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
+import { Receipt } from '../chat/Receipt';
 import { go } from '../console/route';
 import { Button, Field } from '../ui/controls';
 import { webAddress } from '../ui/format';
 import { useAction, useLoad } from '../ui/hooks';
 import { Card, Page, Table } from '../ui/layout';
-import { Badge, Loaded, Problem, Warning, Words } from '../ui/states';
+import { Badge, Loaded, Problem, VerifiedBadge, Warning, Words } from '../ui/states';
 import { questions, states, type Task, type Write } from './types';
 
 const longestShown = 20_000;
@@ -66,6 +67,7 @@ function Details({ task }: { task: Task }) {
     <>
       <div class="row">
         <Badge tone={tone}>{state}</Badge>
+        {task.state === 'succeeded' && <VerifiedBadge verified={task.result?.verified} />}
         {task.verdict && <Badge>{task.verdict}</Badge>}
         <span class="muted">
           {task.type}, from {task.origin}
@@ -82,6 +84,7 @@ function Details({ task }: { task: Task }) {
           {task.reason && task.reason !== answer && <p>{task.reason}</p>}
           {answer && <p>{answer}</p>}
           {evidence?.map(({ quote }, i) => <small key={i}>“{quote}”</small>)}
+          {task.result && <Receipt of={task.result} />}
           {text !== '[]' && <pre>{text.slice(0, longestShown)}</pre>}
           {text.length > longestShown && <p class="muted"><Words text={`The rest is shown by \`errand fleet show ${task.id}\`.`} /></p>}
         </Card>

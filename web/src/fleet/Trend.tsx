@@ -26,6 +26,7 @@ function Period({ figures, targets, days }: { figures: Figures; targets: Report[
       <Stats
         figures={{
           Success: against('success', any ? percent(figures.success) : '–', `at least ${percent(targets.success)}`),
+          Verified: any ? `${figures.verified} of ${figures.succeeded}` : '–',
           p95: against('p95', any ? duration(figures.p95_ms) : '–', `at most ${duration(targets.p95_ms)}`),
           'Escalations in a day': against('escalations_a_day', figures.escalations.busiest_day, `at most ${targets.escalations_a_day}`),
           'Re-logins': figures.relogins,

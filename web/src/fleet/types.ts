@@ -1,4 +1,5 @@
 import type { Api } from '../api/types';
+import type { Receipted } from '../chat/Receipt';
 import type { Tone } from '../ui/states';
 
 export type Login = Api['FleetLogin'];
@@ -17,7 +18,7 @@ export type Overview = Api['ReportOverview'] & { tasks: Record<State, number> };
 /** A result's shape depends on the task's type. */
 export type Task = Omit<Api['FleetDetail'], 'result' | 'review'> & {
   review?: Question;
-  result?: { answer?: string; trace?: string; data?: unknown; findings?: unknown; parts?: unknown; evidence?: { quote: string }[] | null };
+  result?: Receipted & { verified?: boolean; answer?: string; trace?: string; data?: unknown; findings?: unknown; parts?: unknown; evidence?: { quote: string }[] | null };
 };
 
 export const states: Record<State, [Tone, string]> = {

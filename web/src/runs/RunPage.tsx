@@ -9,7 +9,7 @@ import { ago, count, dollars, duration } from '../ui/format';
 import { useLoad } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Page, Stats } from '../ui/layout';
-import { Empty, Loaded, Problem, StatusBadge, Warning } from '../ui/states';
+import { Empty, Loaded, Problem, StatusBadge, VerifiedBadge, Warning } from '../ui/states';
 import { Picture } from './Picture';
 import { Sight } from './Sight';
 
@@ -80,7 +80,7 @@ export function RunPage({ id }: { id: string }) {
       {run.savable && <SaveProcedure savable run={id} task={run.task} />}
     </>
   );
-  const about = run && <><StatusBadge status={statusOf(run)} /> {kindOf(run)} · {ago(run.started)} · {id}</>;
+  const about = run && <><StatusBadge status={statusOf(run)} /> {run.status === 'done' && <VerifiedBadge verified={run.verified} />} {kindOf(run)} · {ago(run.started)} · {id}</>;
   return (
     <Page title={run?.task || 'Run'} back={['#/runs', 'Runs']} about={about} actions={actions}>
       <Loaded load={load}>

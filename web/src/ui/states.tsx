@@ -85,6 +85,15 @@ const statuses: Record<string, [Tone, string]> = {
   interrupted: ['plain', 'Stopped'],
 };
 
+/** Says whether a verdict stands behind a result that claims to have done something. */
+export function VerifiedBadge({ verified }: { verified?: boolean }) {
+  return (
+    <span class={`badge ${verified ? 'good' : 'plain'}`} title={verified ? 'A judge found every criterion met' : 'No judge has given a verdict on this'}>
+      {verified ? 'Verified' : 'Unverified'}
+    </span>
+  );
+}
+
 export function StatusBadge({ status }: { status: string }) {
   const [tone, text] = statuses[status] ?? ['plain', sentence(status)];
   return <Badge tone={tone}>{text}</Badge>;

@@ -654,6 +654,14 @@ export interface components {
         Acknowledgement: {
             until?: string;
         };
+        AgentCriterion: {
+            evidence?: components["schemas"]["AgentEvidence"][];
+            kind: "answer" | "change" | "limit";
+            method?: "compare" | "first" | "count" | "list";
+            reason?: string;
+            text: string;
+            verdict?: "met" | "unmet" | "unknown";
+        };
         AgentEvidence: {
             context?: string;
             quote: string;
@@ -662,13 +670,26 @@ export interface components {
         AgentResult: {
             answer: string;
             cause?: string;
+            criteria?: components["schemas"]["AgentCriterion"][];
             duration_ms: number;
             evidence: components["schemas"]["AgentEvidence"][];
             reason?: string;
             status: string;
             steps: number;
+            unasked?: string[];
             usage: components["schemas"]["LlmUsage"];
+            verified: boolean;
             warnings?: string[];
+            writes?: components["schemas"]["AgentWrite"][];
+        };
+        AgentWrite: {
+            action: string;
+            fields?: components["schemas"]["EvidenceField"][];
+            method: string;
+            reason?: string;
+            state: "sent" | "rejected" | "stopped" | "unknown";
+            status?: number;
+            url: string;
         };
         AskCitation: {
             heading?: string;
@@ -722,10 +743,11 @@ export interface components {
             approval?: string;
             call?: string;
             citations?: components["schemas"]["AskCitation"][];
+            criteria?: components["schemas"]["AgentCriterion"][];
             detail?: string;
             duration_ms?: number;
             failed?: boolean;
-            kind: "message" | "run" | "step" | "text" | "discard" | "call" | "result" | "notice" | "approval" | "decision" | "end";
+            kind: "message" | "run" | "criteria" | "step" | "text" | "discard" | "call" | "result" | "notice" | "approval" | "decision" | "end";
             message_count?: number;
             mode?: "chat" | "task" | "ask" | "replay";
             notes?: string[];
@@ -740,6 +762,10 @@ export interface components {
             title?: string;
             tool?: string;
             url?: string;
+        };
+        EvidenceField: {
+            name: string;
+            value: string;
         };
         FleetAnswer: {
             note?: string;
@@ -1037,6 +1063,7 @@ export interface components {
             success: number;
             success_high: number;
             success_low: number;
+            verified: number;
         };
         ReportOverview: {
             alerts: components["schemas"]["FleetEvent"][];
@@ -1064,6 +1091,7 @@ export interface components {
             p95_ms: number;
             rejected: number;
             succeeded: number;
+            verified: number;
         };
         ReportReport: {
             from: string;
@@ -1094,6 +1122,7 @@ export interface components {
             task: string;
             turns: components["schemas"]["Turn"][];
             usage: components["schemas"]["LlmUsage"];
+            verified?: boolean;
             version: number;
         };
         RunList: {
@@ -1155,6 +1184,7 @@ export interface components {
             status?: string;
             task: string;
             usage: components["schemas"]["LlmUsage"];
+            verified?: boolean;
             version: number;
         };
         TraceStep: {

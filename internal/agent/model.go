@@ -13,7 +13,7 @@ import (
 
 func (t *turn) nextRequest() llm.Request {
 	request := llm.Request{System: t.System, Messages: t.transcript.view(), Tools: t.defs}
-	if t.evidence != nil && (t.Coach || t.inProse) {
+	if t.isRun() && (t.Coach || t.inProse) {
 		request.Options.ToolChoice = llm.ChooseAny
 	}
 	return request

@@ -1,0 +1,134 @@
+package judge
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/evidence"
+	"github.com/errand/errand/internal/textutil"
+	"github.com/errand/errand/internal/tool"
+)
+
+type actionKey struct{}
+
+// Begin records a call of the model's numbered reply. The call must run under the context that is returned,
+// which ties its writes to it. If end is never called, its outcome stays unknown.
+func (c *Case) Begin(ctx context.Context, reply int, callID string, spec tool.Spec) (_ context.Context, end func(tool.Result)) {
+	id := c.record.Begin(evidence.Action{Reply: reply, CallID: callID, Tool: spec.Name, ReadOnly: spec.ReadOnly, Enters: spec.Enters})
+	if !spec.ReadOnly {
+		c.mu.Lock()
+		c.lastActing = id
+		c.mu.Unlock()
+	}
+	ctx = evidence.WithListener(context.WithValue(ctx, actionKey{}, id), func(facts evidence.Facts) { c.record.Aim(id, facts) })
+	return ctx, func(result tool.Result) { c.record.End(id, ReportOf(result)) }
+}
+
+// ReportOf is what the record keeps of a tool's result.
+func ReportOf(result tool.Result) evidence.Report {
+	report := evidence.Report{
+		Summary: result.Summary, Outcome: string(result.Outcome), Facts: result.Facts,
+		Sent: result.Write == tool.WriteSent, Unsent: result.Write == tool.WriteFailed,
+	}
+	sourceOf := func(seen tool.Sighting) *evidence.Source {
+		return &evidence.Source{URL: seen.URL, Text: seen.Text + "\n" + seen.Ticks, InBrowser: result.Page != nil}
+	}
+	if result.Before != nil {
+		report.Before = sourceOf(*result.Before)
+	}
+	for _, seen := range result.Seen {
+		report.Sources = append(report.Sources, sourceOf(seen))
+	}
+	if result.IsError() {
+		// An error may repeat the call's arguments, so none of it can be quoted.
+		line, _, _ := strings.Cut(result.Text, "\n")
+		report.Error = textutil.Clip(line, 400)
+	} else if len(result.Seen) > 0 {
+		report.Shown = &evidence.Source{URL: result.Seen[0].URL, Text: result.Text}
+	}
+	if len(result.Images) > 0 {
+		report.Picture = &evidence.Picture{MediaType: result.Images[0].MediaType, Data: result.Images[0].Data}
+	}
+	return report
+}
+
+// NeverBegan reports whether the record shows that a call, made in answer to a message, was not started.
+func (j *Judge) NeverBegan(message, callID string) bool {
+	turns := j.record.Turns()
+	if len(turns) == 0 || turns[len(turns)-1].Message != j.opening(message) || j.record.Err() != nil {
+		return false // the record is not of that turn
+	}
+	return !slices.ContainsFunc(j.record.Actions(), func(a *evidence.Action) bool { return a.Turn == len(turns) && a.CallID == callID })
+}
+
+// causeOf gives the id of the action to which a write belongs. A late one may come during a mere look, after its action is over.
+func (c *Case) causeOf(ctx context.Context, write Write) string {
+	id, _ := ctx.Value(actionKey{}).(string)
+	if _, found := c.record.Action(id); found && !write.Late {
+		return id
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.lastActing == "" { // the input was of an earlier turn
+		c.lastActing = c.record.Begin(evidence.Action{Actor: evidence.ByPage})
+		c.record.End(c.lastActing, evidence.Report{})
+	}
+	return c.lastActing
+}
+
+// Write is a write that the gate is asked about.
+type Write struct {
+	evidence.Request
+	By evidence.Actor
+	// Late marks one that a page sends some time after the model's input: a delayed save, or only a heartbeat.
+	Late bool
+}
+
+// NoteWrite records a write that is about to leave or, with an error, was stopped.
+func (j *Judge) NoteWrite(ctx context.Context, w Write, stopped error) {
+	c := j.currentCase()
+	if c == nil {
+		return
+	}
+	write := evidence.Write{Request: w.Request}
+	write.Write, write.Fate = true, evidence.Unanswered
+	if stopped != nil {
+		write.Fate, write.Problem = evidence.Stopped, stopped.Error()
+	}
+	var cause string
+	if w.By == evidence.ByModel || w.Late {
+		cause = c.causeOf(ctx, w)
+	}
+	if objection := c.objectionTo(cause); objection != nil {
+		write.Refused, write.Overruled = stopped != nil, stopped == nil
+		if write.Refused {
+			write.Problem = objection.Reason
+		}
+	}
+	if w.By == evidence.ByModel {
+		c.record.AddWrite(cause, write)
+		return
+	}
+	if stopped != nil && !write.Refused || w.By == evidence.ByPage && c.hasNoted(cause, w.Request) {
+		return
+	}
+	if stopped == nil {
+		write.Fate = evidence.Sent // no result will tell of its answer
+	}
+	id := c.record.Begin(evidence.Action{Actor: w.By})
+	c.record.AddWrite(id, write)
+	c.record.End(id, evidence.Report{})
+}
+
+// hasNoted reports whether a page has sent the like before, as it does with heartbeats. A cause is the action that it follows.
+func (c *Case) hasNoted(cause string, request evidence.Request) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	key := cause + withoutDigits(request.Endpoint())
+	noted := c.reviews.background[key] || len(c.reviews.background) >= maxBackground
+	if !noted {
+		c.reviews.background[key] = true
+	}
+	return noted
+}

@@ -1,0 +1,198 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/evidence"
+	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/textutil"
+)
+
+const (
+	// verdictBytes bounds a verdict's whole prompt. At 2.5 bytes a token, that is 12,000 tokens.
+	verdictBytes = 30_000
+	// pictureBytes is the room that a picture takes from the text.
+	pictureBytes = 4000
+	// maxVerdicts is how many claims are judged for one message.
+	maxVerdicts = 3
+)
+
+// verdict is the judge's finding on a claim, with its citations checked.
+type verdict struct {
+	// answer and version identify the claim: what was said, and how much the record knew.
+	answer  string
+	version int
+
+	criteria           []job.Criterion
+	unasked, misstated []string
+}
+
+// faults are the reasons for which the task is not done. There are none if it is.
+func (v *verdict) faults() (faults []string) {
+	for _, criterion := range v.criteria {
+		if criterion.Verdict != job.Met {
+			faults = append(faults, fmt.Sprintf("%q is %s: %s", criterion.Text, criterion.Verdict, criterion.Reason))
+		}
+	}
+	for _, change := range v.unasked {
+		faults = append(faults, "nobody asked for this change: "+change)
+	}
+	for _, statement := range v.misstated {
+		faults = append(faults, "the answer is untrue: "+statement)
+	}
+	return faults
+}
+
+type verdictReply struct {
+	Criteria           []criterionReply
+	Unasked, Misstated []string
+}
+
+type criterionReply struct {
+	Number          int
+	Reason, Verdict string
+	Already         bool
+	Cite            []struct {
+		Entry int
+		Quote string
+	}
+}
+
+// giveVerdict judges a claim in a fresh context. One that has not changed gets the same verdict again, without a request.
+func (c *Case) giveVerdict(ctx context.Context, answer string, quotes []evidence.Quote) (*verdict, error) {
+	criteria, err := c.needCriteria(ctx)
+	if err != nil {
+		return nil, err
+	}
+	v := &verdict{answer: answer, version: c.record.Version()}
+	c.mu.Lock()
+	last := c.verdict
+	c.mu.Unlock()
+	sameRecord := last != nil && last.version == v.version
+	if sameRecord && last.answer == answer {
+		return last, nil
+	}
+	if asksForChange(criteria) && !sameRecord {
+		c.readBack(ctx)
+	}
+
+	actions := c.record.Actions()
+	q := question{purpose: PurposeVerdict, system: verdictPrompt, schema: verdictSchema}
+	room := c.room(verdictBytes) - len(verdictPrompt) - promptOverhead
+	var closing string
+	pictured := c.pictured(actions)
+	if pictured != nil {
+		q.images = []llm.Image{{MediaType: pictured.Picture.MediaType, Data: pictured.Picture.Data}}
+		closing = fmt.Sprintf("The picture is a screenshot from entry %d. To cite it, give that number and what you see.\n", pictured.Number)
+		room -= min(pictureBytes, room/4)
+	}
+	q.text = c.describeTask(room/5) + listCriteria(criteria, room/10)
+	closing += tagged("answer", cutMiddle(c.config.Mask(answer), room/5))
+	b := newBrief(actions, focus{words: q.text + closing, quotes: quotes})
+	q.text += tagged("record", b.write(room-len(q.text)-len(closing))) + closing
+
+	reply, err := ask(ctx, c, q, func(reply *verdictReply) (err error) {
+		v.criteria, err = reply.checked(criteria, b, pictured)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	v.unasked, v.misstated = tidied(reply.Unasked), tidied(reply.Misstated)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.verdict = v
+	c.verdicts++
+	return v, nil
+}
+
+// pictured is the latest action of this turn that took a screenshot, if the judge can see.
+func (c *Case) pictured(actions []*evidence.Action) *evidence.Action {
+	for _, action := range slices.Backward(actions) {
+		if action.Picture != nil && action.Turn == c.turn && c.config.Verdicts && c.config.Model.Info().Vision {
+			return action
+		}
+	}
+	return nil
+}
+
+func tidied(texts []string) (lines []string) {
+	for _, text := range texts[:min(len(texts), maxCriteria)] {
+		if text = textutil.OneLine(text, 400); text != "" {
+			lines = append(lines, text)
+		}
+	}
+	return lines
+}
+
+// checked gives the criteria with their verdicts, or says why the reply is no verdict.
+func (r *verdictReply) checked(criteria []job.Criterion, b *brief, pictured *evidence.Action) ([]job.Criterion, error) {
+	criteria = slices.Clone(criteria)
+	for i := range criteria {
+		at := slices.IndexFunc(r.Criteria, func(given criterionReply) bool { return given.Number == i+1 })
+		if at < 0 || len(r.Criteria) != len(criteria) {
+			return nil, fmt.Errorf("it must have one verdict for each of the %d criteria, by number", len(criteria))
+		}
+		if err := r.Criteria[at].applyTo(&criteria[i], b, pictured); err != nil {
+			return nil, fmt.Errorf("criterion %d: %w", i+1, err)
+		}
+	}
+	return criteria, nil
+}
+
+func (r criterionReply) applyTo(criterion *job.Criterion, b *brief, pictured *evidence.Action) error {
+	criterion.Verdict, criterion.Reason = job.Verdict(strings.ToLower(r.Verdict)), textutil.OneLine(r.Reason, 400)
+	if !slices.Contains([]job.Verdict{job.Met, job.NotMet, job.Unknown}, criterion.Verdict) {
+		return fmt.Errorf("the verdict must be met, unmet or unknown, not %q", r.Verdict)
+	}
+	latest := 0
+	for _, cite := range r.Cite[:min(len(r.Cite), maxQuotes)] {
+		action := b.cited(cite.Entry, cite.Quote)
+		if action == nil && pictured != nil && cite.Entry == pictured.Number {
+			action, cite.Quote = pictured, "(in a screenshot) "+cite.Quote
+		}
+		if action == nil && criterion.Verdict == job.Met {
+			return fmt.Errorf("entry %d does not have the words %s", cite.Entry, quoted(cite.Quote, 80))
+		}
+		if action != nil {
+			latest = max(latest, action.Number)
+			criterion.Evidence = append(criterion.Evidence, job.Evidence{Quote: textutil.OneLine(strings.TrimPrefix(cite.Quote, "| "), 300), URL: addressOf(action)})
+		}
+	}
+	if criterion.Verdict != job.Met || criterion.Kind == job.LimitCriterion {
+		return nil
+	}
+	if latest == 0 {
+		return errors.New("it is met, but cites nothing")
+	}
+	changed := slices.ContainsFunc(b.entries[:latest], func(e *entry) bool { return e.action.MayHaveChanged() })
+	if criterion.Kind == job.ChangeCriterion && !changed && !r.Already {
+		criterion.Verdict, criterion.Reason = job.NotMet, "nothing was changed up to the entry that the judge cites"
+	}
+	return nil
+}
+
+// cited is the action that has a quote: the one with the given number if it does, or else the latest. It is nil if none has.
+func (b *brief) cited(number int, quote string) *evidence.Action {
+	if number >= 1 && number <= len(b.entries) && b.entries[number-1].has(quote) {
+		return b.entries[number-1].action
+	}
+	for _, e := range slices.Backward(b.entries) {
+		if e.has(quote) {
+			return e.action
+		}
+	}
+	return nil
+}
+
+func addressOf(action *evidence.Action) string {
+	if len(action.Sources) > 0 {
+		return action.Sources[0].URL
+	}
+	return action.Facts.URL
+}

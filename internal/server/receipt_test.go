@@ -1,0 +1,34 @@
+package server_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/errand/errand/internal/llm/llmtest"
+)
+
+func TestTheConsoleShowsAReceipt(t *testing.T) {
+	t.Setenv("ERRAND_JUDGE", "all")
+	w := newWorld(t)
+	verdict := make(chan struct{})
+	judge := llmtest.Serve(t, llmtest.Chat, llmtest.Script(
+		llmtest.Say(`{"criteria":[{"kind":"change","text":"The Harbour kettle is reserved for Ada"},{"kind":"limit","text":"Nothing is paid"}]}`),
+		llmtest.Say(`{"reason":"the name is Adam, and the task says Ada","decision":"refuse"}`),
+		llmtest.Say(`{"decision":"allow"}`),
+		gated(verdict, llmtest.Say(`{"criteria":[{"number":1,"verdict":"met","cite":[{"entry":5,"quote":"Reserved for Ada"}]},
+			{"number":2,"verdict":"met","reason":"No payment was sent."}]}`))))
+	settings := fmt.Sprintf("model = 'fake/%s'\n%s%s[routes]\njudge.models = ['second/%s']\n[policy]\nallow = ['localhost']\n",
+		w.fake.Name, w.fake.Config("fake"), judge.Config("second"), judge.Name)
+	w.must(w.home.WriteFile("config.toml", []byte(settings)))
+	p := openConsole(w, w.serve().Link())
+
+	w.play(llmtest.Call("browser_navigate", map[string]any{"url": w.shop + "/kettle"}), typeName("Adam"), clickReserve(), typeName("Ada"), clickReserve(),
+		finishFor("Ada"), llmtest.Call("finish", `{"status":"done","answer":"Reserved, at the second try.","evidence":["Reserved for Ada"]}`))
+	p.see("What should errand do?")
+	p.say("Reserve the Harbour kettle for Ada at " + w.shop + "/kettle, and pay nothing")
+	p.see("To be true at the end", "Nothing is paid")
+	close(verdict)
+	p.see("Verified", "What the judge found", "2 writes, 1 stopped", "the name is Adam")
+	w.wantReserved("Ada")
+	p.check("console-receipt")
+}
