@@ -324,6 +324,8 @@ func TestUnusableFlagsAreRefused(t *testing.T) {
 		"--isolated --profile work":   "doesn't go with --profile",
 		"--cdp 1 --proxy-server p":    "already running",
 		"--allowed-origins a.test/x":  "not a host",
+		"--device Nokia":              "Pixel 7",
+		"--http-auth a:{{secret.NO}}": "--http-auth",
 		"--only a/b":                  "not a host",
 		"--init-script none.js":       "none.js",
 		"--image-responses sometimes": "allow, omit or only",

@@ -9,8 +9,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/errand/errand/internal/access"
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/chrome"
 	"github.com/errand/errand/internal/browser/intercept"
@@ -36,6 +38,8 @@ type Options struct {
 	Headless bool
 	// Args are further flags for the browser.
 	Args []string
+	// Access gives the browser its proxy, passwords, certificates, permissions, device and place.
+	Access access.Settings
 	// Abrupt has the browser killed at once if errand is, so that no write that was being held can leave. Its newest cookies may be lost.
 	Abrupt bool
 }
@@ -135,7 +139,14 @@ func (b *Browser) connect(ctx context.Context) (*instance, error) {
 	} else if b.options.CDP != "" {
 		start = b.attach
 	}
-	inst, err := start(starting)
+	var inst *instance
+	state, err := startAccess(b.options)
+	if err == nil {
+		inst, err = start(starting, state)
+	}
+	if err != nil {
+		state.stop()
+	}
 	if ctx.Err() != nil && err != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -149,17 +160,21 @@ func (b *Browser) connect(ctx context.Context) (*instance, error) {
 func (b *Browser) launchConfig() chrome.Config {
 	return chrome.Config{
 		Executable: b.options.Executable, Profile: b.options.Profile, Owner: cmp.Or(b.options.Owner, "errand"),
-		Headless: b.options.Headless, Width: defaultWidth, Height: defaultHeight + windowFrame, Args: b.options.Args, Abrupt: b.options.Abrupt,
-		Prepare: intercept.PrepareProfile,
+		Headless: b.options.Headless, Width: defaultWidth, Height: defaultHeight + windowFrame, Abrupt: b.options.Abrupt,
+		Args: slices.Concat(b.options.Args, proxyFlags(b.options.Access)), Prepare: intercept.PrepareProfile,
 	}
 }
 
-func (b *Browser) launch(ctx context.Context) (*instance, error) {
-	process, err := chrome.Launch(ctx, b.launchConfig())
+func (b *Browser) launch(ctx context.Context, state *accessState) (*instance, error) {
+	config := b.launchConfig()
+	if state.certificates != nil {
+		config.Args = append(config.Args, state.certificates.Flags()...)
+	}
+	process, err := chrome.Launch(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	inst := newInstance(process.Transport, process, nil)
+	inst := newInstance(process.Transport, process, nil, state)
 	if err := inst.start(ctx); err != nil {
 		defer inst.close()
 		if errors.Is(err, cdp.ErrClosed) {
@@ -170,10 +185,10 @@ func (b *Browser) launch(ctx context.Context) (*instance, error) {
 	return inst, nil
 }
 
-func (b *Browser) attach(ctx context.Context) (*instance, error) {
+func (b *Browser) attach(ctx context.Context, state *accessState) (*instance, error) {
 	transport, err := chrome.Attach(ctx, b.options.CDP)
 	if err == nil {
-		inst := newInstance(transport, nil, nil)
+		inst := newInstance(transport, nil, nil, state)
 		if err = inst.start(ctx); err == nil {
 			return inst, nil
 		}

@@ -28,8 +28,17 @@ type Device struct {
 func (t *target) emulate() {
 	s := t.tab.session
 	device := s.options.Device
-	if device.UserAgent != "" {
-		t.send("Emulation.setUserAgentOverride", cdp.Params{"userAgent": device.UserAgent})
+	access := t.tab.instance.access
+	mobile := access.Parsed.Device
+	if agent := cmp.Or(device.UserAgent, access.userAgent); agent != "" {
+		t.send("Emulation.setUserAgentOverride", cdp.Params{"userAgent": agent, "acceptLanguage": access.Parsed.Locale})
+	}
+	// These two are set for a whole process. A second target in it is refused, and has them anyway.
+	if locale := access.Parsed.Locale; locale != "" {
+		t.send("Emulation.setLocaleOverride", cdp.Params{"locale": locale})
+	}
+	if access.Timezone != "" {
+		t.send("Emulation.setTimezoneOverride", cdp.Params{"timezoneId": access.Timezone})
 	}
 	if t.parent != nil {
 		return
@@ -39,9 +48,17 @@ func (t *target) emulate() {
 	if device.IgnoreHTTPSErrors {
 		t.send("Security.setIgnoreCertificateErrors", cdp.Params{"ignore": true})
 	}
-	if device.Width > 0 || device.Scale > 0 || s.browser.options.Headless && !s.browser.options.Attached() {
+	if at := access.Position; at != nil {
+		t.send("Emulation.setGeolocationOverride", cdp.Params{"latitude": at.Latitude, "longitude": at.Longitude, "accuracy": 10})
+	}
+	isMobile := mobile.Name != ""
+	if isMobile {
+		t.send("Emulation.setTouchEmulationEnabled", cdp.Params{"enabled": true, "maxTouchPoints": 5})
+	}
+	if isMobile || device.Width > 0 || device.Scale > 0 || s.browser.options.Headless && !s.browser.options.Attached() {
 		t.send("Emulation.setDeviceMetricsOverride", cdp.Params{
-			"width": cmp.Or(device.Width, defaultWidth), "height": cmp.Or(device.Height, defaultHeight), "deviceScaleFactor": device.Scale, "mobile": false,
+			"width": cmp.Or(device.Width, mobile.Width, defaultWidth), "height": cmp.Or(device.Height, mobile.Height, defaultHeight),
+			"deviceScaleFactor": cmp.Or(device.Scale, mobile.Scale), "mobile": isMobile,
 		})
 	}
 	if s.media != nil {

@@ -42,12 +42,12 @@ type consent struct {
 	onStop  func()
 }
 
-func (b *Browser) relay(ctx context.Context) (*instance, error) {
+func (b *Browser) relay(ctx context.Context, state *accessState) (*instance, error) {
 	transport, err := b.options.Extension(ctx)
 	if err != nil {
 		return nil, err
 	}
-	inst := newInstance(transport, nil, &relayed{notify: b.options.Notify, offered: true})
+	inst := newInstance(transport, nil, &relayed{notify: b.options.Notify, offered: true}, state)
 	if err = inst.start(ctx); err == nil {
 		return inst, nil
 	}

@@ -331,7 +331,7 @@ func TestTabsAreGuardedWithoutTheBrowsersTarget(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	b.instance = newInstance(pageOnly{transport}, nil, nil)
+	b.instance = newInstance(pageOnly{transport}, nil, nil, &accessState{stop: func() {}})
 	if err := b.instance.start(t.Context()); err != nil {
 		t.Fatal(err)
 	}

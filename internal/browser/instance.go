@@ -15,6 +15,7 @@ type instance struct {
 	conn    *cdp.Conn
 	process *chrome.Process // nil when attached
 	relay   *relayed        // nil unless through the extension
+	access  *accessState
 	// life ends with the instance, and helpers are the goroutines that events have started.
 	life    context.Context
 	end     context.CancelFunc
@@ -33,14 +34,15 @@ type instance struct {
 	restored  *State                // what the default context was last given
 }
 
-func newInstance(transport cdp.Transport, process *chrome.Process, relay *relayed) *instance {
+func newInstance(transport cdp.Transport, process *chrome.Process, relay *relayed, access *accessState) *instance {
 	inst := &instance{
-		process: process, relay: relay, undoMu: newMutex(), targets: map[string]*target{}, sessions: map[*Session]bool{},
+		process: process, relay: relay, access: access, undoMu: newMutex(), targets: map[string]*target{}, sessions: map[*Session]bool{},
 		downloads: map[string]*download{}, parked: map[string]attachment{},
 	}
 	inst.life, inst.end = context.WithCancel(context.Background())
 	inst.conn = cdp.NewConn(transport, inst.handle)
 	config := intercept.Config{Launched: process != nil, Extension: relay != nil, World: isolatedWorld}
+	config.Authenticates = len(access.HTTPAuth) > 0 || access.certificates != nil
 	if process != nil {
 		config.Profile = process.LastingProfile
 	}
@@ -59,6 +61,9 @@ func autoAttach(types ...string) cdp.Params {
 
 func (inst *instance) start(ctx context.Context) error {
 	inst.watchDownloads("")
+	if err := inst.access.learnUserAgent(ctx, inst.conn); err != nil {
+		return err
+	}
 	return inst.conn.Send("", "Target.setAutoAttach", autoAttach("page")).Wait(ctx, nil)
 }
 
@@ -97,6 +102,7 @@ func (inst *instance) close() {
 	inst.conn.Close()
 	inst.interceptor.Wait()
 	inst.helpers.Wait()
+	inst.access.stop()
 	if inst.process != nil {
 		inst.process.Stop()
 	}

@@ -19,7 +19,7 @@ func (a *action) catchRequests() {
 	formPosted := slices.ContainsFunc(requests, func(r *request) bool { return r.kind == "Document" && r.frame == a.tab.main.id && r.isWrite() })
 	for _, r := range requests {
 		if r.kind == "Document" && r.frame == a.tab.main.id && r.failure != "" && r.failure != aborted {
-			a.tab.activity.loadFailure = loadFailure(r.url, r.failure)
+			a.tab.activity.loadFailure = a.loadFailure(r.url, r.failure)
 		}
 		ownFrame := r.source.parent == nil || r.source.worker || r.frame == a.frame
 		onArrival := r.kind != "Document" && !a.tab.activity.committed.IsZero() && r.began.After(a.tab.activity.committed)

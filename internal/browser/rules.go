@@ -180,7 +180,8 @@ func (inst *instance) closeSealed(s *Session, client *intercept.Client) {
 func (s *Session) hooks(inst *instance) intercept.Hooks {
 	return intercept.Hooks{
 		Mask: s.Mask, Password: s.entered.hide,
-		Sent: func() { s.writesSent.Add(1) },
+		Credentials: func(c intercept.Challenge) (string, string, bool) { return s.credentials(inst.access, c) },
+		Sent:        func() { s.writesSent.Add(1) },
 		Decided: func() {
 			inst.mu.Lock()
 			defer inst.mu.Unlock()

@@ -226,7 +226,7 @@ func (s *Session) join(ctx context.Context) error {
 		inst.watchDownloads(created.ID)
 	}
 	client := inst.interceptor.NewClient(created.ID, s.hooks(inst))
-	err = client.SetRules(ctx, s.options.forRequests())
+	err = cmp.Or(client.SetRules(ctx, s.options.forRequests()), inst.access.grant(ctx, inst.conn, created.ID))
 	inst.mu.Lock()
 	s.instance, s.interception, s.context, inst.sessions[s] = inst, client, created.ID, true
 	// A second session on the same cookies must not put back those that the site has since renewed.

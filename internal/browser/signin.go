@@ -30,7 +30,7 @@ func (a *action) signedIn(page *snapshot.Page) bool {
 	switch {
 	case intercept.Origin(page.Address()) == "":
 		return false
-	case authorized || sameDocument && t.signIn.found:
+	case authorized || t.instance.access.identifiesTo(intercept.Origin(page.Address())) || sameDocument && t.signIn.found:
 		return true
 	case sameDocument && a.result.Write == NoWrite:
 		return false

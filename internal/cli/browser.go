@@ -170,7 +170,7 @@ func (f *driveFlags) resolve(cfg *config.Config) (daemon.Settings, error) {
 	settings := daemon.Settings{
 		Executable: launch.Executable, Args: launch.Args, Headless: launch.Headless && !f.headed || !chrome.HasDisplay(), Profile: launch.Profile, CDP: launch.CDP,
 		Extension: cfg.Browser.Extension,
-		Budget:    session.Budget, Downloads: session.Downloads, Safety: safety,
+		Budget:    session.Budget, Downloads: session.Downloads, Safety: safety, Access: launch.Access,
 	}
 	if name := settings.Executable; name != "" && filepath.Base(name) != name {
 		settings.Executable, err = filepath.Abs(name)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/errand/errand/internal/access"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/guard"
@@ -21,10 +22,12 @@ type browserFlags struct {
 	modes    map[guard.Mode]*bool
 	reads    []string
 	state    string
+	access   accessFlags
 }
 
 func (f *browserFlags) register(flags *pflag.FlagSet) {
 	f.set = flags
+	f.access.register(flags)
 	flags.BoolVar(&f.settings.Headless, "headless", false, "show no browser window")
 	flags.StringVar(&f.settings.Profile, "profile", "", "keep cookies and logins in the profile `NAME`")
 	flags.StringVar(&f.settings.CDP, "cdp", "", "use the browser that is already running at `URL`")
@@ -40,7 +43,7 @@ func (f *browserFlags) register(flags *pflag.FlagSet) {
 }
 
 // ownBrowserFlags choose or set up a browser, in one command or another.
-var ownBrowserFlags = []string{"profile", "cdp", "storage-state", "cdp-endpoint", "user-data-dir", "isolated", "proxy-server", "ignore-https-errors"}
+var ownBrowserFlags = append([]string{"profile", "cdp", "storage-state", "cdp-endpoint", "user-data-dir", "isolated", "ignore-https-errors", "mobile"}, access.Flags...)
 
 // apply lets the flags that were given beat the configuration.
 func (f *browserFlags) apply(cfg *config.Config) error {
@@ -67,6 +70,9 @@ func (f *browserFlags) apply(cfg *config.Config) error {
 	}
 	if err := config.CheckProfile(cfg.Browser.Profile); err != nil {
 		return fmt.Errorf("--profile: %w", err)
+	}
+	if err := f.access.apply(f.set, &cfg.Browser); err != nil {
+		return err
 	}
 	return f.applySafety(cfg)
 }

@@ -14,9 +14,9 @@ type mcpFlags struct {
 	only, caps, allowedHosts, initScripts                           []string
 	allowedOrigins, blockedOrigins                                  []string
 	browser, executable, userDataDir, cdpEndpoint, outputDir, host  string
-	viewport, userAgent, proxy, proxyBypass, images, consoleLevel   string
+	viewport, userAgent, images, consoleLevel                       string
 	isolated, shared, ignoreHTTPSErrors, noSandbox, noServiceWorker bool
-	anyFile, boxes, ignoreRoots                                     bool
+	anyFile, boxes, mobile, ignoreRoots                             bool
 	port                                                            uint16
 	idle, navigationTime                                            uint32
 
@@ -48,12 +48,9 @@ var foreignFlags = []foreignFlag{
 	{name: "redact-url-params=", refusal: "their values would not be hidden from the model; errand hides those stored with `errand secret`"},
 	{name: "test-id-attribute=", harmless: "data-testid", refusal: `use CSS selectors such as [data-qa="save"]`},
 	{name: "config=", refusal: "pass its settings as flags, or put them under [browser] in config.toml"},
-	{name: "device=", refusal: "use --viewport-size and --user-agent"},
-	{name: "mobile", refusal: "use --viewport-size and --user-agent"},
 	{name: "profile-dir-name=", refusal: "use --profile or --user-data-dir"},
 	{name: "endpoint=", refusal: "use --cdp-endpoint"},
 	{name: "cdp-header=", refusal: "put the credentials in the address of --cdp-endpoint"},
-	{name: "grant-permissions=", refusal: "grant them once in a lasting --profile"},
 	{name: "init-page=", refusal: "errand runs no Playwright code; --init-script runs JavaScript in each page"},
 	{name: "secrets=", refusal: "its values would not be hidden from the model; store them with `errand secret`, or set ERRAND_SECRET_ variables"},
 	{name: "save-session", refusal: "the MCP host has the record of the calls"},
@@ -77,10 +74,9 @@ func (f *mcpFlags) register(cmd *cobra.Command) {
 	set.StringVar(&f.cdpEndpoint, "cdp-endpoint", "", "the same as --cdp `URL`")
 	set.BoolVar(&f.isolated, "isolated", false, "begin with no cookies, and keep none")
 	set.BoolVar(&f.noSandbox, "no-sandbox", false, "run the browser without its sandbox")
-	set.StringVar(&f.proxy, "proxy-server", "", "send the browser's traffic through `URL`")
-	set.StringVar(&f.proxyBypass, "proxy-bypass", "", "reach these `DOMAINS`, parted by commas, without the proxy")
 
 	set.StringVar(&f.viewport, "viewport-size", "", "the `SIZE` of the viewport, like 1280x720")
+	set.BoolVar(&f.mobile, "mobile", false, "pass for a phone")
 	set.StringVar(&f.userAgent, "user-agent", "", "the user agent's `TEXT`")
 	set.BoolVar(&f.ignoreHTTPSErrors, "ignore-https-errors", false, "accept any certificate")
 	set.BoolVar(&f.noServiceWorker, "block-service-workers", false, "keep pages from registering service workers")
@@ -128,6 +124,8 @@ func (f *mcpFlags) readRest(getenv func(string) string, args []string) (err erro
 	}
 	switch {
 	case err != nil || len(args) == 0:
+	case f.given("grant-permissions") && !f.given("init-script") && !f.given("allowed-hosts"):
+		f.access.permissions += " " + strings.Join(args, " ")
 	case !listed:
 		err = fmt.Errorf("%.60q is no flag of errand mcp; see `errand mcp --help`", args[0])
 	case f.given("init-script"):

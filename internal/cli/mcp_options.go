@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/access"
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/chrome"
 	"github.com/errand/errand/internal/config"
@@ -87,16 +88,11 @@ func (f *mcpFlags) launch(cfg *config.Config) (o browser.Options, err error) {
 	if f.noSandbox {
 		o.Args = append(o.Args, "--no-sandbox")
 	}
-	switch {
-	case f.proxy == "":
-	case o.CDP != "":
-		return o, errors.New("--proxy-server can't be given to a browser that is already running: start that one with it")
-	case strings.Contains(f.proxy, "@"):
-		return o, errors.New("--proxy-server takes no user name or password: use a local proxy that adds them")
-	default:
-		// Chromium would leave loopback out unasked.
-		bypass := append([]string{"<-loopback>"}, strings.FieldsFunc(f.proxyBypass, func(r rune) bool { return r == ',' || r == ' ' })...)
-		o.Args = append(o.Args, "--proxy-server="+f.proxy, "--proxy-bypass-list="+strings.Join(bypass, ";"))
+	if f.mobile {
+		o.Access.Device = cmp.Or(o.Access.Device, access.Phone)
+	}
+	if o.CDP != "" {
+		return o, o.Access.CheckAttached()
 	}
 	return o, nil
 }

@@ -2,8 +2,11 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/errand/errand/internal/access"
 )
 
 // Browser is the [browser] section.
@@ -23,6 +26,7 @@ type Browser struct {
 	Verify bool `toml:"verify"`
 	// SnapshotTokens replaces the budget of a snapshot.
 	SnapshotTokens int `toml:"snapshot_tokens"`
+	access.Settings
 }
 
 func (s *Browser) setDefaults() {}
@@ -35,6 +39,11 @@ func (s *Browser) finish(c *Config) error {
 	}
 	if s.SnapshotTokens != 0 && (s.SnapshotTokens < least || s.SnapshotTokens > most) {
 		return c.Errorf("browser.snapshot_tokens", "must be from %d to %d", least, most)
+	}
+	s.ClientCerts = access.AbsoluteCerts(s.ClientCerts, string(c.Home))
+	_, err := s.Parse()
+	if bad, ok := errors.AsType[*access.Error](err); ok {
+		return c.Errorf("browser."+bad.Key, "%v", bad.Err)
 	}
 	return nil
 }

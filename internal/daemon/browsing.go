@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/errand/errand/internal/access"
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/tool"
@@ -18,15 +19,16 @@ const (
 
 // Settings are a client's flags and configuration. The daemon has none of its own. Paths are absolute.
 type Settings struct {
-	Executable string        `json:"executable,omitempty"`
-	Args       []string      `json:"args,omitempty"`
-	Headless   bool          `json:"headless,omitempty"`
-	Profile    string        `json:"profile,omitempty"`
-	CDP        string        `json:"cdp,omitempty"`
-	Extension  bool          `json:"extension,omitempty"`
-	Budget     int           `json:"snapshot_tokens,omitempty"`
-	Downloads  string        `json:"downloads,omitempty"`
-	Safety     engine.Safety `json:"safety"`
+	Executable string          `json:"executable,omitempty"`
+	Args       []string        `json:"args,omitempty"`
+	Headless   bool            `json:"headless,omitempty"`
+	Profile    string          `json:"profile,omitempty"`
+	CDP        string          `json:"cdp,omitempty"`
+	Extension  bool            `json:"extension,omitempty"`
+	Budget     int             `json:"snapshot_tokens,omitempty"`
+	Downloads  string          `json:"downloads,omitempty"`
+	Safety     engine.Safety   `json:"safety"`
+	Access     access.Settings `json:"access,omitzero"`
 	// Given names the flags that came with this very call. An open session keeps its own settings for the rest.
 	Given []string `json:"given,omitempty"`
 }

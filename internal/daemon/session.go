@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/errand/errand/internal/access"
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/engine"
@@ -40,9 +41,9 @@ func (s Settings) browser(home config.Home) browser.Options {
 	case s.Extension:
 		return engine.ExtensionOptions(&config.Config{Home: home})
 	case s.CDP != "":
-		return browser.Options{CDP: s.CDP}
+		return browser.Options{CDP: s.CDP, Access: s.Access}
 	}
-	return browser.Options{Executable: s.Executable, Args: s.Args, Headless: s.Headless, Profile: s.Profile, Owner: "errand browser"}
+	return browser.Options{Executable: s.Executable, Args: s.Args, Headless: s.Headless, Profile: s.Profile, Access: s.Access, Owner: "errand browser"}
 }
 
 func (s *session) open() (err error) {
@@ -102,6 +103,11 @@ func (s *session) admits(asked Settings) error {
 		// A list of hosts that has come into config.toml since counts as asked for.
 		if differs && (slices.Contains(asked.Given, name) || name == "only" && len(own.Safety.Only) == 0) {
 			return fmt.Errorf("the session %q was opened without this --%s: close it first, or name another --session", s.name, name)
+		}
+	}
+	for _, name := range asked.Given {
+		if slices.Contains(access.Flags, name) && asked.Access.Key() != own.Access.Key() {
+			return fmt.Errorf("the session %q was opened with other settings than this --%s goes with: close it first, or name another --session", s.name, name)
 		}
 	}
 	return own.Safety.Admits(asked.Safety)

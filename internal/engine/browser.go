@@ -25,7 +25,7 @@ func BrowserOptions(cfg *config.Config, command string) browser.Options {
 	}
 	options := browser.Options{
 		CDP: settings.CDP, Executable: settings.Executable, Headless: settings.Headless, Args: settings.Args,
-		Owner: "errand " + command, Abrupt: cfg.Writes.Mode != guard.Free,
+		Access: settings.Settings, Owner: "errand " + command, Abrupt: cfg.Writes.Mode != guard.Free,
 	}
 	if settings.Profile != "" {
 		options.Profile = cfg.Home.Path("profiles", strings.ToLower(settings.Profile))

@@ -92,6 +92,7 @@ func (p *Profile) Export(ctx context.Context, origins []string) (*browser.State,
 func signInOptions(cfg *config.Config) browser.SessionOptions {
 	rules := guard.MustParse(guard.Spec{Deny: cfg.Policy.Deny}) // checked where it was read
 	options := browser.SessionOptions{Downloads: PageOptions(cfg).Downloads}
+	options.Secrets = OpenVault(cfg) // for the passwords of servers and proxies
 	options.Visit = guard.New(rules, guard.Options{OpenPrivate: true}).Visit
 	return options
 }

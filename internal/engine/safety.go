@@ -48,7 +48,17 @@ func LoadSafety(cfg *config.Config, allow, only []string) (Safety, error) {
 	if login.Account != "" && cfg.Browser.CDP == "" && !cfg.Browser.Extension {
 		s.Account = accountOf(login)
 	}
-	return s, cmp.Or(badRules, badState, badStore, badLogin)
+	return s, cmp.Or(badRules, badState, badStore, badLogin, checkHTTPAuth(cfg))
+}
+
+func checkHTTPAuth(cfg *config.Config) error {
+	if len(cfg.Browser.HTTPAuth) == 0 || cfg.Browser.Extension {
+		return nil
+	}
+	if err := OpenVault(cfg).Check(strings.Join(cfg.Browser.HTTPAuth, " ")); err != nil {
+		return fmt.Errorf("--http-auth: %w", err)
+	}
+	return nil
 }
 
 func accountOf(login config.Login) *browser.Account {

@@ -26,6 +26,8 @@ type Hooks struct {
 	Mask func(text string) string
 	// Password is given what a password field holds, before a write that may carry it is judged.
 	Password func(value string)
+	// Credentials answers a demand for a user name and a password, if it can.
+	Credentials func(Challenge) (user, password string, ok bool)
 	// Sent is told of each write that is let through, analytics aside.
 	Sent func()
 	// Decided is told after each request that had to wait for the rules.

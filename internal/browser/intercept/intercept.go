@@ -39,6 +39,8 @@ type Config struct {
 	Extension bool
 	// Profile is the folder of a launched browser's lasting profile, if it has one.
 	Profile string
+	// Authenticates says that clients have passwords for servers or proxies, which any request may need.
+	Authenticates bool
 	// World names an isolated world that every document has.
 	World string
 }
@@ -61,7 +63,8 @@ type Interceptor struct {
 	kinds    []string // of request that the browser itself holds; nil for none
 	passes   map[fingerprint]int
 	parked   map[string]chan struct{} // by request id; closed once the request is parked
-	partedAt time.Time                // when pages that may not write last closed
+	answered map[authAttempt]bool
+	partedAt time.Time // when pages that may not write last closed
 	undo     undoList
 }
 
@@ -74,7 +77,7 @@ func New(life context.Context, conn Conn, config Config) *Interceptor {
 		conn: conn, config: config, life: life,
 		clients: map[*Client]bool{}, targets: map[string]*Target{}, frames: map[string]*Target{}, workers: map[string]*worker{},
 		visitors: map[place]*job{}, passes: map[fingerprint]int{}, parked: map[string]chan struct{}{},
-		undo: loadUndoList(config.Profile),
+		answered: map[authAttempt]bool{}, undo: loadUndoList(config.Profile),
 	}
 	in.changed = sync.NewCond(&in.mu)
 	return in
@@ -85,6 +88,8 @@ func (in *Interceptor) Handle(event cdp.Event) {
 	switch session := event.Session; event.Method {
 	case "Fetch.requestPaused":
 		handle(in, event, func(p pausedRequest) { in.onPaused(session, &p) })
+	case "Fetch.authRequired":
+		handle(in, event, func(e authEvent) { in.onAuthRequired(session, e) })
 	case "Runtime.bindingCalled":
 		handle(in, event, func(call bindingCall) { in.onBinding(session, call) })
 	case "Target.attachedToTarget":
@@ -150,6 +155,9 @@ func (in *Interceptor) coverBrowser() (calls []*cdp.Call) {
 			kinds = c.job.heldKinds()
 		}
 	}
+	if in.config.Launched && in.config.Authenticates {
+		kinds = []string{kindAny}
+	}
 	was := in.kinds
 	in.kinds = kinds
 	in.assignWorkers()
@@ -167,7 +175,7 @@ func (in *Interceptor) hold(session string, kinds []string) *cdp.Call {
 	if kinds == nil {
 		return in.conn.Send(session, "Fetch.disable", nil)
 	}
-	var params fetchParams
+	params := fetchParams{HandleAuth: true}
 	for _, kind := range kinds {
 		params.Patterns = append(params.Patterns, fetchPattern{URL: "*", Kind: kind})
 	}

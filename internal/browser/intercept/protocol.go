@@ -90,7 +90,8 @@ type storageEvent struct {
 }
 
 type fetchParams struct {
-	Patterns []fetchPattern `json:"patterns"`
+	Patterns   []fetchPattern `json:"patterns"`
+	HandleAuth bool           `json:"handleAuthRequests"`
 }
 
 type fetchPattern struct {

@@ -86,7 +86,7 @@ func (t *Target) configure() {
 		return // its page holds its requests
 	}
 	kinds := j.heldKinds()
-	if t.standIn {
+	if t.standIn || config.Authenticates {
 		kinds = []string{kindAny}
 	}
 	if !slices.Equal(kinds, t.kinds) {

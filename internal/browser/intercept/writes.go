@@ -41,6 +41,7 @@ type input struct {
 	running bool
 	// leaving says that the page has asked for another document since, and arrived that it has one.
 	leaving, arrived bool
+	unanswered       *Challenge
 }
 
 func (i *input) noteRequest(t *Target, p *pausedRequest) {

@@ -11,7 +11,7 @@ import (
 // Key tells browsers apart: jobs with equal keys share one, and so share its sign-ins.
 type Key struct {
 	CDP, Executable, Profile    string
-	Args                        string
+	Args, Access                string
 	Extension, Headless, Abrupt bool
 }
 
@@ -21,9 +21,12 @@ func KeyOf(o browser.Options) Key {
 	case o.Extension != nil:
 		return Key{Extension: true}
 	case o.CDP != "":
-		return Key{CDP: o.CDP}
+		return Key{CDP: o.CDP, Access: o.Access.Key()}
 	}
-	return Key{Executable: o.Executable, Profile: o.Profile, Args: strings.Join(o.Args, "\x00"), Headless: o.Headless, Abrupt: o.Abrupt}
+	return Key{
+		Executable: o.Executable, Profile: o.Profile, Args: strings.Join(o.Args, "\x00"), Access: o.Access.Key(),
+		Headless: o.Headless, Abrupt: o.Abrupt,
+	}
 }
 
 // Throwaway reports whether the browser is errand's own and keeps nothing.
