@@ -93,9 +93,11 @@ func TestControlsThatAMouseBarelyReaches(t *testing.T) {
 	t.Parallel()
 	s := visit(t, pages{"/": `<div role="button" aria-label="Enable" tabindex="0" style="position:absolute;left:-1px;top:-1px;width:1px;height:1px" onclick="say('on')"></div>
 		<button style="position:absolute;left:-500px" onclick="say('trap')">Away</button>
+		<div style="overflow:clip;width:100px"><div role="button" tabindex="0" style="translate:900px" onfocus="style.translate = 0" onclick="say('found')">Marker</div></div>
 		<button aria-expanded="false" onpointerdown="ariaExpanded = true; document.body.style.padding = '60px'">Town</button>`})
 	s.click("Enable", "changed", "on")
 	s.click("Away", "failed", "!trap")
+	s.click("Marker", "changed", "found")
 	s.click("Town", "changed", "expanded")
 	s.open("/#top")
 	s.want(s.Navigate(t.Context(), s.url+"/#top"), "unchanged", "already was at that address", "!another element")
@@ -124,4 +126,11 @@ func TestAPasskeySheetIsNamedAndCancelled(t *testing.T) {
 	s.click("Device", "changed", "[passkey]")
 	s.click("Code", "changed", "sent", "cancelled")
 	s.holds("document.title", `"NotAllowedError"`)
+}
+
+func TestAHighlightIsNoChoice(t *testing.T) {
+	t.Parallel()
+	s := visit(t, pages{"/": combobox(`offer('Chad', 'Peru'); $('l').ariaMultiSelectable = true; $('l').firstChild.ariaSelected = true`)})
+	s.want(s.Select(t.Context(), "#b", []string{"Chad"}), "changed", "!already")
+	s.holds(`$('b').textContent`, `"Chad"`)
 }

@@ -57,8 +57,9 @@ func (d *Driver) chooseNative(e Element, values []string) error {
 	if len(values) != 1 && !n.Has("multiple") {
 		return aim.Refuse(n, "takes exactly one option")
 	}
-	if err := checkUncovered(e); err != nil {
-		return err
+	covered := checkUncovered(e)
+	if covered != nil && drawnTwin(n) == nil {
+		return covered
 	}
 	places := []int{}
 	for _, value := range values {
@@ -74,6 +75,13 @@ func (d *Driver) chooseNative(e Element, values []string) error {
 		if slices.Contains(places, i) {
 			wanted = append(wanted, o.Label)
 		}
+	}
+	if covered != nil {
+		twin, err := d.page.Hold(drawnTwin(n))
+		if err != nil {
+			return err
+		}
+		return d.chooseInMenu(twin, wanted)
 	}
 	chosen := func(options []option) bool {
 		for i, o := range options {
@@ -112,6 +120,26 @@ func (d *Driver) chooseNative(e Element, values []string) error {
 		return nil
 	}
 	return e.Call(nil, "choose", places)
+}
+
+// drawnTwin is the combobox that a page draws beside a native list which it has shrunk out of sight, or nil.
+func drawnTwin(list *snapshot.Node) *snapshot.Node {
+	const maxSide = 2
+	if min(list.Box.W, list.Box.H) > maxSide {
+		return nil
+	}
+	for sibling := range list.Parent.Children() {
+		if !list.Before(sibling) {
+			continue
+		}
+		for _, n := range slices.AppendSeq([]*snapshot.Node{sibling}, sibling.Descendants()) {
+			if n.Line != nil && n.Line.Role == "combobox" {
+				return n
+			}
+		}
+		break
+	}
+	return nil
 }
 
 // isTitle recognises an option such as "Actions…", which is no choice.

@@ -64,9 +64,9 @@ func (d *Driver) chooseInMenu(control Element, values []string) error {
 // choose sees to it that an item is chosen. unconfirmed means that it was clicked, and does not itself show the choice.
 func (m *menu) choose(item *snapshot.Line, value string) (unconfirmed bool, err error) {
 	m.report.Entered(m.control.Node(), item.Name)
-	// Alone, aria-selected may mean only the highlight.
 	selected, tagged := isSelected(item.Node), m.tagged(m.closed, value)
-	if item.Node.Chosen() || selected && tagged {
+	doubtful := selected && !tagged && m.mayBeHighlight(item)
+	if item.Node.Chosen() && !doubtful || selected && tagged {
 		m.report.Notef("%s was already chosen", item.Label())
 		m.report.Advise("That was already chosen.")
 		return false, nil
@@ -76,7 +76,10 @@ func (m *menu) choose(item *snapshot.Line, value string) (unconfirmed bool, err 
 	}
 	page := m.page.Latest()
 	now := page.Successor(item.Node)
-	if now != nil && now.Chosen() {
+	if found := m.fitting(value); now == nil && len(found) == 1 && !m.tagged(page, value) {
+		now = found[0].Node // the list was drawn anew
+	}
+	if now != nil && now.Chosen() && !doubtful {
 		m.report.Changed()
 		m.report.Notef("%s is chosen", item.Label())
 		return false, nil
@@ -91,6 +94,15 @@ func (m *menu) choose(item *snapshot.Line, value string) (unconfirmed bool, err 
 		_, err = m.click(item)
 	}
 	return false, err
+}
+
+// mayBeHighlight reports whether an item is the only one marked as selected, which is how some lists mark where the keys are.
+func (m *menu) mayBeHighlight(item *snapshot.Line) bool {
+	checked, _ := item.Node.Checked()
+	isOther := func(line *snapshot.Line) bool {
+		return line.Node.Parent == item.Node.Parent && line.Node != item.Node && isSelected(line.Node)
+	}
+	return m.holdsChoice() && !checked && !slices.ContainsFunc(m.options(), isOther)
 }
 
 // isSelected reports whether an item, or the row that it is the text of, is marked as selected.
@@ -166,9 +178,10 @@ func (m *menu) tagged(page *snapshot.Page, value string) bool {
 	if frame == nil || !m.holdsChoice() {
 		return false
 	}
+	collapsed := page.Successor(m.control.Node()).Attr("aria-expanded") == "false"
 	for holder, text := range frame.Pieces() {
 		isOffer := holder.Closest(func(at *snapshot.Node) bool { return at.Role() == "listbox" || at.Role() == "tree" }) != nil
-		if !isOffer && strings.EqualFold(text, strings.TrimSpace(value)) {
+		if (collapsed || !isOffer) && strings.EqualFold(text, strings.TrimSpace(value)) {
 			return true
 		}
 	}

@@ -102,7 +102,10 @@ func (m *menu) fitting(value string) (best []*snapshot.Line) {
 	if slices.ContainsFunc(best, func(line *snapshot.Line) bool { return line.Ref != "" }) {
 		best = slices.DeleteFunc(best, func(line *snapshot.Line) bool { return line.Ref == "" })
 	}
-	return best
+	// A row that wraps an option of the same name is no second one.
+	return slices.DeleteFunc(slices.Clone(best), func(outer *snapshot.Line) bool {
+		return slices.ContainsFunc(best, func(inner *snapshot.Line) bool { return inner.Node != outer.Node && outer.Node.Contains(inner.Node) })
+	})
 }
 
 // searchTime bounds the search of one list or tree for an option.
@@ -165,6 +168,9 @@ func (m *menu) filter(value string) error {
 	box := m.page.Latest().Focused()
 	if box == nil || box.Tag != "input" || box.Has("readonly") {
 		return nil
+	}
+	if box.Attr("inputmode") == "none" {
+		return nil // it only takes keys, and would choose whatever begins with the first
 	}
 	isOffered := slices.ContainsFunc(m.offered(), func(line *snapshot.Line) bool { return line.Node == box })
 	if box.Key() != m.control.Node().Key() && !isOffered {

@@ -79,6 +79,9 @@ func indentOf(line *snapshot.Line) float32 {
 
 // expand opens a branch without choosing it: by the right arrow key if it takes the focus, and else by the icon before its title.
 func (m *menu) expand(branch *snapshot.Node) error {
+	if leaf, err := m.hidesExpander(branch); err != nil || leaf {
+		return err
+	}
 	if branch.Has("tabindex") {
 		e, err := m.page.Hold(branch)
 		if err == nil {
@@ -111,6 +114,21 @@ func (m *menu) expand(branch *snapshot.Node) error {
 		return nil
 	}
 	return fmt.Errorf("a click on the icon of %s did not open it, and may have chosen it; check that, and open the branches by clicking", branch.Describe())
+}
+
+// hidesExpander recognises a leaf that is marked as closed like a branch, and keeps the place of a branch's icon empty.
+func (m *menu) hidesExpander(item *snapshot.Node) (bool, error) {
+	icon := expanderOf(item)
+	if icon == nil {
+		return false, nil
+	}
+	e, err := m.page.Hold(icon)
+	if err != nil {
+		return false, err
+	}
+	var visible bool
+	err = e.Call(&visible, "isVisible")
+	return !visible, err
 }
 
 // expanderOf is the first small thing in a branch that is drawn ahead of its title and is no checkbox, or nil.

@@ -21,6 +21,7 @@ const api = {
   },
   showsThrough: aiming.showsThrough,
   cover: () => (aiming.cover ? [aiming.cover] : []),
+  isVisible: (element: Element) => element.checkVisibility({ visibilityProperty: true, opacityProperty: true }),
   activate: (element: HTMLElement) => element.click(),
   html: (element: Element) => element.innerHTML,
   viewSize: () => ({ x: innerWidth, y: innerHeight, zoom: devicePixelRatio }),
