@@ -202,7 +202,7 @@ func (c *change) finish(t *Task, o Outcome) error {
 	case o.Ending == Rehearsed:
 		t.Review, t.Pending, t.Approved = ApproveDryRun, o.Pending, nil
 		return c.move(t, Review)
-	case o.Ending == Hopeless || t.failures >= c.settings().Attempts || t.Tries%maxTries == 0:
+	case o.Ending == Permanent || t.failures >= c.settings().Attempts || t.Tries%maxTries == 0:
 		return c.move(t, Failed)
 	case o.Ending == Faulted:
 		t.Due = c.now.Add(delay.Backoff(t.failures, c.settings().Backoff.Duration, 4, maxBackoff))

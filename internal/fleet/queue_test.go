@@ -333,7 +333,7 @@ func planner(t *testing.T, q *fleet.Queue) {
 	children := must(q.List(ctx, fleet.Filter{Parent: parent.ID}))
 	ok(t, q.Finish(ctx, fleettest.Begin(t, q, children[0].ID), fleet.Outcome{Ending: fleet.Done, Result: []byte(`{"answer":"A"}`)}))
 	want(t, q, parent.ID, fleet.Running, "")
-	ok(t, q.Finish(ctx, fleettest.Begin(t, q, children[1].ID), fleet.Outcome{Ending: fleet.Hopeless, Reason: "gone"}))
+	ok(t, q.Finish(ctx, fleettest.Begin(t, q, children[1].ID), fleet.Outcome{Ending: fleet.Permanent, Reason: "gone"}))
 	var merged fleet.Merged
 	ok(t, json.Unmarshal(want(t, q, parent.ID, fleet.Failed, "1 of 2").Result, &merged))
 	if merged.Status != "partial" || string(merged.Parts[0].Result) != `{"answer":"A"}` || merged.Parts[1].Reason != "gone" {
@@ -437,7 +437,7 @@ func hostileText(t *testing.T, q *fleet.Queue) {
 	spec := acting
 	spec.Key, spec.Instruction = `'); DROP TABLE fleet_tasks; -- $1 é`, `<script>"\`
 	task := fleettest.Add(t, q, spec)
-	ok(t, q.Finish(t.Context(), fleettest.Begin(t, q, task.ID), fleet.Outcome{Ending: fleet.Hopeless, Reason: "a\x00b\xff" + strings.Repeat("é", 5000), Result: []byte(`"\u0000"`)}))
+	ok(t, q.Finish(t.Context(), fleettest.Begin(t, q, task.ID), fleet.Outcome{Ending: fleet.Permanent, Reason: "a\x00b\xff" + strings.Repeat("é", 5000), Result: []byte(`"\u0000"`)}))
 	if got := must(q.Find(t.Context(), spec.Key)); got.Instruction != spec.Instruction || !strings.HasPrefix(got.Reason, "abéé") || string(got.Result) != `"\u0000"` {
 		t.Errorf("%+v", got)
 	}

@@ -144,9 +144,9 @@ type Ending string
 // The endings of an attempt.
 const (
 	Done Ending = "done"
-	// Faulted may go better another time, and Hopeless will not.
-	Faulted  Ending = "failed"
-	Hopeless Ending = "fatal"
+	// Faulted may go better another time, and Permanent will not.
+	Faulted   Ending = "failed"
+	Permanent Ending = "fatal"
 	// Interrupted means that the worker or its browser went.
 	Interrupted Ending = "interrupted"
 	// Deferred means that a login or a halt is in the way, which is no fault of the task.

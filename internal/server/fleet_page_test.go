@@ -26,7 +26,7 @@ func TestFleetPage(t *testing.T) {
 	pending := &fleet.Write{Shown: guard.Shown{Method: "POST", URL: "https://a.example/refund", Fields: []guard.Field{{Name: "order", Value: "10452"}}}}
 	for _, outcome := range []fleet.Outcome{
 		{Ending: fleet.Done, Result: json.RawMessage(`{"answer": "<b>Refunded</b>"}`)},
-		{Ending: fleet.Hopeless, Reason: "the site is down"},
+		{Ending: fleet.Permanent, Reason: "the site is down"},
 		{Ending: fleet.Rehearsed, Reason: "it stopped before a write", Pending: pending},
 	} {
 		task := fleettest.Add(t, q, fleet.Spec{Type: fleet.Act, Instruction: "Refund it.", Target: "https://a.example/"})

@@ -63,7 +63,7 @@ func TestADayInFigures(t *testing.T) {
 		for i := range 19 {
 			play(t, q, audit(""), fleet.Done, `{"answer":"fine\u0000 \ud800"}`, i+1)
 		}
-		play(t, q, audit(""), fleet.Hopeless, "", 100)
+		play(t, q, audit(""), fleet.Permanent, "", 100)
 		play(t, q, audit("hosted"), fleet.Done, "{}", 50)
 		_, err = q.Reject(ctx, play(t, q, audit("hosted"), fleet.Done, "{}", 1), fleet.Answer{})
 		must(t, err)
@@ -120,7 +120,7 @@ func TestADayInFigures(t *testing.T) {
 		if early, due, again := escalations(time.Hour), escalations(0), escalations(0); early != 0 || due != 1 || again != 1 {
 			t.Errorf("escalations: %d, %d, %d", early, due, again)
 		}
-		play(t, q, audit(""), fleet.Hopeless, "", 1)
+		play(t, q, audit(""), fleet.Permanent, "", 1)
 		if n, err := q.Acknowledge(ctx, today().To); err != nil || n != 2 || escalations(0) != 1 {
 			t.Errorf("%d were acknowledged: %v", n, err)
 		}
@@ -169,7 +169,7 @@ func BenchmarkDashboard(b *testing.B) {
 		queues := []*fleet.Queue{open(), open()}
 		for i, q := range queues {
 			for n := range 300 {
-				play(b, q, audit(""), map[bool]fleet.Ending{true: fleet.Hopeless, false: fleet.Done}[n%20 == 0], `{"answer":"fine"}`, n)
+				play(b, q, audit(""), map[bool]fleet.Ending{true: fleet.Permanent, false: fleet.Done}[n%20 == 0], `{"answer":"fine"}`, n)
 			}
 			// Copies of a queued task are quicker made than added, and the page doesn't read River's jobs.
 			const columns = "key, type, pool, site, origin, parent, children, spec, allow, pin, created, state"

@@ -116,7 +116,7 @@ func TestIssuesBecomeTasksOnceAndGetTheirResults(t *testing.T) {
 			}
 
 			o.with(func() { o.limited = true })
-			o.must(o.q.Finish(t.Context(), fleettest.Begin(t, o.q, 2), fleet.Outcome{Ending: fleet.Hopeless, Reason: "the site is down"}))
+			o.must(o.q.Finish(t.Context(), fleettest.Begin(t, o.q, 2), fleet.Outcome{Ending: fleet.Permanent, Reason: "the site is down"}))
 			o.pass(1)
 			o.with(func() { o.limited = false })
 			o.file(audit, "OWNER")

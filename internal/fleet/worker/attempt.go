@@ -61,8 +61,8 @@ type report struct {
 
 func failure(err error) report { return report{status: job.Failed, reason: err.Error(), err: err} }
 
-// hopeless marks a fault that another try would meet again.
-type hopeless struct{ error }
+// permanentError marks a fault that another try would meet again.
+type permanentError struct{ error }
 
 func (a *attempt) run(ctx context.Context) (keepTab bool) {
 	process := a.slot.PID()
@@ -77,7 +77,7 @@ func (a *attempt) run(ctx context.Context) (keepTab bool) {
 	if a.slot.served++; outcome.Ending != fleet.Done || a.Task.Type == fleet.Act || a.slot.served == tabLife {
 		a.slot.served = 0
 	}
-	if login := a.Task.NeedsLogin(); login != "" && (outcome.Ending == fleet.Faulted || outcome.Ending == fleet.Hopeless) && a.signedOut(login) {
+	if login := a.Task.NeedsLogin(); login != "" && (outcome.Ending == fleet.Faulted || outcome.Ending == fleet.Permanent) && a.signedOut(login) {
 		outcome.Ending, outcome.Reason = fleet.Deferred, "its slot was signed out of "+login
 	}
 	err := persist(a.life, func(ctx context.Context) error { return a.queue.Finish(ctx, a.Claimed, outcome) })
@@ -97,7 +97,7 @@ func (a *attempt) work(ctx context.Context) (told report) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			a.report(a.Task.Pool, fmt.Sprintf("task %d met a fault in errand: %v", a.Task.ID, fault))
-			told = failure(hopeless{fmt.Errorf("a fault in errand: %v", fault)})
+			told = failure(permanentError{fmt.Errorf("a fault in errand: %v", fault)})
 		}
 	}()
 	err := persist(ctx, func(ctx context.Context) (err error) {
@@ -151,20 +151,20 @@ func (a *attempt) judge(ctx context.Context, told report, browserGone bool) flee
 	o := fleet.Outcome{Ending: fleet.Faulted, Reason: mask(told.reason), Usage: told.usage, Signal: a.signal}
 	if told.result != nil {
 		if encoded, err := plainjson.Marshal(told.result); err != nil || len(encoded) > largestResult {
-			told = failure(hopeless{cmp.Or(err, fmt.Errorf("its result is larger than the limit of %d MB", largestResult>>20))})
+			told = failure(permanentError{cmp.Or(err, fmt.Errorf("its result is larger than the limit of %d MB", largestResult>>20))})
 			o.Reason = told.reason
 		} else {
 			o.Result = encoded
 		}
 	}
 	done := told.status == job.Done
-	_, isHopeless := errors.AsType[hopeless](told.err)
+	_, isPermanent := errors.AsType[permanentError](told.err)
 	_, inSettings := errors.AsType[*config.Error](told.err)
 	refusal, refused := errors.AsType[*guard.Refusal](told.err)
 	pending, why := a.pending(told.unsent, done)
 	switch cause := context.Cause(ctx); {
 	case errors.Is(cause, errUnapproved):
-		o.Ending, o.Reason = fleet.Hopeless, cause.Error()
+		o.Ending, o.Reason = fleet.Permanent, cause.Error()
 	case pending != nil && cause == nil:
 		o.Ending, o.Reason, o.Pending, o.Result = fleet.Rehearsed, why, pending, nil
 	case done && (a.signal == "" || a.wrote()):
@@ -178,10 +178,10 @@ func (a *attempt) judge(ctx context.Context, told report, browserGone bool) flee
 	case browserGone:
 		o.Ending, o.Reason, o.Result = fleet.Interrupted, "its browser went away", nil
 	case inSettings || llm.KindOf(told.err).Misconfigured():
-		o.Ending = fleet.Hopeless
+		o.Ending = fleet.Permanent
 		a.report(a.Task.Pool, "tasks can't use their model: "+o.Reason)
-	case isHopeless || refused && !refusal.NeedsPerson || told.status == job.Blocked:
-		o.Ending = fleet.Hopeless
+	case isPermanent || refused && !refusal.NeedsPerson || told.status == job.Blocked:
+		o.Ending = fleet.Permanent
 	}
 	return o
 }

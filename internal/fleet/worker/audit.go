@@ -48,11 +48,11 @@ type auditedPage struct {
 func (a *attempt) audit(ctx context.Context) report {
 	template, err := registry.ParseAudit([]byte(a.source))
 	if err != nil {
-		return failure(hopeless{err})
+		return failure(permanentError{err})
 	}
 	pages, err := template.Fill(a.Task.Target, a.Task.Vars)
 	if err != nil {
-		return failure(hopeless{err})
+		return failure(permanentError{err})
 	}
 	var named []string
 	for _, page := range pages {
@@ -60,7 +60,7 @@ func (a *attempt) audit(ctx context.Context) report {
 	}
 	tab, err := a.open(ctx, named...)
 	if err != nil {
-		return failure(hopeless{err})
+		return failure(permanentError{err})
 	}
 	result := &audited{Status: job.Done, Findings: []finding{}}
 	told, checked := report{result: result}, 0
@@ -94,11 +94,11 @@ func (a *attempt) auditPage(ctx context.Context, tab *engine.Job, page registry.
 	case a.signal != "":
 		return status, errors.New(a.signal)
 	case opened.Wall != "":
-		return status, hopeless{errors.New(opened.Detail)}
+		return status, permanentError{errors.New(opened.Detail)}
 	case opened.Err != nil:
 		return 0, opened.Err
 	case opened.Outcome != browser.Navigated:
-		return 0, hopeless{errors.New("the server sent no page")}
+		return 0, permanentError{errors.New("the server sent no page")}
 	case status >= http.StatusBadRequest:
 		note("error", "The page can't be opened", fmt.Sprintf("HTTP %d", status))
 		return status, nil

@@ -21,20 +21,20 @@ import (
 func (a *attempt) script(ctx context.Context) report {
 	p, err := procedure.Parse(a.Task.Procedure, []byte(a.source))
 	if err != nil {
-		return failure(hopeless{err})
+		return failure(permanentError{err})
 	}
 	p.Name, _, _ = strings.Cut(a.Task.Procedure, "@")
 	p, values, err := fleet.BindScript(p, a.Task.Target, a.Task.Vars, a.settings.Getenv)
 	if err != nil {
-		return failure(hopeless{err})
+		return failure(permanentError{err})
 	}
 	named, err := p.Named(values)
 	if err != nil {
-		return failure(hopeless{err})
+		return failure(permanentError{err})
 	}
 	tab, err := a.open(ctx, named...)
 	if err != nil {
-		return failure(hopeless{err})
+		return failure(permanentError{err})
 	}
 	result := procedure.Replay(ctx, tab.Session, p, procedure.Options{Values: values, SignedIn: true, OnBegin: a.beginStep})
 	return report{status: result.Status, reason: result.Reason, err: result.Err, result: result, unsent: result.Unsent}
@@ -63,11 +63,11 @@ type extracted struct {
 func (a *attempt) extract(ctx context.Context) report {
 	schema, err := extract.ParseSchema([]byte(a.source))
 	if err != nil {
-		return failure(hopeless{err})
+		return failure(permanentError{err})
 	}
 	tab, err := a.open(ctx)
 	if err != nil {
-		return failure(hopeless{err})
+		return failure(permanentError{err})
 	}
 	work := extract.Job{Schema: schema, Instruction: a.Task.Instruction, Next: tab.TabReader(a.inspect)}
 	result := &extract.Result{}
@@ -79,7 +79,7 @@ func (a *attempt) extract(ctx context.Context) report {
 	}
 	if err != nil {
 		if errors.Is(err, read.ErrWall) {
-			err = hopeless{err}
+			err = permanentError{err}
 		}
 		failed := failure(err)
 		failed.usage = result.Usage
