@@ -21,7 +21,8 @@ func ParseCSV(text string) ([]Row, error) {
 		delimiter, text = rune(stated[0]), "\n"+rest
 	}
 	rows, err := records(text, delimiter, false)
-	if err != nil && !(err.unclosed || errors.Is(err.cause, csv.ErrQuote) && strings.Count(text, `"`)%2 == 1) {
+	isUnclosed := err != nil && (err.unclosed || errors.Is(err.cause, csv.ErrQuote) && strings.Count(text, `"`)%2 == 1)
+	if err != nil && !isUnclosed {
 		rows, err = records(text, delimiter, true)
 	}
 	if err != nil {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/errand/errand/internal/archive"
-	. "github.com/errand/errand/internal/archive/archivetest" //nolint:revive,staticcheck // it keeps the files readable
+	. "github.com/errand/errand/internal/archive/archivetest" //nolint:revive // it keeps the files readable
 )
 
 func wantMarkdown(t *testing.T, data []byte, want string) {
