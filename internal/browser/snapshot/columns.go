@@ -9,8 +9,7 @@ func (n *Node) columnName() string {
 	for table := n.Closest(isTable); table != nil; table = table.Parent.Closest(isTable) {
 		name, middle := "", n.Box.centreX()
 		for _, header := range table.columnHeaders() {
-			above := header.Box.Y < n.Box.Y && !header.Parent.Contains(n)
-			if above && header.Box.X <= middle && middle < header.Box.X+header.Box.W {
+			if !header.Parent.Contains(n) && header.Box.X <= middle && middle < header.Box.X+header.Box.W {
 				name = Shorten(clean(header.Text()), maxLength) // the lowest is the most exact
 			}
 		}

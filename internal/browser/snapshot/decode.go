@@ -180,7 +180,8 @@ func (d *Document) styleTraits(styles []int32, text bool) (traits trait) {
 	}
 	background := d.str(styles[8])
 	add(isStruck, strings.Contains(d.str(styles[7]), "line-through"))
-	add(painted, background != "" && !(strings.HasPrefix(background, "rgba") && strings.HasSuffix(background, ", 0)")))
+	seeThrough := strings.HasPrefix(background, "rgba") && strings.HasSuffix(background, ", 0)")
+	add(painted, background != "" && !seeThrough)
 	add(isBlock, !strings.HasPrefix(display, "inline") && !strings.HasPrefix(display, "ruby"))
 	add(isInlineBlock, strings.HasPrefix(display, "inline-"))
 	add(pointer, cursor == "pointer" || cursor == "grab" || cursor == "move")

@@ -55,6 +55,10 @@ Plain`},
 		{"a list's listener serves its items", `<ul onclick><li>Oak</li><li>Ash</li></ul>`, `
 [e] clickable "Oak"
 [e] clickable "Ash"`},
+		{"a grid's named cell", `<div role="gridcell" aria-label="March 20">20</div><div role="gridcell">21</div>`, `
+[e] gridcell "March 20"
+  20
+21`},
 		{"a wrapper of one control is none", `<div onclick><button>Go</button></div>`, `[e] button "Go"`},
 		{"inert content is only text", `<div inert><button>Asleep</button></div>`, `Asleep`},
 		{"a hidden input shows through its label", `<input type="file" id="f" hidden><label for="f">Photo</label>`, `[e] button "Photo" type=file`},

@@ -152,6 +152,8 @@ func (n *Node) hintOf(inherited bool) hint {
 			return strongHint
 		case name == "tabindex" && !strings.HasPrefix(value, "-"), handlerAttributes[name], stateAttributes[name] && value != "":
 			found = weakHint
+		case name == "role" && value == "gridcell" && (n.Has("aria-label") || n.Has("aria-labelledby")):
+			found = weakHint // a cell with a name of its own is there to be chosen, as a calendar's day is
 		case name == "class":
 			for class := range strings.FieldsSeq(value) {
 				if controlClasses[class] {
