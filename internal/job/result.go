@@ -39,7 +39,6 @@ type Result struct {
 	Status   Status     `json:"status"`
 	Answer   string     `json:"answer"`
 	Evidence []Evidence `json:"evidence"`
-	Receipt
 	// Warnings are doubts that did not rule the result out, such as a figure in the answer that no source showed.
 	Warnings []string `json:"warnings,omitempty"`
 	Cause    Cause    `json:"cause,omitempty"`
@@ -48,6 +47,7 @@ type Result struct {
 	Steps  int       `json:"steps"`
 	Usage  llm.Usage `json:"usage"`
 	Millis int64     `json:"duration_ms"`
+	Receipt
 	// Err is the error behind BadSetup, ModelError, StoreError and Interrupted.
 	Err error `json:"-"`
 }
