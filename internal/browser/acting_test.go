@@ -134,3 +134,12 @@ func TestAHighlightIsNoChoice(t *testing.T) {
 	s.want(s.Select(t.Context(), "#b", []string{"Chad"}), "changed", "!already")
 	s.holds(`$('b').textContent`, `"Chad"`)
 }
+
+func TestADialogIsNoMenu(t *testing.T) {
+	t.Parallel()
+	s := visit(t, pages{"/": `<div id="app"></div><script>const draw = (more = '') => $('app').innerHTML = '<a href="#">Portland</a><button id="add" onclick="draw(list)">Add</button>' + more;
+		const list = '<div style="position:fixed;inset:0;background:white"><p>Nurses</p><button>Invite</button><p><a href="#" onclick="draw(); say(1234)">Portland</a></div>';
+		draw()</script>`})
+	s.want(s.Select(t.Context(), "#add", []string{"Portland"}), "changed", "1234")
+	s.want(s.Select(t.Context(), "#add", []string{"Nurses"}), "failed", "did nothing", `button "Invite"`)
+}

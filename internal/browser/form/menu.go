@@ -71,6 +71,7 @@ func (m *menu) choose(item *snapshot.Line, value string) (unconfirmed bool, err 
 		m.report.Advise("That was already chosen.")
 		return false, nil
 	}
+	open := m.page.Latest()
 	if item, err = m.click(item); err != nil {
 		return false, err
 	}
@@ -83,6 +84,10 @@ func (m *menu) choose(item *snapshot.Line, value string) (unconfirmed bool, err 
 		m.report.Changed()
 		m.report.Notef("%s is chosen", item.Label())
 		return false, nil
+	}
+	untouched := now != nil && isSelected(now) == selected && now.Attr("class") == item.Node.Attr("class") && len(snapshot.Diff(open, page)) == 0
+	if untouched && !isItem(item) && !tagged {
+		return false, aim.Refuse(m.control.Node(), "shows %s, but a click on that did nothing; look for a control beside it", item.Label())
 	}
 	unselected := selected && now != nil && now.Rendered() && !isSelected(now)
 	untagged := tagged && page.Successor(m.control.Node()) != nil && !mentions(m.face(page), value)

@@ -61,7 +61,7 @@ func (m *menu) offered() []*snapshot.Line {
 	return slices.DeleteFunc(slices.Clone(page.Lines), func(line *snapshot.Line) bool {
 		inside := slices.ContainsFunc(holders, func(holder *snapshot.Node) bool { return holder.Contains(line.Node) })
 		was := m.closed.Node(line.Node.Key())
-		wasThere := was != nil && (was.Line != nil || was.Rendered() && line.Ref == "")
+		wasThere := m.closed.Ref(line.Ref) != nil || was != nil && (was.Line != nil || was.Rendered() && line.Ref == "")
 		return line.Node == n || line.Ref == "" && line.Role != "" || wasThere && !inside
 	})
 }
@@ -99,13 +99,20 @@ func (m *menu) fitting(value string) (best []*snapshot.Line) {
 			best = append(best, line)
 		}
 	}
-	if slices.ContainsFunc(best, func(line *snapshot.Line) bool { return line.Ref != "" }) {
-		best = slices.DeleteFunc(best, func(line *snapshot.Line) bool { return line.Ref == "" })
-	}
+	best = prefer(best, func(line *snapshot.Line) bool { return !line.Covered() })
+	best = prefer(best, func(line *snapshot.Line) bool { return line.Ref != "" })
 	// A row that wraps an option of the same name is no second one.
 	return slices.DeleteFunc(slices.Clone(best), func(outer *snapshot.Line) bool {
 		return slices.ContainsFunc(best, func(inner *snapshot.Line) bool { return inner.Node != outer.Node && outer.Node.Contains(inner.Node) })
 	})
+}
+
+// prefer keeps only the better lines, if there are any.
+func prefer(lines []*snapshot.Line, better func(*snapshot.Line) bool) []*snapshot.Line {
+	if !slices.ContainsFunc(lines, better) {
+		return lines
+	}
+	return slices.DeleteFunc(lines, func(line *snapshot.Line) bool { return !better(line) })
 }
 
 // searchTime bounds the search of one list or tree for an option.
