@@ -2,7 +2,6 @@ package browser
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,7 +89,7 @@ func (r *recorder) elementFacts(page *snapshot.Page, n *snapshot.Node) evidence.
 	if dialog := n.Closest(isDialog); dialog != nil {
 		element.Dialog = oneLine(dialog)
 	}
-	if row := rowOf(page, n); row != nil {
+	if row := rowOf(n); row != nil {
 		element.Row = oneLine(row)
 	}
 	for _, line := range page.Lines {
@@ -108,27 +107,11 @@ func isDialog(n *snapshot.Node) bool { return n.Role() == "dialog" || n.Role() =
 
 func oneLine(n *snapshot.Node) string { return strings.ReplaceAll(n.Text(), "\n", " | ") }
 
-// rowOf finds the table row or list item around a node or, failing that, the largest small block that holds no twin of it.
-func rowOf(page *snapshot.Page, n *snapshot.Node) (row *snapshot.Node) {
-	const maxNodes = 300
-	var twins []*snapshot.Node
-	for _, line := range page.Lines {
-		if n.Line != nil && line != n.Line && line.Role == n.Line.Role && line.Name == n.Line.Name {
-			twins = append(twins, line.Node)
-		}
-	}
-	own := n.Text()
-	for at := n.Parent; at != nil && at.Tag != "body" && !isDialog(at) && at.Size() <= maxNodes; at = at.Parent {
-		text := at.Text()
-		if role := at.Role(); text != own && (role == "row" || role == "listitem" || role == "article") {
-			return at
-		}
-		if slices.ContainsFunc(twins, at.Contains) {
-			break
-		}
-		if text != own && (row == nil || len(text) <= shortFact) {
-			row = at
-		}
+// rowOf finds the nearest row or card around a node that has more to say than the node itself.
+func rowOf(n *snapshot.Node) *snapshot.Node {
+	row := n.Row()
+	for row != nil && row.Text() == n.Text() {
+		row = row.Parent.Row()
 	}
 	return row
 }
@@ -207,6 +190,8 @@ func (r *recorder) unseen(kind evidence.Gap, detail string) {
 func (r *recorder) recordUnseen(page *snapshot.Page) {
 	for i, line := range page.Lines {
 		switch n := line.Node; {
+		case line.IsPartial():
+			r.unseen(evidence.MoreRows, n.Describe())
 		case line.Ref == "":
 		case line.Role == "searchbox" && line.Value() != "":
 			r.unseen(evidence.Filtered, line.Label()+" holds "+snapshot.Quote(line.Value()))
@@ -214,10 +199,6 @@ func (r *recorder) recordUnseen(page *snapshot.Page) {
 			r.unseen(evidence.MorePages, line.Label())
 		case i > 0 && followsCurrentPage(page.Lines[i-1], line):
 			r.unseen(evidence.MorePages, line.Label())
-		case line.Role == "option" || line.Role == "treeitem":
-			if size, _ := strconv.Atoi(n.Attr("aria-setsize")); size > n.Parent.Size() {
-				r.unseen(evidence.MoreRows, fmt.Sprintf("the list of %s has %d items", line.Label(), size))
-			}
 		}
 	}
 }

@@ -98,5 +98,7 @@ func (r *recorder) replyOf(ctx context.Context, sent *request) string {
 	if err != nil || !utf8.Valid(body) {
 		return "" // the browser drops it when the page leaves
 	}
-	return r.session.fact(strings.TrimSpace(string(body)), shortFact)
+	// An answer may hold a token that the page never shows.
+	text := secret.Redact(r.session.Mask(string(body)))
+	return r.session.fact(strings.TrimSpace(text), shortFact)
 }

@@ -32,21 +32,23 @@ var orders = pages{
 		<tr><td>Bob<td>$75<td><button onclick="cancel(this, 2)">Cancel</button></table>
 		<div><div><b>Tea</b><div><button onclick="confirm('Sure?') && fetch('/gone', {method: 'DELETE'})">Drop</button></div></div>
 		<div><b>Milk</b><div><button>Drop</button></div></div></div>
-		<nav><a href="?1" aria-current="page">1</a> <a href="?2">2</a></nav>
+		<table aria-rowcount="90"><tr><td>Oak</table><nav><a href="?1" aria-current="page">1</a> <a href="?2">2</a></nav>
 		<script>const cancel = async (button, id) => {
 			const reply = await fetch('/cancel', {method: 'POST', body: JSON.stringify({order: {id}})});
 			button.closest('tr').remove(); say((await reply.json()).state) }</script>`,
-	"/cancel": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"state":"cancelled"}`) },
+	"/cancel": func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"state":"cancelled","access_token":"0123456789abcdef0123"}`)
+	},
 }
 
 func TestFactsOfAClick(t *testing.T) {
 	t.Parallel()
 	s := visit(t, orders)
-	s.has(`"kind":"open"`, `"status":200`, `{"kind":"more_pages","detail":"link '2'"}`)
+	s.has(`"kind":"open"`, `"status":200`, `"kind":"more_rows"`, `{"kind":"more_pages","detail":"link '2'"}`)
 
 	s.click(`button "Cancel" >> nth=1`, "changed", "[request] POST /cancel → 200")
 	s.has(`"kind":"click","began":true`, `{"role":"button","name":"Cancel","row":"Bob | $75 | Cancel","heading":"Orders"}`, `"added":["cancelled"]`, `"removed":[`,
-		`{"method":"POST","url":"/cancel","write":true,"fields":[{"name":"order.id","value":"2"}],"fate":"sent","status":200,"reply":"{'state':'cancelled'}"}`)
+		`{"method":"POST","url":"/cancel","write":true,"fields":[{"name":"order.id","value":"2"}],"fate":"sent","status":200,"reply":"{'state':'cancelled'`, "!0123456789")
 
 	s.click(`button "Drop" >> nth=0`, "changed", `[dialog] confirm "Sure?"`)
 	s.has(`"dialog":{"type":"confirm","message":"Sure?"}`, `"row":"Tea | Drop"`)

@@ -38,6 +38,7 @@ type Line struct {
 	guessed      bool   // the name is nearby text
 	disabled     bool
 	covered      bool
+	partial      bool
 	boilerplate  bool // part of a header, menu or footer
 	inNav        bool
 	isIcon       bool // text that an icon font draws as a picture
@@ -51,6 +52,9 @@ func (l *Line) Value() string { return l.value }
 
 // IsField reports whether the line is a control that holds a value.
 func (l *Line) IsField() bool { return fieldRoles[l.Role] }
+
+// IsPartial reports whether the line tells of a list or an editor that draws only a part of what it holds.
+func (l *Line) IsPartial() bool { return l.partial }
 
 // Covered reports whether something lies over the line.
 func (l *Line) Covered() bool { return l.covered }

@@ -98,6 +98,7 @@ func (o *outliner) element(n *Node, outer scope) {
 	if shown && role != "" && !leafRoles[role] {
 		if remark := n.statedRowCount(role); remark != "" {
 			o.addMarker(n, remark, s)
+			o.lines[len(o.lines)-1].partial = true
 		}
 	}
 }

@@ -23,6 +23,7 @@ func (l *Line) describeScroll(content []*Line) {
 	const minRows = 3
 	if blank := n.scrollExtent().H - drawn.H; len(content) >= minRows && blank > n.Box.H && blank > drawn.H/2 {
 		l.volatile += " [more: only the rows near the view are drawn; scroll it for the rest]"
+		l.partial = true
 	}
 }
 
@@ -43,6 +44,7 @@ func (l *Line) describeEditorWindow() {
 	moreBelow := content.Y+content.H-(last.Y+last.H) > slack && last.Y+last.H >= shown.Y+shown.H-1
 	if moreAbove || moreBelow {
 		l.volatile += " [more: only the lines near the view are drawn; scroll it for the rest]"
+		l.partial = true
 	}
 }
 
