@@ -287,10 +287,13 @@ func TestAWaitingWriteInAnothersBrowser(t *testing.T) {
 
 // attachTo gives a second connection to a browser that was launched with a debugging port.
 func attachTo(t *testing.T, host *Browser) *Browser {
-	err := host.Start(t.Context())
-	port, unread := os.ReadFile(filepath.Join(host.options.Profile, "DevToolsActivePort"))
-	if err = errors.Join(err, unread); err != nil {
+	if err := host.Start(t.Context()); err != nil {
 		t.Fatal(err)
+	}
+	// The browser may answer on its pipe before it has written the file.
+	var port []byte
+	for deadline := time.Now().Add(time.Minute); len(port) == 0 && time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
+		port, _ = os.ReadFile(filepath.Join(host.options.Profile, "DevToolsActivePort"))
 	}
 	b := New(Options{CDP: "http://127.0.0.1:" + strings.Fields(string(port))[0]})
 	t.Cleanup(b.Close)
