@@ -58,6 +58,8 @@ type Interceptor struct {
 	targets map[string]*Target // by CDP session
 	frames  map[string]*Target // by frame id, also of frames that have gone
 	workers map[string]*worker // by CDP session
+	// formerJobs has the job that each worker had when it last ended, by its id. What it had sent may still arrive.
+	formerJobs map[string]*job
 	// visitors has the last job to have been at each origin, whose workers answer to it once no open job is there.
 	visitors map[place]*job
 	kinds    []string // of request that the browser itself holds; nil for none
@@ -77,7 +79,7 @@ func New(life context.Context, conn Conn, config Config) *Interceptor {
 		conn: conn, config: config, life: life,
 		clients: map[*Client]bool{}, targets: map[string]*Target{}, frames: map[string]*Target{}, workers: map[string]*worker{},
 		visitors: map[place]*job{}, passes: map[fingerprint]int{}, parked: map[string]chan struct{}{},
-		answered: map[authAttempt]bool{}, undo: loadUndoList(config.Profile),
+		formerJobs: map[string]*job{}, answered: map[authAttempt]bool{}, undo: loadUndoList(config.Profile),
 	}
 	in.changed = sync.NewCond(&in.mu)
 	return in
@@ -122,6 +124,7 @@ func handle[T any](in *Interceptor, event cdp.Event, apply func(T)) {
 }
 
 func (in *Interceptor) onDetached(session string) {
+	in.onWorkerStopped(session)
 	delete(in.targets, session)
 	delete(in.workers, session)
 	for _, t := range in.targets {

@@ -170,6 +170,18 @@ func TestAWorkerThatWakesAnswersToItsLastVisitor(t *testing.T) {
 	b.post("worker", "", true)
 }
 
+func TestWhatAWorkerLetsGoAsItEndsKeepsItsJob(t *testing.T) {
+	b := start(t, Config{Launched: true})
+	c, _ := b.open("page", readOnly)
+	b.play("", "Target.attachedToTarget", object{"sessionId": "worker", "targetInfo": object{"targetId": "worker", "type": "shared_worker", "url": shop + "/w.js"}})
+	c.Seal(t.Context())
+	c.Close(t.Context())
+	b.open("next", allowing)
+	b.post("", "worker", false)
+	b.play("", "Target.detachedFromTarget", object{"sessionId": "worker"})
+	b.post("", "worker", false)
+}
+
 func TestACancelledCallSendsNothing(t *testing.T) {
 	b := start(t, Config{Launched: true})
 	ctx, cancel := context.WithCancel(t.Context())

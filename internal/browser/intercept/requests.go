@@ -31,6 +31,8 @@ func (in *Interceptor) onPaused(session string, p *pausedRequest) {
 		in.decide(t.owner(), t, p)
 	case session == "" && p.Kind == kindDocument && !p.isWrite():
 		in.release(p, true) // its tab has seen it
+	case in.formerJob(w, p) != nil:
+		in.decide(in.formerJob(w, p), nil, p)
 	case w != nil && w.guarded && w.job != nil && p.isWrite() && in.soleJob() == nil:
 		in.decideUnlessRelayed(w, p)
 	case w != nil && w.job != nil:

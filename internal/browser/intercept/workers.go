@@ -37,10 +37,28 @@ func (in *Interceptor) onWorkerStarted(session string) {
 }
 
 func (in *Interceptor) onWorkerStopped(session string) {
-	if w := in.workers[session]; w != nil {
-		w.running, w.stopping, w.job = false, false, nil
-		in.changed.Broadcast()
+	w := in.workers[session]
+	if w == nil || !w.running {
+		return
 	}
+	if len(in.formerJobs) >= maxRemembered {
+		clear(in.formerJobs)
+	}
+	in.formerJobs[w.id] = w.job
+	w.running, w.stopping, w.job = false, false, nil
+	in.changed.Broadcast()
+}
+
+// formerJob gives the job of a request that a worker made before it ended, or nil. w is nil if the worker has gone for good.
+// A worker that ends lets go of what it was holding, which then reaches the browser itself without a pass.
+func (in *Interceptor) formerJob(w *worker, p *pausedRequest) *job {
+	switch {
+	case w == nil:
+		return in.formerJobs[p.Frame]
+	case !w.running, w.held && p.session == "" && p.isWrite():
+		return in.formerJobs[w.id]
+	}
+	return nil
 }
 
 // jobFor picks the job that a worker answers to: the strictest open one that has been at its origin, or else the last that was.
