@@ -122,13 +122,13 @@ func TestScreenshotsAndCoordinatesAgree(t *testing.T) {
 			t.Fatalf("at scale %g the picture is %v, and the dot %v", scale, marked.Bounds(), got)
 		}
 		s.ref(`button "Help"`)
-		s.want(s.ClickAt(t.Context(), Point{100, 100}, Click{}), "unchanged")
-		s.want(s.ClickAt(t.Context(), Point{703, 303}, Click{}), "changed", "[picture]")
-		s.want(s.ClickAt(t.Context(), Point{2000, 10}, Click{}), "failed", "outside the viewport")
+		s.want(s.ClickAt(t.Context(), Point{X: 100, Y: 100}, Click{}), "unchanged")
+		s.want(s.ClickAt(t.Context(), Point{X: 703, Y: 303}, Click{}), "changed", "[picture]")
+		s.want(s.ClickAt(t.Context(), Point{X: 2000, Y: 10}, Click{}), "failed", "outside the viewport")
 		if size := picture(Shot{Target: "#c"}).Bounds().Size(); size != image.Pt(900, 600) {
 			t.Errorf("the canvas came out as %v", size)
 		}
-		s.want(s.Wheel(t.Context(), &Point{50, 50}, 0, 300), "changed")
+		s.want(s.Wheel(t.Context(), &Point{X: 50, Y: 50}, 0, 300), "changed")
 		if scale == 1 {
 			if height := picture(Shot{FullPage: true}).Bounds().Dy(); height > 8000 || !strings.Contains(s.last.Text(), "[cut]") {
 				t.Errorf("a tall page gave %d pixels: %s", height, s.last.Text())

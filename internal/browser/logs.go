@@ -185,12 +185,20 @@ func (s *Session) Request(ctx context.Context, number int, part string) *Result 
 	})
 }
 
+func (r *request) askForBody() *cdp.Call {
+	return r.source.send("Network.getResponseBody", cdp.Params{"requestId": r.id})
+}
+
 func (r *request) responseBody(ctx context.Context) ([]byte, error) {
 	var reply struct {
 		Body    string `json:"body"`
 		Encoded bool   `json:"base64Encoded"`
 	}
-	if err := r.source.call(ctx, "Network.getResponseBody", cdp.Params{"requestId": r.id}, &reply); err != nil {
+	call := r.reply
+	if call == nil {
+		call = r.askForBody()
+	}
+	if err := r.source.tab.wait(ctx, call, hangTime, &reply); err != nil {
 		return nil, fmt.Errorf("the browser has not kept that body (%w)", err)
 	}
 	if reply.Encoded {

@@ -15,6 +15,8 @@ import (
 const (
 	// maxRequests is how many requests a tab remembers.
 	maxRequests = 1000
+	// maxEagerReply is the size of the largest answer to a write that is asked for as it ends, so that no result waits for it.
+	maxEagerReply = 4 << 10
 	// A response that nobody reads never ends, so silence ends the wait for it: sooner if no data has come at all.
 	unreadSilence, streamSilence = 120 * time.Millisecond, time.Second
 )
@@ -39,6 +41,7 @@ type request struct {
 	received        int // bytes
 	streaming       bool
 	finished        bool
+	reply           *cdp.Call // for the body, if that was asked for at once
 	failure         string
 	cut             bool // its page went first
 	givenUp         bool // an action stopped waiting for it, and its end is news
@@ -182,7 +185,12 @@ func (t *target) onNetwork(event cdp.Event) {
 			r.heard, r.streaming, r.received = time.Now(), true, r.received+e.Length
 		})
 	case "Network.loadingFinished":
-		update(func(r *request, _ networkEvent) { r.finished = true })
+		update(func(r *request, _ networkEvent) {
+			r.finished = true
+			if r.isWrite() && r.hasShortReply() && r.received <= maxEagerReply {
+				r.reply = r.askForBody()
+			}
+		})
 	case "Network.loadingFailed":
 		update(func(r *request, e networkEvent) {
 			r.failure = cmp.Or(e.Error, e.Blocked, "failed")

@@ -17,9 +17,9 @@ func describe(events []Event) string {
 		case InsertText:
 			words = append(words, "insert:"+e.Text)
 		case MouseEvent:
-			words = append(words, e.Type+"@"+e.Point.String())
+			words = append(words, e.Type+"@"+e.String())
 		case DragEvent:
-			words = append(words, e.Type+"@"+e.Point.String())
+			words = append(words, e.Type+"@"+e.String())
 		}
 	}
 	return strings.Join(words, " ")
