@@ -38,7 +38,7 @@ def install() -> None:
         subprocess.run([sys.executable, "-m", "venv", CACHE / "browser-use"], check=True)
     subprocess.run([CACHE / "browser-use" / "bin" / "pip", "-q", "--disable-pip-version-check", "install", PEER], check=True)
     if not (CACHE / "node_modules" / "gpt-tokenizer").exists():
-        subprocess.run(["npm", "install", "--silent", "--prefix", CACHE, "gpt-tokenizer"], check=True)
+        subprocess.run(["npm", "install", "--silent", "--prefix", CACHE, "gpt-tokenizer@3"], check=True)
 
 
 def command(agent: str, task: Task, url: str) -> list[str]:

@@ -40,6 +40,8 @@ type Config struct {
 	Judge *judge.Judge
 	// NoSummary ends a turn at a cap without asking the model what it has found.
 	NoSummary bool
+	// Capable is for a large model. It is told that it may send calls together, and name a target without its ref.
+	Capable bool
 	// OnEvent gets the events one at a time and in order. The loop waits for it.
 	OnEvent func(event.Event)
 }
@@ -66,7 +68,7 @@ type Task struct {
 
 // Run works on a task until the model calls finish with a claim that stands, or something ends it sooner.
 func Run(ctx context.Context, config Config, task Task) *job.Result {
-	config = config.withDefaults(runPrompt(config.Tools))
+	config = config.withDefaults(runPrompt(config))
 	scope := openScope(ctx, config, judge.Task(task))
 	return runTask(ctx, config, task, scope, scope.judged.Checker())
 }

@@ -42,8 +42,6 @@ func (c *call) args() json.RawMessage {
 	return json.RawMessage(cmp.Or(strings.TrimSpace(c.Args), "{}"))
 }
 
-func (c *call) halts() bool { return c.ended && (c.result.Halt || c.result.IsError()) }
-
 // plan finds each call's tool, and marks the calls that can't be run.
 func (t *turn) plan(calls []llm.ToolCall, cutOff bool) []*call {
 	batch := make([]*call, len(calls))
@@ -142,12 +140,8 @@ func (t *turn) answerUnrun(ctx context.Context, c *call) (tool.Result, bool) {
 	}
 	for _, earlier := range t.batch[:slices.Index(t.batch, c)] {
 		sameLane := c.spec.Lane != "" && earlier.spec.Lane == c.spec.Lane
-		if sameLane && earlier.halts() || earlier.fault != "" && !c.spec.ReadOnly {
-			why := "failed"
-			if !earlier.result.IsError() {
-				why = "changed the situation"
-			}
-			return tool.Fail("not run, because %s before it %s; call it again if it is still needed", earlier.Name, why), true
+		if sameLane && earlier.ended && earlier.result.Skips(c.spec, c.args()) || earlier.fault != "" && !c.spec.ReadOnly {
+			return tool.NotRun(earlier.Name, earlier.result), true
 		}
 	}
 	if c.Name == finishName {

@@ -95,6 +95,8 @@ func TestRepeats(t *testing.T) {
 		{"a read without a page", "get get get get get", "r w x x x"},
 		{"paging on", "next next next next next", "r r r r r"},
 		{"a look after each change", "a next a next a next a", "r r r r r r r"},
+		{"a picture that keeps changing", "film film film film", "r r r r"},
+		{"a picture that stays", "still still still", "r w x"},
 		{"a change of strategy", "a a a next a", "r w x r r"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -107,6 +109,15 @@ func TestRepeats(t *testing.T) {
 				tools = append(tools, newTool(name, "browser", false, func(context.Context, anyArgs) tool.Result {
 					move()
 					return page("http://shop.test/", tool.Unchanged, fmt.Sprint(state))
+				}))
+			}
+			frame := byte(0)
+			for name, advance := range map[string]byte{"film": 1, "still": 0} {
+				tools = append(tools, newTool(name, "browser", true, func(context.Context, anyArgs) tool.Result {
+					frame += advance
+					result := page("http://shop.test/", "", fmt.Sprint(state))
+					result.Images = []llm.Image{{MediaType: "image/png", Data: []byte{frame}}}
+					return result
 				}))
 			}
 			steps := []llmtest.Step{calls(`a {"first":true}`)}

@@ -26,6 +26,9 @@ func (r *repeats) note(c *call) bool {
 	if page := c.result.Page; page != nil {
 		after = page.Digest
 	}
+	for _, image := range c.result.Images { // a canvas changes while the page's text stays the same
+		after = hash(after + string(image.Data))
+	}
 	if !r.known[after] && !c.result.IsError() {
 		r.known[after] = true
 		clear(r.arrivals)

@@ -23,7 +23,7 @@ func Browse(config Config) tool.Tool {
 	if config.MaxSteps == 0 {
 		config.MaxSteps = DefaultBrowseSteps
 	}
-	config = config.withDefaults(runPrompt(config.Tools))
+	config = config.withDefaults(runPrompt(config))
 	spec := tool.Spec{Lane: "browser", Timeout: -1, ToolDef: llm.ToolDef{
 		Name:        browseName,
 		Description: "Have an agent do a task in a web browser: click, type, submit. It sees only the task, so give every detail. Slow: to read a page, use web_fetch.",

@@ -136,7 +136,7 @@ func (a *action) usualAdvice(effects pageStatus) string {
 	case a.result.Write != NoWrite:
 		return "A request was sent, though the page shows nothing of it. Don't repeat it: check its effect another way."
 	case effects.Own > 0:
-		return "The page's markup changed, but nothing readable did. Try a screenshot, or another element."
+		return "The page's markup changed, but nothing readable did. Try another element."
 	}
 	return "Nothing happened. Try another element, or first do what this one depends on."
 }

@@ -59,6 +59,8 @@ type Result struct {
 	Stopped *guard.Stopped
 	// Wall is set when the page lets only a person go on.
 	Wall snapshot.Wall
+	// NoVision says that the reader can't see pictures, so that the wording advises none.
+	NoVision bool
 	// Halt says that calls planned before this one no longer fit the page.
 	Halt bool
 	// Downloads are the paths of the files that have arrived since the last result.

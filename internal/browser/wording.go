@@ -147,7 +147,9 @@ func (r *Result) pageNotes() (notes []Note) {
 		line += " still loading"
 	}
 	notes = append(notes, Note{"page", line})
-	if _, drawn := facts.Gap(evidence.Drawn); drawn {
+	if _, drawn := facts.Gap(evidence.Drawn); drawn && r.NoVision {
+		notes = append(notes, Note{"canvas", "much of this page is drawn, not written, and reading that takes a model with vision"})
+	} else if drawn {
 		notes = append(notes, Note{"canvas", "much of this page is drawn, not written: take a screenshot and act by coordinates"})
 	}
 	return notes

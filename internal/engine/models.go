@@ -11,6 +11,9 @@ import (
 	"github.com/errand/errand/internal/llm/models"
 )
 
+// capableWindow is the size of window, in tokens, from which a model gets the longer list of tools.
+const capableWindow = 64_000
+
 // openModel gives the model of a tier, unless the request names one. Its requests are not on record yet.
 func (j *Job) openModel(ctx context.Context, tier string) (llm.Model, error) {
 	if j.request.Actor != nil {
@@ -58,10 +61,11 @@ func (j *Job) loop(ctx context.Context, tier string) (agent.Config, error) {
 		return agent.Config{}, err
 	}
 	settings := j.cfg.Agent
+	small := j.request.Actor == nil && isSmall(ctx, j.cfg, models.Pick(j.cfg, j.request.Model, tier))
 	return agent.Config{
 		Model: model, MaxSteps: settings.MaxSteps, MaxCost: settings.MaxCost, CompactAt: settings.CompactAt,
 		ToolTimeout: settings.ToolTimeout.Duration, OnEvent: j.emit,
-		Coach: j.request.Actor == nil && isSmall(ctx, j.cfg, models.Pick(j.cfg, j.request.Model, tier)),
+		Coach: small, Capable: !small && model.Info().Window >= capableWindow,
 	}, nil
 }
 

@@ -20,7 +20,7 @@ import (
 // browserTools gives the browser's tools for a loop. They open startURL, if that is set, before their first call.
 func (j *Job) browserTools(loop agent.Config, startURL string) ([]tool.Tool, error) {
 	tools, err := browsing.ForAgent(browsing.Config{
-		Session: j.Session, Vision: loop.Model.Info().Vision, Verify: j.cfg.Browser.Verify, StartURL: startURL,
+		Session: j.Session, Vision: loop.Model.Info().Vision, Capable: loop.Capable, Verify: j.cfg.Browser.Verify, StartURL: startURL,
 		Output: PageOptions(j.cfg).Downloads, CanSignIn: true, // only the model can tell whether the task gives an account
 		Secrets: j.secrets.Names(""), Observe: j.observe,
 	}, j.cfg.Browser.Tools)

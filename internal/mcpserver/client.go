@@ -71,6 +71,13 @@ func (c *client) call(ctx context.Context, name string, args json.RawMessage) to
 		return tool.Fail("interrupted before it began")
 	}
 	defer c.lease.Use()()
+	if name == batchName {
+		return c.batch(ctx, args)
+	}
+	return c.callOne(ctx, name, args)
+}
+
+func (c *client) callOne(ctx context.Context, name string, args json.RawMessage) tool.Result {
 	closing := name == "browser_close"
 	if !closing && !c.setActive(true) {
 		return tool.Fail("%d clients have tabs open, which is the most; try again when one has called browser_close", maxClients)

@@ -72,8 +72,11 @@ func newServer(ctx context.Context, options Options) *server {
 	s.protocol = mcp.NewServer(&mcp.Implementation{Name: "errand", Version: options.Version}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
+	var specs []tool.Spec
 	for _, t := range s.tools(browsing.Config{Secrets: secret.Open(options.Safety.Home, options.Safety.Secrets).Names("")}) {
-		spec := t.Spec()
+		specs = append(specs, t.Spec())
+	}
+	for _, spec := range append(specs, batchSpec) {
 		s.protocol.AddTool(&mcp.Tool{Name: spec.Name, Description: spec.Description, InputSchema: spec.Schema, Annotations: annotate(spec)}, s.handle)
 	}
 	return s

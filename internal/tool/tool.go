@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/errand/errand/internal/evidence"
@@ -29,6 +30,8 @@ type Spec struct {
 	Public bool
 	// Enters marks a tool that puts text into a form, which may then lie there unsent.
 	Enters bool
+	// PageBound, if set, reports whether a call names something of the page that was there when it was planned, such as a ref.
+	PageBound func(args json.RawMessage) bool
 	// Timeout bounds a call made through Call. Zero leaves it to the caller; a negative one sets no bound.
 	Timeout time.Duration
 }
@@ -65,7 +68,7 @@ type Result struct {
 	Summary string
 	// Facts are what the call did, for code to read. Text is never parsed.
 	Facts evidence.Facts
-	// Halt skips the calls queued behind this one in its lane, as after a navigation or a dialog. Errors do so too.
+	// Halt says that the situation has changed, as after a navigation or a dialog. Skips says what that means for later calls.
 	Halt bool
 	// NeedsPerson says why only a person can go on: an approval, a login, a bot wall.
 	NeedsPerson string
@@ -103,6 +106,27 @@ type Page struct {
 
 // IsError reports whether the call did not do what was asked.
 func (r Result) IsError() bool { return r.Outcome == Blocked || r.Outcome == Failed }
+
+// Skips reports whether a call that was planned behind this one, in the same lane, must be left out.
+// After a mere navigation, a call that names nothing of the old page goes on.
+func (r Result) Skips(next Spec, args json.RawMessage) bool {
+	if !r.Halt || r.IsError() {
+		return r.IsError()
+	}
+	moved := r.Outcome == Navigated || r.Outcome == Submitted
+	waits := r.Facts.Dialog != nil || r.Facts.FileChooser || r.NeedsPerson != "" || r.LoginWall != ""
+	wentWrong := r.Write == WriteFailed || r.Facts.Status >= http.StatusBadRequest
+	return !moved || waits || wentWrong || next.PageBound == nil || next.PageBound(args)
+}
+
+// NotRun is the result of a call that was skipped for what an earlier one did.
+func NotRun(earlierName string, earlier Result) Result {
+	why := "changed the situation"
+	if earlier.IsError() {
+		why = "failed"
+	}
+	return Fail("not run, because %s before it %s; call it again if it is still needed", earlierName, why)
+}
 
 // Fail is the result of a call that went wrong. The message names the cause and the fix.
 func Fail(format string, args ...any) Result {

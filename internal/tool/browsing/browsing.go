@@ -24,6 +24,8 @@ type Config struct {
 	Session *browser.Session
 	// Vision says that the caller can see images. Without it none is ever returned.
 	Vision bool
+	// Capable gives the agent a longer list, with drag, double and right click, and tables.
+	Capable bool
 	// Verify adds a screenshot to the result of every action, given Vision.
 	Verify bool
 	// StartURL is opened before the first tool does its work.
@@ -48,6 +50,7 @@ type offer uint8
 const (
 	toAll     offer = iota
 	toSighted       // the agent if its model has vision, and every server
+	toCapable       // the agent if its model is Capable, and every server
 	toServers
 	onRequest
 )
@@ -114,7 +117,7 @@ func ForAgent(config Config, extra []string) ([]tool.Tool, error) {
 	}
 	return build(config, true, func(d definition) bool {
 		asked := slices.Contains(extra, "all") || slices.Contains(extra, d.name) || slices.Contains(extra, strings.TrimPrefix(d.name, "browser_"))
-		return d.offer == toAll || d.offer == toSighted && config.Vision || asked
+		return d.offer == toAll || d.offer == toSighted && config.Vision || d.offer == toCapable && config.Capable || asked
 	}), nil
 }
 
@@ -136,10 +139,38 @@ func build(config Config, lean bool, wanted func(definition) bool) (tools []tool
 		if d.name == "browser_type" {
 			description += offerSecrets(config.Secrets)
 		}
-		spec := tool.Spec{ToolDef: llm.ToolDef{Name: d.name, Description: description, Schema: schemaOf(d.params, lean)}, Lane: "browser", ReadOnly: d.readOnly, Enters: d.enters}
+		spec := tool.Spec{ToolDef: llm.ToolDef{Name: d.name, Description: description, Schema: schemaOf(d.paramsFor(config), lean)}, Lane: "browser", ReadOnly: d.readOnly, Enters: d.enters}
+		spec.PageBound = isPageBound
 		tools = append(tools, lenient{d.bind(f, spec), d.params})
 	}
 	return tools
+}
+
+// paramsFor shows a capable agent the arguments that a small one is spared.
+func (d definition) paramsFor(config Config) []param {
+	params := slices.Clone(d.params)
+	for i := range params {
+		if params[i].advanced && config.Capable {
+			params[i].rare = false
+		}
+	}
+	return params
+}
+
+// isPageBound reports whether a call names a ref or a point. Arguments that can't be read count as such.
+func isPageBound(args json.RawMessage) bool {
+	type targets struct{ Target, Ref, StartTarget, EndTarget, StartRef, EndRef string }
+	var call struct {
+		targets
+		Fields    []targets
+		X, StartX json.RawMessage
+	}
+	if json.Unmarshal(args, &call) != nil || call.X != nil || call.StartX != nil {
+		return true
+	}
+	return slices.ContainsFunc(append(call.Fields, call.targets), func(t targets) bool {
+		return slices.ContainsFunc([]string{t.Target, t.Ref, t.StartTarget, t.EndTarget, t.StartRef, t.EndRef}, browser.IsRef)
+	})
 }
 
 // offerSecrets names as many secrets as a short list has room for. A page with a password field names its own.
@@ -215,6 +246,7 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 	if f.Observe != nil {
 		f.Observe(ctx, r)
 	}
+	r.NoVision = !f.Vision
 	result.Text = r.Text()
 	return result
 }

@@ -31,7 +31,7 @@ func dataTools() []definition {
 			return f.bound(ctx, f.Session.Info(ctx, args.Target), args.Filename)
 		}),
 	}, {
-		name: "browser_tables", description: "Tables as rows, in JSON", params: []param{target, filename}, offer: toServers, readOnly: true,
+		name: "browser_tables", description: "Tables as rows, in JSON", params: []param{target, filename}, offer: toCapable, readOnly: true,
 		bind: does(func(ctx context.Context, f *family, args targetedFile) *browser.Result {
 			return f.bound(ctx, f.Session.Tables(ctx, args.Target), args.Filename)
 		}),

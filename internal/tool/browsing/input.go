@@ -8,7 +8,7 @@ import (
 
 type targeted struct{ Target string }
 
-var button = oneOf("button", "left", "right", "middle").seldom()
+var button = oneOf("button", "left", "right", "middle").forCapable()
 
 // inputTools act on elements.
 func inputTools() []definition {
@@ -16,7 +16,7 @@ func inputTools() []definition {
 		name: "browser_click", brief: "Click an element by ref",
 		description: "Click. Like every action, it waits for what it starts, then answers changed, unchanged, navigated, submitted, blocked or failed, " +
 			"with the lines that appeared (+), went (-) or altered (~).",
-		params: []param{element, target.needed(), flag("doubleClick").seldom(), button, list("modifiers", oneOf("", "Alt", "Control", "ControlOrMeta", "Meta", "Shift")).seldom()},
+		params: []param{element, target.needed(), flag("doubleClick").forCapable(), button, list("modifiers", oneOf("", "Alt", "Control", "ControlOrMeta", "Meta", "Shift")).seldom()},
 		bind: does(func(ctx context.Context, f *family, args struct {
 			Target, Button string
 			DoubleClick    bool
@@ -26,7 +26,7 @@ func inputTools() []definition {
 		}),
 	}, {
 		name: "browser_type", description: "Replace the text of a field or editor, and read it back", brief: "Replace a field's text; submit presses Enter", enters: true,
-		params: []param{element, target.needed(), text("text").needed(), flag("submit").says("then press Enter"), flag("slowly").says("key by key").seldom(), flag("append").says("keep the old text").seldom()},
+		params: []param{element, target.needed(), text("text").needed(), flag("submit").says("then press Enter"), flag("slowly").says("key by key").seldom(), flag("append").says("keep the old text").forCapable()},
 		bind: does(func(ctx context.Context, f *family, args struct {
 			Target, Text string
 			browser.Typing
@@ -76,7 +76,7 @@ func inputTools() []definition {
 			return f.Session.Focus(ctx, args.Target)
 		}),
 	}, {
-		name: "browser_drag", description: "Drag one element onto another", offer: toServers,
+		name: "browser_drag", description: "Drag one element onto another", offer: toCapable,
 		params: []param{text("startElement").seldom(), text("startTarget").needed(), text("endElement").seldom(), text("endTarget").needed()},
 		bind: does(func(ctx context.Context, f *family, args struct{ StartTarget, EndTarget string }) *browser.Result {
 			return f.Session.Drag(ctx, args.StartTarget, args.EndTarget)
@@ -118,7 +118,7 @@ func mouseTools() []definition {
 	x, y := number("x").needed(), number("y").needed()
 	return []definition{{
 		name: "browser_mouse_click_xy", description: "Click a point of a screenshot, where no ref serves", brief: "Click a point of a screenshot", offer: toSighted,
-		params: []param{x, y, button, integer("clickCount").seldom()},
+		params: []param{x, y, button, integer("clickCount").forCapable()},
 		bind: does(func(ctx context.Context, f *family, args struct {
 			browser.Point
 			Button     string

@@ -15,6 +15,7 @@ type param struct {
 	fields                  []param // of an object
 	required                bool
 	rare                    bool // left out of the agent's list, though accepted
+	advanced                bool // rare, but in a capable agent's list
 }
 
 func text(name string) param    { return param{name: name, kind: "string"} }
@@ -30,6 +31,7 @@ func list(name string, items param) param { return param{name: name, kind: "arra
 
 func (p param) needed() param                 { p.required = true; return p }
 func (p param) seldom() param                 { p.rare = true; return p }
+func (p param) forCapable() param             { p.rare, p.advanced = true, true; return p }
 func (p param) says(description string) param { p.description = description; return p }
 
 // Arguments that many tools share. Playwright's element describes the target for a person's approval; errand names it itself.
