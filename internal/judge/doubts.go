@@ -114,6 +114,9 @@ func (k *Checker) ruleByDoubts(ctx context.Context, actions []*evidence.Action, 
 // showsNews reports whether a quote was shown after a write and not just before it. What a write removed can't be quoted,
 // so anything will do after one that only took lines away.
 func showsNews(actions []*evidence.Action, write *evidence.Action, quotes []evidence.Quote) bool {
+	if write.Actor == evidence.ByPerson {
+		return true // the call that waited for the person stands before their write in the record, and shows what came after
+	}
 	before := write.Before
 	for _, action := range actions {
 		if action.Number < write.Number && action.Page() != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/textutil"
 )
 
 // Receipt gives the criteria, with the latest verdict unless the model has worked on after it, and the writes of this turn.
@@ -19,6 +20,12 @@ func (c *Case) Receipt() job.Receipt {
 	}
 	c.mu.Unlock()
 	for _, action := range c.ownActions() {
+		// A person needs only as much of a row as names it.
+		action.Facts.Elements = slices.Clone(action.Facts.Elements)
+		for i := range action.Facts.Elements {
+			element := &action.Facts.Elements[i]
+			element.Row, element.Dialog = textutil.OneLine(element.Row, 50), textutil.OneLine(element.Dialog, 50)
+		}
 		for _, write := range action.Writes {
 			receipt.Writes = append(receipt.Writes, writeOf(action, write))
 		}

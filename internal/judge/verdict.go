@@ -170,7 +170,10 @@ func (r criterionReply) applyTo(criterion *job.Criterion, b *brief, pictured *ev
 	if latest == 0 {
 		return errors.New("it is met, but cites nothing")
 	}
-	changed := slices.ContainsFunc(b.entries[:latest], func(e *entry) bool { return e.action.MayHaveChanged() })
+	// A write by hand may stand after the call that waited for it, and that shows its effect.
+	changed := slices.ContainsFunc(b.entries, func(e *entry) bool {
+		return e.action.MayHaveChanged() && (e.action.Number <= latest || e.action.Actor == evidence.ByPerson)
+	})
 	if criterion.Kind == job.ChangeCriterion && !changed && !r.Already {
 		criterion.Verdict, criterion.Reason = job.NotMet, "nothing was changed up to the entry that the judge cites"
 	}

@@ -51,10 +51,10 @@ type Targets struct {
 type Tally struct {
 	// Succeeded leaves out those whose result a person then rejected.
 	Succeeded int `json:"succeeded"`
-	// Verified counts those among them with a judge's verdict. The others are unverified.
+	Rejected  int `json:"rejected"`
+	Failed    int `json:"failed"`
+	// Verified counts those that succeeded with a judge's verdict. The others are unverified.
 	Verified int `json:"verified"`
-	Rejected int `json:"rejected"`
-	Failed   int `json:"failed"`
 	// P50 and P95 are of the last attempts of all three.
 	P50 int64 `json:"p50_ms"`
 	P95 int64 `json:"p95_ms"`
