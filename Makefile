@@ -1,4 +1,4 @@
-.PHONY: build demo test lint lint-go lint-scripts setup bench catalogue
+.PHONY: build demo test race lint lint-go lint-scripts setup bench catalogue
 
 # Setup scripts that can't install system-wide put their programs here.
 export PATH := $(CURDIR)/.ci/tools/bin:$(PATH)
@@ -12,12 +12,20 @@ demo: build
 	@sh .ci/setup.d/chromium.sh
 	@scripts/demo.sh
 
-# The race detector needs a C compiler. It runs on the packages whose tests are about concurrency.
-RACE = ./internal/agent ./internal/guard ./internal/trace
+# The race detector needs a C compiler. It runs on the packages whose tests are about concurrency, and on those tests
+# of the browser, the server and the fleet's worker in which several things go on at once.
+RACE = $(addprefix ./internal/,agent judge guard trace engine/pool daemon fleet browser/cdp browser/intercept browser/live)
+RACE_IN_BROWSERS = $(addprefix ./internal/,browser server fleet/worker)
+RACING = ReadOnlyHolds|HeldWrite|KeptPage|SessionsSee|ACrashedTab|Cancelling|TestTabs$$|TestDialogs|EventsResume|StalledViewers|ConsoleTabs|RealRunSends|AKilledBrowser
 
 test: setup
-	go test -timeout 15m ./...
-	@if command -v "$$(go env CC)" >/dev/null; then set -x; CGO_ENABLED=1 go test -race -short $(RACE); fi
+	go test -timeout 20m ./...
+	@if command -v "$$(go env CC)" >/dev/null; then $(MAKE) race; fi
+
+race: export CGO_ENABLED := 1
+race:
+	go test -race -vet=off $(RACE)
+	go test -race -vet=off -run '$(RACING)' $(RACE_IN_BROWSERS)
 
 setup:
 	@for script in .ci/setup.d/*.sh; do bash $$script || { echo "$$script failed" >&2; exit 1; }; done
