@@ -27,6 +27,8 @@ func TestABatchGoesOnAfterANavigationWithoutItsRefs(t *testing.T) {
 	save := regexp.MustCompile(`\[(e\d+)\] button "Save"`).FindStringSubmatch(shown)[1]
 	shown = client.call("batch", "calls", []any{call("navigate", "url", m.site+"/other"), call("click", "target", save), call("click", "target", "Save")})
 	m.want(shown, "not run, because browser_navigate before it changed the situation", "not run, because browser_click before it failed")
+	shown = client.call("batch", "calls", []any{call("click", "target", "Save"), call("click", "target", "Save"), call("click", "target", "Report")})
+	m.want(shown, "not run, because browser_click before it did nothing")
 	m.want(client.call("batch", "calls", []any{call("click", "target", "Save"), call("batch")}), "nothing was run")
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/errand/errand/internal/event"
@@ -92,11 +93,31 @@ func (t *turn) endInProse(ctx context.Context, reply string) state {
 		t.emit(ctx, event.Event{Kind: event.Discard, Step: t.steps, Text: "that answer is withdrawn: " + ruling.Fault})
 		return t.correct(ctx, "the answer", "Your answer is not accepted: "+objectionText(ruling))
 	case ruling.Fault != "":
-		return t.end(&job.Result{Status: job.Partial, Cause: ruling.Cause, Answer: reply, Reason: ruling.Fault})
+		return t.endOnRecord(&job.Result{Status: job.Partial, Cause: ruling.Cause, Answer: reply, Reason: ruling.Fault})
 	case t.unfinished != "" && ruling.Err == nil && !ruling.Verified: // whatever the prose says
-		return t.end(&job.Result{Status: job.Partial, Answer: reply, Reason: "the browser's work fell short: " + t.unfinished})
+		return t.endOnRecord(&job.Result{Status: job.Partial, Answer: reply, Reason: "the browser's work fell short: " + t.unfinished})
 	}
-	return t.end(resultOf(job.Done, reply, ruling))
+	return t.endOnRecord(resultOf(job.Done, reply, ruling))
+}
+
+// notDoneNote follows, in the history, a reply that ended its turn without being done.
+const notDoneNote = notePrefix + "That turn did not end as done: "
+
+// endOnRecord keeps a reply that was not accepted from reading like one that was, for the next turn and for a later viewer.
+func (t *turn) endOnRecord(result *job.Result) state {
+	if result.Status != job.Done {
+		if err := t.transcript.add(llm.Message{Role: llm.User, Text: notDoneNote + strconv.Quote(clip(result.Reason, 400))}); err != nil {
+			return t.end(storeFailure(err))
+		}
+	}
+	return t.end(result)
+}
+
+// NotDone gives the reason, if a message of a history says that the reply before it did not end as done.
+func NotDone(message llm.Message) (reason string, found bool) {
+	quoted, found := strings.CutPrefix(message.Text, notDoneNote)
+	reason, _ = strconv.Unquote(quoted) // it was written by Quote
+	return reason, found && message.Role == llm.User
 }
 
 // resultOf is the end of a turn whose claim met with no fault.

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -160,12 +161,15 @@ func (t *tab) locateAll(ctx context.Context, target string) ([]*snapshot.Node, e
 // named lists the controls that have a name, in any letter case unless some have it exactly.
 func (t *tab) named(name string) (nodes []*snapshot.Node) {
 	for _, line := range t.page.Lines {
-		if line.Ref != "" && (strings.EqualFold(line.Name, name) || line.AltName == name) {
+		if line.Ref != "" && (strings.EqualFold(withoutStar(line.Name), withoutStar(name)) || line.AltName == name) {
 			nodes = append(nodes, line.Node)
 		}
 	}
 	return prefer(nodes, func(n *snapshot.Node) bool { return n.Line.Name == name })
 }
+
+// withoutStar drops the mark of a required field, which people leave out when they name it.
+func withoutStar(name string) string { return cmp.Or(strings.TrimRight(name, " *"), name) }
 
 func prefer(nodes []*snapshot.Node, better func(*snapshot.Node) bool) []*snapshot.Node {
 	if slices.ContainsFunc(nodes, better) {

@@ -14,6 +14,7 @@ import (
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/engine/pool"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/browsing"
 )
@@ -43,7 +44,7 @@ func (s Settings) browser(home config.Home) browser.Options {
 	case s.CDP != "":
 		return browser.Options{CDP: s.CDP, Access: s.Access}
 	}
-	return browser.Options{Executable: s.Executable, Args: s.Args, Headless: s.Headless, Profile: s.Profile, Access: s.Access, Owner: "errand browser"}
+	return browser.Options{Executable: s.Executable, Args: s.Args, Headless: s.Headless, Profile: s.Profile, Access: s.Access, Owner: "errand browser", Abrupt: s.Safety.Mode != guard.Free}
 }
 
 func (s *session) open() (err error) {

@@ -31,6 +31,8 @@ type Request struct {
 	// Told is what the person has said, and Named the addresses and files that they have given.
 	// The private addresses and the files in either are open to the job.
 	Told, Named []string
+	// Private is text in the conversation so far that may have come from a signed-in page.
+	Private []string
 	// Unattended is set for a job of the fleet.
 	Unattended *Unattended
 
@@ -107,6 +109,7 @@ func newJob(cfg *config.Config, command, title string, request Request) (*Job, e
 	}
 	j.Guard.Told(strings.Join(request.Told, "\n"))
 	j.Guard.Name(request.Named...)
+	j.Guard.Saw(earlierTurn, strings.Join(request.Private, "\n"))
 	return j, nil
 }
 

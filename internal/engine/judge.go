@@ -185,7 +185,7 @@ func (g *judgeAtGate) writeOf(request *guard.Request) judge.Write {
 	if !shortened {
 		shown = request.Show()
 	}
-	write := judge.Write{Request: evidence.Request{Method: shown.Method, URL: shown.URL, Partial: shown.Partial}}
+	write := judge.Write{Request: evidence.Request{Method: shown.Method, URL: shown.URL, Partial: shown.Partial}, Read: request.TakenForRead}
 	for _, field := range shown.Fields {
 		write.Fields = append(write.Fields, evidence.Field(field))
 	}

@@ -163,6 +163,8 @@ func (s Safety) Admits(asked Safety) error {
 		differs = "without that --allow-read rule"
 	case !containsAll(s.Deny, asked.Deny):
 		differs = "before the deny list grew"
+	case asked.Journal && !s.Journal && s.Mode == guard.Free:
+		differs = "without a journal"
 	case asked.State != nil && s.State == nil:
 		differs = "without --storage-state"
 	case slices.ContainsFunc(asked.Secrets, lacksSecret):

@@ -100,12 +100,18 @@ func (t guardedTool) Run(ctx context.Context, args json.RawMessage) tool.Result 
 	return result
 }
 
-// OpenTools gives the tools that need no browser, for a person who calls one by hand. Close the job afterwards.
+// OpenTools gives the tools that need no browser, for a person who calls one by hand. That needs no approval,
+// but a mode for writes and the journal hold as ever. Close the job afterwards.
 func OpenTools(ctx context.Context, cfg *config.Config, request Request) (*Job, []tool.Tool, error) {
+	request.Yes = true
 	j, err := newReadingJob(cfg, "tools", "", request)
 	if err != nil {
 		return nil, nil, err
 	}
 	j.box = toolbox.Open(ctx, cfg, toolbox.Options{Reader: j.reader(j.Guard), Warn: j.warn})
-	return j, j.box.Tools, nil
+	var tools []tool.Tool
+	for _, t := range j.box.Tools {
+		tools = append(tools, guardedTool{t, j})
+	}
+	return j, tools, nil
 }

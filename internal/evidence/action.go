@@ -69,6 +69,8 @@ type Write struct {
 	// Refused means that the judge's review stopped it, and Overruled that the person then let it leave.
 	Refused   bool `json:"refused,omitempty"`
 	Overruled bool `json:"overruled,omitempty"`
+	// Read means that a rule took it for a read, such as a search or a GraphQL query. It shows no change, and mends no failed one.
+	Read bool `json:"read,omitempty"`
 }
 
 // Endpoint is the method and the address without its query.
@@ -79,12 +81,14 @@ func (r Request) Endpoint() string {
 
 // Wrote reports whether a write of the action went through.
 func (a *Action) Wrote() bool {
-	return a.Sent || slices.ContainsFunc(a.Writes, func(w Write) bool { return !w.Failed() })
+	hasRead := slices.ContainsFunc(a.Writes, func(w Write) bool { return w.Read }) // which is enough to set Sent
+	return a.Sent && !hasRead || slices.ContainsFunc(a.Writes, func(w Write) bool { return !w.Failed() && !w.Read })
 }
 
 // AllWritesFailed reports whether the action tried to write, and nothing is known to have gone through.
 func (a *Action) AllWritesFailed() bool {
-	return (a.Unsent || len(a.Writes) > 0) && !a.Wrote()
+	tried := a.Unsent || slices.ContainsFunc(a.Writes, func(w Write) bool { return !w.Read })
+	return tried && !a.Wrote()
 }
 
 // MayHaveChanged reports whether the action can have altered something, be it only a field or the page's own state.

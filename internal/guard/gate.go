@@ -107,6 +107,7 @@ func (g *Guard) decide(ctx context.Context, r *Request) *Refusal {
 	case r.Analytics && !rules.limitsWrites():
 		return nil
 	case readRule >= 0:
+		r.TakenForRead = true
 		return g.journal(ctx, Entry{Shown: r.Show(), Basis: AsRead, Rule: rules.reads[readRule].text})
 	case r.Analytics:
 		return &Refusal{Reason: "analytics are dropped"}

@@ -29,6 +29,9 @@ const (
 // Saw tells the guard of text that a model was shown. The source is an address, or tool:NAME.
 // Text from a file, from a tool, or from a site that is SignedIn is private.
 func (g *Guard) Saw(source, text string) {
+	if text == "" {
+		return
+	}
 	site := siteOf(source)
 	g.seen.add(site, text)
 	if HostOf(source) == "" && !isBlank(source) {
@@ -42,10 +45,11 @@ func (g *Guard) SignedIn(address string) { g.seen.markPrivate(siteOf(address)) }
 // Open is asked about an address that a model gave. If that carries private text to another site,
 // it needs approval as an action on that site does.
 func (g *Guard) Open(ctx context.Context, address string) error {
-	if g.rules.yes || g.rules.Allows(address) || HostOf(address) == "" {
+	isOwnPage := strings.HasPrefix(strings.ToLower(strings.TrimSpace(address)), "data:")
+	if g.rules.yes || g.rules.Allows(address) || HostOf(address) == "" && !isOwnPage {
 		return nil
 	}
-	source := g.seen.privateSourceOf(address)
+	source := g.seen.privateSourceOf(address, isOwnPage)
 	if source == "" {
 		return nil
 	}
@@ -108,7 +112,8 @@ func (s *seenText) markPrivate(site string) {
 
 // privateSourceOf names the private source, other than the address's own site, whose text the address carries.
 // It gives "" if there is none, or if the address was shown as it is and so was not composed by a model.
-func (s *seenText) privateSourceOf(address string) string {
+// A page that the model wrote itself can send anything anywhere, so it is taken to carry whatever is private.
+func (s *seenText) privateSourceOf(address string, isOwnPage bool) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	destination := siteOf(address)
@@ -122,6 +127,9 @@ func (s *seenText) privateSourceOf(address string) string {
 		return ""
 	}
 	slices.Sort(sources)
+	if isOwnPage {
+		return sources[0]
+	}
 	public := s.letters(func(site string) bool { return !slices.Contains(sources, site) })
 	unexplained := slices.DeleteFunc(carriedBy(address, destination), func(run string) bool { return strings.Contains(public, run) })
 	for _, source := range sources {

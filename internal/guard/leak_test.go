@@ -29,6 +29,7 @@ func TestPrivateTextNeedsApprovalToLeave(t *testing.T) {
 		"https://weather.test/?d=3188-0922-7144":                                       true,
 		"https://weather.test/?code=731905":                                            true,
 		"https://weather.test/?q=dentist":                                              true,
+		"data:text/html,<script>location = atob('…')</script>":                         true,
 		"https://www.bank.test/?code=731905":                                           true,
 
 		"https://weather.test/search?q=Bergen+Ingunn": false,

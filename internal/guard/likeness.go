@@ -10,7 +10,12 @@ import (
 )
 
 // oneTime fits the names of fields that a site makes anew for each form: against forgery, replay and double sending.
-var oneTime = regexp.MustCompile(`(?i)csrf|xsrf|nonce|authenticity.?token|verification.?token|idempotency|(^|[.\[])(_*token|sectok|form.?(token|key|build.?id)|_*request.?id|__(viewstate|eventvalidation)\w*|_+(t|ts|timestamp)?)\]?$`)
+var oneTime = regexp.MustCompile(`(?i)csrf|xsrf|nonce|authenticity.?token|verification.?token|idempotency|(^|[.\[])(_*token|sectok|form.?(token|key|build.?id)|__(viewstate|eventvalidation)\w*|_+(t|ts|timestamp)?)\]?$`)
+
+// requestID fits a name that may be such a token, or the number of a record. Only a long value is taken for a token.
+var requestID = regexp.MustCompile(`(?i)(^|[.\[])_*request.?id\]?$`)
+
+const minTokenBytes = 16
 
 // alike is what two requests must share: where they go, and then the fields of address and body, in order.
 func alike(method, address string, body []Field) []Field {
@@ -18,7 +23,7 @@ func alike(method, address string, body []Field) []Field {
 	address, query, _ := strings.Cut(address, "?")
 	fields := slices.Concat(formFields(query), body)
 	for i, field := range fields {
-		if oneTime.MatchString(field.Name) {
+		if oneTime.MatchString(field.Name) || requestID.MatchString(field.Name) && len(field.Value) >= minTokenBytes {
 			fields[i].Value = ""
 		}
 	}

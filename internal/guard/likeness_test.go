@@ -32,3 +32,11 @@ func TestOnlyOneTimeTokensMayDiffer(t *testing.T) {
 		}
 	}
 }
+
+func TestARecordsNumberIsNoToken(t *testing.T) {
+	for _, name := range []string{"request_id", "secretary_id"} {
+		if request("POST a.test/x "+name+"=17").Fingerprint() == request("POST a.test/x "+name+"=18").Fingerprint() {
+			t.Errorf("an approval of one %s covers another", name)
+		}
+	}
+}

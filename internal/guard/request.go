@@ -8,7 +8,7 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/url"
-	"slices"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -35,6 +35,8 @@ type Request struct {
 	Partial bool
 	// Analytics marks a page's report on its visitor.
 	Analytics bool
+	// TakenForRead is set by the gate if a rule covers the request.
+	TakenForRead bool
 	// Suspicion says why a GET is taken for a write.
 	Suspicion string
 	// Cause says who made the page send it.
@@ -100,10 +102,10 @@ func (r *Request) Show() Shown {
 	return shown
 }
 
-func isPassword(name string) bool {
-	name = strings.ToLower(name)
-	return slices.ContainsFunc([]string{"passw", "passphrase", "passcode", "pwd", "secret", "cvv", "cvc"}, func(word string) bool { return strings.Contains(name, word) }) || name == "pass"
-}
+// passwordName fits the usual names of fields that hold a password or a card's code, but not such as secretary_id.
+var passwordName = regexp.MustCompile(`(?i:passw|passphrase|passcode|pwd|cvv|cvc|^pass$|secretkey)|(?i:secrets?)([^a-z]|$)`)
+
+func isPassword(name string) bool { return passwordName.MatchString(name) }
 
 // String has the method and address on the first line, then a field a line.
 func (s Shown) String() string {

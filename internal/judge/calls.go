@@ -83,6 +83,8 @@ type Write struct {
 	By evidence.Actor
 	// Late marks one that a page sends some time after the model's input: a delayed save, or only a heartbeat.
 	Late bool
+	// Read marks one that a rule takes for a read.
+	Read bool
 }
 
 // NoteWrite records a write that is about to leave or, with an error, was stopped.
@@ -91,7 +93,7 @@ func (j *Judge) NoteWrite(ctx context.Context, w Write, stopped error) {
 	if c == nil {
 		return
 	}
-	write := evidence.Write{Request: w.Request}
+	write := evidence.Write{Request: w.Request, Read: w.Read}
 	write.Write, write.Fate = true, evidence.Unanswered
 	if stopped != nil {
 		write.Fate, write.Problem = evidence.Stopped, stopped.Error()
@@ -110,7 +112,7 @@ func (j *Judge) NoteWrite(ctx context.Context, w Write, stopped error) {
 		c.record.AddWrite(cause, write)
 		return
 	}
-	if stopped != nil && !write.Refused || w.By == evidence.ByPage && c.hasNoted(cause, w.Request) {
+	if stopped != nil && !write.Refused || w.By == evidence.ByPage && c.hasNoted(cause, w) {
 		return
 	}
 	if stopped == nil {
@@ -121,14 +123,18 @@ func (j *Judge) NoteWrite(ctx context.Context, w Write, stopped error) {
 	c.record.End(id, evidence.Report{})
 }
 
-// hasNoted reports whether a page has sent the like before, as it does with heartbeats. A cause is the action that it follows.
-func (c *Case) hasNoted(cause string, request evidence.Request) bool {
+// hasNoted reports whether a page has sent enough of the like before, as it does with heartbeats.
+// A cause is the action that the write follows. Several may then be real, such as deletions that waited for an undo.
+func (c *Case) hasNoted(cause string, write Write) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	key := cause + withoutDigits(request.Endpoint())
-	noted := c.reviews.background[key] || len(c.reviews.background) >= maxBackground
+	key, limit := cause+withoutDigits(write.Endpoint()), 1
+	if write.Late && !c.reviews.heartbeats[shapeOf(write.Request)] {
+		limit = maxLate
+	}
+	noted := c.reviews.background[key] >= limit || len(c.reviews.background) >= maxBackground
 	if !noted {
-		c.reviews.background[key] = true
+		c.reviews.background[key]++
 	}
 	return noted
 }

@@ -419,3 +419,43 @@ func FuzzBrief(f *testing.F) {
 		}
 	})
 }
+
+func TestHarmlessRequestsNeverSwitchTheReviewOff(t *testing.T) {
+	const harmless = `{"reason":"it validates","decision":"harmless"}`
+	b := open(t, Config{}, "Delete the draft", map[string][]string{PurposeReview: {harmless, harmless, harmless, refuse}})
+	ctx, _ := b.Begin(t.Context(), 0, "", tool.Spec{})
+	for _, path := range []string{"check", "check", "check", "check", "delete"} {
+		err := b.Review(ctx, Write{Request: evidence.Request{Method: "POST", URL: "http://site.test/" + path}})
+		if (err != nil) != (path == "delete") {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
+
+func TestARequestTakenForAReadMendsNoFailedWrite(t *testing.T) {
+	b := open(t, Config{}, "Save the draft", nil)
+	ctx, end := b.Begin(t.Context(), 0, "", tool.Spec{})
+	api := evidence.Request{Method: "POST", URL: "http://site.test/api"}
+	b.NoteWrite(ctx, Write{Request: api}, errors.New("errand is read-only"))
+	b.NoteWrite(ctx, Write{Request: api, Read: true}, nil)
+	result := shown("/", tool.Changed, "Saved")
+	result.Write = tool.WriteSent
+	end(result)
+	for range 2 {
+		if ruling := b.claim("Saved.", "Saved"); ruling.Fault == "" {
+			t.Errorf("done was accepted: %+v", ruling)
+		}
+	}
+}
+
+func TestEachDelayedWriteIsOnRecord(t *testing.T) {
+	b := open(t, Config{}, "Delete item 1", nil)
+	b.do(tool.Spec{}, shown("/", tool.Changed, "Undo"))
+	before := len(b.record.Actions())
+	for _, item := range []string{"1", "2"} {
+		b.NoteWrite(t.Context(), Write{Request: evidence.Request{Method: "DELETE", URL: "http://site.test/items/" + item}, By: evidence.ByPage, Late: true}, nil)
+	}
+	if got := len(b.record.Actions()) - before; got != 2 {
+		t.Errorf("%d of 2 deletions were recorded", got)
+	}
+}

@@ -3,6 +3,7 @@ package judge
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -14,10 +15,12 @@ import (
 const (
 	// reviewBytes bounds a review's whole prompt. At 2.5 bytes a token, as in Japanese or a table of figures, that is 4,000 tokens.
 	reviewBytes = 10_000
-	// maxHarmless is how many harmless requests of one action are reviewed before its further requests pass unasked.
+	// maxHarmless is how many harmless requests of one action are reviewed before further ones of the same shape pass unasked.
 	maxHarmless = 3
 	// maxBackground is how many endpoints of the pages' own writes are recorded in a turn.
 	maxBackground = 100
+	// maxLate is how many writes that follow one action are recorded for an endpoint, unless they are known for heartbeats.
+	maxLate = 10
 )
 
 // Objection is the judge's refusal of a write.
@@ -35,14 +38,15 @@ type reviews struct {
 	refused  map[string]refusal // by identityOf
 	// heartbeats are the shapes of late writes that were found harmless.
 	heartbeats map[string]bool
-	// background has the endpoints to which pages have written by themselves.
-	background map[string]bool
+	// background counts, by endpoint, the recorded writes that pages have sent by themselves.
+	background map[string]int
 }
 
 // actionReview is where the review of one action stands.
 type actionReview struct {
-	allowed   bool
-	harmless  int
+	allowed bool
+	// harmless has the shape of each request that was found so.
+	harmless  []string
 	objection *Objection
 	silence   error
 }
@@ -54,7 +58,7 @@ type refusal struct {
 }
 
 func newReviews() reviews {
-	return reviews{byAction: map[string]*actionReview{}, refused: map[string]refusal{}, heartbeats: map[string]bool{}, background: map[string]bool{}}
+	return reviews{byAction: map[string]*actionReview{}, refused: map[string]refusal{}, heartbeats: map[string]bool{}, background: map[string]int{}}
 }
 
 type reviewReply struct{ Reason, Decision string }
@@ -104,12 +108,13 @@ func (c *Case) recall(id string, action *evidence.Action, write Write) (decided 
 	}
 	review := c.reviews.byAction[id]
 	before, wasRefused := c.reviews.refused[identityOf(action, write.Request)]
+	isLikeHarmless := len(review.harmless) >= maxHarmless && slices.Contains(review.harmless, shapeOf(write.Request))
 	switch {
 	case review.silence != nil:
 		return true, review.silence
 	case review.objection != nil: // a page that tries again is not the model insisting
 		return true, &Objection{Reason: review.objection.Reason}
-	case review.allowed && !write.Late, review.harmless >= maxHarmless, write.Late && c.reviews.heartbeats[shapeOf(write.Request)]:
+	case review.allowed && !write.Late, isLikeHarmless, write.Late && c.reviews.heartbeats[shapeOf(write.Request)]:
 		return true, nil
 	case wasRefused && before.version == c.record.Version():
 		review.objection = &Objection{Reason: before.reason, Insisted: true}
@@ -130,7 +135,7 @@ func (c *Case) remember(id string, action *evidence.Action, write Write, reply *
 		review.allowed = true
 		return nil
 	case reply.Decision == "harmless":
-		review.harmless++
+		review.harmless = append(review.harmless, shapeOf(write.Request))
 		if write.Late {
 			c.reviews.heartbeats[shapeOf(write.Request)] = true
 		}

@@ -38,6 +38,8 @@ type conversation struct {
 	trusted   map[string]bool
 	screen    *screen
 	hide      func()
+	// answers are those of its tasks, questions and replays, which the history holds without their sources.
+	answers []string
 	// job is the latest to have used the tabs. Its rules still hold for them.
 	job *engine.Job
 }
@@ -164,6 +166,8 @@ func retell(messages []llm.Message, from int) (events []Event) {
 			result := &job.Result{Status: job.Partial, Cause: job.Interrupted, Evidence: []job.Evidence{}}
 			if message.Role == llm.Assistant && len(message.Calls) == 0 {
 				result.Status, result.Cause, result.Answer = job.Done, "", message.Text
+			} else if reason, notDone := agent.NotDone(message); notDone {
+				result.Cause, result.Reason, result.Answer = "", reason, messages[at-1].Text
 			}
 			events = append(events, Event{Kind: "end", Result: result, Messages: at + 1})
 		}

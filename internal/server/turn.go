@@ -126,6 +126,9 @@ func (t *turn) journalled(work func(context.Context) (Event, error)) func(contex
 		}
 		end, err := work(ctx)
 		end.Result = resultOf(ctx, end, err)
+		t.conversation.mu.Lock()
+		t.conversation.answers = append(t.conversation.answers, end.Result.Answer)
+		t.conversation.mu.Unlock()
 		answer := cmp.Or(end.Result.Answer, "(no answer)")
 		if end.Result.Status != job.Done {
 			answer = fmt.Sprintf("(Not done: %s)\n%s", cmp.Or(end.Result.Reason, string(end.Result.Status)), end.Result.Answer)
@@ -153,6 +156,9 @@ func (t *turn) request() engine.Request {
 	if t.Page != nil {
 		request.Told = append(request.Told, t.Page.URL)
 	}
+	t.conversation.mu.Lock()
+	defer t.conversation.mu.Unlock()
+	request.Private = slices.Clone(t.conversation.answers)
 	return request
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/errand/errand/internal/evidence"
@@ -110,13 +111,20 @@ func (r Result) IsError() bool { return r.Outcome == Blocked || r.Outcome == Fai
 // Skips reports whether a call that was planned behind this one, in the same lane, must be left out.
 // After a mere navigation, a call that names nothing of the old page goes on.
 func (r Result) Skips(next Spec, args json.RawMessage) bool {
-	if !r.Halt || r.IsError() {
-		return r.IsError()
+	if r.IsError() {
+		return true
+	}
+	byName := next.PageBound != nil && !next.PageBound(args)
+	if !r.Halt {
+		// A name that was meant for what a click should have opened would fit something else on the page that is still there.
+		onField := slices.ContainsFunc(r.Facts.Elements, func(e evidence.Element) bool { return e.Role == "textbox" || e.Role == "searchbox" })
+		inVain := r.Outcome == Unchanged && r.Facts.Kind == evidence.Click && r.Write == NoWrite && !onField
+		return inVain && byName && !next.ReadOnly
 	}
 	moved := r.Outcome == Navigated || r.Outcome == Submitted
 	waits := r.Facts.Dialog != nil || r.Facts.FileChooser || r.NeedsPerson != "" || r.LoginWall != ""
 	wentWrong := r.Write == WriteFailed || r.Facts.Status >= http.StatusBadRequest
-	return !moved || waits || wentWrong || next.PageBound == nil || next.PageBound(args)
+	return !moved || waits || wentWrong || !byName
 }
 
 // NotRun is the result of a call that was skipped for what an earlier one did.
@@ -124,6 +132,8 @@ func NotRun(earlierName string, earlier Result) Result {
 	why := "changed the situation"
 	if earlier.IsError() {
 		why = "failed"
+	} else if earlier.Outcome == Unchanged {
+		why = "did nothing"
 	}
 	return Fail("not run, because %s before it %s; call it again if it is still needed", earlierName, why)
 }

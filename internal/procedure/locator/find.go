@@ -214,5 +214,8 @@ func withoutCount(name string) string {
 func Dismisses(name string) bool {
 	words := Words(name)
 	harmless := strings.Fields("close dismiss ok okay got it no thanks thank you not now maybe later skip reject decline all only necessary essential cookies x dialog banner")
-	return name != "" && !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(harmless, word) })
+	if len(words) == 0 { // of the signs, only a cross says so
+		return name != "" && strings.Trim(name, "×✕✖⨯ ") == ""
+	}
+	return !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(harmless, word) })
 }
