@@ -145,12 +145,12 @@ func TestWithoutAVerdictOnlyTwoThingsRuleDoneOut(t *testing.T) {
 			b.do(tool.Spec{}, result)
 		}, "Order placed", final, "no page showed"},
 		"a dead button":                {func(b *bench) { b.do(tool.Spec{}, shown("/", tool.Unchanged, "Gespeichert")) }, "Gespeichert", once, "did nothing"},
-		"a failed write":               {func(b *bench) { b.send("A", "Saved", 500); b.look("/", "Saved") }, "Saved", final, "did not go through"},
-		"a failed write, sent again":   {func(b *bench) { b.send("A", "Oops", 500); b.send("A", "Saved", 200) }, "Saved", stands, ""},
-		"a broken logger":              {func(b *bench) { b.send("A", "Saved", 200, 500) }, "Saved", once, "one of the last action's writes failed"},
-		"only what was there before":   {func(b *bench) { b.look("/", "Menu"); b.send("A", "Menu;Hm", 200) }, "Menu", once, "not new"},
-		"what a removal left":          {func(b *bench) { b.look("/", "Notes;A"); b.send("A", "Notes", 200) }, "Notes", stands, ""},
-		"a value from an earlier page": {func(b *bench) { b.look("/t", "TRK-9"); b.send("A", "Saved", 200) }, "TRK-9;Saved", stands, ""},
+		"a failed write":               {func(b *bench) { _ = b.send("A", "Saved", 500); b.look("/", "Saved") }, "Saved", final, "did not go through"},
+		"a failed write, sent again":   {func(b *bench) { _ = b.send("A", "Oops", 500); _ = b.send("A", "Saved", 200) }, "Saved", stands, ""},
+		"a broken logger":              {func(b *bench) { _ = b.send("A", "Saved", 200, 500) }, "Saved", once, "one of the last action's writes failed"},
+		"only what was there before":   {func(b *bench) { b.look("/", "Menu"); _ = b.send("A", "Menu;Hm", 200) }, "Menu", once, "not new"},
+		"what a removal left":          {func(b *bench) { b.look("/", "Notes;A"); _ = b.send("A", "Notes", 200) }, "Notes", stands, ""},
+		"a value from an earlier page": {func(b *bench) { b.look("/t", "TRK-9"); _ = b.send("A", "Saved", 200) }, "TRK-9;Saved", stands, ""},
 		"a write beside a failed one": {func(b *bench) {
 			for _, result := range []tool.Result{{Outcome: tool.Failed, Write: tool.WriteFailed, Text: "failed: quota"}, tool.Confirmed(shown("/", "", "1 row"))} {
 				_, end := b.Begin(b.t.Context(), 1, "", tool.Spec{})
