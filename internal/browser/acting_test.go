@@ -143,3 +143,39 @@ func TestADialogIsNoMenu(t *testing.T) {
 	s.want(s.Select(t.Context(), "#add", []string{"Portland"}), "changed", "1234")
 	s.want(s.Select(t.Context(), "#add", []string{"Nurses"}), "failed", "did nothing", `button "Invite"`)
 }
+
+func TestADrawnSliderTellsItsAppWhenAKeyMovesIt(t *testing.T) {
+	t.Parallel()
+	s := visit(t, pages{"/": `<div style="position:absolute;width:1px;height:1px;overflow:hidden"><input type="range" id="bags" aria-label="Bags" max="5" step="0.1" value="1"></div>
+		<script>const saved = [];
+		document.onkeydown = (e) => { e.preventDefault(); $('bags').stepUp(e.key === 'ArrowUp' ? 1 : -1); saved.push($('bags').value) }</script>`})
+	for _, value := range []string{"3.3", "5", "0"} {
+		s.want(s.Fill(t.Context(), []Field{{"#bags", value}}), "changed")
+	}
+	s.holds("saved", `["3.3","5","0"]`)
+}
+
+func TestFillingAComboboxThatForgetsTypedText(t *testing.T) {
+	t.Parallel()
+	const box = `<input id="crop" role="combobox" aria-controls="list" aria-expanded="false" value="Oats">`
+	const list = `<div id="list" role="listbox" hidden><div role="option">Rye</div></div><script>let chosen = 'Oats';
+		const show = (on) => { $('list').hidden = !on; $('crop').ariaExpanded = on };
+		$('crop').oninput = () => show(true);
+		$('crop').onblur = () => { $('crop').value = chosen; show(false) };
+		$('list').onmousedown = (e) => e.preventDefault();
+		$('list').onclick = (e) => { $('crop').value = chosen = e.target.textContent; show(false) }</script>`
+	s := visit(t, pages{"/": `<p>` + box + `<button aria-haspopup="listbox">Open</button></p>` + list, "/search": box + list})
+	s.want(s.Fill(t.Context(), []Field{{"#crop", "Rye"}}), "changed", "!not chosen")
+	s.holds("chosen", `"Rye"`)
+	s.open("/search")
+	s.want(s.Fill(t.Context(), []Field{{"#crop", "Rye"}}), "changed", "its option is not chosen")
+	s.holds("chosen", `"Oats"`)
+}
+
+func TestAClickOnADiagramsBoxLandsOnItsBody(t *testing.T) {
+	t.Parallel()
+	s := visit(t, pages{"/": `<svg width="300" height="100"><g id="box" onclick="" style="cursor:pointer">
+		<rect x="10" y="30" width="100" height="30" fill="tan" onmousedown="say('body')"/><text x="30" y="50" pointer-events="none">Shout</text>
+		<circle cx="105" cy="20" r="10"/></g></svg>`})
+	s.click("#box", "changed", "body")
+}

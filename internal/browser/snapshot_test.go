@@ -238,7 +238,19 @@ func TestTheFirstLookWaitsForTheApp(t *testing.T) {
 	const late = `<div id="root"></div><script>
 		const worker = new Worker(URL.createObjectURL(new Blob(['setTimeout(() => postMessage(0), 600)'])));
 		worker.onmessage = () => $('root').innerHTML = '<button>Ready</button>'</script>`
-	s := visit(t, pages{"/": late, "/never": `<div id="root"></div>`})
+	const shell = `<script src="/app.js"></script><a href="#root" style="position:absolute;width:1px;height:1px;overflow:hidden">Skip</a>
+		<header><button>Share</button><button>Menu</button></header><section tabindex="0" onclick="" style="height:90vh;cursor:pointer"></section>`
+	const splash = `<button>A</button><button>B</button><button>C</button><button>D</button>
+		<div id="splash" style="position:fixed;inset:0;background:white">One moment…</div>` + late + `<script>worker.addEventListener('message', () => $('splash').remove())</script>`
+	s := visit(t, pages{"/": late, "/shell": shell + late, "/splash": splash, "/never": `<div id="root"></div>`})
 	s.want(s.last, "navigated", `button "Ready"`, "![pending]")
+	for _, path := range []string{"/shell", "/splash"} {
+		s.want(s.Navigate(t.Context(), s.url+path), "navigated", `button "Ready"`, "![pending]")
+	}
 	s.want(s.Navigate(t.Context(), s.url+"/never"), "navigated", "[pending] still waiting for the app to draw")
+}
+
+func TestAFieldInAListIsNotNamedByTheItemAbove(t *testing.T) {
+	s := visit(t, pages{"/": `<ul><li><span>archive</span><div>6m ago</div><li><span><input value="notes.txt"></span><div>1s ago</div></ul>`})
+	s.shows(`textbox value="notes.txt"`)
 }

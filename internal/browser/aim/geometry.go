@@ -58,11 +58,24 @@ func PartsOf(n *snapshot.Node) (parts []Part) {
 		if line := inner.Line; line != nil && line.Ref != "" {
 			box := [4]float32{(line.Box.X - n.Box.X) / n.Box.W, (line.Box.Y - n.Box.Y) / n.Box.H, line.Box.W / n.Box.W, line.Box.H / n.Box.H}
 			same := n.Line != nil && line.Name != "" && line.Name == n.Line.Name && !line.NamedByGuess()
-			parts = append(parts, Part{box, same})
+			parts = append(parts, Part{box, same || isBackdropOf(n, line)})
 			if len(parts) == maxParts {
 				break
 			}
 		}
 	}
 	return parts
+}
+
+// isBackdropOf reports whether a part is the nameless shape on which an element's own name is written, as in a diagram.
+func isBackdropOf(n *snapshot.Node, part *snapshot.Line) bool {
+	if n.Line == nil || part.Name != "" {
+		return false
+	}
+	for holder, text := range n.Pieces() {
+		if text == n.Line.Name && part.Box.Contains(holder.Box) {
+			return true
+		}
+	}
+	return false
 }

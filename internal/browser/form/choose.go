@@ -43,6 +43,44 @@ func (d *Driver) chooseSuggestion(e Element, value string) error {
 	return d.Type(e, value, Typing{})
 }
 
+// typeOrChoose types into a combobox, where text that matches an option is not yet a choice and may go with the focus.
+// A dropdown has that option chosen. Elsewhere it is only pointed out, since a click on a suggestion may start a search.
+func (d *Driver) typeOrChoose(e Element, value string) error {
+	m := &menu{Driver: d, control: e, closed: d.page.Latest()}
+	check, err := d.enter(e, value, Typing{})
+	if err != nil {
+		return err
+	}
+	isOffered := func() bool {
+		return slices.ContainsFunc(m.items(), func(item *snapshot.Line) bool { return strings.EqualFold(item.Name, value) })
+	}
+	if hasOpener(e.Node()) {
+		if err := d.page.Settle(); err != nil {
+			return err
+		}
+		if isOffered() {
+			return d.chooseInMenu(e, []string{value})
+		}
+	}
+	d.report.Verify(func() error {
+		if isOffered() {
+			d.report.Notef("%s is typed, but its option is not chosen; click that if the field needs a choice", QuoteAll([]string{value}))
+		}
+		return check()
+	})
+	return nil
+}
+
+// hasOpener reports whether a combobox has a button beside it that opens its list, as a dropdown does.
+func hasOpener(box *snapshot.Node) bool {
+	for n := range box.Parent.Children() {
+		if n.Role() == "button" && n.Attr("aria-haspopup") == "listbox" {
+			return true
+		}
+	}
+	return false
+}
+
 type option struct {
 	Label, Value       string
 	Selected, Disabled bool

@@ -84,6 +84,8 @@ func (d *Driver) Set(e Element, value string) error {
 		return d.slide(e, value)
 	case n.Tag == "select" || role == "listbox" || role == "tree" || role == "radiogroup" || role == "combobox" && !takesText:
 		return d.Choose(e, []string{value})
+	case role == "combobox" && !n.Has("list"):
+		return d.typeOrChoose(e, value)
 	}
 	return d.Type(e, value, Typing{})
 }

@@ -49,6 +49,52 @@ func (d *Driver) slide(e Element, value string) error {
 	return check()
 }
 
+// isHiddenRange recognises a native slider that is kept out of sight, to take the keys for one that the page draws.
+func isHiddenRange(n *snapshot.Node) bool {
+	const maxSide = 2
+	isSpeck := func(at *snapshot.Node) bool { return max(at.Box.W, at.Box.H) <= maxSide }
+	return n.InputType() == "range" && (isSpeck(n) || isSpeck(n.Parent))
+}
+
+// stepOnto sets a native slider one step short of a value, and takes the last step with a key.
+// A drawn slider shows whatever its input is given, but may tell the app only when a key or a drag ends.
+func (d *Driver) stepOnto(e Element, value string) (arrived bool, err error) {
+	read := func() (float64, error) {
+		var held string
+		if err := e.Call(&held, "read"); err != nil {
+			return 0, err
+		}
+		return strconv.ParseFloat(held, 64)
+	}
+	goal, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
+	if err != nil {
+		return false, aim.Refuse(e.Node(), "takes a number")
+	}
+	now, err := read()
+	if err != nil || now == goal {
+		return false, err
+	}
+	var focused bool
+	if err := e.Call(&focused, "focus"); err != nil || !focused {
+		return false, err
+	}
+	key, step := "ArrowUp", bound(e, "step", 1)
+	if goal < now {
+		key, step = "ArrowDown", -step
+	}
+	if err := e.Call(nil, "pick", strconv.FormatFloat(goal-step, 'f', -1, 64)); err != nil {
+		return false, err
+	}
+	if err := e.Call(nil, "twoFrames"); err != nil {
+		return false, err
+	}
+	if err := d.page.Send(input.Chord(key)...); err != nil {
+		return false, err
+	}
+	now, err = read()
+	return now == goal, err
+}
+
 func bound(e Element, attribute string, otherwise float64) float64 {
 	if value, err := strconv.ParseFloat(e.Node().Attr(attribute), 64); err == nil {
 		return value

@@ -204,6 +204,11 @@ func (d *Driver) put(e Element, f field, text string, byKeys, paced bool) (got s
 // pick sets a field that has a picker. Many apps take a slider's value only when a key or the pointer is let go.
 func (d *Driver) pick(e Element, text string) error {
 	n := e.Node()
+	if isHiddenRange(n) {
+		if arrived, err := d.stepOnto(e, text); err != nil || arrived {
+			return err
+		}
+	}
 	if err := e.Call(nil, "pick", text); err != nil || n.InputType() != "range" {
 		return err
 	}

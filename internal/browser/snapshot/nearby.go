@@ -110,7 +110,7 @@ func (n *Node) textBeside(toggle bool) (name, nearest string) {
 			return before[0].text, ""
 		case len(before) > 0:
 			return before[len(before)-1].text, ""
-		case at.is(isRow) && toggle:
+		case at.is(isRow) && toggle, at.Tag == "li" && len(after) > 0:
 			return "", "" // any text further out is a neighbour's
 		}
 	}

@@ -45,7 +45,7 @@ func (p *Page) ShowsNoContent() bool {
 				return n.Parent.Tag == "body" && !n.is(isText) && !silentTags[n.Tag] || isScriptFile(n)
 			}
 			mount := n.Tag == "main" || n.Attr("role") == "main" || n.Parent.Tag == "body" && n.Tag == "div" && n.Has("id")
-			return mount && n.is(laidOut) && n.Text() == "" || isScriptFile(n) && len(p.Lines) <= 3
+			return mount && n.is(laidOut) && n.Text() == "" || isScriptFile(n) && len(p.inSight()) <= 3
 		})
 	}
 	trailsOff := func(line *Line) bool {
@@ -60,9 +60,20 @@ func (p *Page) ShowsNoContent() bool {
 // LoadsScripts reports whether the page has a script in a file of its own.
 func (p *Page) LoadsScripts() bool { return p.has(isScriptFile) }
 
-// content lists the lines that are no header, menu, footer or picture.
+// inSight lists the lines that show something: not what lies under a splash screen, a link that is only for
+// screen readers, or a large pane that is still empty.
+func (p *Page) inSight() []*Line {
+	const maxSpeckSide = 2
+	return slices.DeleteFunc(slices.Clone(p.Lines), func(line *Line) bool {
+		speck := line.Role == "link" && max(line.Box.W, line.Box.H) <= maxSpeckSide
+		emptyPane := line.Role == "clickable" && line.Name == "" && line.Box.area() > p.view.area()/2
+		return line.covered || speck || emptyPane
+	})
+}
+
+// content lists the lines in sight that are no header, menu, footer or picture.
 func (p *Page) content() []*Line {
-	return slices.DeleteFunc(slices.Clone(p.Lines), func(line *Line) bool { return line.boilerplate || line.Role == "img" })
+	return slices.DeleteFunc(p.inSight(), func(line *Line) bool { return line.boilerplate || line.Role == "img" })
 }
 
 func (p *Page) has(fits func(*Node) bool) bool {
