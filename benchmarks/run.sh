@@ -15,6 +15,7 @@ bench_start() {
 }
 bench_pages() { "$SHARED/gauntlet/run" pages --tool errand; }
 bench_speed() { "$SHARED/gauntlet/run" speed --tools errand,playwright,devtools,agent-browser; }
+bench_agents() { benchmarks/agents/run.py; }
 bench_engine() { go_bench ./internal/browser 'Floor|Scaling|Soak'; }
 bench_miniwob() { python3 benchmarks/miniwob/run.py; }
 bench_apps() { python3 benchmarks/apps/tasks.py; }
@@ -47,7 +48,7 @@ for name in ${*:-$all}; do
 	echo "== $name"
 	case " $all " in *" $name "*) ;; *) echo "There is no such benchmark. They are: $all" >&2 && exit 2 ;; esac
 	case $name in
-	start | engine | miniwob | recordings | gateway | extension | soak | model) ;;
+	start | agents | engine | miniwob | recordings | gateway | extension | soak | model) ;;
 	*) [ -d "$SHARED" ] || { echo "It needs the outside test data: name that folder with SHARED." >&2; missed="$missed $name"; continue; } ;;
 	esac
 	"bench_$name" || missed="$missed $name"
