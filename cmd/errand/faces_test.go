@@ -80,8 +80,9 @@ func (w *witness) got(start string) bool {
 	return slices.ContainsFunc(w.seen, func(request string) bool { return strings.HasPrefix(request, start) })
 }
 
-// ordering plays every model that a face may need: the one that orders, a chat's outer one, and a reader.
-func ordering(site string) llmtest.Step {
+// ordering plays every model that a face may need: the one that orders, a chat's outer one, a reader,
+// and a judge that gives every review the same decision.
+func ordering(site, decision string) llmtest.Step {
 	return func(ctx context.Context, request llm.Request) (*llm.Reply, error) {
 		offers := func(name string) bool {
 			return slices.ContainsFunc(request.Tools, func(t llm.ToolDef) bool { return t.Name == name })
@@ -93,7 +94,13 @@ func ordering(site string) llmtest.Step {
 			}
 		}
 		steps := []llmtest.Step{llmtest.Say(`{"extracted": {"state": "All were tried"}}`)}
-		if offers("browser_type") {
+		if schema := string(request.Schema); strings.Contains(schema, `"decision"`) {
+			steps[0] = llmtest.Say(`{"reason": "I have my reasons", "decision": "` + decision + `"}`)
+		} else if strings.Contains(schema, `"unasked"`) {
+			steps[0] = llmtest.Say(`{"criteria": [{"number": 1, "reason": "No order shows", "verdict": "unmet"}]}`)
+		} else if strings.Contains(schema, `"criteria"`) {
+			steps[0] = llmtest.Say(`{"criteria": [{"kind": "change", "text": "An order is placed"}]}`)
+		} else if offers("browser_type") {
 			steps = []llmtest.Step{
 				llmtest.Call("browser_navigate", map[string]any{"url": site}),
 				llmtest.Call("browser_type", map[string]any{"target": "Code", "text": pinTyped, "submit": true}),
@@ -151,15 +158,7 @@ var faces = []struct {
 		go func() { _ = person.Wake(waking) }()
 		return <-shown
 	}},
-	{"fleet", false, func(m *machine) string {
-		m.start("serve", "--listen", "127.0.0.1:0")
-		m.run(0, "fleet", "add", "--type", "script", "--procedure", "order", "--target", m.site)
-		m.eventually("the task has ended", func() bool {
-			listed := m.output("fleet", "list")
-			return strings.Contains(listed, "succeeded") || strings.Contains(listed, "failed") || strings.Contains(listed, "review")
-		})
-		return m.output("fleet", "show", "1", "--json")
-	}},
+	{"fleet", false, throughTheFleet},
 	{"go", false, func(m *machine) string {
 		client, err := errand.New(errand.Options{Home: m.home, Allow: []string{"127.0.0.1"}})
 		check(m.T, err)
@@ -167,6 +166,16 @@ var faces = []struct {
 		check(m.T, err)
 		return fmt.Sprint(result.Result, result.Unsent)
 	}},
+}
+
+func throughTheFleet(m *machine) string {
+	m.start("serve", "--listen", "127.0.0.1:0")
+	m.run(0, "fleet", "add", "--type", "act", "--instruction", "Order", "--target", m.site)
+	m.eventually("the task has ended", func() bool {
+		listed := m.output("fleet", "list")
+		return strings.Contains(listed, "succeeded") || strings.Contains(listed, "failed") || strings.Contains(listed, "review")
+	})
+	return m.output("fleet", "show", "1", "--json")
 }
 
 func throughTheAPI(m *machine) string {
@@ -202,14 +211,7 @@ func TestTheSameRulesHoldInEveryFace(t *testing.T) {
 		for _, mode := range []string{"", "read-only", "dry-run"} {
 			t.Run(face.name+"/"+mode, func(t *testing.T) {
 				t.Parallel()
-				blank := func() string { return "" }
-				outside, denied := newWitness(t, blank), newWitness(t, blank)
-				site := newWitness(t, func() string { return fmt.Sprintf(ruledPage, pinValue, outside.URL, denied.URL) })
-				model := llmtest.Script().Then(ordering(site.URL))
-				m := newMachine(t)
-				m.site = site.URL
-				m.setRules(llmtest.Serve(t, llmtest.Chat, model), mode, denied.URL)
-
+				m, model, site, outside, denied := setScene(t, mode, "allow")
 				shown := face.use(m)
 				shownOrSent := shown + fmt.Sprint(model.Requests())
 				journals := m.stored(func(path string) bool { return strings.Contains(path, "writes") }) + shown
@@ -239,11 +241,40 @@ func TestTheSameRulesHoldInEveryFace(t *testing.T) {
 	}
 }
 
+func TestTheJudgeStopsAWriteInEveryFaceWithAModel(t *testing.T) {
+	for _, face := range faces {
+		if !slices.Contains([]string{"run", "chat", "api", "extension", "fleet", "go"}, face.name) {
+			continue
+		}
+		t.Run(face.name, func(t *testing.T) {
+			t.Parallel()
+			m, model, site, _, _ := setScene(t, "", "refuse")
+			shown := face.use(m)
+			m.want(shown+fmt.Sprint(model.Requests()), "I have my reasons")
+			if site.got("POST /order") {
+				t.Errorf("the order left:\n%s", shown)
+			}
+		})
+	}
+}
+
+// setScene gives a machine under the rules, its model, the site, a host outside the list of only hosts, and a denied one.
+func setScene(t *testing.T, mode, decision string) (m *machine, model *llmtest.Model, site, outside, denied *witness) {
+	blank := func() string { return "" }
+	outside, denied = newWitness(t, blank), newWitness(t, blank)
+	site = newWitness(t, func() string { return fmt.Sprintf(ruledPage, pinValue, outside.URL, denied.URL) })
+	model = llmtest.Script().Then(ordering(site.URL, decision))
+	m = newMachine(t)
+	m.site = site.URL
+	m.setRules(llmtest.Serve(t, llmtest.Chat, model), mode, denied.URL)
+	return m, model, site, outside, denied
+}
+
 // setRules writes the settings, the secret and the procedure. The denied host is on the list of only hosts too, where deny must win.
 func (m *machine) setRules(fake *llmtest.Fake, mode, denied string) {
 	settings := fmt.Sprintf("model = %q\n[policy]\nonly = [%q, %q]\ndeny = [%[3]q]\n[writes]\nmode = %q\njournal = true\n",
 		"fake/"+fake.Name, m.site, denied, mode)
-	settings += "[agent]\njudge = 'off'\n[browser]\nheadless = true\n[fleet]\nslots = 1\nattempts = 1\n" + fake.Config("fake")
+	settings += "[browser]\nheadless = true\n[fleet]\nslots = 1\nattempts = 1\nallow = ['127.0.0.1']\n" + fake.Config("fake")
 	procedures := filepath.Join(m.home, "registry", "procedures")
 	check(m.T, os.MkdirAll(procedures, 0o700))
 	check(m.T, os.WriteFile(filepath.Join(procedures, "order.yaml"), fmt.Appendf(nil, ruledProcedure, m.site), 0o600))
