@@ -41,7 +41,7 @@ func TestOnlyALargeModelGetsTheLongerList(t *testing.T) {
 		m.run(1, "run", "look")
 		request := model.Requests()[0]
 		offered := request.System + fmt.Sprintf("%s", request.Tools)
-		for _, part := range []string{"browser_drag", "browser_tables", "doubleClick", `"right"`, "in one reply", "near="} {
+		for _, part := range []string{"browser_drag", "browser_tables", "doubleClick", `"middle"`, "in one reply", "near="} {
 			if strings.Contains(offered, part) != capable {
 				t.Errorf("with a window of %d, offering %s is not %v", window, part, capable)
 			}

@@ -29,7 +29,7 @@ func chatOnce(t *testing.T, env map[string]string, toml, message string) (output
 	home := t.TempDir()
 	check(t, os.WriteFile(filepath.Join(home, "config.toml"), []byte(toml), 0o600))
 	cmd := exec.CommandContext(t.Context(), "errand", "chat")
-	cmd.Env, cmd.Stdin = []string{"PATH=" + os.Getenv("PATH"), "ERRAND_HOME=" + home}, strings.NewReader(message+"\n")
+	cmd.Env, cmd.Stdin = []string{"PATH=" + os.Getenv("PATH"), "ERRAND_HOME=" + home, "ERRAND_JUDGE=off"}, strings.NewReader(message+"\n")
 	for name, value := range env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}

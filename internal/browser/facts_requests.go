@@ -21,7 +21,7 @@ func (r *recorder) recordRequests(ctx context.Context, happened activity, stoppe
 	for _, sent := range r.caught {
 		told := r.requestFacts(&sent.request)
 		told.Late = sent.late
-		if stopped && told.Write && told.Document && sent.status == 0 && sent.failure == aborted {
+		if (stopped || len(happened.refusals) > 0) && told.Write && told.Document && sent.status == 0 && sent.failure == aborted {
 			told.Fate = evidence.Stopped // a page that is stopped looks to the browser like one that was given up
 		}
 		matters := told.Write || readFailed(told)
