@@ -27,6 +27,8 @@ type Options struct {
 	Only []string
 	// Approve is asked before an action that Allow does not cover. If it is nil, such an action ends the run as Blocked.
 	Approve func(context.Context, Question) (Approval, error)
+	// AskUser answers what the model needs to know. If it is nil or fails, the run ends as Blocked with its Question, and can be resumed.
+	AskUser func(context.Context, UserQuestion) (string, error)
 	// Writes, if set, is ReadOnly, DryRun or ConfirmWrites.
 	Writes WriteMode
 	// Reads are the rules for requests that only read though they are POSTs, like "example.com/login".
@@ -89,6 +91,7 @@ const (
 	EventResult   = event.Result
 	EventNotice   = event.Notice
 	EventCriteria = event.Criteria
+	EventPlan     = event.Plan
 	EventEnd      = event.End
 )
 
@@ -134,6 +137,8 @@ func New(options Options) (*Client, error) {
 		cfg.Agent.MaxCost = options.MaxCost
 	}
 	c := &Client{cfg: cfg, request: engine.Request{Model: options.Model, Allow: options.Allow, Only: options.Only, OnEvent: options.OnEvent}}
+	c.request.AskUser = options.AskUser
+	c.request.WorkDir, _ = os.Getwd() // without it, files go to the run's own folder
 	if options.Approve != nil {
 		c.request.Approver = guard.ApproverFunc(options.Approve)
 	}

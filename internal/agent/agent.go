@@ -38,6 +38,12 @@ type Config struct {
 	Coach bool
 	// Judge keeps the job's record, and rules on claims of done. Without one, a judge that asks no model is used.
 	Judge *judge.Judge
+	// Data, if set, has finish take data.
+	Data Data
+	// Journal, if set, stores a run's history, for Resume.
+	Journal Journal
+	// Recap, if set, gives what the model must still know once its context has been summarised.
+	Recap func() string
 	// NoSummary ends a turn at a cap without asking the model what it has found.
 	NoSummary bool
 	// Capable is for a large model. It is told that it may send calls together, and name a target without its ref.
@@ -74,7 +80,7 @@ func Run(ctx context.Context, config Config, task Task) *job.Result {
 }
 
 func runTask(ctx context.Context, config Config, task Task, scope scope, checker *judge.Checker) *job.Result {
-	t := newSession(config, History{}, nil, true).newTurn(scope, checker)
+	t := newSession(config, History{}, config.Journal, true).newTurn(scope, checker)
 	t.task = task.Text
 	err := t.transcript.add(llm.Message{Role: llm.User, Text: WithEarlier(task.Earlier, task.Text)})
 	if err == nil {
@@ -121,7 +127,7 @@ func newSession(config Config, history History, journal Journal, withFinish bool
 		offer(readResultTool(s.transcript))
 	}
 	if withFinish {
-		offer(finishTool())
+		offer(withData(finishTool(), config.Data))
 	}
 	return s
 }

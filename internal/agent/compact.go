@@ -122,6 +122,9 @@ func (t *turn) compact(ctx context.Context, offset int) error {
 	if start := t.start(); start < offset {
 		summary += "\nThe user's request, word for word:\n" + s.userText(start)
 	}
+	if t.Recap != nil {
+		summary += t.Recap()
+	}
 	if err := s.setContext(Context{Summary: summary, Offset: offset, Redacted: s.Context.Redacted}); err != nil {
 		return err
 	}

@@ -64,6 +64,12 @@ func (t *turn) finish(ctx context.Context, c *call) tool.Result {
 		result.BadArgs = true
 		return result
 	}
+	var badData error
+	if claim.Data, badData = t.takeData(c); badData != nil && claim.status == job.Done {
+		result := tool.Fail("bad arguments for finish: %v", badData)
+		result.BadArgs = true
+		return result
+	}
 	var ruling judge.Ruling
 	switch {
 	case claim.status != job.Done:

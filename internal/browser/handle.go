@@ -59,6 +59,9 @@ func (e *handle) Call(result any, function string, args ...any) error {
 }
 
 func (e *handle) FillSecrets(text string, appending bool) (string, bool, error) {
+	if err := e.a.refuseAnswer(e.node, text); err != nil {
+		return "", false, err
+	}
 	filled, isSecret, err := e.a.fillSecrets(e.element, text, appending)
 	if isSecret {
 		e.a.facts.entered(e.a.Mask(filled))

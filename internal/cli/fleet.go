@@ -31,7 +31,7 @@ func (a *app) fleetCommand() *cobra.Command {
 		a.fleetStatusCommand(),
 		a.fleetDecideCommand("cancel", "End tasks that are queued, running or in review", noAnswer((*fleet.Queue).Cancel)),
 		a.fleetDecideCommand("retry", "Queue tasks again that failed, were cancelled or are in review", noAnswer((*fleet.Queue).Retry)),
-		a.fleetDecideCommand("accept", "Approve a dry run or a held write, or accept a result", (*fleet.Queue).Accept),
+		a.fleetDecideCommand("accept", "Approve a dry run or a held write, answer a question, or accept a result", (*fleet.Queue).Accept),
 		a.fleetDecideCommand("reject", "Refuse a dry run or a held write, or reject a result", (*fleet.Queue).Reject),
 		a.fleetAcknowledgeCommand(),
 		a.fleetReportCommand(),
@@ -102,7 +102,7 @@ func (a *app) fleetAddCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&spec.Type), "type", "", "extract, audit, script or act")
 	flags.StringArrayVar(&spec.Targets, "target", nil, "the `URL` to work on; with several, each gets a task of its own (repeatable)")
-	flags.StringVar(&spec.Schema, "schema", "", "for extract: the `NAME` of a schema in the registry")
+	flags.StringVar(&spec.Schema, "schema", "", "for extract or act: the `NAME` of a schema in the registry")
 	flags.StringVar(&spec.Template, "template", "", "for audit: the `NAME` of a template in the registry")
 	flags.StringVar(&spec.Procedure, "procedure", "", "for script: a `NAME`, NAME@REVISION or file, which is pinned as it is now")
 	flags.StringVar(&spec.Instruction, "instruction", "", "for act: what to do; for extract: which records to take")

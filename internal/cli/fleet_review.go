@@ -35,7 +35,7 @@ func (a *app) fleetDecideCommand(verb, short string, decide decision) *cobra.Com
 		}),
 	}
 	if verb == "accept" || verb == "reject" {
-		cmd.Flags().StringVar(&answer.Note, "note", "", "keep these words with the task")
+		cmd.Flags().StringVar(&answer.Note, "note", "", "keep these words with the task, or answer its question with them")
 		cmd.Flags().Func("review-id", "do nothing unless the task still asks the question `ID`, as fleet show gives it", func(id string) error {
 			answer.ReviewID = &id
 			return nil

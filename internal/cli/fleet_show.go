@@ -100,6 +100,7 @@ func (a *app) fleetShowCommand() *cobra.Command {
 var questions = map[fleet.Question]string{
 	fleet.ApproveDryRun: "`errand fleet accept %d --review-id %s` starts the real run, which may send this; `reject` cancels the task",
 	fleet.ApproveWrite:  "`errand fleet accept %d --review-id %s` lets it leave; `reject` ends the task",
+	fleet.NeedsAnswer:   "`errand fleet accept %d --review-id %s --note ANSWER` answers it; `reject` cancels the task",
 	fleet.Unsure:        "look at the site: `errand fleet accept %d --review-id %s` if the job is done, `retry` to do it again, `reject` to give it up",
 }
 

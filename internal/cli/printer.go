@@ -60,6 +60,8 @@ func (p *printer) event(e event.Event) {
 		p.line(indent + p.paint(yellow, "! "+inline(e.Text, 400)))
 	case event.Progress:
 		p.line(indent + p.paint(faint, inline(e.Text, 300)))
+	case event.Plan:
+		p.line(indent + p.paint(cyan, describePlan(e.Plan)))
 	case event.Criteria:
 		p.line(p.paint(faint, "To be true at the end:"))
 		for _, criterion := range e.Criteria {
@@ -69,7 +71,7 @@ func (p *printer) event(e event.Event) {
 		p.running = append(p.running, e.Call)
 	case event.Result:
 		p.running = slices.DeleteFunc(p.running, func(call *llm.ToolCall) bool { return call.ID == e.Call.ID })
-		if (e.Call.Name != "finish" || e.Output.IsError()) && e.Output.Fatal == nil { // those are told as the result
+		if (e.Call.Name != "finish" && e.Call.Name != "plan" || e.Output.IsError()) && e.Output.Fatal == nil { // those are told as the result
 			p.line(indent + p.outcome(e))
 		}
 	case event.End:

@@ -20,6 +20,7 @@ func (a *app) runCommand() *cobra.Command {
 	var flags loopFlags
 	var task agent.Task
 	var save string
+	var asked jobFlags
 	cmd := &cobra.Command{
 		Use:   "run TASK",
 		Short: "Do a task, and show the evidence",
@@ -27,9 +28,12 @@ func (a *app) runCommand() *cobra.Command {
 
 Exit status: 0 done, 1 partial or failed, 2 wrong usage or configuration, 3 a person is needed, 130 interrupted.`,
 		Example: `  errand run "what does the blue kettle cost?" --url https://shop.example.com
-  errand run "open an issue titled Crash on save" --url http://localhost:3000/me/app --allow localhost`,
+  errand run "open an issue titled Crash on save" --url http://localhost:3000/me/app --allow localhost
+  errand run "collect all open issues: number, title, author" --url http://localhost:3000/me/app/issues --out issues.xlsx
+  errand run --resume last "the blue one"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
+			resumes := cmd.Flags().Changed("resume")
+			if len(args) == 0 && !resumes {
 				return errors.New(`say what to do, like: errand run "find the opening hours" --url https://example.com`)
 			}
 			cfg, err := a.settings(cmd, &flags)
@@ -42,6 +46,12 @@ Exit status: 0 done, 1 partial or failed, 2 wrong usage or configuration, 3 a pe
 					return err
 				}
 				task.Text = strings.TrimPrefix(string(text), "\uFEFF")
+			}
+			if flags.output, err = asked.output(); err != nil {
+				return err
+			}
+			if resumes {
+				return a.resumeTask(cmd.Context(), cfg, asked.resume, task.Text, &flags)
 			}
 			if cmd.Flags().Changed("save") {
 				_, err := a.recordTask(cmd.Context(), cfg, save, task, &flags)
@@ -57,6 +67,7 @@ Exit status: 0 done, 1 partial or failed, 2 wrong usage or configuration, 3 a pe
 	flags.register(cmd)
 	cmd.Flags().StringVar(&task.URL, "url", "", "start the browser at `URL`")
 	cmd.Flags().StringVar(&save, "save", "", "keep a run that is done as the procedure `NAME`, for errand replay")
+	asked.register(cmd)
 	return cmd
 }
 
@@ -72,7 +83,8 @@ func (a *app) runTask(ctx context.Context, cfg *config.Config, task agent.Task, 
 func (a *app) showTask(flags *loopFlags, run func(engine.Request) (outcome *engine.Outcome, shown any, err error)) (*engine.Outcome, error) {
 	p := a.newPrinter()
 	options := flags.request(p)
-	options.Approver = a.newApprover(p)
+	options.Approver, options.Output = a.newApprover(p), flags.output
+	attend(&options, options.Approver)
 	outcome, shown, err := run(options)
 	if err != nil {
 		return nil, err
@@ -81,6 +93,7 @@ func (a *app) showTask(flags *loopFlags, run func(engine.Request) (outcome *engi
 		err = a.printJSON(shown)
 	} else {
 		a.printAnswer(outcome.Result)
+		a.printOutput(outcome.Output)
 	}
 	if outcome.Unsent != nil && !flags.json {
 		fmt.Fprintf(a.Out, "\nThe dry run stopped before sending:\n%s\n", printable(outcome.Unsent.String()))
@@ -88,6 +101,7 @@ func (a *app) showTask(flags *loopFlags, run func(engine.Request) (outcome *engi
 	for _, warning := range outcome.Warnings {
 		p.warn(warning)
 	}
+	p.offerResume(outcome)
 	p.closingLine(outcome.Result, trace.IDOf(outcome.Trace))
 	return outcome, err
 }

@@ -27,6 +27,8 @@ func (a *app) config() (*config.Config, error) {
 
 // loopFlags are those of the commands that run the loop with every tool.
 type loopFlags struct {
+	// output is set by run alone.
+	output engine.Output
 	policyFlags
 	browser  browserFlags
 	model    string

@@ -54,9 +54,13 @@ func OpenChat(ctx context.Context, cfg *config.Config, title string, history age
 		return nil, err
 	}
 	j.recall(history.Messages)
+	browse.Tools, browse.Recap, loop.Recap = append(browse.Tools, j.jobTools(browse)...), j.work.recap, j.work.recap
 	browse.Model, browse.MaxSteps = j.Trace.Wrap(browse.Model), cfg.Agent.BrowserSteps
 	loop.Model = j.Trace.Wrap(loop.Model)
 	loop.Tools = append(j.otherTools(ctx, loop.Model.Info()), agent.Browse(browse))
+	if !loop.Coach {
+		loop.Tools = append(loop.Tools, j.fileWriter().Tool())
+	}
 	conversation := agent.NewConversation(loop, history, journal)
 	j.Session.OnStop(func() {
 		j.warn(browser.ErrStopped.Error())
@@ -74,7 +78,7 @@ func (j *Job) recall(messages []llm.Message) {
 			sources[call.ID] = web.SourceOf(call)
 		}
 		if agent.FromPerson(message) {
-			j.Guard.Told(message.Text)
+			j.hear(message.Text)
 		} else if message.Role != llm.Assistant {
 			j.Guard.Saw(cmp.Or(sources[message.CallID], earlierTurn), message.Text)
 		}
@@ -86,7 +90,7 @@ const earlierTurn = "an earlier turn"
 
 // Send is the conversation's Send. Private addresses and files that the text names can be reached from then on.
 func (c *Chat) Send(ctx context.Context, text string) (*agent.Turn, error) {
-	c.job.Guard.Told(text)
+	c.job.hear(text)
 	defer func() {
 		if unsent := c.job.unsent.Swap(nil); unsent != nil {
 			for line := range strings.Lines("the dry run stopped before sending " + unsent.String()) {
@@ -94,7 +98,7 @@ func (c *Chat) Send(ctx context.Context, text string) (*agent.Turn, error) {
 			}
 		}
 	}()
-	return c.Conversation.Send(ctx, c.job.Mask(text))
+	return c.Conversation.Send(browser.WithAnswers(ctx, c.job.work.answers), c.job.Mask(text))
 }
 
 // Trace is the path of the chat's llm_calls.jsonl.

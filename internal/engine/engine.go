@@ -16,6 +16,7 @@ import (
 	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/tool"
+	"github.com/errand/errand/internal/tool/question"
 	"github.com/errand/errand/internal/tool/toolbox"
 	"github.com/errand/errand/internal/trace"
 )
@@ -46,6 +47,15 @@ type Request struct {
 	Actor, Judge llm.Model
 	Reading      Reading
 
+	// Output asks a run for data.
+	Output Output
+	// WorkDir is where the relative paths of the person's task start. Without it they lead into the job's own folder.
+	WorkDir string
+	// AskUser puts a model's question to the person. Without it, a question ends a run as blocked.
+	AskUser question.Asker
+	// Answered is what the person has said to the questions of an earlier try. Like any answer, it is no password.
+	Answered string
+
 	// Conversation is the id of the one that the job is a turn of. All its turns share one record.
 	Conversation string
 	// Lease, if set, has the tabs to work in, which stay open afterwards. Without one, the job has a browser of its own.
@@ -62,6 +72,10 @@ type Request struct {
 
 	// adapt, if set, chooses and wraps the tools of a run.
 	adapt func([]tool.Tool) []tool.Tool
+	// browserOnly leaves out the tools for rows, files, questions and plans.
+	browserOnly bool
+	// resumed is set for a run that goes on after a stop.
+	resumed *stoppedRun
 	// judging is set for a job that has a loop.
 	judging judging
 }
@@ -88,6 +102,7 @@ type Job struct {
 	// unsent is the write at which a dry run ended.
 	unsent atomic.Pointer[guard.Shown]
 
+	work   work
 	models *models.Pool
 	box    *toolbox.Box
 	// pictures counts those that are being taken for the trace.
@@ -108,6 +123,9 @@ func newJob(cfg *config.Config, command, title string, request Request) (*Job, e
 		return nil, err
 	}
 	j.Guard.Told(strings.Join(request.Told, "\n"))
+	if request.Unattended == nil {
+		j.work.told = strings.Join(request.Told, "\n")
+	}
 	j.Guard.Name(request.Named...)
 	j.Guard.Saw(earlierTurn, strings.Join(request.Private, "\n"))
 	return j, nil
@@ -129,6 +147,11 @@ func (j *Job) Mask(text string) string { return j.secrets.Mask(text) }
 
 // emit hands an event to the trace and then to the face.
 func (j *Job) emit(e event.Event) {
+	j.work.emitting.Lock()
+	defer j.work.emitting.Unlock()
+	if e.Kind == event.End && j.work.handsOver {
+		j.handOver(e.Result)
+	}
 	j.recordStep(e)
 	if j.request.OnEvent != nil {
 		j.request.OnEvent(e)
@@ -153,4 +176,5 @@ func (j *Job) close(status string) {
 	j.closeBrowser()
 	<-serversClosed
 	j.endTrace(status)
+	j.work.log.close()
 }

@@ -63,10 +63,7 @@ func (j *Job) openJudge(model llm.Model) (*judge.Judge, error) {
 	if id := j.request.Conversation; id != "" {
 		path = conversationRecord(j.cfg, id)
 	}
-	var keys *secret.Masker
-	keys = keys.WithKeys("[key]", Keys(j.cfg)...)
-	// The session also knows the passwords that were typed as they are.
-	mask := func(text string) string { return keys.Mask(j.Session.Mask(j.Mask(text))) }
+	mask := j.storedMask()
 	record, err := evidence.OpenRecord(path, mask)
 	if err != nil {
 		return nil, err
@@ -80,6 +77,14 @@ func (j *Job) openJudge(model llm.Model) (*judge.Judge, error) {
 	})
 	j.gate.judge.Store(opened)
 	return opened, nil
+}
+
+// storedMask hides secrets in what a job keeps on disk.
+func (j *Job) storedMask() func(string) string {
+	var keys *secret.Masker
+	keys = keys.WithKeys("[key]", Keys(j.cfg)...)
+	// The session also knows the passwords that were typed as they are.
+	return func(text string) string { return keys.Mask(j.Session.Mask(j.Mask(text))) }
 }
 
 func conversationRecord(cfg *config.Config, id string) string {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/errand/errand/internal/agent"
@@ -34,6 +35,7 @@ func Record(ctx context.Context, cfg *config.Config, name string, task agent.Tas
 		return nil, err
 	}
 	recorder := &record.Recorder{StartURL: task.URL}
+	request.browserOnly = true
 	request.adapt = func(tools []tool.Tool) []tool.Tool { return recorder.Watch(browserOnly(tools)) }
 	outcome, err := Run(ctx, cfg, task, request)
 	if err != nil {
@@ -54,6 +56,9 @@ func Record(ctx context.Context, cfg *config.Config, name string, task agent.Tas
 func distil(cfg *config.Config, recorder *record.Recorder, name string, task agent.Task, outcome *Outcome) (*procedure.Procedure, []string, error) {
 	if outcome.Status != job.Done {
 		return nil, nil, errors.New("only a run that is done is saved")
+	}
+	if outcome.List != nil || slices.ContainsFunc(outcome.Files, func(file job.File) bool { return !file.Downloaded }) {
+		return nil, nil, errors.New("the run collected rows or wrote a file, which a procedure's steps would not repeat")
 	}
 	p, notes, err := recorder.Procedure(name, task.Text, outcome.Result)
 	if err == nil {

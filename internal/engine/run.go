@@ -19,6 +19,8 @@ import (
 // Outcome is the result of a run, and where its record is.
 type Outcome struct {
 	*job.Result
+	// ID names the run to Resume and to `errand trace`.
+	ID string `json:"id,omitempty"`
 	// Trace is the path of the run's llm_calls.jsonl.
 	Trace string `json:"trace"`
 	// Journal is the path of its writes.jsonl, if it let a write through.
@@ -33,10 +35,18 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, request Reque
 	if err != nil {
 		return nil, err
 	}
+	schema, err := request.Output.check()
+	if err != nil {
+		return nil, err
+	}
 	request.judging = planJudging(ctx, cfg, request, models.Browse)
 	j, err := newJob(cfg, "run", task.Text, request)
 	if err != nil {
 		return nil, err
+	}
+	j.work.schema = schema
+	if request.Answered != "" {
+		j.work.Answers = []string{request.Answered}
 	}
 	if err := j.admitTask(ctx, task); err != nil {
 		return nil, err
@@ -52,6 +62,15 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, request Reque
 	j.openSession(loop.Model.Info())
 	status := string(job.Failed)
 	defer func() { j.Close(status) }()
+	if err := j.begin(); err != nil {
+		return nil, err
+	}
+	if loop.Judge, err = j.openJudge(judgeModel); err != nil {
+		return nil, err
+	}
+	if task, err = j.openWork(task); err != nil {
+		return nil, err
+	}
 	startURL := task.URL
 	if request.Opened {
 		startURL = ""
@@ -60,17 +79,12 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, request Reque
 	if err != nil {
 		return nil, err
 	}
-	if err := j.begin(); err != nil {
-		return nil, err
-	}
-	if loop.Judge, err = j.openJudge(judgeModel); err != nil {
-		return nil, err
-	}
 	loop.Model = j.Trace.Wrap(loop.Model)
 	loop.Tools = append(j.otherTools(ctx, loop.Model.Info()), browserTools...)
 	if request.adapt != nil {
 		loop.Tools = request.adapt(loop.Tools)
 	}
+	loop.Tools, loop.Data, loop.Recap = append(loop.Tools, j.jobTools(loop)...), j.dataFor(loop), j.work.recap
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -78,12 +92,12 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, request Reque
 	if loop.Coach {
 		ctx = browser.WithFormCheck(ctx, task.Text)
 	}
-	result := agent.Run(ctx, loop, task)
+	result := j.runLoop(browser.WithAnswers(ctx, j.work.answers), loop, task)
 	if result.Cause == job.Interrupted && errors.Is(context.Cause(ctx), browser.ErrStopped) {
 		result.Status, result.Cause, result.Reason = job.Blocked, job.NeedsPerson, browser.ErrStopped.Error()
 	}
 	status = StatusOf(result)
-	return &Outcome{Result: result, Trace: j.Trace.Path(), Journal: j.journalPath(), Unsent: j.unsent.Load()}, nil
+	return &Outcome{Result: result, ID: j.Trace.ID(), Trace: j.Trace.Path(), Journal: j.journalPath(), Unsent: j.unsent.Load()}, nil
 }
 
 // admitTask opens to the job what the person's task names, and refuses an address that the rules exclude.
@@ -91,7 +105,7 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, request Reque
 func (j *Job) admitTask(ctx context.Context, task agent.Task) error {
 	j.Guard.Saw(earlierTurn, task.Earlier)
 	if j.request.Unattended == nil {
-		j.Guard.Told(task.Text)
+		j.hear(task.Text)
 		j.Guard.Name(task.URL)
 	}
 	switch {

@@ -88,9 +88,12 @@ func (j *Job) makeGuard() (err error) {
 	j.secrets = secret.Open(j.cfg.Home, j.safety.Secrets)
 	spec := j.safety.Spec
 	spec.Yes = j.request.Yes
-	j.guarding = guard.Options{Approver: pausing(j.request.Approver), Remember: j.cfg.Home.Approve, OnWrite: j.gate.noteWrite}
+	j.guarding = guard.Options{Approver: pausing(j.request.Approver), Remember: j.cfg.Home.Approve, OnWrite: j.noteWrite}
 	if j.request.judging.reviews {
 		j.guarding.Reviewer = &j.gate
+	}
+	if run := j.request.resumed; run != nil && len(run.sent) > 0 {
+		j.guarding.Reviewer = &noRepeats{sent: run.sent, next: j.guarding.Reviewer}
 	}
 	if fleet := j.request.Unattended; fleet != nil {
 		spec.Unattended, spec.Mode, spec.Rehearsed = true, fleet.Mode, fleet.Rehearsed

@@ -38,6 +38,7 @@ func (j *Job) browserTools(loop agent.Config, startURL string) ([]tool.Tool, err
 // observe tells the guard what a browser call has shown the model, and keeps the write at which it ended a dry run.
 func (j *Job) observe(_ context.Context, result *browser.Result) {
 	j.noteStopped(result.Stopped)
+	j.keepDownloads(result)
 	if page := result.Page; page != nil {
 		j.Guard.Saw(page.URL, page.URL+"\n"+page.Title+"\n"+page.Prose+"\n"+result.Value)
 		if page.SignedIn {
@@ -88,6 +89,9 @@ func (t guardedTool) Run(ctx context.Context, args json.RawMessage) tool.Result 
 	}
 	result := t.Tool.Run(ctx, args)
 	result.Text, result.Summary = j.Mask(result.Text), j.Mask(result.Summary)
+	if slices.ContainsFunc(result.Seen, func(seen tool.Sighting) bool { return j.work.isAuthored(seen.URL) }) {
+		result.Text, result.Seen = agent.Fence(result.Text), nil
+	}
 	for i := range result.Seen {
 		seen := &result.Seen[i]
 		seen.URL, seen.Text = j.Mask(seen.URL), j.Mask(seen.Text)

@@ -25,8 +25,14 @@ func (j *Job) startTrace() error {
 		return nil
 	}
 	root, limits := TraceRoot(j.cfg), j.cfg.Agent
-	trace.Prune(root, time.Duration(limits.TraceDays)*24*time.Hour, int64(limits.TraceMegabytes)<<20)
-	started, err := trace.Start(root, j.command, j.Mask(j.title), Keys(j.cfg))
+	var started *trace.Trace
+	var err error
+	if run := j.request.resumed; run != nil {
+		started, err = trace.Reopen(run.dir, Keys(j.cfg))
+	} else {
+		trace.Prune(root, time.Duration(limits.TraceDays)*24*time.Hour, int64(limits.TraceMegabytes)<<20)
+		started, err = trace.Start(root, j.command, j.Mask(j.title), Keys(j.cfg))
+	}
 	if err != nil {
 		return fmt.Errorf("the trace can't be written: %w; set ERRAND_HOME to a folder that you can write to", err)
 	}

@@ -21,6 +21,7 @@ const (
 	Notice   Kind = "notice"   // Text tells of a retry, a correction or a shortened context
 	Progress Kind = "progress" // Text tells how far a job has got, such as the page that it is at
 	Criteria Kind = "criteria" // Criteria are what must be true at the end
+	Plan     Kind = "plan"     // Plan is the model's, with its progress
 	End      Kind = "end"      // Result is set
 )
 
@@ -35,5 +36,6 @@ type Event struct {
 	Output   *tool.Result    `json:"output,omitempty"`
 	Millis   int64           `json:"duration_ms,omitempty"` // of a call
 	Criteria []job.Criterion `json:"criteria,omitempty"`
+	Plan     *job.Plan       `json:"plan,omitempty"`
 	Result   *job.Result     `json:"result,omitempty"`
 }

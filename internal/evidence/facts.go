@@ -42,6 +42,10 @@ type Facts struct {
 	Downloads []Download `json:"downloads,omitempty"`
 	// Uploads are the paths of the files that the page was given.
 	Uploads []string `json:"uploads,omitempty"`
+	// Files are those that the call wrote.
+	Files []File `json:"files,omitempty"`
+	// Remarks are errand's own findings on what the call read, such as how far a list was followed.
+	Remarks []string `json:"remarks,omitempty"`
 
 	Unseen []Unseen `json:"unseen,omitempty"`
 }
@@ -177,6 +181,14 @@ type Download struct {
 	Path    string `json:"path,omitempty"`
 	Bytes   int64  `json:"bytes,omitempty"`
 	Problem string `json:"problem,omitempty"`
+}
+
+// File is one that a call wrote.
+type File struct {
+	Path  string `json:"path"`
+	Bytes int64  `json:"bytes"`
+	// Content is its beginning, or says which rows it has. It may be in a model's words, so it can't be quoted.
+	Content string `json:"content,omitempty"`
 }
 
 // Unseen is a sign that there is more than the result showed.

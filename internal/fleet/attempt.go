@@ -154,6 +154,8 @@ type Outcome struct {
 	Usage  llm.Usage
 	// Pending is the write of the ending Rehearsed.
 	Pending *Write
+	// Question, if not empty, is what the model asked and nobody answered in time.
+	Question string
 	// Signal, if not empty, halts the task's site.
 	Signal string
 }
@@ -199,6 +201,9 @@ func (c *change) finish(t *Task, o Outcome) error {
 		return cmp.Or(err, c.move(t, Review))
 	case o.Ending == Withdrawn:
 		return c.move(t, Cancelled)
+	case o.Question != "":
+		t.Review, t.Pending, t.Reason = NeedsAnswer, nil, o.Question
+		return c.move(t, Review)
 	case o.Ending == Rehearsed:
 		t.Review, t.Pending, t.Approved = ApproveDryRun, o.Pending, nil
 		return c.move(t, Review)

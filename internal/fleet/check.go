@@ -122,7 +122,7 @@ func (k *checker) checkFields(d *draft) error {
 		needed    Type
 		optionals []Type
 	}{
-		{"schema", s.Schema != "", Extract, nil},
+		{"schema", s.Schema != "", Extract, []Type{Act}},
 		{"template", s.Template != "", Audit, nil},
 		{"procedure", s.Procedure != "", Script, nil},
 		{"instruction", s.Instruction != "", Act, []Type{Extract}},
@@ -175,7 +175,10 @@ func (k *checker) checkTargets(d *draft) error {
 
 func (k *checker) checkWork(d *draft) error {
 	switch s := &d.Spec; s.Type {
-	case Extract:
+	case Extract, Act:
+		if s.Schema == "" {
+			return nil
+		}
 		entry, err := k.registry.Find(registry.Schemas, strings.TrimSuffix(s.Schema, ".json"))
 		d.Source, s.Schema = string(entry.Source), entry.Name
 		return err

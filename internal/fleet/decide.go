@@ -81,7 +81,9 @@ func (q *Queue) answer(ctx context.Context, id int64, a Answer, do func(*change,
 		if a.ReviewID != nil && *a.ReviewID != t.ReviewID {
 			return refuse("task %d has changed since it was shown, so nothing was done; look at it again", t.ID)
 		}
-		t.Note = cmp.Or(a.Note, t.Note)
+		if t.Review != NeedsAnswer { // its note is added to the earlier answers
+			t.Note = cmp.Or(a.Note, t.Note)
+		}
 		return do(c, t)
 	})
 }
@@ -96,6 +98,8 @@ func (q *Queue) Accept(ctx context.Context, id int64, a Answer) (*Task, error) {
 		case ApproveWrite:
 			t.Reason = ""
 			return c.move(t, Running)
+		case NeedsAnswer:
+			return c.takeAnswer(t, a.Note)
 		case Unsure:
 			t.Verdict, t.Reason = Accepted, "a person found the job done, after: "+t.Reason
 			return c.move(t, Succeeded)
@@ -108,6 +112,8 @@ func (q *Queue) Accept(ctx context.Context, id int64, a Answer) (*Task, error) {
 func (q *Queue) Reject(ctx context.Context, id int64, a Answer) (*Task, error) {
 	return q.answer(ctx, id, a, func(c *change, t *Task) error {
 		switch t.Review {
+		case NeedsAnswer:
+			return cancel(c, t)
 		case ApproveDryRun:
 			t.Reason = "its dry run was rejected"
 			return c.move(t, Cancelled)

@@ -58,7 +58,11 @@ func scanTask(rows *sql.Rows) (*Task, error) {
 		&t.Cost, &t.Millis, millisColumn{&t.Created}, millisColumn{&t.Due}, millisColumn{&t.Started}, millisColumn{&t.Finished}, &t.pin, &t.job, &t.lane, &t.attempt, &t.failures)
 	t.Spec.Origin = t.Origin
 	if t.State == Review {
-		sum := sha256.Sum256([]byte(encode([]any{t.ID, t.Tries, t.Review, t.Pending})))
+		asked := []any{t.ID, t.Tries, t.Review, t.Pending}
+		if t.Review == NeedsAnswer {
+			asked = append(asked, t.Reason, t.Note)
+		}
+		sum := sha256.Sum256([]byte(encode(asked)))
 		t.ReviewID = hex.EncodeToString(sum[:4])
 	}
 	return t, err

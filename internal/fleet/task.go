@@ -54,6 +54,8 @@ const (
 	ApproveWrite Question = "write"
 	// Unsure asks whether the writes in the journal did the job.
 	Unsure Question = "unsure"
+	// NeedsAnswer is the model's own question, which is the task's Reason.
+	NeedsAnswer Question = "question"
 )
 
 // Verdict is a person's word on a result.
@@ -71,7 +73,7 @@ type Spec struct {
 	Target string `json:"target,omitempty"`
 	// Targets makes the task a parent, with one child for each.
 	Targets     []string          `json:"targets,omitempty"`
-	Schema      string            `json:"schema,omitempty" doc:"For extract: a schema of the registry"`
+	Schema      string            `json:"schema,omitempty" doc:"For extract, or for an act that ends in data: a schema of the registry"`
 	Template    string            `json:"template,omitempty" doc:"For audit: a template of the registry"`
 	Procedure   string            `json:"procedure,omitempty" doc:"For script: NAME or NAME@REVISION"`
 	Instruction string            `json:"instruction,omitempty" doc:"For act: what to do. For extract: which records to take"`

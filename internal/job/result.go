@@ -39,6 +39,7 @@ type Result struct {
 	Status   Status     `json:"status"`
 	Answer   string     `json:"answer"`
 	Evidence []Evidence `json:"evidence"`
+	Output
 	// Warnings are doubts that did not rule the result out, such as a figure in the answer that no source showed.
 	Warnings []string `json:"warnings,omitempty"`
 	Cause    Cause    `json:"cause,omitempty"`

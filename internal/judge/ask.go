@@ -133,7 +133,7 @@ func (c *Case) describeTask(size int) string {
 		text += "The conversation so far, which the task may go on with or amend:\n" + tagged("earlier", cutMiddle(earlier, room))
 		size -= min(room, len(earlier))
 	}
-	return text + tagged("task", cutMiddle(task, size))
+	return text + tagged("task", cutMiddle(task+c.describeAnswers(), size))
 }
 
 // cutMiddle keeps both ends of a text, in about so many bytes.

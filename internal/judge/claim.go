@@ -20,6 +20,8 @@ const (
 type Claim struct {
 	Answer string
 	Quotes []string
+	// Data is nil unless the run was asked for some.
+	Data *Data
 }
 
 // Ruling is what becomes of a claim. It stands if there is neither a Fault nor an Err.
@@ -109,6 +111,9 @@ func (k *Checker) Check(ctx context.Context, claim Claim) Ruling {
 			Advice: "Quote only what you were shown, exactly." + orGiveUp, Shown: suggestions(own, missing+" "+claim.Answer),
 		}
 	}
+	if ruling, ruledOut := k.unshownData(claim); ruledOut {
+		return ruling
+	}
 	if refused := k.unmentionedRefusal(own, claim); refused != "" {
 		return Ruling{
 			Cause: job.Unmet, Fault: "a write was stopped on the way (" + refused + ")",
@@ -117,7 +122,7 @@ func (k *Checker) Check(ctx context.Context, claim Claim) Ruling {
 	}
 	var ruling Ruling
 	if k.getsVerdict() {
-		ruling = k.ruleByVerdict(ctx, claim.Answer, quotes)
+		ruling = k.ruleByVerdict(ctx, claim.withData(), quotes)
 	} else {
 		ruling = k.ruleByDoubts(ctx, own, claim, quotes)
 		ruling.Warnings = append(ruling.Warnings, k.Unseen(claim.Answer)...)
@@ -198,6 +203,7 @@ func lastWriteFailure(actions []*evidence.Action) string {
 	for _, action := range actions {
 		switch {
 		case action.Actor == evidence.ByPage:
+		case !action.Ended: // cut off before the run was resumed: its outcome is unknown, which is not failed
 		case action.AllWritesFailed():
 			failed = action
 		case action.Wrote() && (failed == nil || !ranTogether(failed, action)):

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/errand/errand/internal/evidence"
@@ -76,6 +77,8 @@ type Case struct {
 	task  Task
 	hooks Hooks
 	turn  int
+	// resumed means that the earlier turns of the record are of the same task.
+	resumed atomic.Bool
 
 	stopDrawing context.CancelFunc
 	drawn       chan struct{} // closed when the first request for criteria has ended
@@ -133,7 +136,7 @@ func (j *Judge) currentCase() *Case {
 func (c *Case) ownActions() []*evidence.Action {
 	actions := c.record.Actions()
 	for i, action := range actions {
-		if action.Turn >= c.turn {
+		if action.Turn >= c.turn || c.resumed.Load() {
 			return actions[i:]
 		}
 	}

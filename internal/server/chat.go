@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -23,6 +24,7 @@ type Message struct {
 	Extension bool              `json:"extension,omitempty" doc:"Work in the person's own browser."`
 	Tab       int               `json:"tab,omitempty" minimum:"0" doc:"The id of a tab that the person has given, and which shows the page."`
 	Values    map[string]string `json:"values,omitempty" doc:"The variables of a replay."`
+	Schema    json.RawMessage   `json:"schema,omitempty" doc:"For a task: a JSON Schema that the result's data must fit."`
 }
 
 // Page is a page as the person has it.

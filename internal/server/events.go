@@ -19,8 +19,8 @@ const heartbeat = 15 * time.Second
 
 // Event is something that happened in a conversation. A turn runs from a message to an end.
 type Event struct {
-	Kind string `json:"kind" enum:"message,run,criteria,step,text,discard,call,result,notice,approval,decision,end"`
-	Text string `json:"text,omitempty" doc:"The message, a piece of the reply, a step as a line, a notice, or the action to approve."`
+	Kind string `json:"kind" enum:"message,run,criteria,step,text,discard,call,result,notice,approval,decision,question,reply,plan,end"`
+	Text string `json:"text,omitempty" doc:"The message, a piece of the reply, a step as a line, a notice, the action to approve, a question or its reply."`
 
 	Mode      string `json:"mode,omitempty" enum:"chat,task,ask,replay"`
 	URL       string `json:"url,omitempty"`
@@ -42,6 +42,10 @@ type Event struct {
 	Approval string `json:"approval,omitempty"`
 	Subject  string `json:"subject,omitempty" doc:"A host, tool:NAME or write:HOST."`
 	Answer   string `json:"answer,omitempty" enum:"no,once,session,always"`
+
+	Question string    `json:"question,omitempty" doc:"The id to answer under."`
+	Options  []string  `json:"options,omitempty" doc:"Likely answers."`
+	Plan     *job.Plan `json:"plan,omitempty" doc:"The model's plan, and how far it has got."`
 
 	Result    *job.Result    `json:"result,omitempty"`
 	Citations []ask.Citation `json:"citations,omitempty"`

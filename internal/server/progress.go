@@ -11,14 +11,14 @@ import (
 
 // onEvent writes a job's events in the form of the API.
 func (t *turn) onEvent(e event.Event) {
-	shown := Event{Kind: string(e.Kind), Parent: e.Parent, Text: e.Text, Criteria: e.Criteria}
+	shown := Event{Kind: string(e.Kind), Parent: e.Parent, Text: e.Text, Criteria: e.Criteria, Plan: e.Plan}
 	switch e.Kind {
 	case event.End:
 		return // the turn's own end follows, with more in it
 	case event.Progress:
 		shown.Kind = string(event.Notice)
 	case event.Call:
-		if strings.HasPrefix(e.Call.Name, "browser_") {
+		if strings.HasPrefix(e.Call.Name, "browser_") || e.Call.Name == "collect_rows" {
 			t.showBrowser()
 		}
 		shown.Call, shown.Tool = e.Call.ID, e.Call.Name

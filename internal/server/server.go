@@ -84,6 +84,7 @@ func New(options Options) (*Server, error) {
 	s.addEvents()
 	s.addLiveView()
 	s.addRuns()
+	s.addJobs()
 	s.addProcedures()
 	s.addModelSettings()
 	s.addToolSettings()

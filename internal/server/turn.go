@@ -17,6 +17,7 @@ import (
 	"github.com/errand/errand/internal/chatstore"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/extract"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/procedure"
@@ -63,6 +64,12 @@ func (s *Server) newTurn(message Message) (*turn, error) {
 		return nil, huma.Error422UnprocessableEntity("a question needs a page; without one, use the mode chat")
 	case t.Tab != 0 && !t.Extension:
 		return nil, huma.Error422UnprocessableEntity("a tab is one of the person's own browser, so set extension too")
+	case len(t.Schema) > 0 && t.Mode != "task":
+		return nil, huma.Error422UnprocessableEntity("only the mode task takes a schema")
+	case len(t.Schema) > 0:
+		if _, err := extract.ParseSchema(t.Schema); err != nil {
+			return nil, huma.Error422UnprocessableEntity(err.Error())
+		}
 	case t.Mode == "replay":
 		if t.procedure, err = s.loadProcedure(t.Text); err != nil {
 			return nil, err
@@ -147,7 +154,7 @@ func (t *turn) earlier() string {
 
 func (t *turn) request() engine.Request {
 	request := engine.Request{Approver: t, OnEvent: t.onEvent, Lease: t.conversation.tabs, Pictures: true, OnStart: t.onStart}
-	request.Conversation = t.conversation.id
+	request.Conversation, request.AskUser, request.Output.Schema = t.conversation.id, t.askUser, t.Schema
 	for _, message := range t.history.Messages {
 		if agent.FromPerson(message) {
 			request.Told = append(request.Told, message.Text)

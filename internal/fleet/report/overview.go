@@ -37,7 +37,7 @@ type Brief struct {
 	ID     int64          `json:"id"`
 	Type   fleet.Type     `json:"type"`
 	Target string         `json:"target"`
-	Review fleet.Question `json:"review,omitempty" enum:"dry_run,write,unsure"`
+	Review fleet.Question `json:"review,omitempty" enum:"dry_run,write,unsure,question"`
 	// Text is the beginning of its reason, or else of its answer.
 	Text string    `json:"text"`
 	At   time.Time `json:"at"`

@@ -57,6 +57,8 @@ type report struct {
 	usage  llm.Usage
 	// unsent is the write at which the work stopped.
 	unsent *guard.Shown
+	// question is the one that got no answer.
+	question string
 }
 
 func failure(err error) report { return report{status: job.Failed, reason: err.Error(), err: err} }
@@ -171,6 +173,8 @@ func (a *attempt) judge(ctx context.Context, told report, browserGone bool) flee
 		o.Ending, o.Reason = fleet.Done, ""
 	case a.signal != "":
 		o.Ending, o.Reason, o.Result = fleet.Deferred, "its site is halted: "+a.signal, nil
+	case told.question != "" && cause == nil:
+		o.Ending, o.Question = fleet.Deferred, told.question
 	case errors.Is(cause, errOverdue):
 		o.Reason = fmt.Sprintf("it took longer than its %d seconds", a.Task.MaxSeconds)
 	case cause != nil:
