@@ -16,7 +16,7 @@ func Resume(ctx context.Context, config Config, task Task, history History, note
 	if len(history.Messages) == 0 {
 		return Run(ctx, config, task)
 	}
-	config = config.withDefaults(runPrompt(config.Tools))
+	config = config.withDefaults(runPrompt(config))
 	s := newSession(config, history, config.Journal, true)
 	err := s.transcript.closeCalls(func(call llm.ToolCall) bool { return isRecorded(call.Name) && s.Judge.NeverBegan(task.Text, call.ID) })
 	scope := openScope(ctx, config, judge.Task(task))

@@ -68,7 +68,9 @@ func (s *Schema) Complete(given, rows json.RawMessage) (data json.RawMessage, us
 	if value == nil && !s.allows(s.root, "null") {
 		return nil, false, errors.New(`"data" is missing`)
 	}
-	value = s.tidy(value, s.root)
+	if validate(s.whole, value) != nil { // a null may stand for a field that is left out
+		value = s.tidy(value, s.root)
+	}
 	if err := validate(s.whole, value); err != nil {
 		return nil, usedRows, fmt.Errorf("the data does not fit its schema: %w", err)
 	}

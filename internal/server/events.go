@@ -19,7 +19,7 @@ const heartbeat = 15 * time.Second
 
 // Event is something that happened in a conversation. A turn runs from a message to an end.
 type Event struct {
-	Kind string `json:"kind" enum:"message,run,criteria,step,text,discard,call,result,notice,approval,decision,question,reply,plan,end"`
+	Kind string `json:"kind" enum:"message,run,criteria,step,text,discard,call,result,notice,approval,decision,question,reply,plan,progress,end"`
 	Text string `json:"text,omitempty" doc:"The message, a piece of the reply, a step as a line, a notice, the action to approve, a question or its reply."`
 
 	Mode      string `json:"mode,omitempty" enum:"chat,task,ask,replay"`

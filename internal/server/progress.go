@@ -17,6 +17,9 @@ func (t *turn) onEvent(e event.Event) {
 		return // the turn's own end follows, with more in it
 	case event.Progress:
 		shown.Kind = string(event.Notice)
+		if t.Mode == "task" || t.Mode == "chat" {
+			shown.Kind = string(event.Progress) // of a list, page after page: only the latest is of interest
+		}
 	case event.Call:
 		if strings.HasPrefix(e.Call.Name, "browser_") || e.Call.Name == "collect_rows" {
 			t.showBrowser()

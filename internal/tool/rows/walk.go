@@ -153,15 +153,18 @@ func leadsElsewhere(n node) bool {
 // scroll brings the last row to where the first visible one is. That passes over no row of a list that draws only what is in view.
 func (w *walk) scroll(ctx context.Context) *browser.Result {
 	const minPixels = 300
-	view, last, inRow := w.page.Viewport(), w.nodes[len(w.nodes)-1], within(w.nodes)
-	at, top := browser.Point{X: float64(view.W / 2), Y: float64(view.H / 2)}, float32(0)
+	last, inRow := w.nodes[len(w.nodes)-1], within(w.nodes)
 	visible := slices.DeleteFunc(slices.Clone(w.page.Lines), func(line *snapshot.Line) bool { return !line.InView || !inRow(line.Node) })
+	var top float32
 	if len(visible) > 0 {
-		middle := visible[len(visible)/2].Box
-		at.X, at.Y = float64(min(max(middle.X+2, 0), view.W-1)), float64(min(max(middle.Y+middle.H/2, 0), view.H-1))
 		top = max(visible[0].Box.Y, 0)
 	}
-	return w.Session.Wheel(ctx, &at, 0, float64(max(last.Box.Y-top, minPixels)))
+	// A control of a row stands for the pane that the list scrolls in.
+	var target string
+	if at := slices.IndexFunc(visible, func(line *snapshot.Line) bool { return line.Ref != "" && !line.IsField() }); at >= 0 {
+		target = visible[at].Ref
+	}
+	return w.Session.Scroll(ctx, target, "down", int(max(last.Box.Y-top, minPixels)))
 }
 
 // note keeps what an action did, and gives an error if the list can't be followed past it.

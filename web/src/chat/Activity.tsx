@@ -15,6 +15,9 @@ const doings: Record<string, string> = {
   browser_fill_form: 'Filling in the form',
   web_fetch: 'Reading a page',
   web_search: 'Searching the web',
+  collect_rows: 'Collecting rows',
+  write_file: 'Writing a file',
+  ask_user: 'Waiting for your answer',
   finish: 'Checking the evidence',
 };
 
@@ -37,7 +40,7 @@ function Line({ event, over, asking }: { event: Event; over: boolean; asking: bo
       return (
         <>
           {over ? <Icon name="stop" /> : <Spinner />}
-          <span class="grow">{over ? `${stepName('', event.tool)}: stopped, and may have taken effect` : doing}</span>
+          <span class="grow">{over ? `${stepName('', event.tool)}: stopped, and may have taken effect` : [doing, event.text].filter(Boolean).join(': ')}</span>
         </>
       );
     }
@@ -52,6 +55,13 @@ function Line({ event, over, asking }: { event: Event; over: boolean; asking: bo
             {(event.failed || event.outcome === 'unchanged') && <small>{stepDetail(event)}</small>}
           </span>
           {(event.duration_ms ?? 0) >= 1000 && <small>{duration(event.duration_ms ?? 0)}</small>}
+        </>
+      );
+    case 'reply':
+      return (
+        <>
+          <Icon name="chat" />
+          <span class="grow muted">{`You answered: ${event.text ?? ''}`}</span>
         </>
       );
     case 'decision':

@@ -8,6 +8,8 @@ import { Badge, Problem, StatusBadge, VerifiedBadge, Warning, Words } from '../u
 import { Activity } from './Activity';
 import { Approval } from './Approval';
 import { Markdown } from './Markdown';
+import { Output, Plan } from './Output';
+import { Question } from './Question';
 import { Criteria, Receipt } from './Receipt';
 import type { Turn } from './turns';
 
@@ -61,6 +63,7 @@ function Ending({ turn, end, result, latest, host }: { turn: Turn; end: Api['Eve
   if (message.mode === 'replay' && !result.usage.input_tokens) figures.push('no model');
   return (
     <>
+      {run && <Output run={run} of={result} />}
       {result.evidence.length > 0 && !end.citations && (
         <ul class="quotes" aria-label="Evidence">
           {result.evidence.map((found, i) => <Quote key={i} source={found} place={`Found on ${hostOf(found.url) || 'the page'}`} host={host} />)}
@@ -121,6 +124,8 @@ export function TurnView({ conversation, turn, latest, host }: { conversation: s
       </div>
       {turn.criteria && !end && <Criteria criteria={turn.criteria} />}
       <Activity turn={turn} />
+      {turn.plan && end?.result?.status !== 'done' && <Plan plan={turn.plan} />}
+      {turn.question && <Question key={turn.question.question} conversation={conversation} question={turn.question} />}
       {turn.approvals.map((question) => <Approval key={question.approval} conversation={conversation} question={question} />)}
       {answer && answer !== end?.result?.reason && <Markdown text={answer} cite={cite} />}
       {end?.result && <Ending turn={turn} end={end} result={end.result} latest={latest} host={host} />}

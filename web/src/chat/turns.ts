@@ -15,6 +15,9 @@ export interface Turn {
   /** The reply so far. */
   text: string;
   approvals: Event[];
+  /** The model's question that waits for an answer. */
+  question?: Event;
+  plan?: Event['plan'];
   end?: Event;
 }
 
@@ -47,8 +50,19 @@ function advance(turn: Turn, event: Event): Turn {
       const noted = event.answer ? activity.toSpliced(running < 0 ? activity.length : running, 0, { ...asked, ...event }) : activity;
       return { ...turn, approvals: approvals.filter((other) => other !== asked), activity: noted };
     }
+    case 'question':
+      return { ...turn, question: event };
+    case 'reply':
+      return { ...turn, question: undefined, activity: [...activity, event] };
+    case 'progress': {
+      const running = activity.findLastIndex((other) => other.kind === 'call');
+      const call = activity[running];
+      return call ? { ...turn, activity: activity.with(running, { ...call, text: event.text }) } : turn;
+    }
+    case 'plan':
+      return { ...turn, plan: event.plan };
     case 'end':
-      return { ...turn, end: event, approvals: [] };
+      return { ...turn, end: event, approvals: [], question: undefined };
     default:
       return { ...turn, activity: [...activity, event] };
   }

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
+import { Output } from '../chat/Output';
 import { Receipt } from '../chat/Receipt';
 import { go } from '../console/route';
 import { Button, Field } from '../ui/controls';
@@ -44,7 +45,7 @@ function Decision({ task }: { task: Task }) {
   return (
     <Card title={question ?? (open ? 'It has not ended yet' : 'It was cancelled')}>
       {task.pending && <Request write={task.pending} />}
-      {yes && <Field label="Note" value={note} onInput={setNote} placeholder={task.note} hint={!task.review && 'Optional. Write “expected: ” and the right answer to make this a bench fixture.'} />}
+      {yes && <Field label={task.review === 'question' ? 'Your answer (never a password)' : 'Note'} value={note} onInput={setNote} placeholder={task.review === 'question' ? undefined : task.note} hint={!task.review && 'Optional. Write “expected: ” and the right answer to make this a bench fixture.'} />}
       <Problem error={work.error} />
       <div class="row">
         {yes && <Button kind="primary" disabled={work.busy} onClick={act('accept', answer)}>{yes}</Button>}
@@ -80,12 +81,13 @@ function Details({ task }: { task: Task }) {
       )}
       {task.instruction && <p>{task.instruction}</p>}
       {(task.reason ?? answer) && (
-        <Card title="Result" actions={run && <a href={at`#/runs/${run}`}>What the model saw</a>}>
+        <Card title={task.review === 'question' ? 'Question' : 'Result'} actions={run && <a href={at`#/runs/${run}`}>What the model saw</a>}>
           {task.reason && task.reason !== answer && <p>{task.reason}</p>}
           {answer && <p>{answer}</p>}
           {evidence?.map(({ quote }, i) => <small key={i}>“{quote}”</small>)}
           {task.result && <Receipt of={task.result} />}
-          {text !== '[]' && <pre>{text.slice(0, longestShown)}</pre>}
+          {run && task.type === 'act' && task.result && <Output run={run} of={task.result} />}
+          {text !== '[]' && task.type !== 'act' && <pre>{text.slice(0, longestShown)}</pre>}
           {text.length > longestShown && <p class="muted"><Words text={`The rest is shown by \`errand fleet show ${task.id}\`.`} /></p>}
         </Card>
       )}

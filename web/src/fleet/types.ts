@@ -18,7 +18,7 @@ export type Overview = Api['ReportOverview'] & { tasks: Record<State, number> };
 /** A result's shape depends on the task's type. */
 export type Task = Omit<Api['FleetDetail'], 'result' | 'review'> & {
   review?: Question;
-  result?: Receipted & { verified?: boolean; answer?: string; trace?: string; data?: unknown; findings?: unknown; parts?: unknown; evidence?: { quote: string }[] | null };
+  result?: Receipted & Pick<Api['AgentResult'], 'list' | 'files'> & { verified?: boolean; answer?: string; trace?: string; data?: unknown; findings?: unknown; parts?: unknown; evidence?: { quote: string }[] | null };
 };
 
 export const states: Record<State, [Tone, string]> = {
@@ -34,5 +34,6 @@ export const states: Record<State, [Tone, string]> = {
 export const questions: Record<Question, [string, string, string]> = {
   dry_run: ['May the real run send this?', 'Approve', 'Reject'],
   write: ['May this further write leave?', 'Approve', 'Reject'],
+  question: ['It asks you the question above', 'Answer', 'Cancel the task'],
   unsure: ['Did the writes that left do the job?', 'It is done', 'It is not done'],
 };

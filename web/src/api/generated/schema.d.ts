@@ -128,6 +128,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/conversations/{id}/questions/{question}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["answer-a-question"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/conversations/{id}/stop": {
         parameters: {
             query?: never;
@@ -448,6 +464,38 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/runs/{id}/data": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-the-data-of-a-run"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/runs/{id}/files/{n}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-a-file-of-a-run"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/runs/{id}/steps/{n}/picture": {
         parameters: {
             query?: never;
@@ -667,12 +715,34 @@ export interface components {
             quote: string;
             url: string;
         };
+        AgentFile: {
+            bytes: number;
+            downloaded?: boolean;
+            path: string;
+        };
+        AgentList: {
+            complete: boolean;
+            pages: number;
+            reason?: string;
+            rows: number;
+            sources: string[];
+        };
+        AgentPlan: {
+            done: number;
+            text?: string;
+            total: number;
+        };
         AgentResult: {
             answer: string;
             cause?: string;
             criteria?: components["schemas"]["AgentCriterion"][];
+            data?: unknown;
             duration_ms: number;
             evidence: components["schemas"]["AgentEvidence"][];
+            files?: components["schemas"]["AgentFile"][];
+            list?: components["schemas"]["AgentList"];
+            options?: string[];
+            question?: string;
             reason?: string;
             status: string;
             steps: number;
@@ -747,12 +817,15 @@ export interface components {
             detail?: string;
             duration_ms?: number;
             failed?: boolean;
-            kind: "message" | "run" | "criteria" | "step" | "text" | "discard" | "call" | "result" | "notice" | "approval" | "decision" | "end";
+            kind: "message" | "run" | "criteria" | "step" | "text" | "discard" | "call" | "result" | "notice" | "approval" | "decision" | "question" | "reply" | "plan" | "progress" | "end";
             message_count?: number;
             mode?: "chat" | "task" | "ask" | "replay";
             notes?: string[];
+            options?: string[];
             outcome?: string;
             parent?: string;
+            plan?: components["schemas"]["AgentPlan"];
+            question?: string;
             result?: components["schemas"]["AgentResult"];
             run?: string;
             savable?: boolean;
@@ -969,6 +1042,7 @@ export interface components {
             extension?: boolean;
             mode?: "chat" | "task" | "ask" | "replay";
             page?: components["schemas"]["Page"];
+            schema?: unknown;
             tab?: number;
             text?: string;
             values?: {
@@ -1032,10 +1106,13 @@ export interface components {
             variables: components["schemas"]["Variable"][];
             writes: string[];
         };
+        Reply: {
+            text: string;
+        };
         ReportBrief: {
             at: string;
             id: number;
-            review?: "dry_run" | "write" | "unsure";
+            review?: "dry_run" | "write" | "unsure" | "question";
             target: string;
             text: string;
             type: string;
@@ -1489,6 +1566,38 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Accepted"];
                 };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "answer-a-question": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                question: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Reply"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             default: {
                 headers: {
@@ -2166,6 +2275,67 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Run"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "get-the-data-of-a-run": {
+        parameters: {
+            query?: {
+                format?: "csv" | "xlsx" | "json" | "jsonl";
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": unknown;
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "get-a-file-of-a-run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                n: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": unknown;
                 };
             };
             default: {

@@ -1,0 +1,113 @@
+import { at, request } from '../api/client';
+import type { Api } from '../api/types';
+import { Button } from '../ui/controls';
+import { count } from '../ui/format';
+import { useAction } from '../ui/hooks';
+import { Icon } from '../ui/Icon';
+import { Table } from '../ui/layout';
+import { Problem } from '../ui/states';
+
+const shownRows = 5;
+const longestShown = 2000;
+const formats = { csv: 'CSV', xlsx: 'Excel', json: 'JSON' };
+
+type Row = Record<string, unknown>;
+
+/** The API wants a token, which a plain link can't carry. */
+async function save(path: string, name: string) {
+  const link = document.createElement('a');
+  link.href = URL.createObjectURL(await (await request('GET', path)).blob());
+  link.download = name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+function isRows(data: unknown): data is Row[] {
+  return Array.isArray(data) && data.length > 0 && data.every((row) => typeof row === 'object' && row !== null && !Array.isArray(row));
+}
+
+function cell(value: unknown): string {
+  if (Array.isArray(value)) return value.map(cell).join(', ');
+  return typeof value === 'string' ? value : value === null || value === undefined ? '' : JSON.stringify(value);
+}
+
+function size(bytes: number): string {
+  return bytes < 1000 ? count(bytes, 'byte') : bytes < 1e6 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+function Preview({ data }: { data: unknown }) {
+  if (!isRows(data)) return <pre tabIndex={0}>{JSON.stringify(data, null, 2).slice(0, longestShown)}</pre>;
+  const rows = data.slice(0, shownRows);
+  const columns = [...new Set(rows.flatMap((row) => Object.keys(row)))];
+  return (
+    <Table label="Data" columns={columns}>
+      {rows.map((row, i) => (
+        <tr key={i}>
+          {columns.map((column) => <td key={column}>{cell(row[column])}</td>)}
+        </tr>
+      ))}
+    </Table>
+  );
+}
+
+/** The data and the files of a result, each with a way to save it. */
+export function Output({ run, of: { data, list, files } }: { run: string; of: Pick<Api['AgentResult'], 'data' | 'list' | 'files'> }) {
+  const saving = useAction();
+  const download = (path: string, name: string) => () => saving.run(() => save(path, name));
+  const about = [
+    isRows(data) && (data.length > shownRows ? `First ${shownRows} of ${count(data.length, 'row')}` : count(data.length, 'row')),
+    list && count(list.pages, 'page'),
+    list && (list.complete ? 'read to the end' : 'not the whole list'),
+  ];
+  return (
+    <>
+      {data !== undefined && (
+        <div class="output stack">
+          <Preview data={data} />
+          <div class="row">
+            <small class="grow">{about.filter(Boolean).join(' · ')}</small>
+            {Object.entries(formats).map(([format, name]) => (
+              <Button key={format} small onClick={download(at`/v1/runs/${run}/data?format=${format}`, `data.${format}`)}>
+                {name}
+              </Button>
+            ))}
+          </div>
+        </div>
+      )}
+      {files && (
+        <ul class="quotes" aria-label="Files">
+          {files.map((file, i) => {
+            const name = file.path.split(/[\\/]/).at(-1) ?? file.path;
+            return (
+              <li key={file.path}>
+                <button type="button" class="quote" title={file.path} onClick={download(at`/v1/runs/${run}/files/${i + 1}`, name)}>
+                  <Icon name="page" />
+                  <span class="grow">
+                    {name}
+                    <small class="clip">{`${file.downloaded ? 'Downloaded' : 'Written'} · ${size(file.bytes)} · click to save`}</small>
+                  </span>
+                </button>
+              </li>
+            );
+          })}
+        </ul>
+      )}
+      <Problem error={saving.error} />
+    </>
+  );
+}
+
+/** A long job's plan, and how far it has got. */
+export function Plan({ plan: { text, done, total } }: { plan: Api['AgentPlan'] }) {
+  return (
+    <div class="plan stack" role="group" aria-label="Plan">
+      {total > 0 && (
+        <div class="row">
+          <progress class="grow" aria-label="Progress" value={done} max={total} />
+          <small>{`${done} of ${total}`}</small>
+        </div>
+      )}
+      {text && <p class="muted">{text}</p>}
+    </div>
+  );
+}
