@@ -100,7 +100,7 @@ func (b *bench) send(row, after string, statuses ...int) (stopped error) {
 }
 
 func (b *bench) claim(answer string, quotes ...string) Ruling {
-	return b.checker.Check(b.t.Context(), Claim{answer, quotes})
+	return b.checker.Check(b.t.Context(), Claim{Answer: answer, Quotes: quotes})
 }
 
 func wantIn(t *testing.T, text string, parts ...string) {

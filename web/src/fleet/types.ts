@@ -34,6 +34,6 @@ export const states: Record<State, [Tone, string]> = {
 export const questions: Record<Question, [string, string, string]> = {
   dry_run: ['May the real run send this?', 'Approve', 'Reject'],
   write: ['May this further write leave?', 'Approve', 'Reject'],
-  question: ['It asks you the question above', 'Answer', 'Cancel the task'],
+  question: ['What is your answer?', 'Answer', 'Cancel the task'],
   unsure: ['Did the writes that left do the job?', 'It is done', 'It is not done'],
 };
