@@ -175,13 +175,8 @@ func (k *checker) checkTargets(d *draft) error {
 
 func (k *checker) checkWork(d *draft) error {
 	switch s := &d.Spec; s.Type {
-	case Extract, Act:
-		if s.Schema == "" {
-			return nil
-		}
-		entry, err := k.registry.Find(registry.Schemas, strings.TrimSuffix(s.Schema, ".json"))
-		d.Source, s.Schema = string(entry.Source), entry.Name
-		return err
+	case Extract:
+		return k.checkSchema(d)
 	case Audit:
 		entry, err := k.registry.Find(registry.Audits, strings.TrimSuffix(s.Template, ".yaml"))
 		if err != nil {
@@ -199,7 +194,17 @@ func (k *checker) checkWork(d *draft) error {
 	case Script:
 		return k.checkScript(d)
 	}
-	return k.checkAllowed(d)
+	return cmp.Or(k.checkSchema(d), k.checkAllowed(d))
+}
+
+// checkSchema pins the task's schema, if it has one.
+func (k *checker) checkSchema(d *draft) error {
+	if d.Spec.Schema == "" {
+		return nil
+	}
+	entry, err := k.registry.Find(registry.Schemas, strings.TrimSuffix(d.Spec.Schema, ".json"))
+	d.Source, d.Spec.Schema = string(entry.Source), entry.Name
+	return err
 }
 
 func (k *checker) checkAllowed(d *draft) error {
