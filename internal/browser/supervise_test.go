@@ -156,10 +156,10 @@ func TestStartErrorsNameTheFix(t *testing.T) {
 	}
 	defer conn.Close()
 	for want, options := range map[string]Options{
-		"correct ERRAND_BROWSER":         {Executable: filepath.Join(t.TempDir(), "none")},
-		"ended as it started":            {Executable: "true"},
-		"--remote-debugging-port":        {CDP: conn.LocalAddr().String()},
-		"not a browser's debugging port": {CDP: site.url},
+		"correct ERRAND_BROWSER":     {Executable: filepath.Join(t.TempDir(), "none")},
+		"ended as it started":        {Executable: "true"},
+		"--remote-debugging-port":    {CDP: conn.LocalAddr().String()},
+		"what answers is no browser": {CDP: site.url},
 	} {
 		r := New(options).NewSession(SessionOptions{}).Navigate(t.Context(), site.url)
 		if _, ok := errors.AsType[*StartError](r.Err); !ok || !strings.Contains(r.Text(), want) || strings.Contains(r.Text(), "\n") {
