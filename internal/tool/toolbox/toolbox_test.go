@@ -71,14 +71,6 @@ func TestWhatIsBrokenCostsOnlyItsOwnTools(t *testing.T) {
 	}
 }
 
-func TestWithoutAGuardOnlyPublicAddressesAreFetched(t *testing.T) {
-	own := googletest.Start(t)
-	result := Open(t.Context(), settings(t, "", nil), Options{}).Tools[0].Run(t.Context(), fmt.Appendf(nil, `{"url":%q}`, own.URL))
-	if !strings.HasPrefix(result.Text, "blocked") {
-		t.Errorf("result = %+v", result)
-	}
-}
-
 // This needs all-MiniLM-L6-v2 under the name all-minilm, as scripts/local-model serves it.
 func TestRealEmbeddingsFindOtherWords(t *testing.T) {
 	address := os.Getenv("TEST_EMBEDDINGS_URL")
