@@ -53,6 +53,13 @@ func (j *Job) sessionOptions(g *guard.Guard) browser.SessionOptions {
 	options := PageOptions(j.cfg)
 	options.Rules, options.State, options.Account = browserRules(g, j.secrets), j.safety.State, j.safety.Account
 	options.Open, options.Act = g.Open, g.Act
+	visit := options.Visit
+	options.Visit = func(ctx context.Context, address string) error {
+		if j.work.isAuthored(address) { // as a page, it would pass for evidence
+			return &guard.Refusal{Reason: "that file is in your own words, so the browser does not open it; web_fetch reads it"}
+		}
+		return visit(ctx, address)
+	}
 	options.Upload = func(path string) error {
 		// Naming a folder doesn't open errand's own state within it.
 		return cmp.Or(guard.CheckNotState(path, string(j.cfg.Home), j.cfg.Home.Path("downloads")), g.CheckFile(path))

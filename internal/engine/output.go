@@ -107,10 +107,8 @@ func (d wantedData) Take(given json.RawMessage) (*judge.Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	if file := d.request.Output.File; file != "" {
-		about += "; once this is found done, errand saves it as " + file
-	}
-	return &judge.Data{About: about, JSON: data, Unshown: w.schema.Unshown(given, d.gate.judge.Load().Sources())}, nil
+	unshown := w.schema.Unshown(given, d.gate.judge.Load().Sources())
+	return &judge.Data{About: about, File: d.request.Output.File, JSON: data, Unshown: unshown}, nil
 }
 
 // handOver adds the job's data, files and open question to a result, before any face sees it.
@@ -189,6 +187,9 @@ func ReadOutput(dir string) (output StoredOutput, err error) {
 	data, err := os.ReadFile(filepath.Join(dir, outputFile))
 	if err == nil {
 		err = json.Unmarshal(data, &output)
+	}
+	if output.Version > outputVersion {
+		return StoredOutput{}, fmt.Errorf("%s was written by a newer errand: upgrade", filepath.Join(dir, outputFile))
 	}
 	return output, err
 }

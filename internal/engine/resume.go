@@ -44,7 +44,7 @@ func Resume(ctx context.Context, cfg *config.Config, id, answer string, request 
 	}
 
 	own := *cfg
-	own.Browser.Profile, own.Writes.Mode = cmp.Or(cfg.Browser.Profile, run.Profile), cmp.Or(run.Mode, cfg.Writes.Mode)
+	own.Browser.Profile, own.Writes.Mode = cmp.Or(cfg.Browser.Profile, run.Profile), stricter(run.Mode, cfg.Writes.Mode)
 	if len(request.Only) == 0 {
 		request.Only = run.Only
 	}
@@ -53,6 +53,15 @@ func Resume(ctx context.Context, cfg *config.Config, id, answer string, request 
 	}
 	request.Output.File, request.WorkDir, request.resumed = cmp.Or(request.Output.File, run.File), run.WorkDir, run
 	return Run(ctx, &own, agent.Task{Text: run.Task, URL: run.URL}, request)
+}
+
+// stricter gives the mode that lets fewer writes leave.
+func stricter(a, b guard.Mode) guard.Mode {
+	order := []guard.Mode{guard.Free, guard.Confirm, guard.DryRun, guard.ReadOnly}
+	if slices.Index(order, b) > slices.Index(order, a) {
+		return b
+	}
+	return a
 }
 
 // openWork prepares what a run gathers beside its transcript. It gives the task with the page that the browser is to begin at.

@@ -161,6 +161,9 @@ func (e *entry) addFacts(held bool) {
 	if a.Sent && len(a.Writes) == 0 {
 		e.add(rankWrite, "a write was sent")
 	}
+	for _, text := range describeOutput(a) {
+		e.add(rankNearby, text)
+	}
 	for _, text := range describeOther(a.Facts) {
 		e.add(rankFact, text)
 	}
@@ -186,7 +189,7 @@ func (p *pageLister) list(e *entry, source *evidence.Source, lead string) {
 	}
 	old := p.latest[source.URL]
 	p.latest[source.URL] = source
-	inFull := old == nil || !source.InBrowser && old.Text != source.Text || e.action.Actor == evidence.ByErrand
+	inFull := old == nil || old.InBrowser != source.InBrowser || !source.InBrowser && old.Text != source.Text || e.action.Actor == evidence.ByErrand
 	if !inFull {
 		differs := old.Text != source.Text
 		shown := p.listChanges(e, old, source)

@@ -32,7 +32,7 @@ func ReportOf(result tool.Result) evidence.Report {
 		Sent: result.Write == tool.WriteSent, Unsent: result.Write == tool.WriteFailed,
 	}
 	sourceOf := func(seen tool.Sighting) *evidence.Source {
-		return &evidence.Source{URL: seen.URL, Text: seen.Text + "\n" + seen.Ticks, InBrowser: result.Page != nil}
+		return &evidence.Source{URL: seen.URL, Text: seen.Text + "\n" + seen.Ticks, InBrowser: result.Page != nil && !seen.Excerpt}
 	}
 	if result.Before != nil {
 		report.Before = sourceOf(*result.Before)

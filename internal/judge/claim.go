@@ -122,6 +122,7 @@ func (k *Checker) Check(ctx context.Context, claim Claim) Ruling {
 	}
 	var ruling Ruling
 	if k.getsVerdict() {
+		k.noteData(claim.Data)
 		ruling = k.ruleByVerdict(ctx, claim.withData(), quotes)
 	} else {
 		ruling = k.ruleByDoubts(ctx, own, claim, quotes)

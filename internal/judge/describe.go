@@ -137,7 +137,6 @@ func describeOther(facts evidence.Facts) (lines []string) {
 	for _, path := range facts.Uploads {
 		lines = append(lines, "gave the page the file "+quoted(path, 200))
 	}
-	lines = append(lines, describeOutput(facts)...)
 	for _, download := range facts.Downloads {
 		if download.Path != "" {
 			lines = append(lines, fmt.Sprintf("downloaded %s, %d bytes", quoted(download.Path, 200), download.Bytes))

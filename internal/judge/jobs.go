@@ -15,11 +15,16 @@ import (
 // answerTool names the entries of the record that hold a person's answers.
 const answerTool = "answer"
 
+// dataTool names those that tell of a claim's data.
+const dataTool = "data"
+
 // Data is what a claim hands over besides its answer.
 type Data struct {
-	// About says where it comes from and where it goes, in errand's words.
+	// About says where it comes from, in errand's words.
 	About string
-	JSON  []byte
+	// File is where errand saves it once the claim stands. It may be empty.
+	File string
+	JSON []byte
 	// Unshown are values that the model wrote and no source showed.
 	Unshown []string
 }
@@ -35,12 +40,31 @@ func (k *Checker) unshownData(claim Claim) (Ruling, bool) {
 	}, true
 }
 
+// noteData puts what errand knows of a claim's data on record, where a verdict can cite it and an answer can't imitate it.
+// The data itself stays with the answer, since it may be in the model's words.
+func (k *Checker) noteData(data *Data) {
+	if data == nil {
+		return
+	}
+	report := evidence.Report{Summary: "errand takes the data that goes with the answer"}
+	report.Facts.Remarks = []string{"the data has the form that was asked for, and was " + data.About}
+	if data.File != "" {
+		report.Facts.Files = []evidence.File{{Path: data.File}}
+	}
+	k.record.End(k.record.Begin(evidence.Action{Tool: dataTool, ReadOnly: true}), report)
+}
+
+// savesData reports whether an entry stands for the file that errand writes after the verdict.
+func savesData(action *evidence.Action) bool {
+	return action.Tool == dataTool && action.CallID == "" && len(action.Facts.Files) > 0
+}
+
 // withData is the answer as a verdict gets it.
 func (c Claim) withData() string {
 	if c.Data == nil {
 		return c.Answer
 	}
-	text := fmt.Sprintf("%s\n\nThe data that goes with the answer (%s):\n%s", c.Answer, c.Data.About, cutMiddle(string(c.Data.JSON), 3000))
+	text := fmt.Sprintf("%s\n\nThe data that goes with the answer:\n%s", c.Answer, cutMiddle(string(c.Data.JSON), 3000))
 	if len(c.Data.Unshown) > 0 {
 		text += "\nNo source showed these values. Each is misstated unless it follows from the record: " + strings.Join(c.Data.Unshown, ", ")
 	}
@@ -105,9 +129,12 @@ func (j *Judge) LastPages(yield func(address string, safe bool) bool) {
 }
 
 // describeOutput words the files that an action wrote, and its tool's remarks.
-func describeOutput(facts evidence.Facts) []string {
-	lines := slices.Clone(facts.Remarks)
-	for _, file := range facts.Files {
+func describeOutput(action *evidence.Action) []string {
+	lines := slices.Clone(action.Facts.Remarks)
+	if savesData(action) {
+		return append(lines, "errand itself saves the data as "+quoted(action.Facts.Files[0].Path, 200)+" right after this verdict: take that file as written")
+	}
+	for _, file := range action.Facts.Files {
 		lines = append(lines, fmt.Sprintf("wrote the file %s, %d bytes, which holds %s", quoted(file.Path, 200), file.Bytes, quoted(file.Content, 2000)))
 	}
 	return lines

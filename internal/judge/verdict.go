@@ -150,7 +150,7 @@ func (r criterionReply) applyTo(criterion *job.Criterion, b *brief, pictured *ev
 	if !slices.Contains([]job.Verdict{job.Met, job.NotMet, job.Unknown}, criterion.Verdict) {
 		return fmt.Errorf("the verdict must be met, unmet or unknown, not %q", r.Verdict)
 	}
-	latest := 0
+	latest, citesSaving := 0, false
 	for _, cite := range r.Cite[:min(len(r.Cite), maxQuotes)] {
 		action := b.cited(cite.Entry, cite.Quote)
 		if action == nil && pictured != nil && cite.Entry == pictured.Number {
@@ -161,6 +161,7 @@ func (r criterionReply) applyTo(criterion *job.Criterion, b *brief, pictured *ev
 		}
 		if action != nil {
 			latest = max(latest, action.Number)
+			citesSaving = citesSaving || savesData(action)
 			criterion.Evidence = append(criterion.Evidence, job.Evidence{Quote: textutil.OneLine(strings.TrimPrefix(cite.Quote, "| "), 300), URL: addressOf(action)})
 		}
 	}
@@ -174,7 +175,7 @@ func (r criterionReply) applyTo(criterion *job.Criterion, b *brief, pictured *ev
 	changed := slices.ContainsFunc(b.entries, func(e *entry) bool {
 		return e.action.MayHaveChanged() && (e.action.Number <= latest || e.action.Actor == evidence.ByPerson)
 	})
-	if criterion.Kind == job.ChangeCriterion && !changed && !r.Already {
+	if criterion.Kind == job.ChangeCriterion && !changed && !citesSaving && !r.Already {
 		criterion.Verdict, criterion.Reason = job.NotMet, "nothing was changed up to the entry that the judge cites"
 	}
 	return nil

@@ -95,6 +95,8 @@ type Sighting struct {
 	Text string
 	// Ticks has a line for each named box or switch: its name, then "checked" or "unchecked".
 	Ticks string
+	// Excerpt means that the text was copied out of a page, and is not the page as it stands.
+	Excerpt bool
 }
 
 // Page identifies a state of the browser's current page.

@@ -24,7 +24,7 @@ func TestWhereAFileMayGo(t *testing.T) {
 		Places: Places{
 			Own: in("own"), WorkDir: in("work"), Check: func(string) error { return nil },
 			Told: func() string {
-				return "Put the sums in sums.csv, and mend old.md. See https://example.com/mine.md and " + in("out")
+				return "Put the sums in sums.csv, and mend old.md. See https://example.com/mine.md, https://example.com/get?file=mine.md and " + in("out")
 			},
 			InNamedFolder: func(path string) bool { return strings.HasPrefix(path, in("out")) },
 		},

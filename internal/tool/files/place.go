@@ -99,7 +99,9 @@ func mentions(text, path string) bool {
 		at += from
 		before, _ := utf8.DecodeLastRuneInString(text[:at])
 		after, _ := utf8.DecodeRuneInString(strings.TrimPrefix(text[at+len(path):], ".")) // a sentence may end with it
-		if !inPath(before) && !inPath(after) {
+		word := text[strings.LastIndexFunc(text[:at], unicode.IsSpace)+1 : at]
+		inAddress := strings.Contains(word, "://") && before < utf8.RuneSelf // a script without spaces ends an address
+		if !inPath(before) && !inPath(after) && !inAddress {
 			return true
 		}
 		from = at + 1

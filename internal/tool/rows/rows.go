@@ -118,9 +118,9 @@ func (w *walk) report(table *Table, remarks []string) tool.Result {
 		for ; from < len(w.rows) && w.rows[from].source == source; from++ {
 			text.WriteString(strings.TrimSuffix(w.rows[from].values, " | ") + "\n")
 		}
-		result.Seen = append(result.Seen, tool.Sighting{URL: source, Text: text.String()})
+		result.Seen = append(result.Seen, tool.Sighting{URL: source, Text: text.String(), Excerpt: true})
 	}
-	result.Facts.Requests, result.Facts.Remarks = w.writes, slices.Concat(lines[:1], remarks)
+	result.Facts.Requests, result.Facts.Remarks = w.writes, slices.Concat(lines, remarks)
 	if last := w.last; last != nil {
 		result.NeedsPerson = guard.NeedsPerson(last.Err)
 		if last.Wall != "" && last.Wall != snapshot.Login {
