@@ -43,7 +43,8 @@ install_ollama() {
 }
 
 start() {
-	OLLAMA_NO_CLOUD=1 OLLAMA_NUM_PARALLEL=1 OLLAMA_KEEP_ALIVE=30m \
+	# With two slots, the request for criteria leaves the cached prompt of the steps in place.
+	OLLAMA_NO_CLOUD=1 OLLAMA_NUM_PARALLEL=2 OLLAMA_KEEP_ALIVE=30m \
 		$(has setsid && echo setsid) nohup ollama serve </dev/null >"$cache/server.log" 2>&1 &
 	echo $! >"$cache/server.pid"
 	for _ in $(seq 60); do
