@@ -261,7 +261,8 @@ func TestExtensionCarriesWhatIsOverChromesLimit(t *testing.T) {
 	var reply evaluation
 	var back string
 	text := strings.Repeat(`é"😀\<`, 300_000)
-	s.must(s.current.root.call(t.Context(), "Runtime.evaluate", map[string]any{"expression": quoteJS(text)}, &reply))
+	// Not through call, whose watch for a hung page would time the transfer.
+	s.must(s.current.root.send("Runtime.evaluate", map[string]any{"expression": quoteJS(text)}).Wait(t.Context(), &reply))
 	if s.must(reply.decode(&back)); back != text {
 		t.Errorf("%d bytes came back of %d, or altered", len(back), len(text))
 	}

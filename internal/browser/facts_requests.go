@@ -23,6 +23,7 @@ func (r *recorder) recordRequests(ctx context.Context, happened activity, stoppe
 		told.Late = sent.late
 		if (stopped || len(happened.refusals) > 0) && told.Write && told.Document && sent.status == 0 && sent.failure == aborted {
 			told.Fate = evidence.Stopped // a page that is stopped looks to the browser like one that was given up
+			told.Problem = "not sent"
 		}
 		matters := told.Write || readFailed(told)
 		if !matters {
