@@ -185,7 +185,7 @@ func throughTheAPI(m *machine) string {
 		request, err := http.NewRequestWithContext(m.Context(), method, address+"/v1/"+path, strings.NewReader(body))
 		check(m.T, err)
 		request.Header = http.Header{"Authorization": {"Bearer open-sesame"}, "Content-Type": {"application/json"}}
-		response, err := http.DefaultClient.Do(request) //nolint:bodyclose // when the test ends
+		response, err := http.DefaultClient.Do(request)
 		check(m.T, err)
 		m.Cleanup(func() { response.Body.Close() })
 		return bufio.NewScanner(response.Body)

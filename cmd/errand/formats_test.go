@@ -39,7 +39,7 @@ type format struct {
 	want string
 	// unversioned marks a format that other programs define, and that has no version to refuse.
 	unversioned bool
-	read func(t *testing.T, home config.Home, path string) (any, error)
+	read        func(t *testing.T, home config.Home, path string) (any, error)
 }
 
 var formats = []format{

@@ -17,13 +17,13 @@ import (
 // appearTime is how long a selector may take to find something.
 const appearTime = time.Second
 
-// refIn finds a ref in the ways that people and models write one: e123456, @e123456, ref=e123456, or its whole line.
 // IsRef reports whether a target is a ref, which holds only on the page that showed it.
 func IsRef(target string) bool {
 	_, is := refIn(target)
 	return is
 }
 
+// refIn finds a ref in the ways that people and models write one: e123456, @e123456, ref=e123456, or its whole line.
 func refIn(target string) (string, bool) {
 	target = strings.TrimSpace(target)
 	if inner, _, closed := strings.Cut(target, "]"); closed && strings.HasPrefix(inner, "[") {
