@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -12,7 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/input"
+	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/evidence"
 )
 
@@ -87,6 +90,32 @@ func BenchmarkFloor(b *testing.B) {
 		b.ReportMetric(ours[1], "type-ms")
 		b.ReportMetric(floor[0], "bare-type-ms")
 		b.ReportMetric(medians(41, func(int) { bare(click...) })[0], "bare-click-ms")
+	}
+}
+
+// BenchmarkFloorOfPages sets a navigation beside one over bare CDP up to the load event, and a whole snapshot beside Chrome's own capture.
+func BenchmarkFloorOfPages(b *testing.B) {
+	ctx := context.Background()
+	s, url := catalogue(b)
+	must(b, s.Navigate(ctx, url+"/200"))
+	call := func(method string, params cdp.Params) error { return s.current.root.call(ctx, method, params, nil) }
+	loaded := cdp.Params{"awaitPromise": true, "expression": `document.readyState == 'complete' || new Promise((done) => addEventListener('load', done))`}
+	for b.Loop() {
+		navigations := medians(21, func(n int) { must(b, s.Navigate(ctx, fmt.Sprint(url, "/200?ours", n))) }, func(n int) {
+			if err := errors.Join(call("Page.navigate", cdp.Params{"url": fmt.Sprint(url, "/200?bare", n)}), call("Runtime.evaluate", loaded)); err != nil {
+				b.Fatal(err)
+			}
+		})
+		must(b, s.Navigate(ctx, url+"/20000"))
+		snapshots := medians(9, func(int) { must(b, s.Snapshot(ctx, View{Full: true})) }, func(int) {
+			if err := call("DOMSnapshot.captureSnapshot", cdp.Params{"computedStyles": snapshot.Styles, "includePaintOrder": true}); err != nil {
+				b.Fatal(err)
+			}
+		})
+		b.ReportMetric(navigations[0], "navigate-ms")
+		b.ReportMetric(navigations[1], "bare-navigate-ms")
+		b.ReportMetric(snapshots[0], "snapshot-ms")
+		b.ReportMetric(snapshots[1], "bare-capture-ms")
 	}
 }
 
