@@ -87,7 +87,8 @@ def main() -> None:
         pairs = [(measure("errand", task), measure("browser-use", task)) for _ in range(rounds)]
         for figure in Sample.__annotations__:
             ours, theirs = (statistics.median(getattr(pair[side], figure) for pair in pairs) for side in (0, 1))
-            print(f"| {task.name} | {figure} | {ours:,.4g} | {theirs:,.5g} | {ours / theirs:.2f} |", flush=True)
+            digits = 2 if figure == "seconds" else 0
+            print(f"| {task.name} | {figure} | {ours:,.{digits}f} | {theirs:,.{digits}f} | {ours / theirs:.2f} |", flush=True)
 
 
 main()

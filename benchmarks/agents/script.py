@@ -131,7 +131,7 @@ class World:
         if "decision" in wanted:  # errand's review of a write
             return {"reason": "It is what the task asks.", "decision": "allow"}
         if "unasked" in wanted:  # errand's verdict, which must cite the entry that holds the proof
-            record = last[:last.index(self.task.proof, last.index("<data>"))]
+            record = last[:last.index(self.task.proof, last.index("<record>"))]
             cite = {"entry": int(re.findall(r"^\W?(\d+)\W ", record, re.M)[-1]), "quote": self.task.proof}
             return {"criteria": [{"number": 1, "reason": "The page says so.", "cite": [cite], "verdict": "met"}], "unasked": [], "misstated": []}
         return {"criteria": [{"kind": "change" if self.task.posts else "answer", "text": self.task.text}]}

@@ -16,7 +16,6 @@ import (
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/input"
 	"github.com/errand/errand/internal/browser/snapshot"
-	"github.com/errand/errand/internal/evidence"
 )
 
 // catalogue serves /N as a field, a button and a list of N elements.
@@ -76,8 +75,14 @@ func BenchmarkFloor(b *testing.B) {
 	}
 	button, field := ref("button"), ref("textbox")
 	bare := func(events ...input.Event) {
-		if err := (&action{Session: s, ctx: ctx, tab: s.current, facts: recorder{Facts: &evidence.Facts{}}}).input(events...); err != nil {
-			b.Fatal(err)
+		var calls []*cdp.Call
+		for _, event := range events {
+			calls = append(calls, s.current.root.command(event))
+		}
+		for _, call := range calls {
+			if err := call.Wait(ctx, nil); err != nil {
+				b.Fatal(err)
+			}
 		}
 	}
 	click, _ := s.current.mouse.Click(Point{X: 10, Y: 10}, Click{}, true)

@@ -24,6 +24,7 @@ type capture struct {
 	target    *target
 	frames    []frame
 	facts     []*cdp.Call // one for each frame
+	document  *cdp.Call   // for the root frame's document object, the first time that it is looked at
 	dom       *cdp.Call
 	listeners *cdp.Call
 	docs      []*snapshot.Document
@@ -53,6 +54,10 @@ func (t *tab) lookOnce(ctx context.Context, actionOver bool) (*snapshot.Page, er
 		}
 		c := captures[at]
 		c.frames = append(c.frames, f)
+		if f.id == f.target.id && f.document == "" {
+			// Asked for ahead of the capture, so that the question about listeners can follow that without a pause.
+			c.document = f.target.send("Runtime.evaluate", cdp.Params{"expression": "document", "uniqueContextId": f.page.unique})
+		}
 		c.facts = append(c.facts, f.target.send("Runtime.evaluate", asNodes(watchCall(f, fmt.Sprintf("facts(%t)", actionOver)))))
 	}
 	if len(captures) == 0 || captures[0].frames[0].id != t.main.id {
@@ -188,9 +193,9 @@ func (c *capture) askListeners(ctx context.Context) {
 		return
 	}
 	f := c.frames[i]
-	if f.document == "" {
+	if c.document != nil {
 		var reply evaluation
-		if c.target.tab.wait(ctx, c.target.send("Runtime.evaluate", cdp.Params{"expression": "document", "uniqueContextId": f.page.unique}), captureTime, &reply) != nil {
+		if c.target.tab.wait(ctx, c.document, captureTime, &reply) != nil {
 			return // the capture reports it
 		}
 		f.document = reply.Result.Object
