@@ -9,6 +9,8 @@ export class ApiError extends Error {
   constructor(
     message: string,
     readonly status: number,
+    /** The field that is to blame, if one is. */
+    readonly fault?: { field: string; advice: string },
   ) {
     super(message);
   }
@@ -33,8 +35,9 @@ interface Refusal {
 
 async function explain(response: Response): Promise<ApiError> {
   const body = (await response.json().catch(() => ({}))) as Refusal;
-  const faults = body.errors?.map((fault) => [fault.location?.replace(/^body\.?/, ''), fault.message].filter(Boolean).join(': '));
-  return new ApiError(faults?.join('; ') || body.detail || `errand answered with status ${response.status}`, response.status);
+  const { location, message } = body.errors?.[0] ?? {};
+  const fault = location && message ? { field: location.replace(/^(body|path|query)\./, ''), advice: message } : undefined;
+  return new ApiError(body.detail || `errand answered with status ${response.status}`, response.status, fault);
 }
 
 /** Sends a request with the token, and throws an ApiError unless it succeeds. */
