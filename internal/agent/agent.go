@@ -27,6 +27,8 @@ type Config struct {
 	// System replaces the built-in instructions.
 	System string
 	Tools  []tool.Tool
+	// MoreTools, if set, is asked before each request. Those of its tools that are new join the list, and stay.
+	MoreTools func() []tool.Tool
 	// MaxSteps caps the model's replies in a run, or in one turn of a conversation.
 	MaxSteps int
 	// MaxCost caps the same in dollars. Zero sets no cap.
@@ -100,7 +102,7 @@ type session struct {
 	Config
 	transcript *transcript
 	tools      map[string]tool.Tool
-	defs       []llm.ToolDef // fixed, to keep the provider's cache warm
+	defs       []llm.ToolDef // only grows, to keep the provider's cache warm
 	lanes      map[string]chan struct{}
 	page       *tool.Page
 }
@@ -108,26 +110,37 @@ type session struct {
 func newSession(config Config, history History, journal Journal, withFinish bool) *session {
 	s := &session{Config: config, tools: map[string]tool.Tool{}, lanes: map[string]chan struct{}{}}
 	s.transcript = newTranscript(history, journal, config.Model.Info().Window)
-	offer := func(t tool.Tool) {
-		spec := t.Spec()
-		if s.tools[spec.Name] != nil {
-			return
-		}
-		s.tools[spec.Name], s.defs = t, append(s.defs, spec.ToolDef)
-		if spec.Lane != "" {
-			s.lanes[spec.Lane] = make(chan struct{}, 1)
-		}
-	}
 	for _, t := range config.Tools {
 		if name := t.Spec().Name; name != finishName && name != readResultName {
-			offer(t)
+			s.offer(t)
 		}
 	}
 	if len(config.Tools) > 0 {
-		offer(readResultTool(s.transcript))
+		s.offer(readResultTool(s.transcript))
 	}
 	if withFinish {
-		offer(withData(finishTool(), config.Data))
+		s.offer(withData(finishTool(), config.Data))
 	}
 	return s
+}
+
+// offer adds a tool to the list, unless one of its name is there.
+func (s *session) offer(t tool.Tool) {
+	spec := t.Spec()
+	if s.tools[spec.Name] != nil {
+		return
+	}
+	s.tools[spec.Name], s.defs = t, append(s.defs, spec.ToolDef)
+	if spec.Lane != "" && s.lanes[spec.Lane] == nil {
+		s.lanes[spec.Lane] = make(chan struct{}, 1)
+	}
+}
+
+func (s *session) offerMore() {
+	if s.MoreTools == nil {
+		return
+	}
+	for _, t := range s.MoreTools() {
+		s.offer(t)
+	}
 }

@@ -82,6 +82,7 @@ func (t *turn) prepare(ctx context.Context) state {
 	if t.steps >= t.MaxSteps {
 		return t.sumUp(ctx, job.StepCap, fmt.Sprintf("reached the cap of %d steps; raise it with --max-steps", t.MaxSteps))
 	}
+	t.offerMore()
 	if err := t.fit(ctx); err != nil {
 		return t.end(storeFailure(err))
 	}

@@ -100,6 +100,9 @@ func (g *Guard) decide(ctx context.Context, r *Request) *Refusal {
 	if err := rules.CheckHost(r.URL); err != nil && !isTool {
 		return &Refusal{Reason: err.Error()}
 	}
+	if why := runCheck(ctx, r); why != nil {
+		return why
+	}
 	readRule := slices.IndexFunc(rules.reads, func(rule ReadRule) bool { return rule.covers(r) })
 	switch {
 	case g.life.Err() != nil:

@@ -15,6 +15,12 @@ type actionKey struct{}
 // Begin records a call of the model's numbered reply. The call must run under the context that is returned,
 // which ties its writes to it. If end is never called, its outcome stays unknown.
 func (c *Case) Begin(ctx context.Context, reply int, callID string, spec tool.Spec) (_ context.Context, end func(tool.Result)) {
+	if spec.InSteps {
+		begin := func(ctx context.Context, step tool.Spec) (context.Context, func(tool.Result)) {
+			return c.Begin(ctx, reply, callID, step)
+		}
+		return tool.WithSteps(ctx, begin), func(tool.Result) {}
+	}
 	id := c.record.Begin(evidence.Action{Reply: reply, CallID: callID, Tool: spec.Name, ReadOnly: spec.ReadOnly, Enters: spec.Enters})
 	if !spec.ReadOnly {
 		c.mu.Lock()

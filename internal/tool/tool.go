@@ -31,6 +31,8 @@ type Spec struct {
 	Public bool
 	// Enters marks a tool that puts text into a form, which may then lie there unsent.
 	Enters bool
+	// InSteps marks a tool that does several actions in one call. It runs each under BeginStep, and the call itself is not on record.
+	InSteps bool
 	// PageBound, if set, reports whether a call names something of the page that was there when it was planned, such as a ref.
 	PageBound func(args json.RawMessage) bool
 	// Timeout bounds a call made through Call. Zero leaves it to the caller; a negative one sets no bound.
