@@ -232,6 +232,7 @@ func (p *parser) step(n *yaml.Node, known map[string]bool) Step {
 	s.From, s.To, s.Also, s.Replace, s.Match = p.text(f["from"]), p.text(f["to"]), p.texts(f["also"]), p.text(f["replace"]), p.text(f["match"])
 	s.Submit, s.Slowly, s.Append, s.All = p.flag(f["submit"]), p.flag(f["slowly"]), p.flag(f["append"]), p.flag(f["all"])
 	s.Optional, s.SignIn, s.Attribute, s.Columns, s.Writes = p.flag(f["optional"]), p.flag(f["sign_in"]), p.text(f["attribute"]), p.texts(f["columns"]), p.texts(f["writes"])
+	s.Sends = p.sends(f["sends"], s.Writes)
 	if s.Action == "select" || s.Action == "upload" {
 		s.Values = p.texts(f["value"])
 	} else {
@@ -258,7 +259,7 @@ func stepKeys(name string) []string {
 		keys = append(keys, "also", "optional")
 	}
 	if name != "assert" && name != "read" && name != "table" {
-		keys = append(keys, "expect", "writes")
+		keys = append(keys, "expect", "writes", "sends")
 	}
 	return keys
 }

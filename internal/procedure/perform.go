@@ -116,7 +116,8 @@ func (r *replay) perform(step Step) (outcome string, err error) {
 	if err != nil {
 		return "", err
 	}
-	result := r.act(browser.WithWatcher(r.ctx, watcher), filled)
+	r.expectSends(step)
+	result := r.actAround(browser.WithWatcher(r.ctx, watcher), filled)
 	r.account(step, result)
 	if err := r.judge(step, result); err != nil {
 		return "", err
@@ -238,6 +239,13 @@ func (r *replay) study(try func(browser.Look, func(*snapshot.Node) (string, erro
 	}
 	r.result.Downloads = append(r.result.Downloads, result.Downloads...)
 	return result.Err
+}
+
+func (r *replay) actAround(ctx context.Context, step Step) *browser.Result {
+	if r.Around == nil {
+		return r.act(ctx, step)
+	}
+	return r.Around(ctx, step, func(ctx context.Context) *browser.Result { return r.act(ctx, step) })
 }
 
 func (r *replay) act(ctx context.Context, step Step) *browser.Result {

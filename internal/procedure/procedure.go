@@ -69,6 +69,8 @@ type Step struct {
 	Expect    Expect
 	// Writes are the requests that the step sends to alter something, like "POST {{site}}/issues/*/comments".
 	Writes []string
+	// Sends are the values that each of Writes must carry. One that lacks any is not sent.
+	Sends []Fields
 	// Optional steps are skipped if their target is not there, and so is a run of SignIn steps if that of its first is not.
 	Optional, SignIn bool
 	Timeout          time.Duration
@@ -157,7 +159,7 @@ func (s *Step) Texts() []*string {
 			texts = append(texts, &list[i])
 		}
 	}
-	return texts
+	return append(texts, s.sendTexts()...)
 }
 
 // Writes lists the requests that the procedure declares, those of signing in included.

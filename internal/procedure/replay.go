@@ -38,6 +38,8 @@ type Options struct {
 	OnEvent func(event.Event)
 	// OnBegin hears of each step before it is carried out, with the address patterns of its Writes filled in.
 	OnBegin func(Step)
+	// Around, if set, is given each action to carry out, so that it can put that on record.
+	Around func(ctx context.Context, step Step, act func(context.Context) *browser.Result) *browser.Result
 	// MayWrite is called before the first input that might cause a write, signing in aside. An error stops the replay before that input.
 	MayWrite func() error
 }
@@ -103,12 +105,14 @@ type replay struct {
 	sent    int64
 	// deferred are the steps whose expectation waits for the answer to a dialog.
 	deferred []Step
+	sends    sendCheck
 }
 
 // Replay carries a procedure out in a session. Nothing is tried twice, and it is done only if every expectation held.
 func Replay(ctx context.Context, session *browser.Session, p *Procedure, options Options) *Result {
 	began := time.Now()
 	r := &replay{Options: options, ctx: ctx, session: session, steps: slices.Clone(p.Steps), values: values{}}
+	defer r.sends.end()
 	r.hideSecrets(p)
 	maps.Copy(r.values, options.Values)
 	r.result = &Result{Procedure: p.Name, Revision: p.Revision, Values: map[string]any{}}

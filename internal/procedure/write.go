@@ -100,6 +100,7 @@ func (s Step) node() *yaml.Node {
 		m.node("expect", s.Expect.node())
 	}
 	m.texts("writes", s.Writes)
+	m.sends(s.Sends)
 	m.flag("optional", s.Optional)
 	m.flag("sign_in", s.SignIn)
 	if s.Timeout > 0 {
