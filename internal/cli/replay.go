@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,6 +23,7 @@ type replayFlags struct {
 	rows    rowFlags
 	vars    []string
 	url     string
+	out     string
 	noModel bool
 }
 
@@ -35,9 +37,13 @@ func (a *app) replayCommand() *cobra.Command {
 A step that no longer fits is tried with its other locators, and then given to a model if one is configured.
 A target that could be one of several, or a missed expectation, stops the replay with a screenshot.
 
+A loop that writes remembers its items, as --each does its rows. The same command goes on where it stopped,
+and repeats no item until you pass --restart.
+
 Exit status: 0 done, 1 stopped or partial, 2 wrong usage or a broken procedure, 3 a person is needed, 130 interrupted.`,
 		Example: `  errand replay new-issue --var title="Crash on save" --allow localhost
   errand replay add-product --each products.csv --profile shop --allow shop.example.com
+  errand replay list-orders --out orders.xlsx --profile shop --allow shop.example.com
   errand replay ./check-stock.yaml --url https://staging.example.com --read-only --json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
@@ -59,6 +65,7 @@ Exit status: 0 done, 1 stopped or partial, 2 wrong usage or a broken procedure, 
 	flags.rows.register(cmd)
 	cmd.Flags().StringArrayVar(&flags.vars, "var", nil, "give a variable its value, as `NAME=VALUE` (repeatable)")
 	cmd.Flags().StringVar(&flags.url, "url", "", "begin at `URL` in place of the recorded site")
+	cmd.Flags().StringVar(&flags.out, "out", "", "write the rows that are collected, or else what is read, to `FILE`: .csv, .xlsx, .json or .jsonl")
 	cmd.Flags().StringVarP(&flags.model, "model", "m", "", "repair steps with `MODEL`")
 	cmd.Flags().BoolVar(&flags.noModel, "no-model", false, "never ask a model for a repair")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print the result as JSON; with --each, a line for each row")
@@ -93,13 +100,16 @@ func (a *app) replay(ctx context.Context, cfg *config.Config, p *procedure.Proce
 	if err != nil {
 		return err
 	}
+	if err := flags.rows.checkResuming(cfg); err != nil {
+		return err
+	}
 	values, err := p.Bind(given, cfg.Getenv, rows.Columns...)
 	if err != nil {
 		return err
 	}
 	out := a.newPrinter()
 	request := flags.request(out)
-	request.Approver = a.newApprover(out)
+	request.Approver, request.Output.File = a.newApprover(out), flags.out
 	if rows.File != "" {
 		request.OnEvent = func(e event.Event) { // of many rows, only what went wrong
 			if e.Kind != event.Result || e.Output.IsError() {
@@ -116,6 +126,7 @@ func (a *app) replay(ctx context.Context, cfg *config.Config, p *procedure.Proce
 	if rows.File != "" {
 		return a.replayEach(ctx, rowJob{cfg, p, replayer, values, rows, flags, out})
 	}
+	replayer.Resumption = procedure.Resumption{Resume: flags.rows.resume(), Redo: flags.rows.redo, MarkDone: flags.rows.markDone}
 	replayed, err := replayer.Replay(ctx, values)
 	if err != nil {
 		return err
@@ -124,8 +135,10 @@ func (a *app) replay(ctx context.Context, cfg *config.Config, p *procedure.Proce
 		err = a.printJSON(replayed)
 	} else {
 		a.printAnswer(&replayed.Result.Result)
+		a.printOutput(replayed.Output)
 	}
 	out.aftermath(replayed)
+	out.offerToGoOn(replayed, flags.rows)
 	out.replayClosing(replayed)
 	return cmp.Or(err, resultExit(&replayed.Result.Result))
 }
@@ -158,12 +171,32 @@ func (p *printer) aftermath(replayed *engine.Replayed) {
 	if stop := replayed.Stop; stop != nil && stop.Screenshot != "" {
 		p.say(faint, "screenshot: "+stop.Screenshot)
 	}
-	if replayed.Stop != nil && replayed.Wrote {
+	if replayed.Stop != nil && (replayed.WroteOutsideLoops || replayed.Wrote && replayed.Items.Done+len(replayed.Unsure) == 0) {
 		p.warn("a write was sent before the stop, or may have been: look at the site before replaying this again")
+	}
+	for _, unsure := range replayed.Unsure {
+		p.warn(fmt.Sprintf("item %d is unsure: %s: %s", unsure.Number, inline(unsure.Item, 200), inline(unsure.Reason, 400)))
 	}
 	if saved := replayed.Saved; saved != nil {
 		p.say(bold, fmt.Sprintf("saved the repair as revision %d: %s", saved.Revision, saved.Path))
 		p.say(faint, strings.TrimSpace(saved.Diff))
+	}
+}
+
+// offerToGoOn says how a replay with loops is taken further.
+func (p *printer) offerToGoOn(replayed *engine.Replayed, flags rowFlags) {
+	var numbers []string
+	for _, unsure := range replayed.Unsure {
+		numbers = append(numbers, strconv.Itoa(unsure.Number))
+	}
+	if replayed.Stop != nil && replayed.Items.Done+replayed.Items.Earlier+len(numbers) > 0 {
+		p.say(bold, flags.sameCommand()+" goes on from here, and repeats no item")
+	} else if replayed.Items.Earlier > 0 && replayed.Items.Done+len(numbers) == 0 {
+		p.say(faint, "--restart does all items again")
+	}
+	if len(numbers) > 0 {
+		p.say(bold, fmt.Sprintf("look at the site, then run %s with --redo %s for what is missing or --mark-done %[2]s for what is there",
+			flags.sameCommand(), strings.Join(numbers, ",")))
 	}
 }
 

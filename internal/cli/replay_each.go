@@ -20,7 +20,7 @@ import (
 	"github.com/errand/errand/internal/sheet"
 )
 
-// rowFlags are those of --each.
+// rowFlags are those of --each. The ones about progress serve loops too.
 type rowFlags struct {
 	file                     string
 	table                    sheet.Options
@@ -32,10 +32,10 @@ func (f *rowFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.file, "each", "", "replay for each row of the CSV or .xlsx `FILE`, whose header names variables; a second run goes on where the first stopped")
 	registerRowFlags(cmd, &f.table, "with --each: ")
-	flags.BoolVar(&f.restart, "restart", false, "with --each: forget which rows are finished, and do all again")
-	flags.BoolVar(&f.keepDone, "keep-done", false, "with --each: go on with the rows that are left, though the site, the profile or a variable has changed")
-	flags.IntSliceVar(&f.redo, "redo", nil, "with --each: do the rows at these `LINES` again")
-	flags.IntSliceVar(&f.markDone, "mark-done", nil, "with --each: take the rows at these `LINES` as finished")
+	flags.BoolVar(&f.restart, "restart", false, "forget which rows of --each, or items of loops, are finished, and do all again")
+	flags.BoolVar(&f.keepDone, "keep-done", false, "go on with the rows or items that are left, though the site, the profile or a variable has changed")
+	flags.IntSliceVar(&f.redo, "redo", nil, "do the rows at these `LINES` of --each again, or else the items with these numbers")
+	flags.IntSliceVar(&f.markDone, "mark-done", nil, "take the rows at these `LINES` of --each as finished, or else the items with these numbers")
 	flags.BoolVar(&f.check, "check", false, "with --each: only show the rows as they are read, and how far each has got")
 }
 
@@ -51,11 +51,42 @@ func (f *rowFlags) altersProgress() bool {
 	return f.restart || f.keepDone || len(f.redo)+len(f.markDone) > 0
 }
 
+func (f *rowFlags) checkResuming(cfg *config.Config) error {
+	switch {
+	case f.restart && f.keepDone:
+		return errors.New("--restart forgets the rows that --keep-done keeps; drop one")
+	case (f.check || cfg.Writes.Mode == guard.DryRun) && f.altersProgress():
+		return errors.New("--check and --dry-run change nothing, so they don't go with --restart, --keep-done, --redo or --mark-done")
+	}
+	return nil
+}
+
+func (f *rowFlags) resume() procedure.Resume {
+	switch {
+	case f.restart:
+		return procedure.Restart
+	case f.keepDone:
+		return procedure.Regardless
+	}
+	return procedure.IfAlike
+}
+
+// sameCommand names the command that goes on after a stop.
+func (f *rowFlags) sameCommand() string {
+	if f.restart || len(f.redo) > 0 {
+		return "the same command, without --restart and --redo,"
+	}
+	return "the same command"
+}
+
 // read gives no rows without --each.
 func (f *rowFlags) read(p *procedure.Procedure, given map[string]string, out *printer) (*procedure.Rows, error) {
 	if f.file == "" {
-		if f.altersProgress() || f.check || len(f.table.Ignore) > 0 || f.table.Sheet+f.table.Encoding != "" {
-			return nil, errors.New("--restart, --keep-done, --redo, --mark-done, --check, --sheet, --encoding and --ignore-column go with --each FILE")
+		if f.check || len(f.table.Ignore) > 0 || f.table.Sheet+f.table.Encoding != "" {
+			return nil, errors.New("--check, --sheet, --encoding and --ignore-column go with --each FILE")
+		}
+		if f.altersProgress() && !p.KeepsProgress() {
+			return nil, errors.New("--restart, --keep-done, --redo and --mark-done go with --each FILE, or with a procedure that has a loop which writes")
 		}
 		return &procedure.Rows{}, nil
 	}
@@ -70,9 +101,6 @@ func (f *rowFlags) read(p *procedure.Procedure, given map[string]string, out *pr
 		if slices.ContainsFunc(rows.Columns, func(column string) bool { return strings.EqualFold(column, name) }) {
 			return nil, fmt.Errorf("%s is both a column of %s and given with --var; drop one", name, f.file)
 		}
-	}
-	if f.restart && f.keepDone {
-		return nil, errors.New("--restart forgets the rows that --keep-done keeps; drop one")
 	}
 	return rows, nil
 }
@@ -89,22 +117,14 @@ type rowJob struct {
 
 func (j rowJob) openRowLog() (*procedure.RowLog, error) {
 	f := j.flags.rows
-	if (f.check || j.cfg.Writes.Mode == guard.DryRun) && f.altersProgress() {
-		return nil, errors.New("--check and --dry-run change nothing, so they don't go with --restart, --keep-done, --redo or --mark-done")
-	}
-	given, resume := maps.Clone(j.values), procedure.IfAlike
+	given := maps.Clone(j.values)
 	given["--url"], given["--profile"] = j.procedure.Start, strings.ToLower(j.cfg.Browser.Profile)
-	if f.restart {
-		resume = procedure.Restart
-	} else if f.keepDone {
-		resume = procedure.Regardless
-	}
-	rowLog, err := procedure.Store{Home: j.cfg.Home}.OpenRowLog(j.procedure, j.rows, given, resume)
+	rowLog, err := procedure.Store{Home: j.cfg.Home}.OpenRowLog(j.procedure, j.rows, given, f.resume())
 	if err != nil {
 		return nil, err
 	}
 	for _, line := range f.redo {
-		err = cmp.Or(err, rowLog.Set(line, procedure.RowToDo))
+		err = cmp.Or(err, rowLog.Redo(j.procedure, line))
 	}
 	for _, line := range f.markDone {
 		err = cmp.Or(err, rowLog.Set(line, procedure.RowDone))
@@ -129,8 +149,10 @@ func (a *app) replayEach(ctx context.Context, batch rowJob) error {
 	var done, earlier, partial, reported int
 	var unsure []string
 	var worst error
+	var output []procedure.Record
 	err = batch.replayer.Each(ctx, batch.values, batch.rows, rowLog, func(row engine.RowReport) {
 		reported++
+		output = append(output, row.Rows...)
 		worst = cmp.Or(a.printRow(batch, row), worst)
 		switch {
 		case row.State == procedure.RowUnsure:
@@ -147,13 +169,10 @@ func (a *app) replayEach(ctx context.Context, batch rowJob) error {
 		return err
 	}
 	batch.out.say(bold, fmt.Sprintf("%s: %d done now, %d done earlier, %d partial, %d unsure, %d to do", counted(len(batch.rows.Rows), "row"), done, earlier, partial, len(unsure), len(batch.rows.Rows)-done-earlier-partial-len(unsure)))
+	worst = cmp.Or(a.saveRows(batch, output, done+earlier == len(batch.rows.Rows)), worst)
 	exit := &exitError{status: exitFailed}
 	if errors.As(worst, &exit); err != nil {
-		command := "the same command"
-		if f := batch.flags.rows; f.restart || len(f.redo) > 0 {
-			command += ", without --restart and --redo,"
-		}
-		exit.err = fmt.Errorf("stopped: %w; %s goes on from here", err, command)
+		exit.err = fmt.Errorf("stopped: %w; %s goes on from here", err, batch.flags.rows.sameCommand())
 	}
 	if len(unsure) > 0 {
 		lines := strings.Join(unsure, ",")
@@ -164,6 +183,22 @@ func (a *app) replayEach(ctx context.Context, batch rowJob) error {
 		return nil
 	}
 	return exit
+}
+
+// saveRows writes what all rows gave to the file of --out, if there is one. It gives the exit status of a failure.
+func (a *app) saveRows(batch rowJob, output []procedure.Record, allDone bool) error {
+	result := job.Result{Status: job.Partial}
+	if allDone {
+		result.Status = job.Done
+	}
+	batch.replayer.SaveRows(&result, output)
+	for _, file := range result.Files {
+		batch.out.say(bold, fmt.Sprintf("wrote %s to %s", counted(len(output), "row"), file.Path))
+	}
+	if result.Cause == job.StoreError {
+		return resultExit(&result)
+	}
+	return nil
 }
 
 // printRow gives the exit status that a row calls for.

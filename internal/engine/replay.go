@@ -3,11 +3,13 @@ package engine
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/engine/pool"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
@@ -18,6 +20,8 @@ import (
 type Replayer struct {
 	// NoModel stops at a step that only a model could repair.
 	NoModel bool
+	// Resumption says how loops go on from earlier replays. The engine fills in its Rehearsal and its Account.
+	Resumption procedure.Resumption
 
 	job       *Job
 	procedure *procedure.Procedure
@@ -40,10 +44,18 @@ type Replayed struct {
 func NewReplayer(cfg *config.Config, p *procedure.Procedure, request Request) (*Replayer, error) {
 	// A picture covers stored secrets, but not those among a replay's values.
 	request.Pictures = request.Pictures && !slices.ContainsFunc(p.Variables, func(v procedure.Variable) bool { return v.Secret })
+	if request.Output.File != "" && !p.HasRows() {
+		return nil, fmt.Errorf("%s gives no rows for %s; add a collect step, or a read or a table outside its loops", p.Name, request.Output.File)
+	}
+	schema, err := request.Output.check()
+	if err != nil {
+		return nil, err
+	}
 	j, err := newJob(cfg, "replay", p.Name, request)
 	if err != nil {
 		return nil, err
 	}
+	j.work.schema = schema
 	j.openSession(llm.Info{})
 	if err := j.begin(); err != nil {
 		return nil, err
@@ -73,26 +85,57 @@ func (r *Replayer) Replay(ctx context.Context, values map[string]string) (*Repla
 	if err := r.admit(values); err != nil {
 		return nil, err
 	}
-	return r.pass(ctx, values, nil), nil
+	items, err := r.job.openItemLog(r.procedure, values, r.Resumption)
+	if err != nil {
+		return nil, err
+	}
+	defer items.Close()
+	replayed := r.pass(ctx, procedure.Options{Values: values, Items: items})
+	r.SaveRows(&replayed.Result.Result, replayed.Rows)
+	return replayed, nil
 }
 
-func (r *Replayer) pass(ctx context.Context, values map[string]string, mayWrite func() error) *Replayed {
+// openItemLog gives the progress of a procedure's loops, or nil if it keeps none. A job that can't write has none either.
+func (j *Job) openItemLog(p *procedure.Procedure, values map[string]string, how procedure.Resumption) (*procedure.ItemLog, error) {
+	if j.cfg.Writes.Mode == guard.ReadOnly {
+		return nil, nil
+	}
+	how.Rehearsal, how.Account = j.cfg.Writes.Mode == guard.DryRun, j.cfg.Browser.Profile
+	return procedure.Store{Home: j.cfg.Home}.OpenItemLog(p, values, how)
+}
+
+// SaveRows writes the request's file, if it names one, as a run does: a result that is not done leaves that file alone,
+// and has its rows in the job's own folder.
+func (r *Replayer) SaveRows(result *job.Result, rows []procedure.Record) {
+	j := r.job
+	if j.request.Output.File == "" || result.Status != job.Done && len(rows) == 0 {
+		return
+	}
+	result.Data = procedure.EncodeRecords(rows)
+	j.saveData(result, result.Data)
+	if result.Cause == job.StoreError {
+		r.status = result.Status
+	}
+	now, _ := j.work.current()
+	result.Files = now.Files
+}
+
+// pass replays once. options has what differs from one pass to the next.
+func (r *Replayer) pass(ctx context.Context, options procedure.Options) *Replayed {
 	j := r.job
 	session, lasting := j.Session, true
 	if j.request.Lease == nil {
 		lasting = !pool.KeyOf(j.launch).Throwaway()
 		// Without a profile, no row finds what another left behind, such as a login or a full basket.
-		options := j.sessionOptions(j.Guard)
-		options.Isolated = !lasting && r.passes > 0
-		session = j.extraSession(options)
-		if lasting || mayWrite != nil {
+		tabs := j.sessionOptions(j.Guard)
+		tabs.Isolated = !lasting && r.passes > 0
+		session = j.extraSession(tabs)
+		if isRow := options.MayWrite != nil; lasting || isRow {
 			defer session.Close()
 		}
 	}
 	r.passes++
-	options := procedure.Options{
-		Values: values, SignedIn: lasting || j.cfg.StorageState != "", OnEvent: j.emit, MayWrite: mayWrite, Screenshots: j.Trace.Dir(),
-	}
+	options.SignedIn, options.OnEvent, options.Screenshots = lasting || j.cfg.StorageState != "", j.emit, j.Trace.Dir()
 	if !r.NoModel {
 		options.Model = func(ctx context.Context) (llm.Model, error) { return j.Model(ctx, models.Browse) }
 	}
@@ -114,9 +157,12 @@ func (r *Replayer) keepRepairs(replayed *Replayed) (err error) {
 	if replayed.Saved, err = store.Revise(r.procedure, replayed.Repaired); err != nil {
 		return err
 	}
-	revised, err := store.Load(replayed.Saved.Path)
-	if err == nil {
-		revised.Name, revised.Start = r.procedure.Name, r.procedure.Start
+	revised, err := store.Read(replayed.Saved.Path)
+	if err != nil {
+		return err
+	}
+	revised.Name, revised.Start = r.procedure.Name, r.procedure.Start
+	if err = revised.Link(store.Find); err == nil {
 		r.procedure = revised
 	}
 	return err

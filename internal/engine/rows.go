@@ -53,7 +53,7 @@ func (r *Replayer) Each(ctx context.Context, values map[string]string, rows *pro
 	for _, row := range rows.Rows {
 		if state, answer := rowLog.State(row.Line); state != procedure.RowToDo {
 			result := &procedure.Result{Result: job.Result{Status: job.Done, Answer: answer, Reason: rowLog.Lacks(row.Line), Evidence: []job.Evidence{}}, Procedure: r.procedure.Name}
-			if state == procedure.RowUnsure {
+			if result.Rows = rowLog.Output(row.Line); state == procedure.RowUnsure {
 				result.Status = job.Blocked
 			} else if result.Reason != "" {
 				result.Status = job.Partial
@@ -61,18 +61,12 @@ func (r *Replayer) Each(ctx context.Context, values map[string]string, rows *pro
 			report(RowReport{Line: row.Line, State: state, Earlier: true, Replayed: &Replayed{Result: result}})
 			continue
 		}
-		replayed := r.pass(ctx, withRow(values, row), func() error { return rowLog.Set(row.Line, procedure.RowUnsure) })
+		replayed, err := r.replayRow(ctx, withRow(values, row), row, rows.Columns, rowLog)
+		if replayed == nil {
+			return err
+		}
 		if failures++; replayed.Stop == nil {
 			failures = 0
-		}
-		var err error
-		switch dry := r.job.cfg.Writes.Mode == guard.DryRun; {
-		case replayed.Stop == nil && !dry:
-			err = rowLog.Finish(row.Line, replayed.Answer, replayed.Reason)
-		case replayed.Wrote && !dry:
-			err = rowLog.Set(row.Line, procedure.RowUnsure)
-		default:
-			err = rowLog.Set(row.Line, procedure.RowToDo)
 		}
 		state, _ := rowLog.State(row.Line)
 		report(RowReport{Line: row.Line, State: state, Replayed: replayed})
@@ -86,4 +80,46 @@ func (r *Replayer) Each(ctx context.Context, values map[string]string, rows *pro
 		}
 	}
 	return nil
+}
+
+// replayRow replays for one row, and notes in the log how far that got. It gives nil if the row could not begin.
+func (r *Replayer) replayRow(ctx context.Context, values map[string]string, row procedure.Row, columns []string, rowLog *procedure.RowLog) (*Replayed, error) {
+	dry := r.job.cfg.Writes.Mode == guard.DryRun
+	items, err := rowLog.OpenItemLog(r.procedure, row.Line, dry)
+	if err != nil {
+		return nil, err
+	}
+	defer items.Close()
+	set := func(state procedure.RowState) error { return rowLog.Set(row.Line, state) }
+	replayed := r.pass(ctx, procedure.Options{
+		Values: values, Items: items,
+		MayWrite:     func() error { return set(procedure.RowUnsure) },
+		WroteNothing: func() error { return set(procedure.RowToDo) },
+	})
+	if !r.procedure.Collects() {
+		replayed.Rows = r.labelled(replayed.Rows, row, columns)
+	}
+	switch {
+	case dry:
+		return replayed, set(procedure.RowToDo)
+	case replayed.Stop == nil && len(replayed.Unsure) == 0:
+		return replayed, rowLog.Finish(row.Line, replayed.Answer, replayed.Reason, replayed.Rows...)
+	case replayed.Stop == nil || replayed.WroteOutsideLoops:
+		return replayed, set(procedure.RowUnsure)
+	}
+	return replayed, set(procedure.RowToDo) // its loops know which of their items are done
+}
+
+// labelled puts a row's own values, but for secrets, before what was read for it.
+func (r *Replayer) labelled(read []procedure.Record, row procedure.Row, columns []string) []procedure.Record {
+	var own procedure.Record
+	for _, name := range columns {
+		if !r.procedure.Variable(name).Secret {
+			own = append(own, procedure.Pair{Name: name, Value: row.Values[name]})
+		}
+	}
+	for i, record := range read {
+		read[i] = own.With(record)
+	}
+	return read
 }

@@ -223,7 +223,11 @@ func (k *checker) checkScript(d *draft) error {
 	if err != nil {
 		return err
 	}
-	d.Source, s.Procedure = string(p.Source), fmt.Sprintf("%s@%d", p.Name, p.Revision)
+	source, err := p.Bundle() // what it calls is pinned with it
+	if err != nil {
+		return err
+	}
+	d.Source, s.Procedure = string(source), fmt.Sprintf("%s@%d", p.Name, p.Revision)
 	for _, target := range d.targets() {
 		_, values, err := BindScript(p, target, s.Vars, nil)
 		if err != nil {
@@ -240,7 +244,7 @@ func (k *checker) checkScript(d *draft) error {
 		}
 	}
 	// A password must not be typed wherever a task says, either.
-	if len(p.Writes()) == 0 && !slices.ContainsFunc(p.Variables, func(v procedure.Variable) bool { return v.Secret }) {
+	if len(p.Writes()) == 0 && !p.HasSecrets() && !p.KeepsProgress() {
 		return nil
 	}
 	return k.checkAllowed(d)
@@ -248,7 +252,7 @@ func (k *checker) checkScript(d *draft) error {
 
 // procedure finds one in the registry, or else among the saved ones.
 func (k *checker) procedure(reference string, local bool) (p *procedure.Procedure, err error) {
-	name, revision, pinned := strings.Cut(reference, "@")
+	name, revision, _ := strings.Cut(reference, "@")
 	if !local && (procedure.CheckName(name) != nil || strings.Trim(revision, "0123456789") != "") {
 		return nil, fmt.Errorf("%.80q is not the name of a procedure: write NAME or NAME@REVISION", reference)
 	}
@@ -258,16 +262,14 @@ func (k *checker) procedure(reference string, local bool) (p *procedure.Procedur
 	}
 	saved := procedure.Store{Home: k.cfg.Home}
 	if entry, missing := k.registry.Find(registry.Procedures, name); missing == nil {
-		p, err = procedure.Parse(entry.Path, entry.Source)
-		if err == nil && pinned && revision != fmt.Sprint(p.Revision) {
-			err = fmt.Errorf("the registry has %s@%d, not revision %.20s", entry.Name, p.Revision, revision)
-		} else if err == nil {
-			p.Name = entry.Name
-		}
+		p, err = registered(entry, reference)
 	} else if !local && !slices.Contains(saved.Names(), strings.ToLower(name)) {
 		err = fmt.Errorf("there is no procedure %s, in the registry or among the saved ones", name)
 	} else {
-		p, err = saved.Load(reference)
+		p, err = saved.Read(reference)
+	}
+	if err == nil {
+		err = p.Link(k.findCallee)
 	}
 	if err == nil {
 		k.procedures[reference] = p

@@ -1,11 +1,10 @@
 package procedure
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,9 +15,9 @@ import (
 // Bind gives every variable its value: the given one, else that of ERRAND_VAR_NAME, else its default.
 // Those in later are left out, for the caller to supply.
 func (p *Procedure) Bind(given map[string]string, getenv func(string) string, later ...string) (map[string]string, error) {
-	bound := map[string]string{}
+	bound, variables := map[string]string{}, p.variablesByKey()
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		v := p.variableLike(name)
+		v := variables[columnKey(name)]
 		if v == nil {
 			return nil, fmt.Errorf("%s has no variable %.64q; it has %s", p.Name, name, p.variableNames())
 		}
@@ -41,8 +40,18 @@ func (p *Procedure) Bind(given map[string]string, getenv func(string) string, la
 	return bound, nil
 }
 
+// variablesByKey is for finding many variables by names that may differ in case and punctuation.
+func (p *Procedure) variablesByKey() map[string]*Variable {
+	variables := make(map[string]*Variable, len(p.Variables))
+	for i, v := range p.Variables {
+		variables[columnKey(v.Name)] = &p.Variables[i]
+	}
+	return variables
+}
+
 func (p *Procedure) variableLike(name string) *Variable {
-	if at := slices.IndexFunc(p.Variables, func(v Variable) bool { return columnKey(v.Name) == columnKey(name) }); at >= 0 {
+	key := columnKey(name)
+	if at := slices.IndexFunc(p.Variables, func(v Variable) bool { return columnKey(v.Name) == key }); at >= 0 {
 		return &p.Variables[at]
 	}
 	return nil
@@ -56,47 +65,6 @@ func (p *Procedure) variableNames() string {
 	return strings.Join(names, ", ")
 }
 
-// Named lists the addresses and files that the steps name, given these values. None depends on what a page says.
-// It also finds what would stop a replay half-way: an empty value in a target, an address that is none, a missing file.
-func (p *Procedure) Named(bound map[string]string) (named []string, err error) {
-	v := values(bound)
-	known := func(texts ...string) bool {
-		return !slices.ContainsFunc(Uses(strings.Join(texts, " ")), func(name string) bool { _, has := v[name]; return !has })
-	}
-	if p.Start != "" {
-		named = append(named, p.Start)
-	}
-	for _, step := range p.Steps {
-		if target := step.Target(); target != "" && known(append([]string{target}, step.Also...)...) {
-			_, err = v.target(target, step.Also)
-		}
-		if known(step.Value) && err == nil {
-			_, err = v.expand(step.Value, nil)
-		}
-		address := map[string]string{"open": step.Subject, "tab": map[string]string{"new": step.Value}[step.Subject]}[step.Action]
-		if first := Uses(address); address != "" && address[0] != '/' && err == nil && (!strings.HasPrefix(address, "{{") || len(first) == 0 || known("{{"+first[0]+"}}")) {
-			if address, err = v.expand(address, asAddress); err == nil {
-				address, err = browser.ParseURL(address)
-			}
-			named = append(named, address)
-		}
-		for _, file := range step.Values {
-			if step.Action == "upload" && known(file) && err == nil {
-				file, _ = v.expand(file, nil)
-				if info, failure := os.Stat(file); failure != nil || info.IsDir() {
-					err = fmt.Errorf("there is no file %q to upload", file)
-				}
-				file, _ = filepath.Abs(file)
-				named = append(named, file)
-			}
-		}
-		if err != nil {
-			return nil, &Error{File: p.File, Line: step.Line, Message: err.Error()}
-		}
-	}
-	return named, nil
-}
-
 // StartAt moves the procedure to another address of its site. An address with a path also replaces that of the first step.
 func (p *Procedure) StartAt(address string, given map[string]string) error {
 	address, err := browser.ParseURL(address)
@@ -107,21 +75,78 @@ func (p *Procedure) StartAt(address string, given map[string]string) error {
 	if err != nil {
 		return err
 	}
-	first := p.Steps[0]
-	uses := Uses(first.Subject)
-	hasSite := first.Action == "open" && len(uses) > 0 && strings.HasPrefix(first.Subject, "{{") && u.Host != ""
+	variable, was := p.firstSite()
+	hasSite := variable != "" && u.Host != ""
 	if hasSite {
-		given[uses[0]] = u.Scheme + "://" + u.Host
+		given[variable] = u.Scheme + "://" + u.Host
 	}
 	if !hasSite || u.RequestURI() != "/" || u.Fragment != "" {
 		p.Start = address
 	}
+	if was == "" || was == siteOf(address) {
+		return nil
+	}
 	// Or a trial on a test site would go on at the real one.
-	if was := siteOf(first.Subject); first.Action == "open" && was != "" && was != siteOf(address) {
-		for _, step := range p.Steps[1:] {
-			if step.Action == "open" && siteOf(step.Subject) == was || step.Action == "tab" && siteOf(step.Value) == was {
-				return &Error{p.File, step.Line, "this step would go back to " + was + "; make the site a variable, and write {{site}} in its place"}
+	if variable == "" {
+		replaced := 0
+		if p.Steps[0].Action == "open" {
+			replaced = 1
+		}
+		err = p.leaves(was, replaced)
+	}
+	return cmp.Or(err, p.calleesLeave(was))
+}
+
+// firstSite gives the site that a procedure begins at unless it is told another, and the variable that holds it, if one does.
+// A procedure that begins with a loop, a condition or a call begins where the first step in that does.
+func (p *Procedure) firstSite() (variable, site string) {
+	first := &p.Steps[0]
+	for first.Action != "paginate" && len(first.Steps) > 0 {
+		first = &first.Steps[0]
+	}
+	address := first.Subject
+	if first.Callee != nil {
+		inner, innerSite := first.Callee.firstSite()
+		if address = arguments(p, first, first.Callee)[inner]; address == "" {
+			return "", innerSite
+		}
+	} else if first.Action != "open" {
+		return "", ""
+	}
+	if uses := Uses(address); len(uses) > 0 && strings.HasPrefix(address, "{{") && p.Variable(uses[0]) != nil {
+		return uses[0], siteOf(p.Variable(uses[0]).Default)
+	}
+	return "", siteOf(address)
+}
+
+// leaves refuses a step, but for the first few, that spells a site out.
+func (p *Procedure) leaves(site string, exempt int) error {
+	for step := range nested(p.Steps[exempt:]) {
+		if step.Action == "open" && siteOf(step.Subject) == site || step.Action == "tab" && siteOf(step.Value) == site {
+			return &Error{p.File, step.Line, "this step would go back to " + site + "; make the site a variable, and write {{site}} in its place"}
+		}
+	}
+	return nil
+}
+
+// calleesLeave refuses a call that would lead to a site, by a step's address or by a variable's default.
+func (p *Procedure) calleesLeave(site string) error {
+	for step := range nested(p.Steps) {
+		if step.Callee == nil {
+			continue
+		}
+		passed := arguments(p, step, step.Callee)
+		for _, v := range step.Callee.Variables {
+			value, isPassed := passed[v.Name]
+			if !isPassed {
+				value = v.Default
 			}
+			if strings.Contains(value, "://") && siteOf(value) == site {
+				return &Error{p.File, step.Line, fmt.Sprintf("this call would go back to %s; pass the site to it as %s, under with:", site, v.Name)}
+			}
+		}
+		if err := cmp.Or(step.Callee.leaves(site, 0), step.Callee.calleesLeave(site)); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -2,7 +2,6 @@ package procedure
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,28 +13,15 @@ import (
 	"github.com/errand/errand/internal/procedure/locator"
 )
 
-// checkName admits a new name of a variable or a value.
-func (p *parser) checkName(line int, name string, known map[string]bool) {
-	if name == "" || len(name) > 64 || strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
-		p.fail(line, "%.70q can't be a name; use letters, digits and _", name)
+func (p *parser) checkTemplate(line int, template string, known *scope) {
+	if p.fault != nil {
+		return // and each further fault would list all names again
 	}
-	for other := range known {
-		if columnKey(other) == columnKey(name) {
-			p.fail(line, "the name %s is taken already", other)
-		}
-	}
-	known[name] = true
-}
-
-func (p *parser) checkTemplate(line int, template string, known map[string]bool) {
 	_, err := walk(template, func(name, filter, _ string) (string, error) {
-		if !known[name] {
-			return "", fmt.Errorf("{{%.64s}} is neither a variable nor read by an earlier step (known here: %s)", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
-		}
 		if filter != "" && !slices.Contains(filters, filter) {
 			return "", fmt.Errorf("there is no filter %.20q; use one of %s", filter, strings.Join(filters, ", "))
 		}
-		return "", nil
+		return "", known.check(name)
 	})
 	if err != nil {
 		p.fail(line, "%v", err)
@@ -43,9 +29,12 @@ func (p *parser) checkTemplate(line int, template string, known map[string]bool)
 }
 
 // checkStep finds now what would otherwise stop a replay half-way.
-func (p *parser) checkStep(s *Step, fields map[string]*yaml.Node, known map[string]bool) {
+func (p *parser) checkStep(s *Step, fields map[string]*yaml.Node, known *scope) {
 	at := func(text string) int {
-		for _, n := range fields {
+		for key, n := range fields {
+			if key == "steps" || key == "then" || key == "else" {
+				continue
+			}
 			if line := lineOf(n, text); line > 0 {
 				return line
 			}
@@ -53,7 +42,12 @@ func (p *parser) checkStep(s *Step, fields map[string]*yaml.Node, known map[stri
 		return s.Line
 	}
 	for _, text := range s.Texts() {
-		p.checkTemplate(at(*text), *text, known)
+		// Finding the line takes a search, so only a fault is worth it.
+		if p.fault == nil {
+			if p.checkTemplate(s.Line, *text, known); p.fault != nil {
+				p.fault.Line = at(*text)
+			}
+		}
 	}
 	for i, target := range slices.Concat([]string{s.Target(), s.To, s.Expect.Element}, s.Also) {
 		if target == "" && (i > 0 || !actions[s.Action].targeted) {
@@ -84,7 +78,7 @@ func (p *parser) checkStep(s *Step, fields map[string]*yaml.Node, known map[stri
 		}
 	}
 	if s.Reads() {
-		p.checkName(s.Line, s.Subject, known)
+		p.declare(s.Line, declared{name: s.Subject, isTable: s.Action == "table", columns: s.Columns}, known)
 	}
 }
 
@@ -131,6 +125,18 @@ func (s *Step) problem() string {
 	case "read":
 		if s.From == "" && (s.Match == "" || s.Attribute != "") {
 			return "read needs from: with a target, or match: with a regular expression"
+		}
+	case "call":
+		if !isReference(s.Subject) {
+			return "call takes the name of a procedure, like sign-in or sign-in@2"
+		}
+	case "each":
+		if _, isName := soleName(s.Subject); !isName && len(s.Items) == 0 {
+			return `each takes one table, list or variable, like "{{members}}", or its items, like [red, green]`
+		}
+	case "collect":
+		if _, isName := soleName(s.Subject); !isName && len(s.Pairs) == 0 {
+			return `collect takes a table, a list or a loop's item, like "{{members}}", or a row's columns, like {Name: "{{name}}"}`
 		}
 	case "fill":
 		if s.Replace != "" && s.Append {

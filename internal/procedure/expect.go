@@ -26,7 +26,7 @@ func (r *replay) judge(step Step, result *browser.Result) error {
 	}
 	e, lenient := step.Expect, step.Expect.Outcome == "any"
 	switch {
-	case result.Wall == snapshot.Login && (next.SignIn || next.Action == "fill"):
+	case result.Wall == snapshot.Login && signsInNext(next):
 		result.Outcome = browser.Navigated // the procedure knows how to sign in
 		return r.checkWrites(step)
 	case result.Wall != "":
@@ -187,23 +187,10 @@ func Whole(text string, start, end int) bool {
 // await waits for the state of the page that a step expects.
 func (r *replay) await(step Step) error {
 	e := step.Expect
-	if e.Value != "" {
-		value, err := r.values.expand(e.Value, nil)
-		wanted, failure := r.values.expand(e.Equals, asPattern)
-		if err = cmp.Or(err, failure); err != nil {
-			return err
-		} else if !locator.Fits(wanted, value) {
-			return fmt.Errorf("expected %s to be %q, but it is %.200q", e.Value, wanted, value)
-		}
+	if err := r.checkValue(e); err != nil || !e.isAboutPage() {
+		return err
 	}
-	if e.URL+e.Element == "" && len(e.Text)+len(e.NoText) == 0 {
-		return nil
-	}
-	// What the last action showed for a moment counts too.
-	shown := ""
-	if r.last.Result != nil && r.last.Result.Page != nil {
-		shown = r.last.Result.Page.Prose
-	}
+	shown := r.shown()
 	began := time.Now()
 	return r.study(func(look browser.Look, _ func(*snapshot.Node) (string, error)) error {
 		r.url = look.Page.Address()
@@ -213,6 +200,29 @@ func (r *replay) await(step Step) error {
 		}
 		return err
 	})
+}
+
+// checkValue holds an expectation's value against what it must equal.
+func (r *replay) checkValue(e Expect) error {
+	if e.Value == "" {
+		return nil
+	}
+	value, err := r.values.expand(e.Value, nil)
+	wanted, failure := r.values.expand(e.Equals, asPattern)
+	if err = cmp.Or(err, failure); err == nil && !locator.Fits(wanted, value) {
+		err = fmt.Errorf("expected %s to be %q, but it is %.200q", e.Value, wanted, value)
+	}
+	return err
+}
+
+func (e Expect) isAboutPage() bool { return e.URL+e.Element != "" || len(e.Text)+len(e.NoText) > 0 }
+
+// shown is the text that the last action left, with what it showed only for a moment. That counts too.
+func (r *replay) shown() string {
+	if r.last.Result == nil || r.last.Result.Page == nil {
+		return ""
+	}
+	return r.last.Result.Page.Prose
 }
 
 func (r *replay) holds(e Expect, look browser.Look, shown string) error {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"net/url"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,8 +15,10 @@ import (
 // meaning is a procedure without what depends on its layout. Files are read in NFC.
 func meaning(p *Procedure) string {
 	p.Source = nil
-	for i := range p.Steps {
-		p.Steps[i].Line = 0
+	for _, one := range append([]*Procedure{p}, p.Inline...) {
+		for step := range nested(one.Steps) {
+			step.Line, step.Column = 0, 0
+		}
 	}
 	text, _ := json.Marshal(p)
 	return norm.NFC.String(string(text))
@@ -32,6 +36,15 @@ func FuzzParse(f *testing.F) {
 	} {
 		f.Add(head + steps)
 	}
+	sample, _ := os.ReadFile(sampleOfVersion2)
+	f.Add(string(sample))
+	for _, steps := range []string{
+		"- each: [a, '{{sku}}']\n  remember: no\n  max: 2\n  steps: [{collect: '{{item}}'}]",
+		"- if: Sold out\n  else: [back]\n  timeout: 1",
+		"- call: a\n  as: r\n- collect: {A: '{{r.x}}'}\nprocedures: {a: {steps: [{call: b}, {read: x, match: y}]}, b: {steps: [{call: a}]}}",
+	} {
+		f.Add(head2 + steps)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		p, err := Parse("p.yaml", []byte(text))
 		if err != nil {
@@ -41,6 +54,10 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		saved := p.Marshal()
+		if p.Link(nil) == nil { // what is worked out before a replay must come to an end
+			_, _, _ = p.Outline(), loopKeys(p), jobOf(p, nil, "")
+			_, _ = p.Named(nil)
+		}
 		again, err := Parse("p.yaml", saved)
 		if err != nil {
 			t.Fatalf("%v in\n%s", err, saved)
@@ -72,6 +89,20 @@ func FuzzTemplates(f *testing.F) {
 		}
 		if target, err := bound.target(`link "{{x}}" near="Lamp"`, nil); err == nil && (target.Role != "link" || len(target.Signs) != 1) {
 			t.Errorf("the value changed the target: %+v", target)
+		}
+	})
+}
+
+// FuzzLists wants no empty item in a list, and every list to come back whole as a JSON array.
+func FuzzLists(f *testing.F) {
+	for _, text := range []string{"a, b", `"Doe, Jane", 12" pipe`, "a\r\n\r\nb,c", `["a", 1.10, null, {"b": 2}]`, "[draft], x"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		items := splitList(strings.ToValidUTF8(text, "?"))
+		array, _ := json.Marshal(items)
+		if slices.Contains(items, "") || len(items) > 0 && !slices.Equal(splitList(string(array)), items) {
+			t.Errorf("it has the items %q", items)
 		}
 	})
 }

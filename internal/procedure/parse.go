@@ -19,7 +19,10 @@ import (
 // The limits of a procedure.
 const (
 	maxBytes = 1 << 20
+	// maxSteps counts nested steps too.
 	maxSteps = 500
+	// maxDepth is how far loops and conditions nest in one procedure, and also how far calls do.
+	maxDepth = 8
 )
 
 // Error is a fault in a procedure, or in a file of rows.
@@ -35,6 +38,10 @@ func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, max(e.L
 type parser struct {
 	file  string
 	fault *Error
+	// version is the file's format.
+	version int
+	// steps counts those of the procedure so far, and depth the blocks around the one that is being read.
+	steps, depth int
 }
 
 func (p *parser) fail(line int, format string, args ...any) {
@@ -59,6 +66,9 @@ func Parse(file string, data []byte) (*Procedure, error) {
 		return nil, p.fault
 	}
 	result.File, result.Source = file, data
+	for _, inline := range result.Inline {
+		inline.File = file
+	}
 	return result, nil
 }
 
@@ -162,41 +172,69 @@ func (p *parser) procedure(root *yaml.Node) *Procedure {
 			p.fail(top["version"].Line, "this procedure is in format %d, from a newer errand; this one knows only %d: upgrade errand", version, FormatVersion)
 		}
 	}
-	f, _ := p.fields(root, "a procedure", []string{"version", "name", "revision", "task", "variables", "steps", "answer", "unanswered", "$schema"})
+	f, _ := p.fields(root, "a procedure", []string{"version", "name", "revision", "task", "variables", "steps", "answer", "unanswered", "procedures", "$schema"})
 	if f["version"] == nil {
 		p.fail(root.Line, "the line `version: %d` is missing", FormatVersion)
-	} else if p.text(f["version"]) != strconv.Itoa(FormatVersion) {
-		p.fail(f["version"].Line, "version is that of the format, and must be %d", FormatVersion)
+	} else if p.version = map[string]int{"1": 1, "2": 2}[p.text(f["version"])]; p.version == 0 {
+		p.fail(f["version"].Line, "version is that of the format, and must be 1 or 2")
 	}
-	result := &Procedure{Name: p.text(f["name"]), Revision: 1, Task: p.text(f["task"]), Answer: p.text(f["answer"]), Unanswered: p.text(f["unanswered"])}
+	result := p.definition(root, f)
+	result.Name = p.text(f["name"])
+	if n := f["procedures"]; n != nil {
+		result.Inline = p.inline(n)
+	}
+	return result
+}
+
+// definition reads what a file and a procedure inside it have in common.
+func (p *parser) definition(root *yaml.Node, f map[string]*yaml.Node) *Procedure {
+	result := &Procedure{Revision: 1, Task: p.text(f["task"]), Answer: p.text(f["answer"]), Unanswered: p.text(f["unanswered"])}
 	if n := f["revision"]; n != nil {
 		if result.Revision, _ = strconv.Atoi(p.text(n)); result.Revision < 1 {
 			p.fail(n.Line, "revision is a whole number from 1")
 		}
 	}
-	known := map[string]bool{}
+	known := &scope{}
 	if n := f["variables"]; n != nil && n.Tag != "!!null" {
 		variables, order := p.fields(n, "variables", nil)
 		for _, name := range order {
-			p.checkName(variables[name].Line, name, known)
-			result.Variables = append(result.Variables, p.variable(name, variables[name]))
+			v := p.variable(name, variables[name])
+			p.declare(variables[name].Line, declared{name: name, isSecret: v.Secret}, known)
+			result.Variables = append(result.Variables, v)
 		}
 	}
-	steps := f["steps"]
-	switch {
-	case steps == nil:
+	if p.steps = 0; f["steps"] == nil {
 		p.fail(root.Line, "there are no steps")
-	case steps.Kind != yaml.SequenceNode || len(steps.Content) == 0 || len(steps.Content) > maxSteps:
-		p.fail(steps.Line, "steps is a list of 1 to %d entries, each beginning with a dash", maxSteps)
-	default:
-		for _, n := range steps.Content {
-			result.Steps = append(result.Steps, p.step(n, known))
-		}
 	}
+	result.Steps = p.block(f["steps"], "steps", known)
 	if n := f["answer"]; n != nil {
 		p.checkTemplate(n.Line, result.Answer, known)
 	}
 	return result
+}
+
+// block reads a list of steps, if there is one.
+func (p *parser) block(n *yaml.Node, key string, known *scope) (steps []Step) {
+	switch {
+	case n == nil:
+		return nil
+	case n.Kind != yaml.SequenceNode || len(n.Content) == 0 || len(n.Content) > maxSteps:
+		p.fail(n.Line, "%s is a list of 1 to %d entries, each beginning with a dash", key, maxSteps)
+	case p.depth > maxDepth:
+		p.fail(n.Line, "loops and conditions nest up to %d deep; move some into a procedure of their own, and call that", maxDepth)
+	}
+	p.depth++
+	for _, entry := range n.Content {
+		if p.steps++; p.steps > maxSteps {
+			p.fail(entry.Line, "a procedure has up to %d steps, those in loops and conditions included", maxSteps)
+		}
+		if p.fault != nil {
+			break
+		}
+		steps = append(steps, p.step(entry, known))
+	}
+	p.depth--
+	return steps
 }
 
 func (p *parser) variable(name string, n *yaml.Node) Variable {
@@ -211,11 +249,11 @@ func (p *parser) variable(name string, n *yaml.Node) Variable {
 	return v
 }
 
-func (p *parser) step(n *yaml.Node, known map[string]bool) Step {
+func (p *parser) step(n *yaml.Node, known *scope) Step {
 	if n.Kind == yaml.ScalarNode && (n.Value == "back" || n.Value == "reload") {
 		return Step{Action: n.Value, Line: n.Line}
 	}
-	s := Step{Line: n.Line}
+	s := Step{Line: n.Line, Column: n.Column}
 	_, order := p.fields(n, "a step", nil)
 	for _, key := range order {
 		if _, isAction := actions[strings.ToLower(key)]; isAction && s.Action != "" {
@@ -229,6 +267,9 @@ func (p *parser) step(n *yaml.Node, known map[string]bool) Step {
 		return s
 	}
 	f, _ := p.fields(n, "a step that is "+s.Action, stepKeys(s.Action))
+	if actions[s.Action].flow {
+		return p.flowStep(s, f, known)
+	}
 	s.From, s.To, s.Also, s.Replace, s.Match = p.text(f["from"]), p.text(f["to"]), p.texts(f["also"]), p.text(f["replace"]), p.text(f["match"])
 	s.Submit, s.Slowly, s.Append, s.All = p.flag(f["submit"]), p.flag(f["slowly"]), p.flag(f["append"]), p.flag(f["all"])
 	s.Optional, s.SignIn, s.Attribute, s.Columns, s.Writes = p.flag(f["optional"]), p.flag(f["sign_in"]), p.text(f["attribute"]), p.texts(f["columns"]), p.texts(f["writes"])
@@ -254,6 +295,9 @@ func (p *parser) step(n *yaml.Node, known map[string]bool) Step {
 }
 
 func stepKeys(name string) []string {
+	if actions[name].flow {
+		return append([]string{name}, strings.Fields(actions[name].keys)...)
+	}
 	keys := append([]string{name}, strings.Fields(actions[name].keys+" timeout sign_in")...)
 	if actions[name].targeted {
 		keys = append(keys, "also", "optional")

@@ -76,7 +76,7 @@ func pageOf(look browser.Look) *locator.Page {
 }
 
 func (r *replay) healed(was, found, by string) {
-	heal := Heal{Step: r.at + 1, Was: r.mask(was), Found: r.mask(found), By: by}
+	heal := Heal{Step: r.number(), Was: r.mask(was), Found: r.mask(found), By: by}
 	if !slices.Contains(r.result.Heals, heal) {
 		r.result.Heals = append(r.result.Heals, heal)
 		r.notes = append(r.notes, fmt.Sprintf("healed: took %s, by %s", found, by))
@@ -90,6 +90,8 @@ func (r *replay) perform(step Step) (outcome string, err error) {
 		return r.read(step)
 	case step.Action == "assert":
 		return "", r.await(step)
+	case step.Action == "collect":
+		return r.collect(step)
 	}
 	watcher := &browser.Watcher{Done: func(after browser.Aftermath) { r.last = after }}
 	if step.Target() != "" {
@@ -110,6 +112,9 @@ func (r *replay) perform(step Step) (outcome string, err error) {
 		}
 	}
 	filled, err := r.fillIn(step)
+	if err == nil && step.Action == "select" {
+		filled.Values, err = r.choices(step, filled.Values)
+	}
 	if err == nil && step.Target() == "" {
 		err = r.touch(step)
 	}
@@ -137,19 +142,25 @@ func (r *replay) perform(step Step) (outcome string, err error) {
 
 // touch comes right before a step's input. After the first, any write may be this replay's doing.
 func (r *replay) touch(step Step) error {
-	if r.touched || step.SignIn || !actions[step.Action].sends && len(step.Writes) == 0 {
+	if step.SignIn || !actions[step.Action].sends && len(step.Writes) == 0 && !r.unit.always {
 		return nil
 	}
-	if r.touched, r.sent = true, r.session.WritesSent(); r.MayWrite == nil {
-		return nil
+	if !r.touched {
+		r.touched, r.sent = true, r.session.WritesSent()
 	}
-	return r.MayWrite()
+	return r.unit.touch()
 }
 
 // tally notices the writes that no action's result tells of: a late one, a beacon, one on a WebSocket or from a tab that closed.
 func (r *replay) tally(step Step) {
 	sent := r.session.WritesSent()
-	r.result.Wrote, r.sent = r.result.Wrote || r.touched && !step.SignIn && sent > r.sent, sent
+	if r.touched && !step.SignIn && sent > r.sent {
+		r.result.Wrote = true
+		if r.unit.begun {
+			r.noteWrite()
+		}
+	}
+	r.sent = sent
 }
 
 // account keeps what an action did, however it ended.
@@ -171,7 +182,9 @@ func (r *replay) account(step Step, result *browser.Result) {
 	unknown := result.Page == nil && !r.last.Asks && actions[step.Action].sends || len(step.Writes) > 0 && result.Err == nil
 	// What a page asks to have confirmed alters something, even if it is then sent as a plain link.
 	confirmed := step.Action == "dialog" && step.Subject == "accept" && result.Stopped == nil
-	r.result.Wrote = r.result.Wrote || left || unknown || confirmed
+	if left || unknown || confirmed {
+		r.noteWrite()
+	}
 }
 
 // fillIn gives the step with values in place of its names, but for its targets.
@@ -271,7 +284,7 @@ func (r *replay) act(ctx context.Context, step Step) *browser.Result {
 		}
 		return s.Fill(ctx, []browser.Field{{Target: subject, Value: step.Value}})
 	case "select":
-		return s.Select(ctx, subject, step.Values)
+		return r.choose(ctx, step)
 	case "check", "uncheck":
 		return s.Check(ctx, subject, step.Action == "check")
 	case "upload":

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// FormatVersion is that of the files that this build reads and writes.
-const FormatVersion = 1
+// FormatVersion is the newest that this build reads. A procedure is written in the oldest that has all its steps.
+const FormatVersion = 2
 
 // Schema is the JSON Schema of a procedure.
 //
@@ -29,6 +29,8 @@ type Procedure struct {
 	Answer string
 	// Unanswered says why the task's answer can't be read from the page. A replay then ends as partial.
 	Unanswered string
+	// Inline are the procedures that the file defines for its own steps to call.
+	Inline []*Procedure
 
 	// Start, if set by StartAt, is opened in place of the first step's address. It is never saved.
 	Start string
@@ -75,10 +77,34 @@ type Step struct {
 	Optional, SignIn bool
 	Timeout          time.Duration
 
-	Line int
+	// Steps are the body of a loop, or what an if does when its condition holds. Else is what it does otherwise.
+	Steps, Else []Step
+	// Items are those of an each that lists them itself.
+	Items []string
+	// As names a loop's item or page, or the result of a call.
+	As string
+	// Key is the template that tells a loop's items apart, if the file gives one.
+	Key string
+	// Remember, if set, says whether a loop keeps its progress for all items or for none. By default it does for those that wrote.
+	Remember *bool
+	// Max is the number of items or pages after which a loop ends. 0 means all.
+	Max int
+	// Pairs are the values that a call passes, or the columns of a collected row.
+	Pairs []Pair
+	// Callee is the procedure that a call runs, once Link has found it.
+	Callee *Procedure `json:"-"`
+
+	// Line and Column are where it begins in its file.
+	Line, Column int
 }
 
-// Expect is what must hold after a step. It is all that an assert step has.
+// Pair is a name and its value, in a list that keeps their order.
+type Pair struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Expect is what must hold after a step. It is all that an assert step has, and the condition of an if.
 type Expect struct {
 	Outcome      string
 	URL          string
@@ -101,7 +127,9 @@ type action struct {
 	targeted bool
 	// sends means that it gives the page input, and so may write.
 	sends bool
-	keys  string
+	// flow means that it steers the replay or keeps its rows, and takes no keys but its own. These came with version 2.
+	flow bool
+	keys string
 }
 
 var actions = map[string]action{
@@ -126,6 +154,11 @@ var actions = map[string]action{
 	"read":         {keys: "from also match attribute all optional"},
 	"table":        {keys: "from columns"},
 	"assert":       {},
+	"each":         {flow: true, keys: "as steps key remember max"},
+	"if":           {flow: true, keys: "then else timeout"},
+	"paginate":     {flow: true, targeted: true, keys: "as steps max also timeout"},
+	"call":         {flow: true, keys: "with as"},
+	"collect":      {flow: true},
 }
 
 // Target is the step's locator, or empty.
@@ -144,27 +177,60 @@ func (s Step) String() string {
 	case s.Action == "assert":
 		e := s.Expect
 		return strings.Join(strings.Fields("assert "+strings.Join(slices.Concat(e.Text, e.NoText, []string{e.URL, e.Element, e.Value}), " ")), " ")
+	case s.Action == "if":
+		return "if " + s.Expect.condition()
+	case len(s.Items) > 0:
+		return "each " + strings.Join(s.Items, ", ")
+	case s.Action == "collect" && len(s.Pairs) > 0:
+		var names []string
+		for _, column := range s.Pairs {
+			names = append(names, Escape(column.Name))
+		}
+		return "collect " + strings.Join(names, ", ")
 	case s.From != "":
 		return s.Action + " " + s.Subject + " from " + s.From
 	}
 	return strings.TrimSpace(s.Action + " " + s.Subject)
 }
 
-// Texts lists the templates of a step, so that they can be checked or rewritten.
+// condition words an expectation as an if tests it.
+func (e Expect) condition() string {
+	var parts []string
+	add := func(text, words string) {
+		if text != "" {
+			parts = append(parts, words)
+		}
+	}
+	add(e.Value, e.Value+` is "`+e.Equals+`"`)
+	add(e.URL, "the address is "+e.URL)
+	add(e.Element, "there is "+e.Element)
+	for _, text := range e.Text {
+		add(text, `the page says "`+text+`"`)
+	}
+	for _, text := range e.NoText {
+		add(text, `the page doesn't say "`+text+`"`)
+	}
+	return strings.Join(parts, " and ")
+}
+
+// Texts lists the templates of a step, so that they can be checked or rewritten. Those of the steps inside it are not among them.
 func (s *Step) Texts() []*string {
 	e := &s.Expect
 	texts := []*string{&s.Subject, &s.From, &s.To, &s.Value, &s.Replace, &s.Match, &e.URL, &e.Element, &e.Dialog, &e.Download, &e.Value, &e.Equals}
-	for _, list := range [][]string{s.Also, s.Values, s.Writes, e.Text, e.NoText} {
+	for _, list := range [][]string{s.Also, s.Values, s.Items, s.Writes, e.Text, e.NoText} {
 		for i := range list {
 			texts = append(texts, &list[i])
 		}
+	}
+	for i := range s.Pairs {
+		texts = append(texts, &s.Pairs[i].Value)
 	}
 	return append(texts, s.sendTexts()...)
 }
 
 // Writes lists the requests that the procedure declares, those of signing in included.
 func (p *Procedure) Writes() (writes []string) {
-	for _, step := range p.Steps {
+	for step := range p.AllSteps() {
 		writes = append(writes, step.Writes...)
 	}
 	return writes

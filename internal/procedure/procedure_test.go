@@ -31,8 +31,8 @@ func parsed(t *testing.T, text string) *Procedure {
 func TestBrokenProceduresAreRefusedByLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                                        "p.yaml:1: the file is empty",
-		"steps: [back]":                                           "p.yaml:1: the line `version: 1` is missing",
-		"\nversion: 2\nfuture: x":                                 "p.yaml:2: this procedure is in format 2",
+		"steps: [back]":                                           "p.yaml:1: the line `version: 2` is missing",
+		"\nversion: 3\nfuture: x":                                 "p.yaml:2: this procedure is in format 3",
 		head + "- back\n- clik: x":                                "p.yaml:5: this step has no action",
 		head + "- click: Save":                                    `p.yaml:4: Save lacks a role; write it like button "Save"`,
 		head + "- click: '#save'":                                 "p.yaml:4: \"#save\" is no target",

@@ -13,6 +13,7 @@ import (
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/procedure/locator"
 	"github.com/errand/errand/internal/secret"
+	"github.com/errand/errand/internal/textutil"
 )
 
 // Reading is what a read step finds on a page.
@@ -127,16 +128,22 @@ func (r *replay) read(step Step) (shown string, err error) {
 	if len(found.By) > 0 {
 		r.healed(step.From, "its text", strings.Join(found.By, ", "))
 	}
+	if step.All {
+		l := r.newRows(step.Subject, listOf(found.Values))
+		r.lists[step.Subject], found.Values = l, found.Values[len(found.Values)-len(l.rows):]
+	}
 	value := strings.Join(found.Values, ", ")
-	if secret.Mentioned(value) && r.usedLater(step.Subject) {
+	if secret.Mentioned(value) && r.usedAnywhere(step.Subject) {
 		return "", errNamesSecret
 	}
-	r.values[step.Subject], r.result.Values[step.Subject] = value, r.mask(value)
+	r.values[step.Subject] = value
 	if step.All {
 		for i := range found.Values {
 			found.Values[i] = r.mask(found.Values[i])
 		}
-		r.result.Values[step.Subject] = found.Values
+		r.report(step.Subject, found.Values)
+	} else {
+		r.report(step.Subject, r.mask(value))
 	}
 	for _, quote := range found.Values[:min(len(found.Values), 10)] {
 		r.addEvidence(quote, map[bool]string{false: found.Context}[step.All])
@@ -144,10 +151,11 @@ func (r *replay) read(step Step) (shown string, err error) {
 	return snapshot.Quote(snapshot.Shorten(value, 80)), nil
 }
 
-func (r *replay) usedLater(name string) bool {
-	return slices.ContainsFunc(r.steps[r.at+1:], func(step Step) bool {
-		return slices.ContainsFunc(step.Texts(), func(text *string) bool { return slices.Contains(Uses(*text), name) })
-	})
+// report puts a value into the result, unless it is read in a loop or a called procedure, and so is one of many.
+func (r *replay) report(name string, value any) {
+	if !r.inLoop && !r.called {
+		r.result.Values[name] = value
+	}
 }
 
 // table gives the rows of the step's table, the heads first.
@@ -195,21 +203,16 @@ func pickColumns(rows [][]string, columns []string) [][]string {
 	return picked
 }
 
-// keepTable keeps a table as objects for programs, and as Markdown for people.
+// keepTable keeps a table as a list for loops, as objects for programs, and as Markdown for people.
 func (r *replay) keepTable(name string, rows [][]string) (string, error) {
-	var heads, lines []string
+	table := r.newRows(name, tableOf(rows))
+	rows = slices.Concat(rows[:1], rows[len(rows)-len(table.rows):])
+	var lines []string
 	objects := []map[string]string{}
 	for i, row := range rows {
 		object, cells := map[string]string{}, make([]string, len(row))
 		for column, cell := range row {
-			if column == len(heads) {
-				head := map[bool]string{true: cell}[i == 0]
-				if head == "" || slices.Contains(heads, head) {
-					head = strings.TrimSpace(fmt.Sprint(head, " ", column+1))
-				}
-				heads = append(heads, head)
-			}
-			object[heads[column]], cells[column] = r.mask(cell), strings.ReplaceAll(cell, "|", `\|`)
+			object[table.heads[column]], cells[column] = r.mask(cell), strings.ReplaceAll(cell, "|", `\|`)
 		}
 		if lines = append(lines, "| "+strings.Join(cells, " | ")+" |"); i == 0 {
 			lines = append(lines, strings.Repeat("| --- ", len(row))+"|")
@@ -217,10 +220,32 @@ func (r *replay) keepTable(name string, rows [][]string) (string, error) {
 			objects = append(objects, object)
 		}
 	}
-	r.values[name], r.result.Values[name] = strings.Join(lines, "\n"), objects
-	if secret.Mentioned(r.values[name]) && r.usedLater(name) {
+	r.values[name], r.lists[name] = strings.Join(lines, "\n"), table
+	if secret.Mentioned(r.values[name]) && r.usedAnywhere(name) {
 		return "", errNamesSecret
 	}
+	r.report(name, objects)
 	r.addEvidence(strings.Join(rows[0], " | "), "")
-	return fmt.Sprintf("%d rows", len(objects)), nil
+	return textutil.Counted(len(objects), "row"), nil
+}
+
+// tableOf takes the first row for the heads. A column with none, or with that of another, gets its number. Short rows are filled up.
+func tableOf(rows [][]string) (table list) {
+	table.heads = []string{}
+	for i, row := range rows {
+		for column := len(table.heads); column < len(row); column++ {
+			head := ""
+			if i == 0 {
+				head = row[column]
+			}
+			if head == "" || slices.Contains(table.heads, head) {
+				head = strings.TrimSpace(fmt.Sprint(head, " ", column+1))
+			}
+			table.heads = append(table.heads, head)
+		}
+	}
+	for _, row := range rows[1:] {
+		table.rows = append(table.rows, slices.Concat(row, make([]string, len(table.heads)-len(row))))
+	}
+	return table
 }

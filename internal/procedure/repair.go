@@ -36,7 +36,8 @@ func (r *replay) canRepair(step Step, err error) bool {
 	miss, missed := errors.AsType[*locator.Miss](err)
 	fits := missed && !miss.Unsure && step.To == "" && !step.All && step.Action != "table" || isCovered(err) && !r.last.Sent
 	byModel := slices.DeleteFunc(slices.Clone(r.result.Heals), func(heal Heal) bool { return heal.By != "model" })
-	return fits && r.Model != nil && r.ctx.Err() == nil && len(byModel) < mostRepairs
+	// The repair of a called procedure would change it for all its callers.
+	return fits && !r.called && r.Model != nil && r.ctx.Err() == nil && len(byModel) < mostRepairs
 }
 
 // repair asks a model about the running step alone, checks its answer, and rewrites the step.

@@ -1,6 +1,7 @@
 package procedure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +42,12 @@ type Options struct {
 	// Around, if set, is given each action to carry out, so that it can put that on record.
 	Around func(ctx context.Context, step Step, act func(context.Context) *browser.Result) *browser.Result
 	// MayWrite is called before the first input that might cause a write, signing in aside. An error stops the replay before that input.
+	// The items of a loop that keeps its progress in Items don't count.
 	MayWrite func() error
+	// WroteNothing, if set, takes MayWrite's call back when such a loop begins and no write has left so far.
+	WroteNothing func() error
+	// Items has the progress of the procedure's loops. Without it, no item is known from an earlier replay.
+	Items *ItemLog
 }
 
 // StepTool stands as the name of the call in the event of a step. The output's Summary is the step, and its Text what came of it.
@@ -62,8 +68,23 @@ type Result struct {
 	Stop  *Stop  `json:"stop,omitempty"`
 	// Unsent is the write that a dry run, or another rule, kept from leaving.
 	Unsent *guard.Shown `json:"unsent,omitempty"`
+	// Items counts those of loops that wrote, and Unsure names those that may have.
+	Items  ItemCounts   `json:"items,omitzero"`
+	Unsure []UnsureItem `json:"unsure,omitempty"`
+	// WroteOutsideLoops is Wrote without the writes that Options.Items has a record of.
+	WroteOutsideLoops bool `json:"-"`
+	// Rows are those that were collected, which Data has too. For a procedure that collects none, they are what it read.
+	Rows []Record `json:"-"`
 	// Repaired are the steps with a model's repairs, if there were any and all went well after them.
 	Repaired []Step `json:"-"`
+}
+
+// ItemCounts says what became of the items for which a loop writes.
+type ItemCounts struct {
+	Done int `json:"done"`
+	// Earlier are those that an earlier replay did, and Again those that this one met twice. Neither were repeated.
+	Earlier int `json:"earlier"`
+	Again   int `json:"again,omitempty"`
 }
 
 // Heal tells how a step that no longer fitted was carried out.
@@ -83,19 +104,27 @@ type Stop struct {
 	Reason     string `json:"reason"`
 	URL        string `json:"url,omitempty"`
 	Screenshot string `json:"screenshot,omitempty"`
+	// Procedure names the called one that Line is in, and Item the loop's item.
+	Procedure string `json:"procedure,omitempty"`
+	Item      string `json:"item,omitempty"`
 }
+
+// The limits of a replay.
+const (
+	maxStepsTaken = 1_000_000
+	maxEvidence   = 200
+)
 
 // replay is one pass through the steps.
 type replay struct {
 	Options
+	frame
+	root    *Procedure
 	ctx     context.Context
 	session *browser.Session
-	steps   []Step
-	values  values
 	result  *Result
 	secrets *secret.Masker // of the secret variables
 
-	at       int // the index of the running step
 	notes    []string
 	last     browser.Aftermath // of the latest action
 	url      string
@@ -106,18 +135,34 @@ type replay struct {
 	// deferred are the steps whose expectation waits for the answer to a dialog.
 	deferred []Step
 	sends    sendCheck
+
+	// scratch is the log of the loops that keep no progress.
+	scratch *ItemLog
+	// held is set once a loop has ended with unsure items.
+	held bool
+	// unanswered and incomplete say why the replay can be no more than partial.
+	unanswered, incomplete string
+	// taken counts the steps so far, and told the events of them.
+	taken, told    int
+	collectedBytes int
 }
 
 // Replay carries a procedure out in a session. Nothing is tried twice, and it is done only if every expectation held.
 func Replay(ctx context.Context, session *browser.Session, p *Procedure, options Options) *Result {
 	began := time.Now()
-	r := &replay{Options: options, ctx: ctx, session: session, steps: slices.Clone(p.Steps), values: values{}}
+	r := &replay{Options: options, root: p, ctx: ctx, session: session, scratch: newItemLog(), unanswered: p.Unanswered}
 	defer r.sends.end()
-	r.hideSecrets(p)
-	maps.Copy(r.values, options.Values)
 	r.result = &Result{Procedure: p.Name, Revision: p.Revision, Values: map[string]any{}}
 	r.result.Evidence = []job.Evidence{}
-	if err := r.checkSecrets(); err != nil {
+	if r.Items == nil {
+		r.Items = newItemLog()
+	}
+	err := checkLinked(p)
+	r.frame = frame{procedure: p, steps: cloneSteps(p.Steps), values: values{}, lists: map[string]list{}}
+	r.unit = &unit{begin: r.MayWrite, takeBack: r.WroteNothing}
+	r.hideSecrets(p)
+	maps.Copy(r.values, options.Values)
+	if err = cmp.Or(err, r.checkSecrets(p)); err != nil {
 		r.result.Status, r.result.Cause, r.result.Reason, r.result.Err = job.Failed, job.BadSetup, err.Error(), err
 		return r.result
 	}
@@ -129,12 +174,10 @@ func Replay(ctx context.Context, session *browser.Session, p *Procedure, options
 		r.runStep(start)
 		r.at++
 	}
-	for ; r.at < len(r.steps) && r.result.Stop == nil; r.at++ {
+	for ; r.at < len(r.steps) && !r.over(); r.at++ {
 		r.runStep(r.steps[r.at])
 	}
-	if r.result.Stop == nil {
-		r.finish(p)
-	}
+	r.conclude(p)
 	r.result.Millis = time.Since(began).Milliseconds()
 	return r.result
 }
@@ -148,28 +191,22 @@ func (r *replay) hideSecrets(p *Procedure) {
 	}
 }
 
-// checkSecrets keeps a missing secret from stopping the replay half-way, after earlier steps have written.
-func (r *replay) checkSecrets() error {
-	for at, step := range r.steps {
-		if step.Optional || step.SignIn && r.SignedIn {
-			continue
-		}
-		text, _ := r.values.expand(step.Value, nil) // the step itself reports a value that won't do
-		if err := r.session.CheckSecrets(text); err != nil {
-			return fmt.Errorf("nothing was done, since step %d could not be: %w", at+1, err)
-		}
-	}
-	return nil
-}
-
 // mask is for all that a replay tells. Addresses and dialogs come to it as the page has them.
 func (r *replay) mask(text string) string { return r.secrets.Mask(r.session.Mask(text)) }
 
 var errSkipped = errors.New("skipped")
 
 func (r *replay) runStep(step Step) {
+	if r.taken++; r.taken > maxStepsTaken {
+		r.stop(step, fmt.Errorf("a replay takes up to %d steps", maxStepsTaken))
+		return
+	}
+	if r.notes = nil; actions[step.Action].flow && step.Action != "collect" {
+		r.steer()
+		return
+	}
 	began := time.Now()
-	if r.notes = nil; r.OnBegin != nil {
+	if r.OnBegin != nil {
 		told := step
 		told.Writes = nil
 		for _, write := range step.Writes {
@@ -189,13 +226,17 @@ func (r *replay) runStep(step Step) {
 		}
 	}
 	r.tally(step)
-	number, output := r.at+1, tool.Result{Summary: r.describe(step), Text: outcome}
+	number, output := r.number(), tool.Result{Summary: r.describe(step), Text: outcome}
 	switch {
 	case errors.Is(err, errSkipped) && step.SignIn && !step.Optional:
 		for r.at+1 < len(r.steps) && r.steps[r.at+1].SignIn {
 			r.at++
 		}
 		output.Outcome, output.Text = tool.Unchanged, "skipped, with the rest of signing in: the browser seems signed in"
+	case errors.Is(err, errNoChoice):
+		output.Outcome, output.Text = tool.Unchanged, err.Error()
+	case errors.Is(err, errSkipped) && step.Action == "collect":
+		return
 	case errors.Is(err, errSkipped):
 		output.Outcome, output.Text = tool.Unchanged, "skipped: it is not there"
 	case err != nil:
@@ -204,21 +245,40 @@ func (r *replay) runStep(step Step) {
 	default:
 		r.result.Steps++
 	}
+	r.emit(number, output, time.Since(began))
+}
+
+// tell reports a step that has steps inside it, or a turn of one.
+func (r *replay) tell(step Step, outcome string) {
+	r.emit(r.number(), tool.Result{Summary: r.describe(step), Text: outcome}, 0)
+}
+
+func (r *replay) tellFailure(step Step) {
+	r.emit(r.number(), tool.Result{Summary: r.describe(step), Outcome: tool.Failed}, 0)
+}
+
+func (r *replay) emit(number int, output tool.Result, took time.Duration) {
 	if r.OnEvent == nil {
 		return
 	}
 	output.Text = r.mask(output.Text)
 	call := &llm.ToolCall{ID: strconv.Itoa(number), Name: StepTool}
-	r.OnEvent(event.Event{Kind: event.Result, Step: number, Call: call, Output: &output, Millis: time.Since(began).Milliseconds()})
+	if r.told++; r.inLoop || r.called || r.steps[max(r.at, 0)].Action == "paginate" {
+		call.ID += "." + strconv.Itoa(r.told) // the number comes more than once
+	}
+	r.OnEvent(event.Event{Kind: event.Result, Step: number, Call: call, Output: &output, Millis: took.Milliseconds()})
 	if len(r.notes) > 0 {
 		r.OnEvent(event.Event{Kind: event.Notice, Step: number, Text: r.mask(strings.Join(r.notes, "; "))})
 	}
+	r.notes = nil
 }
 
 // describe is a step with its values filled in.
 func (r *replay) describe(step Step) string {
 	text, err := r.values.expand(step.String(), nil)
-	if err != nil {
+	if name, isList := soleName(step.Subject); isList && actions[step.Action].flow && !actions[step.Action].targeted {
+		text = step.Action + " " + name // and not all its rows
+	} else if err != nil {
 		text = step.String()
 	}
 	return r.mask(text)
@@ -226,9 +286,18 @@ func (r *replay) describe(step Step) string {
 
 func (r *replay) stop(step Step, err error) {
 	result := r.result
-	stop := &Stop{Step: r.at + 1, Line: step.Line, Action: r.describe(step), Reason: r.mask(err.Error()), URL: r.mask(r.url)}
+	stop := &Stop{Step: r.number(), Line: step.Line, Action: r.describe(step), Reason: r.mask(err.Error()), URL: r.mask(r.url)}
 	result.Stop, result.Status, result.Err = stop, job.Failed, secret.Reword(err, stop.Reason)
-	result.Reason = fmt.Sprintf("stopped at step %d (%s): %s", stop.Step, stop.Action, stop.Reason)
+	place := stop.Action
+	if r.procedure != r.root {
+		stop.Procedure = r.procedure.Name
+		place += fmt.Sprintf(", at line %d of %s", step.Line, stop.Procedure)
+	}
+	if r.item != nil {
+		stop.Item = r.item.label
+		place += fmt.Sprintf(", for %q", stop.Item)
+	}
+	result.Reason = fmt.Sprintf("stopped at step %d (%s): %s", stop.Step, place, stop.Reason)
 	_, noBrowser := errors.AsType[*browser.StartError](err)
 	_, walled := errors.AsType[wall](err)
 	switch {
@@ -255,47 +324,12 @@ func (r *replay) stop(step Step, err error) {
 	}
 }
 
-func (r *replay) finish(p *Procedure) {
-	result := r.result
-	answer, err := r.values.expand(p.Answer, nil)
-	switch {
-	case err != nil:
-		result.Status, result.Reason = job.Partial, "the steps ran, but the answer can't be put together: "+err.Error()
-	case p.Unanswered != "":
-		result.Status, result.Reason = job.Partial, "the steps ran, but the task is not answered: "+p.Unanswered
-	default:
-		result.Status = job.Done
-	}
-	if p.Answer == "" {
-		answer = r.plainAnswer()
-	}
-	if result.Answer = r.mask(strings.TrimSpace(answer)); r.repaired {
-		result.Repaired = r.steps
-	}
-}
-
-// plainAnswer tells what a procedure with no answer of its own has read and saved.
-func (r *replay) plainAnswer() string {
-	var lines []string
-	for _, step := range r.steps {
-		if value := r.values[step.Subject]; step.Action == "table" {
-			lines = append(lines, value)
-		} else if step.Reads() {
-			lines = append(lines, step.Subject+": "+value)
-		}
-	}
-	for _, path := range r.result.Downloads {
-		lines = append(lines, "saved as "+path)
-	}
-	return strings.Join(lines, "\n")
-}
-
 func (r *replay) addEvidence(quote, context string) {
 	evidence := job.Evidence{Quote: snapshot.Shorten(r.mask(quote), 400), URL: r.mask(r.url)}
 	if context != quote {
 		evidence.Context = snapshot.Shorten(r.mask(context), 400)
 	}
-	if quote != "" && !slices.Contains(r.result.Evidence, evidence) {
+	if quote != "" && len(r.result.Evidence) < maxEvidence && !slices.Contains(r.result.Evidence, evidence) {
 		r.result.Evidence = append(r.result.Evidence, evidence)
 	}
 }

@@ -2,9 +2,7 @@ package procedure
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -31,10 +29,12 @@ const (
 // RowLog remembers which rows of one file a procedure has finished. A row is known by its values, not its place,
 // so the file may be sorted or added to between runs.
 type RowLog struct {
-	file    *os.File
+	logFile
 	lock    *flock.Flock
 	keys    map[int]string // by line
 	entries map[string]entry
+	// itemsDir has a log for each unfinished row in which a loop has written.
+	itemsDir string
 }
 
 // Resume says what becomes of the rows that earlier runs finished.
@@ -58,27 +58,19 @@ type entry struct {
 	Answer  string            `json:"answer,omitempty"`
 	// Lacks says why a row that ran to its end is only partial.
 	Lacks string `json:"lacks,omitempty"`
-}
-
-func digest(parts ...string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
-	return fmt.Sprintf("%x", sum[:12])
+	// Output is what a finished row collected or read.
+	Output []Record `json:"output,omitempty"`
 }
 
 // OpenRowLog takes the log for these rows, which no other process then can. given is what all rows share:
 // the other variables, and such settings as say where they are done.
 func (s Store) OpenRowLog(p *Procedure, rows *Rows, given map[string]string, resume Resume) (_ *RowLog, err error) {
-	dir, err := s.Home.Dir("procedures", "progress")
+	base, err := s.progressPath(p, realPath(rows.File))
 	if err != nil {
 		return nil, err
 	}
-	source, _ := filepath.Abs(rows.File)
-	if resolved, err := filepath.EvalSymlinks(source); err == nil {
-		source = resolved
-	}
-	name, _, _ := strings.Cut(strings.ToLower(p.Name), "@") // a repaired revision goes on where the last left off
-	path := filepath.Join(dir, digest(name, source)+".jsonl")
-	l := &RowLog{lock: flock.New(path + ".lock"), keys: map[int]string{}, entries: map[string]entry{}}
+	path := base + ".jsonl"
+	l := &RowLog{lock: flock.New(path + ".lock"), keys: map[int]string{}, entries: map[string]entry{}, itemsDir: base + ".items"}
 	if locked, err := l.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
@@ -100,23 +92,22 @@ func (s Store) OpenRowLog(p *Procedure, rows *Rows, given map[string]string, res
 	if err := l.nameRows(rows, head.Columns); err != nil {
 		return nil, err
 	}
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
+	data, err := readLog(path)
+	if err != nil {
 		return nil, err
 	}
-	data = data[:bytes.LastIndexByte(data, '\n')+1] // a line that a crash cut short was never acted on
 	if err := l.load(path, data, head, resume); err != nil {
 		return nil, err
 	}
-	if l.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
-		return nil, err
+	if resume == Restart {
+		if err := os.RemoveAll(l.itemsDir); err != nil {
+			return nil, err
+		}
 	}
-	if len(l.entries) == 0 {
+	if !l.hasProgress() || resume == Restart {
 		data = nil
 	}
-	if err = l.file.Truncate(int64(len(data))); err == nil {
-		_, err = l.file.Seek(int64(len(data)), 0)
-	}
+	err = l.open(path, len(data))
 	if err == nil && (data == nil || resume == Regardless) {
 		err = l.append(head)
 	}
@@ -160,30 +151,25 @@ func (l *RowLog) load(path string, data []byte, now entry, resume Resume) error 
 			l.entries[e.Row] = e
 		}
 	}
-	if len(l.entries) > 0 && !slices.Equal(head.Columns, now.Columns) {
+	hasProgress := head.Version > 0 && l.hasProgress()
+	if hasProgress && !slices.Equal(head.Columns, now.Columns) {
 		return fmt.Errorf("the file had the columns %s when rows of it were done, so those can't be told now; put the columns back, or do all rows again with --restart", strings.Join(head.Columns, ", "))
 	}
 	for _, name := range slices.Sorted(maps.Keys(now.Given)) {
-		if was := head.Given[name]; len(l.entries) > 0 && resume == IfAlike && was != "" && was != now.Given[name] {
+		if was := head.Given[name]; hasProgress && resume == IfAlike && was != "" && was != now.Given[name] {
 			return fmt.Errorf("rows of this file were done with another value for %s; --restart does all rows with this one, and --keep-done only those that are left", name)
 		}
 	}
 	return nil
 }
 
-func (l *RowLog) append(e entry) error {
-	line, err := json.Marshal(e)
-	if err == nil {
-		_, err = l.file.Write(append(line, '\n'))
-	}
-	if err == nil {
-		err = l.file.Sync()
-	}
-	if err != nil {
-		return fmt.Errorf("the record of finished rows can't be written: %w", err)
-	}
-	return nil
+// hasProgress reports whether a row is finished or unsure, or a loop in one has begun.
+func (l *RowLog) hasProgress() bool {
+	begun, _ := os.ReadDir(l.itemsDir) // there may be none
+	return len(l.entries)+len(begun) > 0
 }
+
+func (l *RowLog) itemsPath(line int) string { return filepath.Join(l.itemsDir, l.keys[line]+".jsonl") }
 
 // State gives how far the row at a line has got, and its answer if it is done.
 func (l *RowLog) State(line int) (RowState, string) {
@@ -194,12 +180,15 @@ func (l *RowLog) State(line int) (RowState, string) {
 // Lacks says why a finished row was only partial, if it was.
 func (l *RowLog) Lacks(line int) string { return l.entries[l.keys[line]].Lacks }
 
+// Output gives what a finished row collected or read.
+func (l *RowLog) Output(line int) []Record { return l.entries[l.keys[line]].Output }
+
 // Set is on disk when it returns.
 func (l *RowLog) Set(line int, state RowState) error { return l.put(line, entry{State: state}) }
 
 // Finish is Set for a row that ran to its end.
-func (l *RowLog) Finish(line int, answer, lacks string) error {
-	return l.put(line, entry{State: RowDone, Answer: answer, Lacks: lacks})
+func (l *RowLog) Finish(line int, answer, lacks string, output ...Record) error {
+	return l.put(line, entry{State: RowDone, Answer: answer, Lacks: lacks, Output: output})
 }
 
 func (l *RowLog) put(line int, e entry) error {
@@ -207,13 +196,15 @@ func (l *RowLog) put(line int, e entry) error {
 		return fmt.Errorf("no row begins at line %d", line)
 	}
 	l.entries[e.Row] = e
-	return l.append(e)
+	err := l.append(e)
+	if err == nil && e.State == RowDone {
+		_ = os.Remove(l.itemsPath(line)) // few rows have one; without it, --redo repeats the whole row
+	}
+	return err
 }
 
 // Close lets other processes have the log.
 func (l *RowLog) Close() {
-	if l.file != nil {
-		_ = l.file.Close() // every line has been synced
-	}
+	l.close()
 	_ = l.lock.Close()
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,8 +37,50 @@ func revised(name string, revision int) string {
 	return filepath.Join("procedures", "revisions", strings.ToLower(name), strconv.Itoa(revision)+".yaml")
 }
 
-// Load reads NAME, NAME@REVISION or a file.
+// Load reads NAME, NAME@REVISION or a file, and the procedures that it calls.
 func (s Store) Load(reference string) (*Procedure, error) {
+	p, err := s.Read(reference)
+	if err == nil {
+		err = p.Link(s.Find)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Find is the Finder of a person's own procedures. It takes the file of that name beside the caller's, or else the saved one.
+func (s Store) Find(caller *Procedure, reference string) (*Procedure, error) {
+	if !s.holds(caller) {
+		for _, extension := range []string{".yaml", ".yml", ".json"} {
+			if p, err := readFile(filepath.Join(filepath.Dir(caller.File), reference+extension), ""); !errors.Is(err, fs.ErrNotExist) {
+				return p, err
+			}
+		}
+	}
+	name, _, _ := strings.Cut(reference, "@")
+	if !slices.Contains(s.Names(), strings.ToLower(name)) {
+		return nil, errors.New("there is no such procedure, beside this file or among the saved ones")
+	}
+	return s.Read(reference)
+}
+
+// holds reports whether a procedure is a saved one, or a revision of one.
+func (s Store) holds(p *Procedure) bool {
+	return p.File == s.Home.Path(current(p.Name)) || filepath.Dir(p.File) == s.Home.Path(filepath.Dir(revised(p.Name, 1)))
+}
+
+// realPath is the one path of a file, however it was named.
+func realPath(path string) string {
+	path, _ = filepath.Abs(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// Read is Load without following calls.
+func (s Store) Read(reference string) (*Procedure, error) {
 	name, pin, pinned := strings.Cut(reference, "@")
 	if CheckName(name) != nil || strings.ContainsAny(pin, `./\`) {
 		return readFile(reference, "")
@@ -164,8 +207,8 @@ func (s Store) Revise(p *Procedure, steps []Step) (saved *Saved, err error) {
 		data, err = p.rewrite(revision, steps)
 		return data, err
 	}
-	if isCurrent := p.File == s.Home.Path(current(p.Name)); isCurrent || filepath.Dir(p.File) == s.Home.Path(filepath.Dir(revised(p.Name, 1))) {
-		saved, err = s.add(p.Name, isCurrent, write)
+	if s.holds(p) {
+		saved, err = s.add(p.Name, p.File == s.Home.Path(current(p.Name)), write)
 	} else {
 		saved, err = addBeside(p, write)
 	}

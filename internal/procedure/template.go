@@ -61,6 +61,16 @@ func Uses(template string) (names []string) {
 	return names
 }
 
+// soleName gives the name in a template that has nothing else, such as "{{members}}".
+func soleName(template string) (string, bool) {
+	names := Uses(template)
+	rest, err := walk(template, func(_, filter, _ string) (string, error) { return filter, nil })
+	if err != nil || len(names) != 1 || strings.TrimSpace(rest) != "" {
+		return "", false
+	}
+	return names[0], true
+}
+
 var filters = []string{"cents", "lower", "upper", "filename"}
 
 // Cents turns an amount such as "€1,072.50" into 107250. It refuses one that can be read in two ways.

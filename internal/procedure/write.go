@@ -71,7 +71,18 @@ func (e Expect) node() *yaml.Node {
 	return &m.Node
 }
 
+func blockNode(steps []Step) *yaml.Node {
+	list := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, step := range steps {
+		list.Content = append(list.Content, step.node())
+	}
+	return list
+}
+
 func (s Step) node() *yaml.Node {
+	if actions[s.Action].flow {
+		return s.flowNode()
+	}
 	if (s.Action == "back" || s.Action == "reload") && s.Subject == "" && s.Expect.IsZero() && len(s.Writes) == 0 && !s.SignIn && s.Timeout == 0 {
 		return plain(s.Action)
 	}
@@ -122,11 +133,33 @@ func (v Variable) node() *yaml.Node {
 	return &m.Node
 }
 
+// needsVersion2 reports whether a step has something that the first format lacks.
+func (s Step) needsVersion2() bool { return actions[s.Action].flow || len(s.Sends) > 0 }
+
 // Marshal writes a procedure as YAML.
 func (p *Procedure) Marshal() []byte {
+	version := 1
+	if len(p.Inline) > 0 || slices.ContainsFunc(p.Steps, Step.needsVersion2) {
+		version = 2
+	}
 	m := newMapping(0)
-	m.node("version", plain(strconv.Itoa(FormatVersion)))
+	m.node("version", plain(strconv.Itoa(version)))
 	m.text("name", p.Name)
+	p.define(m)
+	if len(p.Inline) > 0 {
+		all := newMapping(0)
+		for _, inline := range p.Inline {
+			one := newMapping(0)
+			inline.define(one)
+			all.node(inline.Name, &one.Node)
+		}
+		m.node("procedures", &all.Node)
+	}
+	return encode(&m.Node)
+}
+
+// define adds what a file and a procedure inside it have in common.
+func (p *Procedure) define(m *mapping) {
 	m.node("revision", plain(strconv.Itoa(max(p.Revision, 1))))
 	m.text("task", p.Task)
 	if len(p.Variables) > 0 {
@@ -136,14 +169,9 @@ func (p *Procedure) Marshal() []byte {
 		}
 		m.node("variables", &variables.Node)
 	}
-	steps := &yaml.Node{Kind: yaml.SequenceNode}
-	for _, step := range p.Steps {
-		steps.Content = append(steps.Content, step.node())
-	}
-	m.node("steps", steps)
+	m.node("steps", blockNode(p.Steps))
 	m.text("answer", p.Answer)
 	m.text("unanswered", p.Unanswered)
-	return encode(&m.Node)
 }
 
 func encode(root *yaml.Node) []byte {
@@ -167,21 +195,46 @@ func (p *Procedure) rewrite(revision int, steps []Step) ([]byte, error) {
 		case "revision":
 			pair[1].Value, numbered = strconv.Itoa(revision), true
 		case "steps":
-			old := pair[1].Content
-			pair[1].Content = nil
-			for _, step := range steps {
-				n := step.node()
-				if at := slices.IndexFunc(p.Steps, func(s Step) bool { return s.Line == step.Line }); at >= 0 && bytes.Equal(encode(p.Steps[at].node()), encode(n)) {
-					n = old[at]
-				} else if at >= 0 {
-					n.HeadComment = old[at].HeadComment
-				}
-				pair[1].Content = append(pair[1].Content, n)
-			}
+			rewriteBlock(pair[1], p.Steps, steps)
 		}
 	}
 	if !numbered {
 		root.Content = slices.Insert(root.Content, 2, scalar("revision"), plain(strconv.Itoa(revision)))
 	}
 	return encode(root), nil
+}
+
+// rewriteBlock makes a list that was read as the old steps hold the new ones.
+func rewriteBlock(list *yaml.Node, old, steps []Step) {
+	nodes := list.Content
+	list.Content = nil
+	used := 0 // the steps keep their order, and several may share a line
+	for _, step := range steps {
+		n := step.node()
+		if at := slices.IndexFunc(old[used:], func(s Step) bool { return s.Line == step.Line }); at >= 0 {
+			at += used
+			used = at + 1
+			switch {
+			case bytes.Equal(encode(old[at].node()), encode(n)):
+				n = nodes[at]
+			case actions[step.Action].flow: // a repair changes only the steps inside it
+				n = nodes[at]
+				rewriteInner(n, old[at], step)
+			default:
+				n.HeadComment = nodes[at].HeadComment
+			}
+		}
+		list.Content = append(list.Content, n)
+	}
+}
+
+func rewriteInner(n *yaml.Node, old, step Step) {
+	for pair := range slices.Chunk(n.Content, 2) {
+		switch strings.ToLower(strings.TrimSpace(pair[0].Value)) {
+		case "steps", "then":
+			rewriteBlock(pair[1], old.Steps, step.Steps)
+		case "else":
+			rewriteBlock(pair[1], old.Else, step.Else)
+		}
+	}
 }

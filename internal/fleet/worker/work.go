@@ -20,6 +20,9 @@ import (
 // script replays the procedure as it was pinned. No model repairs it, since the result would be another version.
 func (a *attempt) script(ctx context.Context) report {
 	p, err := procedure.Parse(a.Task.Procedure, []byte(a.source))
+	if err == nil {
+		err = p.Link(nil) // its text has all that it calls
+	}
 	if err != nil {
 		return failure(permanentError{err})
 	}
@@ -32,11 +35,16 @@ func (a *attempt) script(ctx context.Context) report {
 	if err != nil {
 		return failure(permanentError{err})
 	}
+	items, err := a.openItemLog(ctx, p, values)
+	if err != nil {
+		return failure(permanentError{err})
+	}
+	defer items.Close()
 	tab, err := a.open(ctx, named...)
 	if err != nil {
 		return failure(permanentError{err})
 	}
-	result := procedure.Replay(ctx, tab.Session, p, procedure.Options{Values: values, SignedIn: true, OnBegin: a.beginStep})
+	result := procedure.Replay(ctx, tab.Session, p, procedure.Options{Values: values, SignedIn: true, OnBegin: a.beginStep, Items: items})
 	return report{status: result.Status, reason: result.Reason, err: result.Err, result: result, unsent: result.Unsent}
 }
 
