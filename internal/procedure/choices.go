@@ -38,7 +38,7 @@ func (r *replay) choices(step Step, filled []string) (chosen []string, err error
 	takesSeveral := isNative && control.Has("multiple")
 	for _, value := range filled {
 		if takesSeveral && !hasOption(control, value) {
-			chosen = append(chosen, splitList(value)...)
+			chosen, r.severalChoices[value] = append(chosen, splitList(value)...), true
 		} else if value != "" {
 			chosen = append(chosen, value)
 		}
@@ -74,6 +74,9 @@ func (r *replay) choose(ctx context.Context, step Step) *browser.Result {
 	}
 	if len(parts) <= len(step.Values) || aim.ProblemOf(result.Err) != aim.Unusable || !r.last.Sent || result.Write != browser.NoWrite {
 		return result
+	}
+	for _, value := range step.Values {
+		r.severalChoices[value] = true
 	}
 	if result = r.session.Select(ctx, step.Subject, parts); result.Err != nil || result.Page == nil {
 		return result

@@ -135,6 +135,8 @@ type replay struct {
 	// deferred are the steps whose expectation waits for the answer to a dialog.
 	deferred []Step
 	sends    sendCheck
+	// severalChoices has the values, such as "bug, urgent", that a select step has taken in parts.
+	severalChoices map[string]bool
 
 	// scratch is the log of the loops that keep no progress.
 	scratch *ItemLog
@@ -150,7 +152,7 @@ type replay struct {
 // Replay carries a procedure out in a session. Nothing is tried twice, and it is done only if every expectation held.
 func Replay(ctx context.Context, session *browser.Session, p *Procedure, options Options) *Result {
 	began := time.Now()
-	r := &replay{Options: options, root: p, ctx: ctx, session: session, scratch: newItemLog(), unanswered: p.Unanswered}
+	r := &replay{Options: options, root: p, ctx: ctx, session: session, scratch: newItemLog(), unanswered: p.Unanswered, severalChoices: map[string]bool{}}
 	defer r.sends.end()
 	r.result = &Result{Procedure: p.Name, Revision: p.Revision, Values: map[string]any{}}
 	r.result.Evidence = []job.Evidence{}

@@ -78,6 +78,10 @@ func (r *replay) wanted(fields Fields) (wanted []wantedField) {
 		case strings.TrimSpace(value) == "", anyForm && choseNothing(r.last.Page, field.Name, value):
 		case anyForm || field.Value == AnyValue || secret.Mentioned(value):
 			wanted = append(wanted, wantedField{name: field.Name})
+		case r.severalChoices[value]:
+			for _, choice := range splitList(value) {
+				wanted = append(wanted, wantedField{field.Name, choice})
+			}
 		default:
 			wanted = append(wanted, wantedField{field.Name, value})
 		}

@@ -49,7 +49,7 @@ func TestAWriteIsComparedFieldByField(t *testing.T) {
 		"a late write":                 {kind: form, body: "title=" + rest, request: guard.Request{Cause: guard.AfterAction}, fault: "title is empty"},
 		"a person's own":               {kind: form, body: "title=", request: guard.Request{Cause: guard.ByPerson}},
 	} {
-		r := &replay{ctx: t.Context(), values: values{"title": "Tea & cake", "sum": "1,080.50", "label": "bug"}}
+		r := &replay{ctx: t.Context(), frame: frame{values: values{"title": "Tea & cake", "sum": "1,080.50", "label": "bug"}}}
 		if c.label != "" {
 			r.values["label"] = c.label
 		}
