@@ -50,6 +50,12 @@ type action struct {
 	// pixels is the picture before the action, if a change in it counts.
 	pixels []byte
 
+	// proposal is for a person who is asked to approve the action, and approved has the parts of it that they have.
+	proposal proposal
+	approved map[string]bool
+	// aimedAt is the latest target, as the caller wrote it.
+	aimedAt string
+
 	// Learned while settling.
 	moving    bool
 	effects   map[string]pageStatus // by document
@@ -97,6 +103,7 @@ func (s *Session) run(ctx context.Context, kind evidence.Kind, what string, work
 	}
 	defer s.callMu.unlock()
 	a := &action{Session: s, ctx: ctx, result: result, mode: modeOf(kind), effects: map[string]pageStatus{}, others: map[string]bool{}}
+	a.approved = map[string]bool{}
 	a.facts = recorder{Facts: &result.Facts, session: s}
 	a.conclude(a.perform(work))
 	if a.tab != nil {
@@ -125,7 +132,7 @@ func (a *action) perform(work func(*action) error) error {
 		return err
 	}
 	a.tab = t
-	a.interception.BeginCall(a.ctx)
+	a.interception.BeginCall(context.WithValue(a.ctx, callTabKey{}, t))
 	if lost != nil && a.mode == acts {
 		a.mode, a.showPage = reads, true
 		return fmt.Errorf("nothing was done, since the page is no longer there (%s)", lossOf(lost))
@@ -197,17 +204,22 @@ func (a *action) aimAt(target, verb string) (*handle, error) {
 		return nil, err
 	}
 	a.result.Action = verb + " " + n.Describe()
-	a.target, a.frame = n, n.Doc.Frame
+	a.target, a.frame, a.aimedAt = n, n.Doc.Frame, target
 	a.facts.addTarget(a.tab.page, n)
 	if verb != "hover" && verb != "focus" {
 		a.formCheck().Aimed(n)
 	}
-	asked := time.Now()
-	if err := a.permit(n.Doc); err != nil {
+	looked := a.tab.page
+	find := func() *snapshot.Node {
+		if a.tab.page == looked {
+			return n
+		}
+		return a.tab.page.Successor(n)
+	}
+	if err := a.permit(n.Doc, find); err != nil {
 		return nil, err
 	}
-	// A person takes time to answer, and what they approved must still be what is there.
-	if time.Since(asked) > 100*time.Millisecond {
+	if a.tab.page != looked { // a person was asked meanwhile
 		if n, err = a.again(n); err != nil {
 			return nil, err
 		}
@@ -234,22 +246,6 @@ func (a *action) again(n *snapshot.Node) (*snapshot.Node, error) {
 	}
 	a.target = now
 	return now, nil
-}
-
-// permit asks whether input may go to a document.
-func (a *action) permit(d *snapshot.Document) error {
-	if d.IsChallenge() {
-		a.result.Wall = snapshot.Captcha
-		return &refusal{err: errors.New(wallMessages[snapshot.Captcha])}
-	}
-	a.announce()
-	if a.options.Act == nil {
-		return nil
-	}
-	if err := a.options.Act(a.ctx, d.Address(), a.result.Action); err != nil {
-		return &refusal{err: err}
-	}
-	return nil
 }
 
 // input sends events to the tab, all at once, and waits until the page has taken the last.

@@ -157,6 +157,8 @@ func (a *action) recover(cause error) (*snapshot.Page, error) {
 		return page, cause
 	}
 	if a.sent {
+		// A question about a write of the lost tab is being withdrawn, and the result must tell of that.
+		_, _ = t.until(a.ctx, 4*recheckTime, func() bool { return !a.interception.Holding() })
 		lost.locked(a.catchRequests)
 		a.result.Facts.Began = true
 	}

@@ -1,12 +1,15 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/evidence"
+	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/secret"
 )
 
 // dialog is an alert, confirm, prompt or beforeunload. The page stands still until it is answered.
@@ -47,9 +50,9 @@ func (s *Session) AnswerDialog(ctx context.Context, accept bool, text string) *R
 		}
 		a.result.Action = verb + " the " + open.Type + " dialog"
 		answered := s.dialogFacts(open)
-		if accept && open.Type != "alert" && open.Type != "beforeunload" && s.options.Act != nil {
-			if err := s.options.Act(ctx, open.URL, "accept "+describeDialog(answered)); err != nil {
-				return &refusal{err: err}
+		if accept && open.Type != "alert" && open.Type != "beforeunload" {
+			if err := a.permitAccepting(t, open, cmp.Or(text, open.Default)); err != nil {
+				return err
 			}
 		}
 		if t != a.tab {
@@ -80,6 +83,25 @@ func (s *Session) AnswerDialog(ctx context.Context, accept bool, text string) *R
 		t.locked(func() {
 			if t.dialog == open { // rather than the next one, which may already be up
 				t.dialog = nil
+			}
+		})
+		return err
+	})
+}
+
+// permitAccepting asks whether a confirm or a prompt may be accepted. The approval holds while that very dialog is open.
+func (a *action) permitAccepting(t *tab, open *dialog, text string) error {
+	if a.isTrusted(open.URL) {
+		return nil
+	}
+	intent := &guard.Intent{Summary: "accept " + describeDialog(a.dialogFacts(open)), Page: a.fact(secret.WithoutAccount(open.URL), longFact)}
+	if open.Type == "prompt" {
+		intent.Values = []guard.Field{{Name: "Answer", Value: a.shownValue(text)}}
+	}
+	return a.awaitApproval(t, open.URL, intent, func(bool) (err error) {
+		t.locked(func() {
+			if t.dialog != open {
+				err = pageChanged
 			}
 		})
 		return err

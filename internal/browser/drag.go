@@ -32,10 +32,12 @@ func (s *Session) DragBetween(ctx context.Context, from, to Point) *Result {
 // Drag drags one element onto another, whether the page uses HTML drag and drop or follows the pointer.
 func (s *Session) Drag(ctx context.Context, from, to string) *Result {
 	return s.run(ctx, evidence.Drag, "drag "+snapshot.Shorten(from, 60), func(a *action) error {
+		a.proposal.dragged = from
 		goal, err := a.aimAt(to, "drag onto")
 		if err != nil {
 			return err
 		}
+		a.proposal.dragged = ""
 		e, err := a.aimAt(from, "drag")
 		if err != nil {
 			return err

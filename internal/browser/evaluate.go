@@ -12,6 +12,7 @@ import (
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/evidence"
+	"github.com/errand/errand/internal/guard"
 )
 
 // evaluateTime is how long a script may run or await.
@@ -23,6 +24,7 @@ func (s *Session) Evaluate(ctx context.Context, code, target string) *Result {
 	return s.run(ctx, evidence.Script, "run a script", func(a *action) error {
 		f, _ := a.tab.frameNow(a.tab.main.id)
 		params := cdp.Params{"executionContextId": f.page.id, "returnByValue": true, "awaitPromise": true, "userGesture": true}
+		a.proposal.values = []guard.Field{{Name: "Script", Value: code}}
 		if target != "" {
 			e, err := a.aimAt(target, "run a script on")
 			if err != nil {
@@ -33,7 +35,7 @@ func (s *Session) Evaluate(ctx context.Context, code, target string) *Result {
 				return err
 			}
 			f, params["executionContextId"], params["arguments"] = e.frame, e.frame.page.id, []cdp.Params{{"objectId": object}}
-		} else if err := a.permit(a.before.Document); err != nil {
+		} else if err := a.permit(a.before.Document, noTarget); err != nil {
 			return err
 		}
 		if err := a.refuseNearSecrets(f.id, "browser_evaluate"); err != nil {

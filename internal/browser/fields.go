@@ -17,6 +17,13 @@ type Typing = form.Typing
 // Type puts text into a field or an editor, and reads it back.
 func (s *Session) Type(ctx context.Context, target, text string, how Typing) *Result {
 	return s.run(ctx, evidence.Type, "type into "+snapshot.Shorten(target, 60), func(a *action) error {
+		a.proposal.fields = []Field{{target, text}}
+		if how.Append {
+			a.proposal.verb = "add to the text in"
+		}
+		if how.Submit {
+			a.proposal.key = "Enter"
+		}
 		e, err := a.aimAt(target, "type into")
 		if err != nil {
 			return err
@@ -76,6 +83,7 @@ func (s *Session) Fill(ctx context.Context, fields []Field) *Result {
 		a.typing = true
 		var done []string
 		for i, f := range fields {
+			a.proposal.fields = fields[i:]
 			err := a.fillField(f, i > 0)
 			if err != nil && i > 0 {
 				return fmt.Errorf("field %d of %d (the %d before it were set): %w", i+1, len(fields), i, err)

@@ -28,7 +28,8 @@ func (s *Session) Press(ctx context.Context, keys string) *Result {
 			a.facts.addTarget(a.tab.page, n)
 		}
 		a.frame, a.scrollCounts = d.Frame, true
-		if err := a.permit(d); err != nil {
+		a.proposal.key = input.KeyName(keys)
+		if err := a.permit(d, func() *snapshot.Node { return a.tab.page.Focused() }); err != nil {
 			return err
 		}
 		if err := a.checkFormOnKey(keys); err != nil {

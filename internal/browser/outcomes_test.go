@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/guard"
 )
 
 func TestDialogs(t *testing.T) {
@@ -131,8 +132,8 @@ func TestRulesHoldBelowTheTools(t *testing.T) {
 			}
 			return nil
 		},
-		Act: func(_ context.Context, url, action string) error {
-			if asked = append(asked, url+" "+action); strings.Contains(action, "Do") {
+		Act: func(_ context.Context, url string, intent *guard.Intent) error {
+			if asked = append(asked, url+" "+intent.Summary); strings.Contains(intent.Summary, "Do") {
 				return errors.New("not approved")
 			}
 			return nil

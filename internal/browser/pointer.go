@@ -22,7 +22,7 @@ func (a *action) at(p Point) (Point, error) {
 	if n := controlAt(a.tab.page, p); n != nil {
 		a.facts.addTarget(a.tab.page, n)
 	}
-	if err := a.permit(d); err != nil {
+	if err := a.permit(d, func() *snapshot.Node { return controlAt(a.tab.page, p) }); err != nil {
 		return Point{}, err
 	}
 	return p, a.watchPixels()

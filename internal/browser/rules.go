@@ -21,8 +21,10 @@ type Rules struct {
 	Open func(ctx context.Context, url string) error
 	// Visit is asked before any document is loaded: by a navigation, a redirect, a frame or a popup.
 	Visit func(ctx context.Context, url string) error
-	// Act is asked before input goes to the page or frame at url. It may wait for a person.
-	Act func(ctx context.Context, url, action string) error
+	// Act is asked before input goes to the page or frame at url. It may wait for a person, until ctx ends with a *guard.Withdrawn.
+	Act func(ctx context.Context, url string, intent *guard.Intent) error
+	// Trusts spares Act the addresses at which it would allow anything. It must answer at once.
+	Trusts func(url string) bool
 	// Upload is asked before a file is given to a page.
 	Upload func(path string) error
 	// Request is asked, and must answer at once, before anything but a document is loaded.

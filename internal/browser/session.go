@@ -74,6 +74,7 @@ type Session struct {
 	// secretFields were given a secret, and are shown as passwords are.
 	secretFields map[fieldKey]bool
 	admitted     bool // the account has been checked
+	rewording    rewording
 
 	// Guarded by the instance's lock.
 	context   string

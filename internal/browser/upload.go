@@ -62,6 +62,7 @@ func (s *Session) Upload(ctx context.Context, target string, paths []string) *Re
 			return err
 		}
 		chooser := a.tab.takeChooser()
+		a.proposal.values = handedOver(files, nil)
 		switch {
 		case len(files) == 0 && chooser == nil:
 			return errors.New("name at least one file")
@@ -117,7 +118,7 @@ func (a *action) giveFiles(chooser *fileChooser, files []string) error {
 	if a.target == nil {
 		for _, d := range a.tab.page.Documents() {
 			if d.Frame == chooser.Frame {
-				if err := a.permit(d); err != nil {
+				if err := a.permit(d, noTarget); err != nil {
 					return err
 				}
 			}
@@ -146,6 +147,7 @@ func (s *Session) Drop(ctx context.Context, target string, paths []string, data 
 		if len(files)+len(data) == 0 {
 			return errors.New("give paths or data to drop")
 		}
+		a.proposal.values = handedOver(files, data)
 		e, err := a.aimAt(target, "drop onto")
 		if err != nil {
 			return err

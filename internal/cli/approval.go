@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -36,26 +37,41 @@ func (a *app) newApprover(p *printer) guard.Approver {
 type terminalApprover struct {
 	printer *printer
 	lines   func() <-chan inputLine
+	// withdrawn is set if the last question was. A line that was typed before the next one is shown then answers nothing.
+	withdrawn bool
 }
 
 func (t *terminalApprover) Approve(ctx context.Context, question guard.Question) (guard.Answer, error) {
 	defer tool.Pause(ctx)()
 	defer t.printer.answered()
+	var notBefore time.Time
+	if t.withdrawn {
+		t.withdrawn, notBefore = false, time.Now()
+	}
 	for t.printer.ask(t.printer.question(question)); ; t.printer.ask("Type y, r, a, e or n: ") {
 		select {
 		case <-ctx.Done():
-			t.printer.ask("\n")
+			t.withdrawn = true
+			t.printer.ask(withdrawal(ctx))
 			return guard.No, ctx.Err()
 		case line, open := <-t.lines():
 			if !open {
 				t.printer.ask("\n")
 				return guard.No, nil
 			}
-			if answer, understood := parseAnswer(line.text); understood {
+			if answer, understood := parseAnswer(line.text); understood && !line.at.Before(notBefore) {
 				return answer, nil
 			}
 		}
 	}
+}
+
+// withdrawal ends the line of a question that got no answer, and says why if it was withdrawn.
+func withdrawal(ctx context.Context) string {
+	if why := guard.WhyWithdrawn(ctx); why != "" {
+		return "\n  Withdrawn, since " + why + ".\n"
+	}
+	return "\n"
 }
 
 func (p *printer) question(question guard.Question) string {
@@ -67,8 +83,12 @@ func (p *printer) question(question guard.Question) string {
 	if name, isTool := strings.CutPrefix(question.Subject, guard.ToolPrefix); isTool {
 		where, kind = "with the tool "+name, "tool"
 	}
+	action := inline(question.Action, 2000)
+	if intent := question.Intent; intent != nil {
+		action = strings.ReplaceAll(printable(question.Action), "\n", "\n  ") + "\n  on the page " + inline(intent.Page, 300)
+	}
 	return fmt.Sprintf("%s\n  %s\n  [y] this once  [r] this %s for the run  [a] always  [e] everything for the run  [n] no: ",
-		p.paint(bold, "? Allow this "+inline(where, 200)+"?"), inline(question.Action, 2000), kind)
+		p.paint(bold, "? Allow this "+inline(where, 200)+"?"), action, kind)
 }
 
 func parseAnswer(text string) (guard.Answer, bool) {

@@ -39,12 +39,14 @@ type repl struct {
 type openQuestion struct {
 	guard.Question
 	answer chan guard.Answer
+	// withdrawn gets the words that end the question, if it is no longer to be answered.
+	withdrawn chan string
 }
 
 // Approve hands a question to the loop, which is reading the terminal.
 func (r *repl) Approve(ctx context.Context, question guard.Question) (guard.Answer, error) {
 	defer tool.Pause(ctx)()
-	open := openQuestion{question, make(chan guard.Answer, 1)}
+	open := openQuestion{question, make(chan guard.Answer, 1), make(chan string, 1)}
 	select {
 	case r.questions <- open:
 	case <-ctx.Done():
@@ -53,6 +55,9 @@ func (r *repl) Approve(ctx context.Context, question guard.Question) (guard.Answ
 	case answer := <-open.answer:
 		return answer, nil
 	case <-ctx.Done():
+		if guard.WhyWithdrawn(ctx) != "" {
+			open.withdrawn <- withdrawal(ctx)
+		}
 		return guard.No, ctx.Err()
 	}
 }
@@ -85,9 +90,16 @@ func (r *repl) loop(ctx context.Context, lines <-chan inputLine) error {
 			}
 			continue
 		}
+		var withdrawn <-chan string
+		if r.question != nil {
+			withdrawn = r.question.withdrawn
+		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
+		case words := <-withdrawn:
+			r.printer.ask(words)
+			r.closeQuestion()
 		case <-interrupts:
 			fmt.Fprintln(r.Err)
 			if r.turn == nil {

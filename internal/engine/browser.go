@@ -52,7 +52,7 @@ func PageOptions(cfg *config.Config) browser.SessionOptions {
 func (j *Job) sessionOptions(g *guard.Guard) browser.SessionOptions {
 	options := PageOptions(j.cfg)
 	options.Rules, options.State, options.Account = browserRules(g, j.secrets), j.safety.State, j.safety.Account
-	options.Open, options.Act = g.Open, g.Act
+	options.Open, options.Act, options.Trusts = g.Open, g.Permit, g.Trusts
 	visit := options.Visit
 	options.Visit = func(ctx context.Context, address string) error {
 		if j.work.isAuthored(address) { // as a page, it would pass for evidence

@@ -88,7 +88,7 @@ func (j *Job) makeGuard() (err error) {
 	j.secrets = secret.Open(j.cfg.Home, j.safety.Secrets)
 	spec := j.safety.Spec
 	spec.Yes = j.request.Yes
-	j.guarding = guard.Options{Approver: pausing(j.request.Approver), Remember: j.cfg.Home.Approve, OnWrite: j.noteWrite}
+	j.guarding = guard.Options{Approver: j.approver(), Remember: j.cfg.Home.Approve, OnWrite: j.noteWrite}
 	if j.request.judging.reviews {
 		j.guarding.Reviewer = &j.gate
 	}
@@ -126,14 +126,24 @@ func (j *Job) journalPath() string {
 	return j.journal.Path
 }
 
-// pausing stops a tool's clock for as long as the person is asked.
-func pausing(approver guard.Approver) guard.Approver {
+// approver is the request's. It stops a tool's clock for as long as the person is asked, and binds a question about
+// an action's write to that action's page. The fleet's questions wait in its queue, which has its own way to end them.
+func (j *Job) approver() guard.Approver {
+	approver := j.request.Approver
 	if approver == nil {
 		return nil
 	}
-	return guard.ApproverFunc(func(ctx context.Context, question guard.Question) (guard.Answer, error) {
+	return guard.ApproverFunc(func(ctx context.Context, question guard.Question) (answer guard.Answer, _ error) {
 		defer tool.Pause(ctx)()
-		return approver.Approve(ctx, question)
+		write := question.Write
+		if write == nil || write.Cause != guard.ByAction || write.Method == guard.MethodTool || j.request.Unattended != nil {
+			return approver.Approve(ctx, question)
+		}
+		err := browser.AskAboutWrite(ctx, func(ctx context.Context) (err error) {
+			answer, err = approver.Approve(ctx, question)
+			return err
+		})
+		return answer, err
 	})
 }
 

@@ -27,6 +27,8 @@ type Question struct {
 	Action  string `json:"action"`  // may hold text from a page or a model
 	// Write is the request that waits for the answer, if the question is about one.
 	Write *Held `json:"-"`
+	// Intent is the action in its parts, if the question is about one in a browser.
+	Intent *Intent `json:"-"`
 }
 
 type approverKey struct{}
@@ -66,23 +68,42 @@ func NeedsPerson(err error) string {
 	return ""
 }
 
-// Act is called before an action, such as `click button "Save"`, on the page or frame at an address.
+// Act is called before an action, such as `open https://example.com/?q=x`, that concerns the site at an address.
 // It waits for the person's approval unless the host is trusted, and gives a *Refusal if the action may not happen.
 func (g *Guard) Act(ctx context.Context, address, action string) error {
+	return g.act(ctx, address, Question{Action: action})
+}
+
+// Permit is Act for input to the page or frame at an address.
+func (g *Guard) Permit(ctx context.Context, address string, intent *Intent) error {
+	return g.act(ctx, address, Question{Action: intent.String(), Intent: intent})
+}
+
+// Trusts reports whether Act would allow anything at an address without a question.
+func (g *Guard) Trusts(address string) bool {
+	at, _ := subjectOf(address)
+	return g.rules.CheckHost(address) == nil && (g.rules.yes || g.rules.allow.match(at) || g.isApproved(Question{}, at.String()))
+}
+
+func (g *Guard) act(ctx context.Context, address string, question Question) error {
 	if err := g.rules.CheckHost(address); err != nil {
 		return err
 	}
-	at, isWeb := hostOf(address)
-	subject := at.short()
-	if !isWeb {
-		// A page with no host goes by its scheme: --allow file.
-		subject, _, _ = strings.Cut(address, ":")
-		at = host{Name: subject, Port: "0"}
-	}
+	at, subject := subjectOf(address)
 	if g.rules.allow.match(at) {
 		return nil
 	}
-	return g.approveAction(ctx, Question{Subject: subject, Action: action}, at.String())
+	question.Subject = subject
+	return g.approveAction(ctx, question, at.String())
+}
+
+// subjectOf gives the host of an address, and its name in a question. A page with no host goes by its scheme: --allow file.
+func subjectOf(address string) (host, string) {
+	if at, isWeb := hostOf(address); isWeb {
+		return at, at.short()
+	}
+	scheme, _, _ := strings.Cut(address, ":")
+	return host{Name: scheme, Port: "0"}, scheme
 }
 
 // approveAction asks about a host or a tool that the rules don't trust. An answer for the whole job is kept under key.

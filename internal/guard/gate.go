@@ -35,6 +35,10 @@ type Held struct {
 	Shown
 	// Fingerprint is equal for requests that differ only in one-time tokens.
 	Fingerprint string `json:"fingerprint"`
+	// Cause and Action are those of the Request, and Objection is the reviewer's. They are set only in a Question.
+	Cause     Cause  `json:"-"`
+	Action    string `json:"-"`
+	Objection string `json:"-"`
 }
 
 // Stopped is the error for a write that did not leave. It wraps a *Refusal.
@@ -184,15 +188,19 @@ func (g *Guard) rehearse(r *Request) *Refusal {
 
 // confirm asks a person about one write. No earlier answer covers one that the reviewer objects to.
 func (g *Guard) confirm(ctx context.Context, r *Request, objection *Objection) *Refusal {
-	held := &Held{Shown: r.Show(), Fingerprint: r.Fingerprint()}
+	held := &Held{Shown: r.Show(), Fingerprint: r.Fingerprint(), Cause: r.Cause, Action: r.Action}
 	question := Question{Subject: WritePrefix + cmp.Or(HostOf(held.URL), held.URL), Action: held.String(), Write: held}
 	address, _, _ := strings.Cut(held.URL, "?")
 	endpoint, wanted := held.Method+" "+address, "--confirm-writes wants a person's approval"
 	if objection != nil {
 		question.Action += "\n" + objection.Reason
+		held.Objection = objection.Reason
 		endpoint, wanted = "", objection.Reason+"; only a person can overrule that"
 	}
 	answer, err := g.ask(ctx, question, endpoint)
+	if withdrawn, ok := errors.AsType[*Withdrawn](err); ok {
+		return &Refusal{NeedsPerson: withdrawn.Final, Reason: withdrawn.Error()}
+	}
 	switch {
 	case ctx.Err() != nil:
 		return &Refusal{NeedsPerson: true, Reason: "nobody approved it in time"}
@@ -207,7 +215,11 @@ func (g *Guard) confirm(ctx context.Context, r *Request, objection *Objection) *
 func toolQuestion(r *Request) Question {
 	var args bytes.Buffer
 	_ = json.Compact(&args, r.Body) // the loop passes only valid JSON
-	return Question{Subject: ToolPrefix + r.URL, Action: args.String()}
+	question := Question{Subject: ToolPrefix + r.URL, Action: args.String()}
+	if r.Mask != nil {
+		question.Action = r.Mask(question.Action)
+	}
+	return question
 }
 
 func (g *Guard) journal(ctx context.Context, entry Entry) *Refusal {

@@ -38,7 +38,7 @@ func (r *Request) Fingerprint() string {
 		if r.Mask != nil {
 			field.Value = r.Mask(field.Value)
 		}
-		if isPassword(field.Name) {
+		if IsPassword(field.Name) {
 			field.Value = "" // a hash of it could be guessed at
 		}
 		fmt.Fprintf(sum, "%q=%q\n", field.Name, field.Value)

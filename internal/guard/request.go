@@ -93,7 +93,7 @@ func (r *Request) Show() Shown {
 	fields := r.fields()
 	for _, f := range fields[:min(len(fields), mostFields)] {
 		value := tidy(f.Value)
-		if isPassword(f.Name) && value != "" && !strings.HasPrefix(value, "{{secret.") {
+		if IsPassword(f.Name) && value != "" && !strings.HasPrefix(value, "{{secret.") {
 			value = hidden
 		}
 		shown.Fields = append(shown.Fields, Field{tidy(f.Name), value})
@@ -105,22 +105,27 @@ func (r *Request) Show() Shown {
 // passwordName fits the usual names of fields that hold a password or a card's code, but not such as secretary_id.
 var passwordName = regexp.MustCompile(`(?i:passw|passphrase|passcode|pwd|cvv|cvc|^pass$|secretkey)|(?i:secrets?)([^a-z]|$)`)
 
-func isPassword(name string) bool { return passwordName.MatchString(name) }
+// IsPassword reports whether a field's name is one of those.
+func IsPassword(name string) bool { return passwordName.MatchString(name) }
 
 // String has the method and address on the first line, then a field a line.
 func (s Shown) String() string {
 	lines := []string{s.Method + " " + s.URL}
 	for _, f := range s.Fields {
-		name := f.Name
-		if strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' }) {
-			name = fmt.Sprintf("%q", name)
-		}
-		lines = append(lines, fmt.Sprintf("  %s = %q", name, f.Value))
+		lines = append(lines, f.line())
 	}
 	if s.Partial {
 		lines = append(lines, "  (and more that can't be shown)")
 	}
 	return strings.Join(lines, "\n")
+}
+
+func (f Field) line() string {
+	name := f.Name
+	if strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		name = fmt.Sprintf("%q", name)
+	}
+	return fmt.Sprintf("  %s = %q", name, f.Value)
 }
 
 func (r *Request) header(name string) string {

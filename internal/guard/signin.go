@@ -4,5 +4,5 @@ import "slices"
 
 // HasPassword reports whether a request has a field for a password, as one that signs in does.
 func (r *Request) HasPassword() bool {
-	return slices.ContainsFunc(r.fields(), func(field Field) bool { return isPassword(field.Name) })
+	return slices.ContainsFunc(r.fields(), func(field Field) bool { return IsPassword(field.Name) })
 }

@@ -42,6 +42,7 @@ type Controller struct {
 	mu      sync.Mutex // guards the rest
 	control Control
 	resumed chan struct{} // nil while the agent has control
+	taken   chan struct{} // closed while a person has control
 	current Tab           // the agent's
 	chosen  Tab           // the person's, if another
 	known   int           // the number of tabs when the person last chose
@@ -51,13 +52,18 @@ type Controller struct {
 
 // NewController gives the agent control. open makes a first tab, for a person who asks for an address before there is one.
 func NewController(open func(context.Context) (Tab, error)) *Controller {
-	return &Controller{open: open, control: ByAgent}
+	return &Controller{open: open, control: ByAgent, taken: make(chan struct{})}
 }
 
 // SetControl pauses the session, gives it to a person, or hands it back.
 func (c *Controller) SetControl(to Control) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if to == ByPerson && c.control != ByPerson {
+		close(c.taken)
+	} else if to != ByPerson && c.control == ByPerson {
+		c.taken = make(chan struct{})
+	}
 	c.control, c.chosen, c.known = to, nil, 0
 	if to != ByAgent && c.resumed == nil {
 		c.resumed = make(chan struct{})
@@ -65,6 +71,13 @@ func (c *Controller) SetControl(to Control) {
 		close(c.resumed)
 		c.resumed = nil
 	}
+}
+
+// TakenOver gives a channel that is closed if a person has control, or else as soon as one takes it.
+func (c *Controller) TakenOver() <-chan struct{} {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.taken
 }
 
 // Handled counts what a person has done in the session by hand.
