@@ -57,6 +57,14 @@ func (h *History) Extend(journal Journal, message llm.Message) error {
 	return t.add(message)
 }
 
+// NoteWrites adds a note of writes that the messages no longer tell of, if there are any.
+func (h *History) NoteWrites(journal Journal, writes string) error {
+	if writes == "" {
+		return nil
+	}
+	return h.Extend(journal, llm.Message{Role: llm.User, Text: writesNote(writes)})
+}
+
 // Context cuts a history down to what fits a model. Its positions are indexes of Messages.
 type Context struct {
 	// Summary stands in for the messages before Offset.

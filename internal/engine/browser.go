@@ -80,8 +80,12 @@ func (j *Job) openSession(model llm.Info) {
 	} else {
 		j.launch = BrowserOptions(j.cfg, "serve")
 	}
-	// Tabs that are lent serve reviewed runs and unreviewed replays in turn, and must stay in one browser.
-	j.launch.Abrupt = j.Guard.MayStopWrites() || j.request.Conversation != "" && j.cfg.Agent.Judge == config.JudgeAll
+	// A conversation's tabs serve reviewed runs, retries and unreviewed replays in turn, and must stay in one browser.
+	if j.request.Conversation != "" {
+		j.launch.Abrupt = j.Guard.Rules().Mode() != guard.Free || j.cfg.Agent.Judge == config.JudgeAll
+	} else {
+		j.launch.Abrupt = j.Guard.MayStopWrites()
+	}
 	j.Session = j.lease.Acquire(j.launch, options)
 }
 

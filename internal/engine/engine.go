@@ -58,6 +58,8 @@ type Request struct {
 
 	// Conversation is the id of the one that the job is a turn of. All its turns share one record.
 	Conversation string
+	// Retries are the ids of the runs that the job takes the place of. What they sent is not sent again without a person's word.
+	Retries []string
 	// Lease, if set, has the tabs to work in, which stay open afterwards. Without one, the job has a browser of its own.
 	Lease *pool.Lease
 	// Opened says that the task's URL is the page that those tabs are at.

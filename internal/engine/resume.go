@@ -133,9 +133,12 @@ func (j *Job) noteWrite(ctx context.Context, request *guard.Request, stopped err
 	}
 }
 
-// noRepeats is the reviewer of a resumed run. It keeps what was sent before the stop from being sent again, whatever the model believes.
+// noRepeats is the reviewer of a resumed or retried run. It keeps what was sent before from being sent again, whatever the model believes.
 type noRepeats struct {
-	sent []string
+	// sent has what identify gave for each of those requests, and when says when they left.
+	sent     []string
+	identify func(*guard.Request) string
+	when     string
 	// next is the judge, or nil.
 	next guard.Reviewer
 
@@ -145,8 +148,8 @@ type noRepeats struct {
 
 // Review refuses a repeat once. If the model tries again, the person decides: the first may never have arrived.
 func (r *noRepeats) Review(ctx context.Context, request *guard.Request) error {
-	const reason = "the very same request left before the run was stopped"
-	fingerprint := request.Fingerprint()
+	reason := "the very same request left " + r.when
+	fingerprint := r.identify(request)
 	if request.Cause != guard.ByAction || !slices.Contains(r.sent, fingerprint) {
 		if r.next == nil {
 			return nil

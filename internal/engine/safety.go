@@ -93,7 +93,10 @@ func (j *Job) makeGuard() (err error) {
 		j.guarding.Reviewer = &j.gate
 	}
 	if run := j.request.resumed; run != nil && len(run.sent) > 0 {
-		j.guarding.Reviewer = &noRepeats{sent: run.sent, next: j.guarding.Reviewer}
+		j.guarding.Reviewer = &noRepeats{sent: run.sent, identify: (*guard.Request).Fingerprint, when: "before the run was stopped", next: j.guarding.Reviewer}
+	}
+	if err := j.refuseRepeats(); err != nil {
+		return err
 	}
 	if fleet := j.request.Unattended; fleet != nil {
 		spec.Unattended, spec.Mode, spec.Rehearsed = true, fleet.Mode, fleet.Rehearsed

@@ -39,7 +39,7 @@ func (j *Job) startTrace() error {
 	started.Conceal(j.Mask)
 	j.Trace = started
 	if j.journal != nil {
-		j.journal.MoveTo(filepath.Join(started.Dir(), "writes.jsonl"))
+		j.journal.MoveTo(filepath.Join(started.Dir(), journalFile))
 	}
 	return nil
 }

@@ -49,6 +49,11 @@ func (r *Request) Fingerprint() string {
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
+// Likeness is like Fingerprint, for a request of which only a journal's entry is left. It covers as much as is shown.
+func (s Shown) Likeness() string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", alike(s.Method, s.URL, s.Fields))))
+}
+
 // Difference names the first thing in which a request departs from another.
 func (s Shown) Difference(from Shown) string {
 	is, was := alike(s.Method, s.URL, s.Fields), alike(from.Method, from.URL, from.Fields)

@@ -33,6 +33,14 @@ func (c *Case) Receipt() job.Receipt {
 	return receipt
 }
 
+// CurrentReceipt is that of the case which was last opened.
+func (j *Judge) CurrentReceipt() job.Receipt {
+	if c := j.currentCase(); c != nil {
+		return c.Receipt()
+	}
+	return job.Receipt{}
+}
+
 // RecordErr is the first failure to store the record.
 func (j *Judge) RecordErr() error { return j.record.Err() }
 

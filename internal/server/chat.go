@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -20,6 +21,10 @@ type Message struct {
 	Mode string `json:"mode,omitempty" enum:"chat,task,ask,replay" default:"chat" doc:"chat has every tool; task must show evidence; ask answers from the page, with citations; replay repeats a procedure."`
 	Text string `json:"text,omitempty" maxLength:"20000" doc:"For a replay, the procedure's name."`
 	Page *Page  `json:"page,omitempty" doc:"What to ask about, or where a task begins."`
+
+	Model    string `json:"model,omitempty" maxLength:"300" doc:"The model for this turn, such as one of GET /v1/models. By default the settings choose."`
+	Replaces int    `json:"replaces,omitempty" minimum:"0" doc:"For an edit or a retry: the number, from 1, of the turn to replace with all that followed it. What those turns sent is not sent again unasked."`
+
 	// Extension and Tab choose the person's own browser.
 	Extension bool              `json:"extension,omitempty" doc:"Work in the person's own browser."`
 	Tab       int               `json:"tab,omitempty" minimum:"0" doc:"The id of a tab that the person has given, and which shows the page."`
@@ -46,6 +51,7 @@ type Accepted struct {
 type Conversation struct {
 	chatstore.Info
 	State string `json:"state" enum:"idle,working,asking"`
+	Match string `json:"match,omitempty" doc:"An excerpt of the message that a search found."`
 }
 
 // Decision answers an approval.
@@ -101,6 +107,8 @@ func (s *Server) addConversations() {
 		return op
 	}
 	route(s, "GET /v1/conversations", "List conversations", s.listConversations)
+	route(s, "GET /v1/conversations/{id}", "Get a conversation", s.getConversation)
+	route(s, "GET /v1/models", "List the models that a message can name", s.listModels)
 	register(s, accepting("POST /v1/conversations", "Begin a conversation"), func(ctx context.Context, in *struct{ Body Message }) (*Accepted, error) {
 		return s.accept(ctx, "", in.Body)
 	})
@@ -126,12 +134,18 @@ func (s *Server) addConversations() {
 		if err != nil {
 			return err
 		}
+		if strings.HasPrefix(in.Approval, "q") {
+			return huma.Error409Conflict("that is the id of a question, which is answered under /questions")
+		}
 		return c.decide(in.Approval, in.Body.Answer)
 	})
 	action(s, "DELETE /v1/conversations/{id}", "Delete a conversation and its runs", s.deleteConversation)
 }
 
 func (s *Server) accept(ctx context.Context, id string, message Message) (*Accepted, error) {
+	if id == "" && message.Replaces > 0 {
+		return nil, huma.Error422UnprocessableEntity("a new conversation has no turn to replace")
+	}
 	t, err := s.newTurn(message)
 	if err != nil {
 		return nil, err
@@ -150,17 +164,36 @@ func (s *Server) accept(ctx context.Context, id string, message Message) (*Accep
 	return c.begin(ctx, t)
 }
 
-func (s *Server) listConversations(ctx context.Context, _ *struct{}) ([]Conversation, error) {
+func (s *Server) listConversations(ctx context.Context, in *struct {
+	Search string `query:"search" maxLength:"500" doc:"Lists only those with a message or an answer that has all these words."`
+}) ([]Conversation, error) {
 	chats, err := s.store()
 	if err != nil {
 		return nil, err
 	}
+	var matches map[string]string
+	if strings.TrimSpace(in.Search) != "" {
+		if matches, err = chats.Search(ctx, in.Search); err != nil {
+			return nil, err
+		}
+	}
 	infos, err := chats.List(ctx)
-	all := make([]Conversation, len(infos))
-	for i, info := range infos {
-		all[i] = Conversation{info, s.stateOf(info.ID)}
+	all := []Conversation{}
+	for _, info := range infos {
+		if match, found := matches[info.ID]; found || matches == nil {
+			all = append(all, Conversation{Info: info, State: s.stateOf(info.ID), Match: match})
+		}
 	}
 	return all, err
+}
+
+func (s *Server) getConversation(ctx context.Context, in *byID) (*Conversation, error) {
+	c, err := s.conversation(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	info, err := c.chats.Find(ctx, c.id)
+	return &Conversation{Info: info, State: c.state()}, err
 }
 
 func (s *Server) stateOf(id string) string {

@@ -2,9 +2,7 @@ package server
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
-	"strings"
 	"sync"
 	"time"
 
@@ -14,7 +12,6 @@ import (
 	"github.com/errand/errand/internal/chatstore"
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/engine/pool"
-	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 )
@@ -42,6 +39,8 @@ type conversation struct {
 	answers []string
 	// job is the latest to have used the tabs. Its rules still hold for them.
 	job *engine.Job
+	// blocked is the latest turn, if it goes on when the browser is handed back.
+	blocked *turn
 }
 
 func newConversation(s *Server, chats *chatstore.Store, id string) *conversation {
@@ -77,9 +76,19 @@ func (c *conversation) stop() {
 	}
 }
 
+// begin ends the turn under way, and starts t. It returns once t's message is stored.
 func (c *conversation) begin(ctx context.Context, t *turn) (_ *Accepted, err error) {
 	c.door.Lock()
 	defer c.door.Unlock()
+	c.mu.Lock()
+	overtaken := t.continues != nil && t.continues != c.blocked
+	c.mu.Unlock()
+	if overtaken {
+		return nil, nil
+	}
+	if err := c.checkReplaces(ctx, t.Replaces); err != nil {
+		return nil, err
+	}
 	c.stop()
 	if t.journal, err = c.chats.Claim(c.id); err != nil {
 		return nil, huma.Error409Conflict(err.Error())
@@ -88,30 +97,45 @@ func (c *conversation) begin(ctx context.Context, t *turn) (_ *Accepted, err err
 	if t.history, err = c.catchUp(ctx); err == nil {
 		accepted.After, err = c.chats.LastEvent(ctx, c.id)
 	}
+	if err == nil && t.Replaces > 0 {
+		err = c.rewind(context.WithoutCancel(ctx), t) // half of it would leave the history without its writes
+	}
 	if err != nil {
-		_ = t.journal.Close() // nothing was written
+		_ = t.journal.Close() // all is written
 		return nil, err
 	}
-	ctx, t.cancel = context.WithCancel(c.server.life)
-	t.conversation, t.done = c, make(chan struct{})
+	life, cancel := context.WithCancel(c.server.life)
+	t.conversation, t.cancel, t.done = c, cancel, make(chan struct{})
 	c.mu.Lock()
-	c.current = t
+	c.current, c.blocked = t, nil
 	c.mu.Unlock()
 	c.log.add(t.opening())
+	_ = c.log.drain(ctx) // it fails only if the sender has gone
 	release, doneWithTabs := c.server.options.Hold(), c.tabs.Use()
 	c.server.work.Go(func() {
 		defer release()
 		defer close(t.done)
 		defer doneWithTabs()
 		defer t.cancel()
-		end := t.run(ctx)
+		end := t.run(life)
 		_ = t.journal.Close() // the lock goes with the process at the latest
-		c.mu.Lock()
-		c.current = nil
-		c.log.add(end)
-		c.mu.Unlock()
+		c.end(t, end)
 	})
 	return accepted, nil
+}
+
+// end stores a turn's last event.
+func (c *conversation) end(t *turn, end Event) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.current = nil
+	if end.AwaitsHandBack = t.awaitsHandBack(end.Result); end.AwaitsHandBack {
+		c.blocked = t
+	}
+	c.log.add(end)
+	if end.AwaitsHandBack && t.missedHandBack.Load() { // the person was quicker than the model
+		c.server.work.Go(func() { _ = c.goOn(c.server.life, t) }) // failing that, the thread has the button Go on
+	}
 }
 
 // refresh brings the events up to date for a new viewer, unless a turn, here or in a terminal, is adding to them.
@@ -179,57 +203,12 @@ func failure(reason string) *job.Result {
 	return &job.Result{Status: job.Failed, Reason: reason, Evidence: []job.Evidence{}}
 }
 
-// Approve puts a question to whoever is watching, and waits for as long as the turn lasts.
-func (t *turn) Approve(ctx context.Context, question guard.Question) (guard.Answer, error) {
-	c, id, answers := t.conversation, rand.Text(), make(chan string, 1)
-	c.mu.Lock()
-	if c.current != t { // a page's late write, under the rules of a turn that is over
-		c.mu.Unlock()
-		return guard.No, nil
-	} else if c.trusted[question.Subject] {
-		c.mu.Unlock()
-		return guard.ThisRun, nil
-	}
-	c.questions[id] = answers
-	c.log.add(Event{Kind: "approval", Approval: id, Subject: question.Subject, Text: question.Action})
-	c.mu.Unlock()
-	var answer string
-	select {
-	case answer = <-answers:
-	case <-t.done:
-	case <-ctx.Done():
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.questions, id)
-	// An approval of a write covers one address, which the subject doesn't name.
-	if answer == "session" && !strings.HasPrefix(question.Subject, guard.WritePrefix) {
-		c.trusted[question.Subject] = true
-	}
-	if c.current == t {
-		c.log.add(Event{Kind: "decision", Approval: id, Answer: answer})
-	}
-	return map[string]guard.Answer{"once": guard.Once, "session": guard.ThisRun, "always": guard.Always}[answer], ctx.Err()
-}
-
-func (c *conversation) decide(approval, answer string) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	answers := c.questions[approval]
-	if answers == nil {
-		return huma.Error409Conflict("that approval is no longer open")
-	}
-	delete(c.questions, approval)
-	answers <- answer
-	return nil
-}
-
 // showTabs puts a job's tabs in the live view.
 func (c *conversation) showTabs(j *engine.Job, title string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.screen == nil || c.screen.session != j.Session {
-		c.screen = &screen{Browser: Browser{Name: c.id, Title: title, Conversation: c.id}, session: j.Session, named: c.told}
+		c.screen = &screen{Browser: Browser{Name: c.id, Title: title, Conversation: c.id}, session: j.Session, named: c.told, handedBack: c.handedBack}
 		c.hide = c.server.show(c.screen)
 	}
 }
@@ -252,7 +231,7 @@ func (c *conversation) hideTabs() {
 	defer c.mu.Unlock()
 	if c.screen != nil {
 		c.hide()
-		c.screen = nil
+		c.screen, c.blocked = nil, nil
 	}
 }
 

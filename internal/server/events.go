@@ -12,6 +12,7 @@ import (
 
 	"github.com/errand/errand/internal/ask"
 	"github.com/errand/errand/internal/chatstore"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/job"
 )
 
@@ -19,7 +20,7 @@ const heartbeat = 15 * time.Second
 
 // Event is something that happened in a conversation. A turn runs from a message to an end.
 type Event struct {
-	Kind string `json:"kind" enum:"message,run,criteria,step,text,discard,call,result,notice,approval,decision,question,reply,plan,progress,end"`
+	Kind string `json:"kind" enum:"message,run,criteria,step,text,discard,call,result,notice,approval,decision,question,reply,plan,progress,writes,end"`
 	Text string `json:"text,omitempty" doc:"The message, a piece of the reply, a step as a line, a notice, the action to approve, a question or its reply."`
 
 	Mode      string `json:"mode,omitempty" enum:"chat,task,ask,replay"`
@@ -27,21 +28,29 @@ type Event struct {
 	Title     string `json:"title,omitempty"`
 	Selection string `json:"selection,omitempty"`
 
+	Model      string          `json:"model,omitempty" doc:"The one that the message named."`
+	Schema     json.RawMessage `json:"schema,omitempty"`
+	Replaces   int             `json:"replaces,omitempty" doc:"The number of the turn that the message replaces, with all that followed it."`
+	HandedBack bool            `json:"handed_back,omitempty" doc:"errand sent the message itself, when the person handed the browser back."`
+
 	Run string `json:"run,omitempty" doc:"The id under /v1/runs."`
 
-	Criteria []job.Criterion `json:"criteria,omitempty" doc:"What must be true at the end."`
+	Criteria []job.Criterion `json:"criteria,omitempty" doc:"What must be true at the end. They come again with each verdict."`
+	Writes   []job.Write     `json:"writes,omitempty" doc:"Those that have been sent or stopped since the last such event."`
 
 	Parent  string `json:"parent,omitempty" doc:"The call whose sub-agent the event comes from."`
 	Call    string `json:"call,omitempty"`
 	Tool    string `json:"tool,omitempty"`
 	Outcome string `json:"outcome,omitempty"`
-	Detail  string `json:"detail,omitempty"`
+	Detail  string `json:"detail,omitempty" doc:"More on a step, the objection to a write, or why an approval was withdrawn."`
 	Failed  bool   `json:"failed,omitempty"`
 	Millis  int64  `json:"duration_ms,omitempty"`
 
-	Approval string `json:"approval,omitempty"`
-	Subject  string `json:"subject,omitempty" doc:"A host, tool:NAME or write:HOST."`
-	Answer   string `json:"answer,omitempty" enum:"no,once,session,always"`
+	Approval string        `json:"approval,omitempty"`
+	Subject  string        `json:"subject,omitempty" doc:"A host, tool:NAME or write:HOST."`
+	Answer   string        `json:"answer,omitempty" enum:"no,once,session,always" doc:"A decision without one is a withdrawal."`
+	Intent   *guard.Intent `json:"intent,omitempty" doc:"The action to approve, in its parts."`
+	Request  *guard.Shown  `json:"request,omitempty" doc:"The write to approve. The title is then the action that caused it."`
 
 	Question string    `json:"question,omitempty" doc:"The id to answer under."`
 	Options  []string  `json:"options,omitempty" doc:"Likely answers."`
@@ -52,6 +61,8 @@ type Event struct {
 	Savable   bool           `json:"savable,omitempty" doc:"The run can be kept as a procedure."`
 	Notes     []string       `json:"notes,omitempty" doc:"What to know before relying on that procedure, or why there is none."`
 	Messages  int            `json:"message_count,omitempty" doc:"The length of the stored history at an end."`
+
+	AwaitsHandBack bool `json:"awaits_hand_back,omitempty" doc:"The task goes on when a person takes its browser over and hands it back."`
 }
 
 // eventLog stands between the agent and its viewers. The agent only ever queues; viewers read only what is stored,
@@ -130,27 +141,22 @@ func (l *eventLog) drain(ctx context.Context) error {
 	}
 }
 
-// stream sends the events after an id, and those to come, until the viewer leaves or the conversation is deleted.
-func (l *eventLog) stream(ctx context.Context, w http.ResponseWriter, after int) {
-	control := http.NewResponseController(w)
+// follow sends the events after an id, and those to come, until the viewer leaves or the conversation is deleted.
+// An empty batch says that the viewer is up to date, and serves as the heartbeat.
+func (l *eventLog) follow(ctx context.Context, after int, send func([]chatstore.Event) error) {
 	for {
 		l.mu.Lock()
 		stored := l.stored
 		l.mu.Unlock()
 		events, err := l.chats.Events(ctx, l.id, after)
-		if err != nil {
+		if err != nil || send(events) != nil {
 			return
 		}
-		_ = control.SetWriteDeadline(time.Now().Add(sendPatience))
-		for _, event := range events {
-			fmt.Fprintf(w, "id: %d\ndata: %s\n\n", event.ID, event.Data)
-			after = event.ID
-		}
 		if len(events) > 0 {
+			after = events[len(events)-1].ID
 			continue
 		}
-		fmt.Fprint(w, ": up to date\n\n")
-		if has, _ := l.chats.Has(ctx, l.id); control.Flush() != nil || !has {
+		if has, _ := l.chats.Has(ctx, l.id); !has {
 			return
 		}
 		select {
@@ -162,7 +168,24 @@ func (l *eventLog) stream(ctx context.Context, w http.ResponseWriter, after int)
 	}
 }
 
+// stream follows the log with server-sent events.
+func (l *eventLog) stream(ctx context.Context, w http.ResponseWriter, after int) {
+	control := http.NewResponseController(w)
+	l.follow(ctx, after, func(events []chatstore.Event) error {
+		_ = control.SetWriteDeadline(time.Now().Add(sendPatience))
+		for _, event := range events {
+			fmt.Fprintf(w, "id: %d\ndata: %s\n\n", event.ID, event.Data)
+		}
+		if len(events) > 0 {
+			return nil
+		}
+		fmt.Fprint(w, ": up to date\n\n")
+		return control.Flush()
+	})
+}
+
 func (s *Server) addEvents() {
+	s.addEventSocket()
 	op := operation("GET /v1/conversations/{id}/events", "Follow a conversation")
 	op.Description = "Server-sent events, from the first or from the one after Last-Event-ID. Ids count up from 1 without gaps."
 	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: s.content("text/event-stream", Event{})}}

@@ -30,8 +30,10 @@ type screen struct {
 	session *browser.Session
 	// named hears of an address that a person has typed. It may be nil.
 	named func(address string)
-	life  context.Context
-	hide  context.CancelFunc
+	// handedBack hears that a person has given control back. It may be nil.
+	handedBack func(context.Context) error
+	life       context.Context
+	hide       context.CancelFunc
 
 	turnover sync.Mutex // held while a viewer comes or goes
 	stopCast func()
@@ -99,15 +101,15 @@ func (s *Server) addLiveView() {
 		}
 		return all, nil
 	})
-	action(s, "PUT /v1/browsers/{name}/control", "Pause a browser, take it over or hand it back", func(_ context.Context, in *struct {
+	action(s, "PUT /v1/browsers/{name}/control", "Pause a browser, take it over or hand it back", func(ctx context.Context, in *struct {
 		Name string `path:"name"`
 		Body Handover
 	}) error {
 		sc, err := s.screen(in.Name)
-		if err == nil {
-			sc.session.SetControl(in.Body.Control)
+		if err != nil {
+			return err
 		}
-		return err
+		return sc.handTo(ctx, in.Body.Control)
 	})
 	s.Mount("GET /v1/browsers/{name}/live", http.HandlerFunc(s.serveLive))
 	s.openAPI().AddOperation(&huma.Operation{
@@ -116,6 +118,21 @@ func (s *Server) addLiveView() {
 		Parameters:  []*huma.Param{{Name: "name", In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}}},
 		Responses:   map[string]*huma.Response{"101": {Description: "Switching Protocols", Content: s.content("application/json", browser.Scene{})}},
 	})
+}
+
+// handTo changes who drives the browser.
+func (sc *screen) handTo(ctx context.Context, control browser.Control) error {
+	var wasTaken bool
+	select {
+	case <-sc.session.TakenOver():
+		wasTaken = true
+	default:
+	}
+	sc.session.SetControl(control)
+	if wasTaken && control == browser.ByAgent && sc.handedBack != nil {
+		return sc.handedBack(ctx)
+	}
+	return nil
 }
 
 // watch gives a channel that signals news. A viewer takes only the latest, so a slow one skips frames and holds nobody up.

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"reflect"
 	"strings"
 
 	"github.com/errand/errand/internal/engine"
@@ -15,6 +16,10 @@ func (t *turn) onEvent(e event.Event) {
 	switch e.Kind {
 	case event.End:
 		return // the turn's own end follows, with more in it
+	case event.Notice, event.Discard:
+		shown.Text = forScreen(e.Text)
+	case event.Step:
+		t.showReceipt()
 	case event.Progress:
 		shown.Kind = string(event.Notice)
 		if t.Mode == "task" || t.Mode == "chat" {
@@ -29,8 +34,31 @@ func (t *turn) onEvent(e event.Event) {
 		step := engine.StepOf(e, t.mask)
 		shown.Call, shown.Tool, shown.Text, shown.Millis = step.Call, e.Call.Name, step.Text, step.Millis
 		shown.Outcome, shown.Detail, shown.Failed, shown.URL = step.Outcome, step.Detail, step.Failed, step.URL
+		if step.Failed {
+			shown.Detail = forScreen(step.Detail)
+		}
+		if e.Output.Page != nil {
+			t.missedHandBack.Store(false)
+		}
+		defer t.showReceipt()
 	}
 	t.conversation.log.add(shown)
+}
+
+// showReceipt tells of the writes that have been sent or stopped, and of a verdict that has been given, since it last did.
+func (t *turn) showReceipt() {
+	if t.job == nil {
+		return
+	}
+	receipt := t.job.Receipt()
+	if known := len(t.shown.Writes); len(receipt.Writes) > known {
+		t.shown.Writes = receipt.Writes
+		t.conversation.log.add(Event{Kind: "writes", Writes: writesForScreen(receipt.Writes[known:])})
+	}
+	if receipt.Judged() && !reflect.DeepEqual(receipt.Criteria, t.shown.Criteria) {
+		t.shown.Criteria = receipt.Criteria
+		t.conversation.log.add(Event{Kind: "criteria", Criteria: receipt.Criteria})
+	}
 }
 
 func (t *turn) showBrowser() {
@@ -39,7 +67,9 @@ func (t *turn) showBrowser() {
 	}
 }
 
-func (t *turn) notice(line string) { t.conversation.log.add(Event{Kind: "notice", Text: line}) }
+func (t *turn) notice(line string) {
+	t.conversation.log.add(Event{Kind: "notice", Text: forScreen(line)})
+}
 
 func (t *turn) tellUnsent(write *guard.Shown) {
 	if write != nil {

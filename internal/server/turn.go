@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -46,6 +47,16 @@ type turn struct {
 	// job is nil until the engine has begun the work, and stays so for a question, which uses no tabs.
 	job     *engine.Job
 	handled int // the person's inputs before the turn
+	// shown is as much of the job's receipt as the events have told.
+	shown job.Receipt
+
+	// retries are the runs of the turns that this one replaces, and continues is the blocked turn that it takes up.
+	retries   []string
+	continues *turn
+	// declined is set once the person has said no to an approval. The conversation's lock guards it.
+	declined bool
+	// missedHandBack is set from a hand-back until the model next hears from the browser.
+	missedHandBack atomic.Bool
 }
 
 // newTurn refuses what is wrong with a message, before anything is stored or stopped.
@@ -75,8 +86,11 @@ func (s *Server) newTurn(message Message) (*turn, error) {
 			return nil, err
 		}
 		if t.Values, err = t.procedure.Bind(t.Values, cfg.Getenv); err != nil {
-			return nil, huma.Error422UnprocessableEntity(err.Error())
+			return nil, huma.Error422UnprocessableEntity(forScreen(err.Error()))
 		}
+	}
+	if err := checkModel(s.life, cfg, t.Model); err != nil {
+		return nil, err
 	}
 	return t, nil
 }
@@ -91,6 +105,7 @@ func (t *turn) said() string {
 
 func (t *turn) opening() Event {
 	event := Event{Kind: "message", Mode: t.Mode, Text: t.said()}
+	event.Model, event.Schema, event.Replaces, event.HandedBack = t.Model, t.Schema, t.Replaces, t.continues != nil
 	if page := t.Page; page != nil {
 		event.URL, event.Title, event.Selection = t.mask(page.URL), t.mask(page.Title), textutil.Clip(t.mask(page.Selection), 300)
 	}
@@ -103,7 +118,8 @@ func (t *turn) run(ctx context.Context) Event {
 		work = t.journalled(work)
 	}
 	end, err := work(ctx)
-	end.Kind, end.Result = "end", resultOf(ctx, end, err)
+	end.Kind, end.Result = "end", resultForScreen(*resultOf(ctx, end, err))
+	end.Notes = allForScreen(end.Notes)
 	if t.job != nil && t.Extension {
 		t.job.Session.LetGo()
 	}
@@ -155,6 +171,7 @@ func (t *turn) earlier() string {
 func (t *turn) request() engine.Request {
 	request := engine.Request{Approver: t, OnEvent: t.onEvent, Lease: t.conversation.tabs, Pictures: true, OnStart: t.onStart}
 	request.Conversation, request.AskUser, request.Output.Schema = t.conversation.id, t.askUser, t.Schema
+	request.Model, request.Retries = t.Model, t.retries
 	for _, message := range t.history.Messages {
 		if agent.FromPerson(message) {
 			request.Told = append(request.Told, message.Text)
@@ -180,6 +197,9 @@ func (t *turn) onStart(j *engine.Job) {
 	if t.Tab != 0 {
 		j.Session.Give(t.Tab)
 	}
+	if t.Mode == "task" && t.Page != nil { // its first look is no call, and may already meet a login wall
+		t.showBrowser()
+	}
 }
 
 // announce ties the job's trace to the conversation.
@@ -192,7 +212,7 @@ func (t *turn) announce(j *engine.Job) {
 func (t *turn) ask(ctx context.Context) (Event, error) {
 	t.cfg.Browser.Extension = false // a page that the model follows is rendered elsewhere
 	page := t.Page
-	request := engine.Request{OnEvent: t.onEvent, OnStart: t.announce}
+	request := engine.Request{Model: t.Model, OnEvent: t.onEvent, OnStart: t.announce}
 	request.Reading.Held = &engine.HeldPage{Title: page.Title, Selection: page.Selection, File: page.File, HTML: page.HTML}
 	request.Reading.OnRead = func(doc *read.Document) {
 		for _, note := range doc.Notes {
