@@ -33,6 +33,10 @@ export function stepDetail(step: { text?: string; detail?: string; outcome?: str
   return (step.detail ?? '').replace(step.text ? `: ${step.text}` : '', '');
 }
 
+function decisionOf({ answer, subject = '', detail }: Event): string {
+  return answer ? `${decisions[answer]}: ${subject.replace(/^(tool|write):/, '')}` : `Approval withdrawn, since ${detail ?? ''}`;
+}
+
 function Line({ event, over, asking }: { event: Event; over: boolean; asking: boolean }) {
   switch (event.kind) {
     case 'call': {
@@ -68,7 +72,7 @@ function Line({ event, over, asking }: { event: Event; over: boolean; asking: bo
       return (
         <>
           <Icon name="shield" />
-          <span class="grow muted">{`${decisions[event.answer ?? 'no']}: ${event.subject?.replace(/^(tool|write):/, '') ?? ''}`}</span>
+          <span class="grow muted">{decisionOf(event)}</span>
         </>
       );
     default:

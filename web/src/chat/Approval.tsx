@@ -1,32 +1,103 @@
+import { useEffect, useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
 import { Button } from '../ui/controls';
+import { sentence } from '../ui/format';
 import { useAction } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
-import { Problem } from '../ui/states';
+import { Problem, Warning } from '../ui/states';
+
+type Event = Api['Event'];
+
+/** How long a new card takes no answer. A click in that time was meant for whatever stood there before. */
+const armingTime = 500;
+
+export function useArmed(): boolean {
+  const [armed, setArmed] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setArmed(true), armingTime);
+    return () => clearTimeout(timer);
+  }, []);
+  return armed;
+}
+
+function Values({ title, fields }: { title?: string; fields?: Api['WritesField'][] | null }) {
+  if (!fields?.length) return null;
+  return (
+    <div>
+      {title && <small>{title}</small>}
+      <dl class="values">
+        {fields.map(({ name, value }, i) => (
+          <div key={i}>
+            <dt>{name}</dt>
+            <dd>{value || <i class="muted">empty</i>}</dd>
+          </div>
+        ))}
+      </dl>
+    </div>
+  );
+}
+
+function Action({ intent: { summary, within, values, form, page } }: { intent: Api['WritesIntent'] }) {
+  return (
+    <>
+      <p>
+        errand wants to <strong>{summary}</strong>.
+      </p>
+      {within && <p class="muted">In <q>{within}</q></p>}
+      <Values fields={values} />
+      <Values title={values ? 'The form also holds' : 'The form holds'} fields={form} />
+      <small>{`On ${page}`}</small>
+    </>
+  );
+}
+
+function Write({ request, cause, objection }: { request: Api['WritesShown']; cause?: string; objection?: string }) {
+  return (
+    <>
+      {objection && <Warning>{sentence(objection)}</Warning>}
+      <p>
+        <strong>{`${request.method} ${request.url}`}</strong>
+      </p>
+      <Values fields={request.fields} />
+      {request.partial && <small>It holds more that can’t be shown.</small>}
+      {cause && <small>{`Caused by: ${cause}`}</small>}
+    </>
+  );
+}
 
 /** It never takes the focus: a person who is typing must not approve something with their next Enter. */
-export function Approval({ conversation, question }: { conversation: string; question: Api['Event'] }) {
+export function Approval({ conversation, question }: { conversation: string; question: Event }) {
   const deciding = useAction();
+  const [decided, setDecided] = useState(false);
+  const disabled = !useArmed() || decided;
   const [, kind = 'site', name] = /^(?:(tool|write):)?(.*)$/s.exec(question.subject ?? '') ?? [];
-  const answer = (answer: Api['Decision']['answer']) => () =>
-    deciding.run(() => api.post(at`/v1/conversations/${conversation}/approvals/${question.approval ?? ''}`, { answer }));
+  const answer = (answer: Api['Decision']['answer']) => async () => {
+    if (await deciding.run(() => api.post(at`/v1/conversations/${conversation}/approvals/${question.approval ?? ''}`, { answer }))) setDecided(true);
+  };
   const title = kind === 'write' ? `Send this to ${name}?` : kind === 'tool' ? `Use the tool ${name}?` : `Act on ${name}?`;
+  const { intent, request, detail: objection } = question;
   return (
     <div class="approval stack" role="group" aria-label="Approval">
       <h2>
         <Icon name="shield" />
         <span role="alert">{title}</span>
       </h2>
-      <pre tabIndex={0}>{question.text}</pre>
+      <div class="asked stack" role="group" aria-label="What will happen" tabIndex={0}>
+        {intent ? <Action intent={intent} /> : request ? <Write request={request} cause={question.title} objection={objection} /> : <pre>{question.text}</pre>}
+      </div>
       <Problem error={deciding.error} />
       <div class="answers">
-        <Button kind="primary" onClick={answer('once')}>
+        <Button kind="primary" disabled={disabled} onClick={answer('once')}>
           {kind === 'write' ? 'Send it' : 'Allow once'}
         </Button>
-        <Button onClick={answer('session')}>{kind === 'write' ? 'Later ones too' : 'For this session'}</Button>
-        {kind !== 'write' && <Button onClick={answer('always')}>Always allow</Button>}
-        <Button onClick={answer('no')}>Don’t allow</Button>
+        {!objection && (
+          <Button disabled={disabled} onClick={answer('session')}>
+            {kind === 'write' ? 'Later ones too' : 'For this session'}
+          </Button>
+        )}
+        {kind !== 'write' && <Button disabled={disabled} onClick={answer('always')}>Always allow</Button>}
+        <Button disabled={disabled} onClick={answer('no')}>Don’t allow</Button>
       </div>
     </div>
   );

@@ -1,10 +1,10 @@
 import { useEffect, useState } from 'preact/hooks';
-import { api } from '../api/client';
+import { api, at } from '../api/client';
 import type { Api } from '../api/types';
 import { Delete } from '../ui/controls';
 import { ago } from '../ui/format';
 import { useLoad } from '../ui/hooks';
-import { Badge, Empty, Loaded } from '../ui/states';
+import { Badge, Empty, Loaded, Problem } from '../ui/states';
 import { remove, useChanges } from './turns';
 
 const most = 200;
@@ -18,16 +18,31 @@ export function useHistory() {
   return load;
 }
 
+/** The conversations with a message that has the words, by their ids, once typing has paused. */
+function useMatches(search: string) {
+  const [settled, settle] = useState(search);
+  useEffect(() => {
+    const timer = setTimeout(() => settle(search), 150);
+    return () => clearTimeout(timer);
+  }, [search]);
+  const load = useLoad(async () => (settled ? api.get<Api['Conversation'][]>(at`/v1/conversations?search=${settled}`) : []), [settled]);
+  const excerpts = new Map(load.data?.map(({ id, match }) => [id, match]));
+  return { excerpts, error: load.error, pending: settled !== search || !(load.data ?? load.error) };
+}
+
 export function History({ onOpen, onDeleted }: { onOpen: (id: string) => void; onDeleted?: (id: string) => void }) {
   const [search, setSearch] = useState('');
+  const { excerpts, error, pending } = useMatches(search.trim());
   return (
     <Loaded load={useHistory()}>
       {(all) => {
         if (!all.length) return <Empty icon="clock" title="No conversations yet">What you ask is kept here, on this computer.</Empty>;
-        const found = all.filter((conversation) => conversation.title.toLowerCase().includes(search.trim().toLowerCase()));
+        const inTitle = (title: string) => title.toLowerCase().includes(search.trim().toLowerCase());
+        const found = all.filter(({ id, title }) => inTitle(title) || excerpts.has(id));
         return (
           <>
-            <input class="input" type="search" aria-label="Search the history" placeholder="Search" value={search} onInput={(event) => setSearch(event.currentTarget.value)} />
+            <input class="input" type="search" aria-label="Search the history" placeholder="Search messages and answers" maxLength={500} value={search} onInput={(event) => setSearch(event.currentTarget.value)} />
+            <Problem error={error} />
             {found.length > 0 && (
               <ul class="list">
                 {found.slice(0, most).map(({ id, title, updated, state }) => (
@@ -36,6 +51,7 @@ export function History({ onOpen, onDeleted }: { onOpen: (id: string) => void; o
                       <button type="button" class="title clip" onClick={() => onOpen(id)}>
                         {title}
                       </button>
+                      {!inTitle(title) && <small class="match">{excerpts.get(id)}</small>}
                       <small>{ago(updated)}</small>
                     </div>
                     {state !== 'idle' && <Badge tone={state === 'asking' ? 'warn' : 'info'}>{state === 'asking' ? 'Needs you' : 'Running'}</Badge>}
@@ -44,7 +60,7 @@ export function History({ onOpen, onDeleted }: { onOpen: (id: string) => void; o
                 ))}
               </ul>
             )}
-            <small role="status">{!found.length ? 'Nothing matches.' : found.length > most && `These are the latest ${most}; search for older ones.`}</small>
+            <small role="status">{!found.length ? (pending ? 'Searching…' : 'Nothing matches.') : found.length > most && `These are the latest ${most}; search for older ones.`}</small>
           </>
         );
       }}

@@ -1,3 +1,4 @@
+import { useState } from 'preact/hooks';
 import { at, request } from '../api/client';
 import type { Api } from '../api/types';
 import { Button } from '../ui/controls';
@@ -7,7 +8,9 @@ import { Icon } from '../ui/Icon';
 import { Table } from '../ui/layout';
 import { Problem } from '../ui/states';
 
-const shownRows = 5;
+const firstRows = 5;
+/** A page with more rows than this gets slow. The download has them all. */
+const maxRows = 500;
 const longestShown = 2000;
 const formats = { csv: 'CSV', xlsx: 'Excel', json: 'JSON' };
 
@@ -35,9 +38,20 @@ function size(bytes: number): string {
   return bytes < 1000 ? count(bytes, 'byte') : bytes < 1e6 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
-function Preview({ data }: { data: unknown }) {
-  if (!isRows(data)) return <pre tabIndex={0}>{JSON.stringify(data, null, 2).slice(0, longestShown)}</pre>;
-  const rows = data.slice(0, shownRows);
+/** The rows of a list, also if that is all which an object holds. Any other object is one row. */
+function rowsOf(data: unknown): Row[] | undefined {
+  if (Array.isArray(data) || typeof data !== 'object' || data === null) return isRows(data) ? data : undefined;
+  const values = Object.values(data) as unknown[];
+  if (values.length === 1 && isRows(values[0])) return values[0];
+  return values.length > 0 && !values.some((value) => typeof value === 'object' && value !== null) ? [data as Row] : undefined;
+}
+
+function Preview({ data, rows }: { data: unknown; rows?: Row[] }) {
+  if (Array.isArray(data) && !data.length) return <p class="muted">The data has no rows.</p>;
+  if (!rows) {
+    const text = JSON.stringify(data, null, 2);
+    return <pre tabIndex={0}>{text.length > longestShown ? `${text.slice(0, longestShown)}…` : text}</pre>;
+  }
   const columns = [...new Set(rows.flatMap((row) => Object.keys(row)))];
   return (
     <Table label="Data" columns={columns}>
@@ -54,8 +68,10 @@ function Preview({ data }: { data: unknown }) {
 export function Output({ run, of: { data, list, files } }: { run: string; of: Pick<Api['AgentResult'], 'data' | 'list' | 'files'> }) {
   const saving = useAction();
   const download = (path: string, name: string) => () => saving.run(() => save(path, name));
+  const [shownRows, show] = useState(firstRows);
+  const rows = rowsOf(data);
   const about = [
-    isRows(data) && (data.length > shownRows ? `First ${shownRows} of ${count(data.length, 'row')}` : count(data.length, 'row')),
+    rows && (rows.length > shownRows ? `First ${shownRows} of ${count(rows.length, 'row')}` : count(rows.length, 'row')),
     list && count(list.pages, 'page'),
     list && (list.complete ? 'read to the end' : 'not the whole list'),
   ];
@@ -63,9 +79,17 @@ export function Output({ run, of: { data, list, files } }: { run: string; of: Pi
     <>
       {data !== undefined && (
         <div class="output stack">
-          <Preview data={data} />
+          <Preview data={data} rows={rows?.slice(0, shownRows)} />
           <div class="row">
             <small class="grow">{about.filter(Boolean).join(' · ')}</small>
+            {rows && rows.length > firstRows && (
+              <Button kind="quiet" small onClick={() => show(shownRows === firstRows ? maxRows : firstRows)}>
+                {shownRows === firstRows ? 'Show more' : 'Show fewer'}
+              </Button>
+            )}
+          </div>
+          <div class="row" role="group" aria-label="Download">
+            <small>Download as</small>
             {Object.entries(formats).map(([format, name]) => (
               <Button key={format} small onClick={download(at`/v1/runs/${run}/data?format=${format}`, `data.${format}`)}>
                 {name}

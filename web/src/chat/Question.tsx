@@ -1,16 +1,18 @@
-import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
 import { Button, Field } from '../ui/controls';
+import { useDraft } from '../ui/drafts';
 import { useAction } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Problem } from '../ui/states';
+import { useArmed } from './Approval';
 
 /** A model's question. Like an approval, it never takes the focus. */
 export function Question({ conversation, question }: { conversation: string; question: Api['Event'] }) {
-  const [text, setText] = useState('');
+  const [text, setText, forget] = useDraft(`answer ${conversation}`, '');
+  const armed = useArmed();
   const answering = useAction();
-  const answer = (text: string) => answering.run(() => api.post(at`/v1/conversations/${conversation}/questions/${question.question ?? ''}`, { text }));
+  const answer = (text: string) => answering.run(() => api.post(at`/v1/conversations/${conversation}/questions/${question.question ?? ''}`, { text }).then(forget));
   const submit = (event: Event) => {
     event.preventDefault();
     if (text.trim()) void answer(text);
@@ -24,7 +26,7 @@ export function Question({ conversation, question }: { conversation: string; que
       {question.options && (
         <div class="row">
           {question.options.map((option) => (
-            <Button key={option} disabled={answering.busy} onClick={() => answer(option)}>
+            <Button key={option} disabled={!armed || answering.busy} onClick={() => answer(option)}>
               {option}
             </Button>
           ))}

@@ -17,7 +17,7 @@ const marks: Record<NonNullable<Criterion['verdict']> | Write['state'], [tone: s
 };
 
 function Mark({ of }: { of?: keyof typeof marks }) {
-  const [tone, icon] = of ? marks[of] : ['muted', 'chevron' as const];
+  const [tone, icon] = of ? marks[of] : ['muted', 'circle' as const];
   return (
     <span class={tone}>
       <Icon name={icon} />
@@ -26,11 +26,13 @@ function Mark({ of }: { of?: keyof typeof marks }) {
 }
 
 /** What must be true at the end, with the verdict on each once there is one. */
-export function Criteria({ criteria }: { criteria: Criterion[] }) {
+export function Criteria({ criteria, working }: { criteria: Criterion[]; working?: boolean }) {
   const judged = criteria.some((criterion) => criterion.verdict);
+  const met = criteria.filter((criterion) => criterion.verdict === 'met').length;
+  const title = !judged ? 'To be true at the end' : working ? `${met} of ${criteria.length} met at the last check` : 'What the judge found';
   return (
     <section class="receipt">
-      <small>{judged ? 'What the judge found' : 'To be true at the end'}</small>
+      <small>{title}</small>
       <ul class="steps">
         {criteria.map(({ text, verdict, reason, evidence }, i) => (
           <li key={i}>

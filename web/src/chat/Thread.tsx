@@ -1,8 +1,25 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { count } from '../ui/format';
+import { Icon } from '../ui/Icon';
 import { Empty, Loading, Warning } from '../ui/states';
-import type { Conversation } from './turns';
+import { type Conversation, type Turn, writesOf } from './turns';
 import { type Host, TurnView } from './TurnView';
+
+/** A turn that an edit or a retry has replaced. It is folded away, but what it sent is still true, so that shows. */
+function Replaced({ turn, children }: { turn: Turn; children: ComponentChildren }) {
+  const sent = writesOf(turn)?.filter(({ state }) => state === 'sent' || state === 'unknown').length ?? 0;
+  return (
+    <details class="fold replaced">
+      <summary>
+        <Icon name="chevron" />
+        <span class="clip">{`Replaced: ${turn.message.text ?? ''}`}</span>
+        {sent > 0 && <span class="badge warn">{`${count(sent, 'write')} sent`}</span>}
+      </summary>
+      {children}
+    </details>
+  );
+}
 
 /** The turns of a conversation, or the children while there are none. It follows the end unless the reader has scrolled up. */
 export function Thread({ conversation, host, children }: { conversation: Conversation; host: Host; children: ComponentChildren }) {
@@ -13,7 +30,7 @@ export function Thread({ conversation, host, children }: { conversation: Convers
   const last = turns.at(-1);
   useLayoutEffect(() => {
     following.current = true;
-  }, [id, turns.length, last?.approvals[0]]);
+  }, [id, turns.length, last?.approvals[0], last?.question]);
   const keepUp = () => {
     if (following.current && scroller.current?.querySelector('.turn')) scroller.current.scrollTo({ top: scroller.current.scrollHeight });
   };
@@ -41,7 +58,10 @@ export function Thread({ conversation, host, children }: { conversation: Convers
           It has been deleted. Your next message begins a new one.
         </Empty>
       ) : id ? (
-        turns.map((turn, i) => <TurnView key={i} conversation={id} turn={turn} latest={turn === last} host={host} />)
+        turns.map((turn) => {
+          const view = <TurnView key={turn.number} conversation={id} turn={turn} latest={turn === last} host={host} />;
+          return turn.replaced ? <Replaced key={turn.number} turn={turn}>{view}</Replaced> : view;
+        })
       ) : (
         children
       )}

@@ -1,8 +1,10 @@
 import { useState } from 'preact/hooks';
+import { api, at } from '../api/client';
 import type { Api } from '../api/types';
 import { SaveProcedure } from '../procedures/SaveProcedure';
 import { Button } from '../ui/controls';
 import { dollars, duration, hostOf } from '../ui/format';
+import { useAction } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Badge, Problem, StatusBadge, VerifiedBadge, Warning, Words } from '../ui/states';
 import { Activity } from './Activity';
@@ -11,7 +13,8 @@ import { Markdown } from './Markdown';
 import { Output, Plan } from './Output';
 import { Question } from './Question';
 import { Criteria, Receipt } from './Receipt';
-import type { Turn } from './turns';
+import { Said } from './Said';
+import { canResend, resend, type Turn, writesOf } from './turns';
 
 export type Source = Pick<Api['AskCitation'], 'quote' | 'url' | 'page' | 'time'>;
 
@@ -21,6 +24,10 @@ export interface Host {
   showRun: (id: string) => unknown;
   /** Takes a task up again after the person has done their part. */
   goOn: (turn: Turn) => unknown;
+  /** Sends an edit or a retry. `more` has what the server needs to know of it; the host adds the page, the tab and the files. */
+  resend?: (turn: Turn, text: string, more: Partial<Api['Message']>) => Promise<unknown>;
+  /** Shows the conversation's browser. It is set only while there is one that the person can take over. */
+  showBrowser?: () => void;
 }
 
 function Quote({ source, mark, place, host }: { source: Source; mark?: number; place: string; host: Host }) {
@@ -53,7 +60,31 @@ function Copy({ text }: { text: string }) {
   return isSecureContext ? <Button kind="quiet" small icon={copied ? 'check' : 'copy'} label={copied ? 'Copied' : 'Copy the answer'} onClick={copy} /> : null;
 }
 
-function Ending({ turn, end, result, latest, host }: { turn: Turn; end: Api['Event']; result: Api['AgentResult']; latest: boolean; host: Host }) {
+/** Tells the person how to get a task past something that only they can do. */
+function TakeOver({ conversation, onTaken }: { conversation: string; onTaken: () => void }) {
+  const taking = useAction();
+  const take = () => taking.run(() => api.put(at`/v1/browsers/${conversation}/control`, { control: 'person' }).then(onTaken));
+  return (
+    <>
+      <div class="note info">
+        <Icon name="pointer" />
+        <span>Take over the browser, do your part, and hand it back. The task then goes on by itself.</span>
+        <Button small onClick={take}>Take over now</Button>
+      </div>
+      <Problem error={taking.error} />
+    </>
+  );
+}
+
+interface Props {
+  conversation: string;
+  turn: Turn;
+  latest: boolean;
+  host: Host;
+}
+
+function Ending({ conversation, turn, end, result, latest, host }: Props & { end: Api['Event']; result: Api['AgentResult'] }) {
+  const retrying = useAction();
   const { run, message } = turn;
   const stopped = result.cause === 'interrupted';
   const acted = message.mode === 'task' || message.mode === 'replay';
@@ -61,6 +92,8 @@ function Ending({ turn, end, result, latest, host }: { turn: Turn; end: Api['Eve
   const claims = !stopped && (result.status === 'done' || result.status === 'partial');
   const figures = [result.duration_ms > 0 && duration(result.duration_ms), result.usage.cost_usd > 0 && dollars(result.usage.cost_usd)];
   if (message.mode === 'replay' && !result.usage.input_tokens) figures.push('no model');
+  const save = run && message.mode === 'task' && result.status === 'done' && <SaveProcedure small run={run} task={message.text ?? ''} savable={end.savable} notes={end.notes} />;
+  const offersSaving = result.verified && end.savable && !turn.replaced;
   return (
     <>
       {run && <Output run={run} of={result} />}
@@ -74,9 +107,17 @@ function Ending({ turn, end, result, latest, host }: { turn: Turn; end: Api['Eve
           {end.citations.map((cited) => <Quote key={cited.number} source={cited} mark={cited.number} place={placeOf(cited)} host={host} />)}
         </ul>
       )}
-      <Receipt of={result} />
+      <Receipt of={{ ...result, writes: writesOf(turn) }} />
       {result.warnings?.map((warning) => <Warning key={warning}><Words text={warning} /></Warning>)}
       {result.reason && !stopped && (result.status === 'failed' ? <Problem error={result.reason} /> : <Warning><Words text={result.reason} /></Warning>)}
+      {latest && end.awaits_hand_back && host.showBrowser && <TakeOver conversation={conversation} onTaken={host.showBrowser} />}
+      {offersSaving && (
+        <div class="offer row">
+          <span class="grow">Need this again? A procedure repeats it without a model.</span>
+          {save}
+        </div>
+      )}
+      <Problem error={retrying.error} />
       <div class="row ending">
         {message.mode === 'ask' && result.status === 'partial' && !result.cause ? (
           <Badge tone="warn">Not confirmed</Badge>
@@ -91,7 +132,8 @@ function Ending({ turn, end, result, latest, host }: { turn: Turn; end: Api['Eve
               Go on
             </Button>
           )}
-          {run && message.mode === 'task' && result.status === 'done' && <SaveProcedure small run={run} task={message.text ?? ''} savable={end.savable} notes={end.notes} />}
+          {!offersSaving && save}
+          {latest && canResend(host, turn) && <Button kind="quiet" small icon="reload" label="Retry" onClick={() => retrying.run(() => resend(host, turn))} />}
           {result.answer && !stopped && <Copy text={result.answer} />}
           {run && <Button kind="quiet" small icon="runs" label="See the run" onClick={() => host.showRun(run)} />}
         </div>
@@ -100,8 +142,9 @@ function Ending({ turn, end, result, latest, host }: { turn: Turn; end: Api['Eve
   );
 }
 
-export function TurnView({ conversation, turn, latest, host }: { conversation: string; turn: Turn; latest: boolean; host: Host }) {
-  const { message, end } = turn;
+export function TurnView(props: Props) {
+  const { conversation, turn, host } = props;
+  const { end } = turn;
   const answer = end?.result?.cause === 'interrupted' ? turn.text : end?.result?.answer || turn.text;
   const cite = (number: number) => {
     const citation = end?.citations?.find((cited) => cited.number === number);
@@ -113,22 +156,15 @@ export function TurnView({ conversation, turn, latest, host }: { conversation: s
   };
   return (
     <article class="turn stack" aria-busy={!end}>
-      <div class="said">
-        {message.url && (
-          <small class="about">
-            <Icon name={message.selection ? 'quote' : 'page'} />
-            <span class="clip">{message.selection || message.title || hostOf(message.url)}</span>
-          </small>
-        )}
-        <p>{message.text}</p>
-      </div>
-      {turn.criteria && !end && <Criteria criteria={turn.criteria} />}
+      <Said {...props} />
       <Activity turn={turn} />
       {turn.plan && end?.result?.status !== 'done' && <Plan plan={turn.plan} />}
+      {!end && turn.criteria && <Criteria criteria={turn.criteria} working />}
+      {!end && turn.writes.length > 0 && <Receipt of={{ writes: turn.writes }} />}
       {turn.question && <Question key={turn.question.question} conversation={conversation} question={turn.question} />}
       {turn.approvals.map((question) => <Approval key={question.approval} conversation={conversation} question={question} />)}
       {answer && answer !== end?.result?.reason && <Markdown text={answer} cite={cite} />}
-      {end?.result && <Ending turn={turn} end={end} result={end.result} latest={latest} host={host} />}
+      {end?.result && <Ending {...props} end={end} result={end.result} />}
     </article>
   );
 }

@@ -2,14 +2,21 @@ import { useEffect, useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import { type Connection, follow } from '../api/events';
 import type { Api } from '../api/types';
+import type { Host } from './TurnView';
 
 type Event = Api['Event'];
 
 /** A message, and all that came of it. */
 export interface Turn {
+  /** Its place in the conversation, from 1. */
+  number: number;
   message: Event;
+  /** Is set once an edit or a retry has taken its place. */
+  replaced?: boolean;
   run?: string;
   criteria?: Event['criteria'];
+  /** Those that have been sent or stopped so far. */
+  writes: Api['AgentWrite'][];
   /** Calls, results, notices, decisions, and the text that came between them. */
   activity: Event[];
   /** The reply so far. */
@@ -30,6 +37,8 @@ function advance(turn: Turn, event: Event): Turn {
       return { ...turn, run: event.run };
     case 'criteria':
       return { ...turn, criteria: event.criteria };
+    case 'writes':
+      return { ...turn, writes: [...turn.writes, ...(event.writes ?? [])] };
     case 'text':
       return event.parent ? turn : { ...turn, text: text + (event.text ?? '') };
     case 'step':
@@ -47,7 +56,8 @@ function advance(turn: Turn, event: Event): Turn {
     case 'decision': {
       const asked = approvals.find((other) => other.approval === event.approval);
       const running = activity.findLastIndex((other) => other.kind === 'call');
-      const noted = event.answer ? activity.toSpliced(running < 0 ? activity.length : running, 0, { ...asked, ...event }) : activity;
+      const told = event.answer ?? event.detail;
+      const noted = told ? activity.toSpliced(running < 0 ? activity.length : running, 0, { ...event, subject: asked?.subject }) : activity;
       return { ...turn, approvals: approvals.filter((other) => other !== asked), activity: noted };
     }
     case 'question':
@@ -69,10 +79,12 @@ function advance(turn: Turn, event: Event): Turn {
 }
 
 function apply(before: Turn[], events: Event[]): Turn[] {
-  const turns = [...before];
+  let turns = [...before];
   for (const event of events) {
     const last = turns.at(-1);
-    if (event.kind === 'message') turns.push({ message: event, activity: [], text: '', approvals: [] });
+    const { replaces } = event;
+    if (replaces) turns = turns.map((turn) => (turn.number >= replaces ? { ...turn, replaced: true } : turn));
+    if (event.kind === 'message') turns.push({ number: turns.length + 1, message: event, writes: [], activity: [], text: '', approvals: [] });
     else if (last) turns[turns.length - 1] = advance(last, event);
   }
   return turns;
@@ -127,8 +139,24 @@ export async function remove(id: string) {
   changes.dispatchEvent(new CustomEvent('change'));
 }
 
+/** The end has them all, unless a crash cut the turn off. */
+export function writesOf({ end, writes }: Turn) {
+  return end?.result?.writes ?? (writes.length ? writes : undefined);
+}
+
 const goOn = 'Go on with this, from where it stands: ';
 
-export function goOnWith({ message: { text = '' } }: Turn) {
-  return { mode: 'task' as const, text: text.startsWith(goOn) ? text : goOn + text };
+export function goOnWith({ message: { text = '', schema, model } }: Turn) {
+  return { mode: 'task' as const, text: text.startsWith(goOn) ? text : goOn + text, schema, model };
+}
+
+/** A replay's values are not kept, so it is begun anew from its procedure. */
+export function canResend(host: Host, turn: Turn): boolean {
+  return Boolean(host.resend) && !turn.replaced && turn.message.mode !== 'replay';
+}
+
+/** Sends a turn's message again, in place of that turn and all that followed it. */
+export async function resend(host: Host, turn: Turn, text = turn.message.text ?? '') {
+  const { mode, schema, model } = turn.message;
+  await host.resend?.(turn, text, { mode, schema, model, replaces: turn.number });
 }

@@ -1,6 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import { at } from '../api/client';
 import { Composer, Suggestions } from '../chat/Composer';
+import { DataShape, useDataShape } from '../chat/DataShape';
 import { History } from '../chat/History';
 import { linkTo } from '../chat/source';
 import { Thread } from '../chat/Thread';
@@ -29,6 +30,7 @@ function Chat({ id }: { id?: string }) {
   const [suggestion, suggest] = useState<{ text: string }>();
   const [watching, setWatching] = useState(true);
   const sending = useAction();
+  const data = useDataShape(id);
   const mode = chosen ?? (['chat', 'ask'].includes(turns.at(-1)?.message.mode ?? '') ? 'chat' : 'task');
   const title = turns[0]?.message.text ?? 'New chat';
   useTitle(title);
@@ -40,11 +42,18 @@ function Chat({ id }: { id?: string }) {
     if (steps && !hasBrowser && conversation.working) browsers.reload();
   }, [steps]);
 
-  const say = async (text: string) => go(at`#/chat/${await send(conversation.connection === 'gone' ? undefined : id, { mode, text })}`);
+  const say = async (text: string) => {
+    const schema = mode === 'task' ? data.schema : undefined;
+    const sentTo = await send(conversation.connection === 'gone' ? undefined : id, { mode, text, schema });
+    if (schema) data.forget();
+    go(at`#/chat/${sentTo}`);
+  };
   const host: Host = {
     showSource: (source) => linkTo(source) && open(linkTo(source), '_blank', 'noopener'),
     showRun: (run) => go(at`#/runs/${run}`),
     goOn: (turn) => sending.run(() => send(id, goOnWith(turn))),
+    resend: ({ message: { url, title } }, text, more) => send(id, { ...more, text, page: url ? { url, title } : undefined }),
+    showBrowser: hasBrowser ? () => setWatching(true) : undefined,
   };
   return (
     <div class={hasBrowser && watching ? 'workspace split' : 'workspace'}>
@@ -63,6 +72,7 @@ function Chat({ id }: { id?: string }) {
         </Thread>
         <Composer conversation={conversation} sending={sending} onSend={say} suggestion={suggestion} placeholder={mode === 'task' ? 'Describe a task, and where to do it…' : 'Ask anything…'}>
           <Choice<Mode> label="Mode" value={mode} onChange={setMode} options={[['task', 'Task'], ['chat', 'Chat']]} />
+          {mode === 'task' && <DataShape of={data} />}
         </Composer>
       </div>
       {id && hasBrowser && watching && <LiveView key={id} name={id} />}

@@ -8,6 +8,7 @@ const paths = {
   chat: 'M6 4h12a3 3 0 0 1 3 3v7a3 3 0 0 1-3 3h-6l-5 4v-4H6a3 3 0 0 1-3-3V7a3 3 0 0 1 3-3z',
   check: 'm5 12.5 4.5 4.5L19 7',
   chevron: 'm9 6 6 6-6 6',
+  circle: ring,
   clock: `${ring}M12 7v5l3.5 2`,
   close: 'M6 6l12 12M18 6 6 18',
   copy: 'M9 9h11v11H9zM5 15H4V4h11v1',
@@ -17,6 +18,7 @@ const paths = {
   key: 'M8 11a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM11.5 12.5 20 4M16.5 7.5l3 3',
   page: 'M6 3h8l5 5v13H6zM14 3v5h5M9.5 13h6M9.5 17h6',
   pause: 'M9 5v14M15 5v14',
+  pencil: 'M4 20l1-4.5L16.5 4 20 7.5 8.5 19zM14 6.5l3.5 3.5',
   play: 'M7 5v14l12-7z',
   plug: 'M9 3v5M15 3v5M6 8h12v4a6 6 0 0 1-12 0zM12 18v3',
   plus: 'M12 5v14M5 12h14',
@@ -30,6 +32,7 @@ const paths = {
   shield: 'M12 3l8 3v6c0 4.5-3.5 7.5-8 9-4.5-1.5-8-4.5-8-9V6zM9 12l2.2 2.2L15 10',
   spark: 'M12 3c.8 5.5 3.5 8.2 9 9-5.5.8-8.2 3.5-9 9-.8-5.5-3.5-8.2-9-9 5.5-.8 8.2-3.5 9-9z',
   stop: 'M7 7h10v10H7z',
+  table: `${frame}M3 10h18M3 15h18M10 4v16`,
   theme: `${ring}M12 3v18M12 8h8M12 12h9M12 16h8`,
   trash: 'M4 7h16M9 7V4h6v3M6.5 7l1 13h9l1-13',
 };
