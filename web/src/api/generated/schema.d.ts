@@ -71,7 +71,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        get: operations["get-a-conversation"];
         put?: never;
         post?: never;
         delete: operations["delete-a-conversation-and-its-runs"];
@@ -138,6 +138,22 @@ export interface paths {
         get?: never;
         put?: never;
         post: operations["answer-a-question"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/conversations/{id}/socket": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["follow-a-conversation-over-a-websocket"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -394,6 +410,22 @@ export interface paths {
         get?: never;
         put?: never;
         post: operations["queue-a-task-again"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-the-models-that-a-message-can-name"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -787,6 +819,7 @@ export interface components {
         Conversation: {
             created: string;
             id: string;
+            match?: string;
             message_count: number;
             state: "idle" | "working" | "asking";
             title: string;
@@ -811,30 +844,42 @@ export interface components {
         Event: {
             answer?: "no" | "once" | "session" | "always";
             approval?: string;
+            awaits_hand_back?: boolean;
             call?: string;
             citations?: components["schemas"]["AskCitation"][];
             criteria?: components["schemas"]["AgentCriterion"][];
             detail?: string;
             duration_ms?: number;
             failed?: boolean;
-            kind: "message" | "run" | "criteria" | "step" | "text" | "discard" | "call" | "result" | "notice" | "approval" | "decision" | "question" | "reply" | "plan" | "progress" | "end";
+            handed_back?: boolean;
+            intent?: components["schemas"]["WritesIntent"];
+            kind: "message" | "run" | "criteria" | "step" | "text" | "discard" | "call" | "result" | "notice" | "approval" | "decision" | "question" | "reply" | "plan" | "progress" | "writes" | "end";
             message_count?: number;
             mode?: "chat" | "task" | "ask" | "replay";
+            model?: string;
             notes?: string[];
             options?: string[];
             outcome?: string;
             parent?: string;
             plan?: components["schemas"]["AgentPlan"];
             question?: string;
+            replaces?: number;
+            request?: components["schemas"]["WritesShown"];
             result?: components["schemas"]["AgentResult"];
             run?: string;
             savable?: boolean;
+            schema?: unknown;
             selection?: string;
             subject?: string;
             text?: string;
             title?: string;
             tool?: string;
             url?: string;
+            writes?: components["schemas"]["AgentWrite"][];
+        };
+        EventBatch: {
+            events: unknown[];
+            last: number;
         };
         EvidenceField: {
             name: string;
@@ -1041,13 +1086,18 @@ export interface components {
         Message: {
             extension?: boolean;
             mode?: "chat" | "task" | "ask" | "replay";
+            model?: string;
             page?: components["schemas"]["Page"];
+            replaces?: number;
             schema?: unknown;
             tab?: number;
             text?: string;
             values?: {
                 [key: string]: string;
             };
+        };
+        Model: {
+            name: string;
         };
         ModelChoice: {
             base_url?: string;
@@ -1308,6 +1358,19 @@ export interface components {
             name: string;
             value: string;
         };
+        WritesIntent: {
+            form?: components["schemas"]["WritesField"][];
+            page: string;
+            summary: string;
+            values?: components["schemas"]["WritesField"][];
+            within?: string;
+        };
+        WritesShown: {
+            fields: components["schemas"]["WritesField"][];
+            method: string;
+            partial?: boolean;
+            url: string;
+        };
     };
     responses: never;
     parameters: never;
@@ -1398,7 +1461,9 @@ export interface operations {
     };
     "list-conversations": {
         parameters: {
-            query?: never;
+            query?: {
+                search?: string;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -1442,6 +1507,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Accepted"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "get-a-conversation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conversation"];
                 };
             };
             default: {
@@ -1605,6 +1699,29 @@ export interface operations {
                 };
                 content: {
                     "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "follow-a-conversation-over-a-websocket": {
+        parameters: {
+            query?: {
+                after?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            101: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EventBatch"];
                 };
             };
         };
@@ -2129,6 +2246,33 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FleetTask"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "list-the-models-that-a-message-can-name": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Model"][];
                 };
             };
             default: {
