@@ -20,11 +20,11 @@ type accessFlags struct {
 
 func (f *accessFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.ProxyServer, "proxy-server", "", "send the browser's traffic through `URL`")
-	flags.StringVar(&f.ProxyBypass, "proxy-bypass", "", "reach these `DOMAINS`, parted by commas, without the proxy")
-	flags.StringArrayVar(&f.HTTPAuth, "http-auth", nil, "give a server or proxy that asks the `LOGIN` 'USER:{{secret.NAME}}' (repeatable)")
-	flags.StringArrayVar(&f.ClientCerts, "client-cert", nil, "present a certificate: `HOST=FILES`, like example.com=cert.pem,key.pem (repeatable)")
+	flags.StringVar(&f.ProxyBypass, "proxy-bypass", "", "reach these `DOMAINS`, separated by commas, without the proxy")
+	flags.StringArrayVar(&f.HTTPAuth, "http-auth", nil, "use `LOGIN` for HTTP or proxy authentication, written as 'USER:{{secret.NAME}}' (repeatable)")
+	flags.StringArrayVar(&f.ClientCerts, "client-cert", nil, "present a client certificate, given as `HOST=FILES`, like example.com=cert.pem,key.pem (repeatable)")
 	flags.StringVar(&f.permissions, "grant-permissions", "", "let sites have the permissions `NAMES`, like camera,notifications")
-	flags.StringVar(&f.Device, "device", "", "pass for the phone or tablet `NAME`, like 'iPhone 15'")
+	flags.StringVar(&f.Device, "device", "", "emulate the phone or tablet `NAME`, like 'iPhone 15'")
 	flags.StringVar(&f.Locale, "locale", "", "use the language and formats of `NAME`, like de-DE")
 	flags.StringVar(&f.Timezone, "timezone", "", "put pages in the time zone `NAME`, like Europe/Berlin")
 	flags.StringVar(&f.Geolocation, "geolocation", "", "tell pages that the browser is at `LAT,LON`")

@@ -20,8 +20,8 @@ type policyFlags struct {
 }
 
 func (f *policyFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVar(&f.allow, "allow", nil, "act on `HOST` without asking: example.com, example.com:8080, *.example.com or tool:NAME; a path lets that file or folder be uploaded (repeatable)")
-	cmd.Flags().StringSliceVar(&f.only, "only", nil, "go nowhere but `HOST` (repeatable)")
+	cmd.Flags().StringSliceVar(&f.allow, "allow", nil, "click and type on `HOST` without asking, like example.com or *.example.com; also takes tool:NAME, or a path that may be uploaded (repeatable)")
+	cmd.Flags().StringSliceVar(&f.only, "only", nil, "visit only `HOST` (repeatable)")
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "approve every action without asking")
 }
 

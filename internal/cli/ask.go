@@ -52,10 +52,10 @@ func (a *app) askCommand() *cobra.Command {
 	}
 	f.register(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&f.passages, "passages", false, "print the best passages, best first, and ask no model")
+	flags.BoolVar(&f.passages, "passages", false, "only print the passages that match best, without asking a model")
 	flags.BoolVar(&f.whole, "whole", false, "read all of a long source, as for a summary")
-	flags.StringVarP(&f.model, "model", "m", "", "use `MODEL` in place of fast and smart")
-	flags.IntVar(&f.maxSteps, "max-steps", ask.DefaultMaxSteps, "stop after `N` replies of a model that has tools")
+	flags.StringVarP(&f.model, "model", "m", "", "use `MODEL` instead of the routes fast and smart")
+	flags.IntVar(&f.maxSteps, "max-steps", ask.DefaultMaxSteps, "stop searching and reading after `N` model replies")
 	flags.Float64Var(&f.maxCost, "max-cost", 0, "stop once `DOLLARS` are spent")
 	flags.BoolVar(&f.asJSON, "json", false, "print one JSON object at the end")
 	return cmd

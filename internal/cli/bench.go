@@ -25,9 +25,9 @@ func (a *app) benchCommand() *cobra.Command {
 	var list, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "bench",
-		Short: "Compare models on tasks that are judged by their sites",
-		Long: `Compare models on tasks that are judged by their sites: success, false successes, cost and latency.
-The same command again goes on with a bench that was interrupted or reached its cap.
+		Short: "Compare models on test tasks, by success, cost and speed",
+		Long: `Compare models on test tasks, by success, false successes, cost and latency. Each task's site checks the outcome.
+If a bench is interrupted or reaches its cost limit, run the same command again to continue it.
 
 Exit status: 0 finished, whatever the scores; 1 a model was stopped; 2 wrong usage or configuration; 130 interrupted.`,
 		Example: `  errand bench --model openai/gpt-6-luna --model anthropic/claude-haiku-5-5 --runs 5
@@ -61,13 +61,13 @@ Exit status: 0 finished, whatever the scores; 1 a model was stopped; 2 wrong usa
 	flags.StringArrayVar(&chosen, "fixture", nil, "use `FIXTURE`: a built-in one, a file, a folder, or builtin for all 15 (repeatable; default builtin)")
 	flags.IntVar(&plan.Runs, "runs", 20, "run each fixture `N` times with each model")
 	flags.Float64Var(&plan.Cap, "max-cost", 5, "never spend more than `DOLLARS` at one provider")
-	flags.IntVar(&plan.MaxSteps, "max-steps", 15, "fail a run after `N` replies of the model")
+	flags.IntVar(&plan.MaxSteps, "max-steps", 15, "fail a run after `N` model replies")
 	flags.DurationVar(&plan.Timeout, "timeout", 5*time.Minute, "fail a run after `TIME`")
 	flags.StringVar(&plan.Dir, "out", "", "keep result.json and report.html in `DIR` (default: a folder under ERRAND_HOME)")
-	flags.StringVar(&earlier, "compare", "", "show the drift since `RESULT`: an earlier result.json, or its folder")
+	flags.StringVar(&earlier, "compare", "", "show what has changed since `RESULT`: an earlier result.json, or its folder")
 	flags.BoolVar(&plan.Restart, "restart", false, "begin a new bench, even if one like it is unfinished")
-	flags.StringVar(&plan.Profile, "profile", "", "read live fixtures with the logins of the profile `NAME`")
-	flags.StringVar(&judge, "judge", "", "instead, score `MODEL` as a judge of built-in right and wrong runs")
+	flags.StringVar(&plan.Profile, "profile", "", "use the logins of the profile `NAME` for fixtures that read real sites")
+	flags.StringVar(&judge, "judge", "", "test how well `MODEL` tells right runs from wrong ones, instead of running fixtures")
 	flags.BoolVar(&list, "list", false, "only list the fixtures")
 	flags.BoolVar(&asJSON, "json", false, "print the result as JSON")
 	flags.Bool("headless", true, "")
@@ -156,7 +156,7 @@ func (a *app) runBench(cmd *cobra.Command, plan bench.Plan, asJSON bool) error {
 		_, err = fmt.Fprint(a.Out, printable(b.Result.Table()))
 	}
 	if err == nil && !b.Result.Complete {
-		return &exitError{status: exitFailed, err: fmt.Errorf("%d of %d runs are done; the same command goes on from there", len(b.Result.Runs), b.Result.Planned())}
+		return &exitError{status: exitFailed, err: fmt.Errorf("%d of %d runs are done; run the same command again to continue", len(b.Result.Runs), b.Result.Planned())}
 	}
 	return err
 }

@@ -40,7 +40,7 @@ A TARGET is a ref (e123456), a role and name ('button "Save"'), a name (Save), o
 Every action waits for what it starts and prints what changed, so a snapshot is rarely needed after one.
 
 Verbs:
-%s  batch [COMMAND...]                        run several, up to the first that fails; with none, read them from stdin
+%s  batch [COMMAND...]                        run several commands, from arguments or stdin, and stop if one fails
   skill                                     print a short guide for coding agents
 
 Flags:
@@ -57,7 +57,7 @@ type driveFlags struct {
 func (a *app) browserCommand() *cobra.Command {
 	var flags driveFlags
 	cmd := &cobra.Command{
-		Use: "browser VERB", Short: "Drive a warm browser by hand or from a script",
+		Use: "browser VERB", Short: "Drive a browser from the shell, one command at a time",
 		Example:            browserExample,
 		DisableFlagParsing: true, // a verb's text may begin with a dash
 		RunE: func(cmd *cobra.Command, args []string) error {

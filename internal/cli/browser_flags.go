@@ -35,11 +35,11 @@ func (f *browserFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.settings.Downloads, "downloads", "", "save downloads in `DIR`")
 	flags.StringVar(&f.state, "storage-state", "", "begin with the cookies and local storage in `FILE`, as Playwright writes it")
 	f.modes = map[guard.Mode]*bool{
-		guard.ReadOnly: flags.Bool(string(guard.ReadOnly), false, "let no write leave the browser"),
-		guard.DryRun:   flags.Bool(string(guard.DryRun), false, "stop at the first write, and show it unsent"),
-		guard.Confirm:  flags.Bool(string(guard.Confirm), false, "hold each write until a person approves it"),
+		guard.ReadOnly: flags.Bool(string(guard.ReadOnly), false, "block writes: the requests, such as a POST, that change something"),
+		guard.DryRun:   flags.Bool(string(guard.DryRun), false, "stop at the first write, and show it without sending it"),
+		guard.Confirm:  flags.Bool(string(guard.Confirm), false, "ask before sending each write"),
 	}
-	flags.StringArrayVar(&f.reads, "allow-read", nil, "take the requests of `RULE` for reads: example.com/login, or 'graphql example.com/api' (repeatable)")
+	flags.StringArrayVar(&f.reads, "allow-read", nil, "treat POST requests that match `RULE` as reads, like example.com/login or 'graphql example.com/api' (repeatable)")
 }
 
 // ownBrowserFlags choose or set up a browser, in one command or another.
@@ -54,7 +54,7 @@ func (f *browserFlags) apply(cfg *config.Config) error {
 	if f.settings.Extension {
 		for _, name := range ownBrowserFlags {
 			if given(name) {
-				return fmt.Errorf("--extension and --%s don't go together: your own browser is used as it is", name)
+				return fmt.Errorf("--extension and --%s don't go together: errand doesn't change the setup of your own browser", name)
 			}
 		}
 		cfg.Browser.Extension, cfg.Browser.Profile, cfg.Browser.CDP = true, "", ""

@@ -18,9 +18,9 @@ func (a *app) chatCommand() *cobra.Command {
 	var resumeLast bool
 	cmd := &cobra.Command{
 		Use:   "chat [MESSAGE]",
-		Short: "Hold a conversation with every tool",
-		Long: `Hold a conversation with every tool. A new message, or Ctrl-C, stops the answer under way; Ctrl-D leaves.
-With a MESSAGE, answer it and leave. From a pipe, each line is a message.`,
+		Short: "Chat with a model that can use the browser and your tools",
+		Long: `Chat with a model that can use the browser and all of errand's tools. A new message or Ctrl-C stops the current answer. Ctrl-D quits.
+Given a MESSAGE, errand answers it and exits. If the input is a pipe, each line is a message.`,
 		Example: `  errand chat
   errand chat --continue
   errand chat "summarise https://example.com/report and add the key points to my sheet"`,
@@ -37,8 +37,8 @@ With a MESSAGE, answer it and leave. From a pipe, each line is a message.`,
 		},
 	}
 	flags.register(cmd)
-	cmd.Flags().StringVarP(&resume, "resume", "r", "", "go on with the conversation `ID`")
-	cmd.Flags().BoolVarP(&resumeLast, "continue", "c", false, "go on with the last conversation")
+	cmd.Flags().StringVarP(&resume, "resume", "r", "", "continue the conversation `ID`")
+	cmd.Flags().BoolVarP(&resumeLast, "continue", "c", false, "continue the last conversation")
 	cmd.MarkFlagsMutuallyExclusive("resume", "continue")
 	cmd.AddCommand(a.chatListCommand(), a.chatExportCommand(), a.chatDeleteCommand())
 	return cmd

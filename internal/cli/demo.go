@@ -27,9 +27,9 @@ func (a *app) demoCommand() *cobra.Command {
 	var flags loopFlags
 	var serve, replayOnly bool
 	cmd := &cobra.Command{
-		Use: "demo [TASK]", Short: "Run an errand on a small built-in site",
-		Long: "Run an errand on a small built-in site with a shop, an issue list and a newsletter, replay it with other values and no model, " +
-			"and show what the site itself holds. With no model, only the replay is shown.",
+		Use: "demo [TASK]", Short: "Try errand on a small built-in site",
+		Long: "Try errand on a small built-in site with a shop, an issue list and a newsletter.\n" +
+			"A model does a task, errand replays it with other values, and the site's own data is shown. If no model is set up, only the replay runs.",
 		Example: "  errand demo\n  errand demo \"put two glass teapots in the basket\"\n  errand demo --serve",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, err := a.settings(cmd, &flags)

@@ -39,7 +39,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	var model string
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check the configuration, the browser and the model",
-		Long:    "Check the configuration, the browser and the model, and say how to mend each.\nIt starts the browser, and has each model make one tool call.",
+		Long:    "Check the configuration, the browser and the model, and say how to fix any problem.\nThis starts the browser, and asks each model to make one tool call.",
 		Example: "  errand doctor\n  errand doctor --model ollama/qwen3", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			findings := examine(cmd.Context(), model)
@@ -59,7 +59,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	cmd.Flags().StringVarP(&model, "model", "m", "", "check `MODEL` and not the configured ones")
+	cmd.Flags().StringVarP(&model, "model", "m", "", "check `MODEL` instead of the configured ones")
 	return cmd
 }
 

@@ -22,7 +22,7 @@ import (
 
 func (a *app) extensionCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "extension", Short: "Set up the side panel, and errand's use of your own browser", Args: cobra.NoArgs,
+		Use: "extension", Short: "Set up the extension that lets errand work in your own browser", Args: cobra.NoArgs,
 		Example: "  errand extension install\n  errand run --extension \"when is my next delivery?\" --url https://shop.example.com",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
@@ -137,7 +137,7 @@ func (a *app) extensionInstallCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringArrayVar(&dirs, "user-data-dir", nil, "register with the browser that keeps its data in `DIR` instead (repeatable)")
-	cmd.Flags().StringArrayVar(&ids, "id", nil, "also serve the copy of the extension that has this `ID`, such as a store's (repeatable)")
+	cmd.Flags().StringArrayVar(&ids, "id", nil, "also accept the extension with this `ID`, such as a copy from a store (repeatable)")
 	return cmd
 }
 

@@ -43,10 +43,10 @@ func (a *app) extractCommand() *cobra.Command {
 	f.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.schema, "schema", "", "a JSON Schema: a `FILE`, or the JSON itself")
-	flags.StringVar(&f.format, "format", "json", "json, jsonl or csv")
-	flags.BoolVar(&f.bom, "bom", false, "start CSV with a byte-order mark, by which Excel knows UTF-8")
-	flags.IntVar(&f.maxPages, "max-pages", 0, fmt.Sprintf("the most pages of a series to read (default %d)", extract.DefaultMaxPages))
-	flags.StringVarP(&f.model, "model", "m", "", "use `MODEL` in place of fast")
+	flags.StringVar(&f.format, "format", "json", "the output `FORMAT`: json, jsonl or csv")
+	flags.BoolVar(&f.bom, "bom", false, "start CSV with a byte-order mark, so that Excel reads it as UTF-8")
+	flags.IntVar(&f.maxPages, "max-pages", 0, fmt.Sprintf("read at most `N` pages of a list (default %d)", extract.DefaultMaxPages))
+	flags.StringVarP(&f.model, "model", "m", "", "use `MODEL` instead of the route fast")
 	flags.BoolVar(&f.asJSON, "json", false, "print one object with the data, its status, flags and pages")
 	return cmd
 }

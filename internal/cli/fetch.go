@@ -48,7 +48,7 @@ func (a *app) fetchCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&format, "format", "markdown", "markdown, text or json")
+	flags.StringVar(&format, "format", "markdown", "the output `FORMAT`: markdown, text or json")
 	flags.BoolVar(&asJSON, "json", false, "the same as --format json")
 	source.register(cmd)
 	return cmd

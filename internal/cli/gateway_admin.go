@@ -19,7 +19,7 @@ func (a *app) gatewayKeysCommand() *cobra.Command {
 	var plan string
 	var asJSON bool
 	add := &cobra.Command{
-		Use: "add USER", Short: "Make a key, and its user if they are new", Args: cobra.ExactArgs(1),
+		Use: "add USER", Short: "Create a key for a user, who is added if they are new", Args: cobra.ExactArgs(1),
 		Example: "  errand gateway keys add ada --plan team",
 		RunE: a.withLedger(func(ctx context.Context, cfg *config.Config, book *ledger.Ledger, args []string) error {
 			return a.addGatewayKey(ctx, cfg, book, args[0], plan, asJSON)
@@ -38,12 +38,12 @@ func (a *app) gatewayKeysCommand() *cobra.Command {
 	list.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 
 	revoke := &cobra.Command{
-		Use: "revoke ID|KEY|USER", Short: "End a key, or all of a user's", Args: cobra.ExactArgs(1),
+		Use: "revoke ID|KEY|USER", Short: "Revoke a key, or all of a user's keys", Args: cobra.ExactArgs(1),
 		Example: "  errand gateway keys revoke ada",
 		RunE: a.withLedger(func(ctx context.Context, _ *config.Config, book *ledger.Ledger, args []string) error {
 			revoked, err := book.Revoke(ctx, args[0])
 			if err == nil && revoked == 0 {
-				return errors.New("no live key matches: see `errand gateway keys list`")
+				return errors.New("no active key matches: see `errand gateway keys list`")
 			} else if err == nil {
 				fmt.Fprintln(a.Err, "Keys revoked:", revoked)
 			}

@@ -34,3 +34,11 @@ func TestEveryCommandHasAnExampleWhoseFlagsExist(t *testing.T) {
 	}
 	check(root)
 }
+
+func TestTheWrongNumberOfArgumentsNamesThem(t *testing.T) {
+	var said strings.Builder
+	status := Run(t.Context(), []string{"gateway", "plan", "ada"}, Stdio{Err: &said})
+	if status != exitUsage || !strings.Contains(said.String(), "write errand gateway plan USER PLAN;") {
+		t.Errorf("exit status %d: %s", status, &said)
+	}
+}

@@ -31,7 +31,7 @@ type loginFlags struct {
 func (a *app) loginCommand() *cobra.Command {
 	var flags loginFlags
 	cmd := &cobra.Command{
-		Use: "login URL --profile NAME", Short: "Open a window in which you sign in, and keep the login in a profile",
+		Use: "login URL --profile NAME", Short: "Sign in to a site by hand, and keep the login in a profile",
 		Example: `  errand login https://github.com/login --profile work
   errand login check --profile work --account octocat --check https://github.com/settings/profile
   errand login import state.json --profile work`,
@@ -53,16 +53,16 @@ func (a *app) loginCommand() *cobra.Command {
 		},
 	}
 	cmd.PersistentFlags().StringVar(&flags.profile, "profile", "", "the profile `NAME`")
-	cmd.PersistentFlags().StringVar(&flags.account, "account", "", "stop every run unless `NAME` shows as the account that is signed in; '' ends that")
+	cmd.PersistentFlags().StringVar(&flags.account, "account", "", "before each run, check that the site shows the account `NAME`; '' turns the check off")
 	cmd.PersistentFlags().StringVar(&flags.check, "check", "", "look for the account's name at `URL`")
 	cmd.PersistentFlags().StringVar(&flags.within, "within", "", "look for it only in the element that `SELECTOR` finds")
 	cmd.AddCommand(a.loginImportCommand(&flags), a.loginExportCommand(&flags), &cobra.Command{
-		Use: "check", Short: "Check that a profile's account is the one signed in", Args: cobra.NoArgs,
+		Use: "check", Short: "Check that a profile is signed in to the right account", Args: cobra.NoArgs,
 		Example: "  errand login check --profile shop",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.withProfile(cmd, &flags, profileUse{}, func(ctx context.Context, p *engine.Profile) error {
 				if p.Login.Account == "" && !cmd.Flags().Changed("account") {
-					return &exitError{status: exitUsage, err: errors.New("the profile names no account: give --account NAME and --check URL")}
+					return &exitError{status: exitUsage, err: errors.New("the profile has no account to check: give --account NAME and --check URL")}
 				}
 				return a.confirmAccount(ctx, p)
 			})

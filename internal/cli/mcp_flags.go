@@ -127,7 +127,7 @@ func (f *mcpFlags) readRest(getenv func(string) string, args []string) (err erro
 	case f.given("grant-permissions") && !f.given("init-script") && !f.given("allowed-hosts"):
 		f.access.permissions += " " + strings.Join(args, " ")
 	case !listed:
-		err = fmt.Errorf("%.60q is no flag of errand mcp; see `errand mcp --help`", args[0])
+		err = fmt.Errorf("%.60q is not a flag of errand mcp; see `errand mcp --help`", args[0])
 	case f.given("init-script"):
 		f.initScripts = append(f.initScripts, args...)
 	default:

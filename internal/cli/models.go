@@ -50,7 +50,7 @@ func (a *app) modelsCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "models [NAME...]",
-		Short:   "Show which models the names stand for, with windows and prices",
+		Short:   "Show the models in use, with their context windows and prices",
 		Example: "  errand models\n  errand models openai/gpt-6-luna",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			cfg, err := a.config()

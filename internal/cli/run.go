@@ -66,7 +66,7 @@ Exit status: 0 done, 1 partial or failed, 2 wrong usage or configuration, 3 a pe
 	}
 	flags.register(cmd)
 	cmd.Flags().StringVar(&task.URL, "url", "", "start the browser at `URL`")
-	cmd.Flags().StringVar(&save, "save", "", "keep a run that is done as the procedure `NAME`, for errand replay")
+	cmd.Flags().StringVar(&save, "save", "", "if the run succeeds, save it as the procedure `NAME` for errand replay")
 	asked.register(cmd)
 	return cmd
 }

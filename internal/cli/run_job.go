@@ -24,9 +24,9 @@ import (
 type jobFlags struct{ schema, out, resume string }
 
 func (f *jobFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.schema, "schema", "", "end with data that fits a JSON Schema: a `FILE`, or the JSON itself")
+	cmd.Flags().StringVar(&f.schema, "schema", "", "return data that fits the JSON Schema in `FILE`; the JSON itself works too")
 	cmd.Flags().StringVar(&f.out, "out", "", "write the data to `FILE`: .csv, .xlsx, .json or .jsonl")
-	cmd.Flags().StringVar(&f.resume, "resume", "", "go on with the run `ID`, or last; in place of TASK comes the answer to its question")
+	cmd.Flags().StringVar(&f.resume, "resume", "", "continue the run `ID` (or last); if it asked a question, give the answer instead of TASK")
 	cmd.MarkFlagsMutuallyExclusive("resume", "url")
 	cmd.MarkFlagsMutuallyExclusive("resume", "save")
 	cmd.MarkFlagsMutuallyExclusive("out", "save")

@@ -47,7 +47,7 @@ func (a *app) searchCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().IntVar(&count, "count", 10, "the most results")
+	cmd.Flags().IntVar(&count, "count", 10, "show at most `N` results")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
 	return cmd
 }

@@ -17,10 +17,11 @@ import (
 
 func (a *app) secretCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "secret", Short: "Keep passwords that a model can use but never see", Args: cobra.NoArgs,
-		Long: `Keep passwords that a model can use but never see. It types {{secret.NAME}}, and errand fills in the value, only in a frame of the secret's host.
+		Use: "secret", Short: "Store passwords that a model can use but never see", Args: cobra.NoArgs,
+		Long: `Store passwords that a model can use but never see.
+The model types {{secret.NAME}}, and errand fills in the value, but only on the secret's own host.
 
-ERRAND_SECRET_NAME with ERRAND_SECRET_NAME_HOST gives one without storing it.`,
+To use a secret without storing it, set ERRAND_SECRET_NAME to the value and ERRAND_SECRET_NAME_HOST to the host.`,
 		Example: "  errand secret set SHOP_PASSWORD --host shop.example.com\n  errand secret set SHOP_CODE --host shop.example.com --totp",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
@@ -46,7 +47,7 @@ func (a *app) secretSetCommand() *cobra.Command {
 		Example: "  errand secret set SHOP_PASSWORD --host shop.example.com",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
-				return errors.New("give the name alone: the value is asked for, or read from standard input, which keeps it out of your shell's history")
+				return errors.New("give only the name: errand asks for the value or reads it from standard input, to keep it out of your shell's history")
 			}
 			entry.Name, entry.Place = args[0], secret.Place(place)
 			if !slices.Contains([]secret.Place{"", secret.Keyring, secret.File}, entry.Place) {
@@ -71,7 +72,7 @@ func (a *app) secretSetCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringSliceVar(&entry.Hosts, "host", nil, "fill it in only on `HOST`: example.com, example.com:8080 or *.example.com (repeatable)")
-	cmd.Flags().BoolVar(&entry.TOTP, "totp", false, "the value is the key of an authenticator; its current code is filled in")
+	cmd.Flags().BoolVar(&entry.TOTP, "totp", false, "treat the value as an authenticator's key, and fill in its current one-time code")
 	cmd.Flags().StringVar(&place, "store", "", "keep it in `PLACE`: keyring or file (default: the keyring, if there is one)")
 	return cmd
 }

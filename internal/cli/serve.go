@@ -27,7 +27,7 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Run the daemon: the console, the HTTP API and the fleet", Args: cobra.NoArgs,
 		Long: "Run the daemon until it is stopped, and print the address of its console.\n" +
-			"`errand browser` and the extension need no such step: they start one that exits when idle.",
+			"`errand browser` and the extension don't need this: they start their own daemon, which exits when it is idle.",
 		Example: "  errand serve\n  ERRAND_TOKEN=… errand serve --listen 0.0.0.0:8080 --allowed-hosts errand.example.com",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cfg, err := a.config()
@@ -61,7 +61,7 @@ func (a *app) serveCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&options.Listen, "listen", "", "the `address` of the console and the API (default "+server.DefaultAddress+", or a free port if that is taken)")
-	cmd.Flags().StringSliceVar(&options.Hosts, "allowed-hosts", nil, "`names` besides localhost under which the server is reached")
+	cmd.Flags().StringSliceVar(&options.Hosts, "allowed-hosts", nil, "more host `NAMES` that clients may use to reach the server, besides localhost")
 	cmd.Flags().BoolVar(&onDemand, "on-demand", false, "exit when idle, and make way for a newer errand")
 	_ = cmd.Flags().MarkHidden("on-demand")
 	cmd.AddCommand(a.serveStatusCommand(), a.serveStopCommand(), a.serveLinkCommand())

@@ -42,8 +42,8 @@ func (f *loopFlags) register(cmd *cobra.Command) {
 	f.policyFlags.register(cmd)
 	f.browser.register(cmd.Flags())
 	cmd.Flags().StringVarP(&f.model, "model", "m", "", "use `MODEL`: provider/model, or a route such as fast")
-	cmd.Flags().StringVar(&f.judge, "judge", config.JudgeAll, "`MODE`: all reviews each write and verifies the result, result only verifies, off does neither")
-	cmd.Flags().IntVar(&f.maxSteps, "max-steps", agent.DefaultMaxSteps, "stop after `N` replies of the model")
+	cmd.Flags().StringVar(&f.judge, "judge", config.JudgeAll, "the judge's `MODE`: all (review each write and verify the result), result (only verify) or off")
+	cmd.Flags().IntVar(&f.maxSteps, "max-steps", agent.DefaultMaxSteps, "stop after `N` model replies")
 	cmd.Flags().Float64Var(&f.maxCost, "max-cost", 0, "stop once `DOLLARS` are spent")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as JSON")
 }

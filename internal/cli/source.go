@@ -31,15 +31,15 @@ type sourceFlags struct {
 func (f *sourceFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.options.WholePage, "whole-page", false, "keep menus, sidebars and footers too")
-	flags.StringVar(&f.options.Language, "language", "", "the language of a transcript or page, such as de or pt-BR")
+	flags.StringVar(&f.options.Language, "language", "", "ask for a transcript or page in the language `CODE`, such as de or pt-BR")
 	flags.StringVar(&f.options.BaseURL, "base-url", "", "the `URL` that a file or standard input was saved from, for its links")
-	flags.StringVar(&f.options.Encoding, "encoding", "", "the `NAME` of the encoding of a text that is not Unicode, such as windows-1250")
-	flags.IntVar(&f.options.MaxPictures, "max-pictures", read.DefaultMaxPictures, "how many pictures and scanned pages a model with vision may read; 0 sends none")
-	flags.Int64Var(&f.maxBytes, "max-bytes", read.DefaultMaxBytes, "refuse a larger source, also after decompression")
-	flags.DurationVar(&f.timeout, "timeout", read.DefaultTimeout, "give up on a source after this long")
-	flags.StringSliceVar(&f.allow, "allow", nil, "let a private `HOST` or a local file be read too (repeatable)")
-	flags.StringSliceVar(&f.only, "only", nil, "go nowhere but `HOST` (repeatable)")
-	flags.BoolVar(&f.render, "render", false, "open web pages in the browser even if they seem whole without it")
+	flags.StringVar(&f.options.Encoding, "encoding", "", "read text that is not Unicode in the encoding `NAME`, such as windows-1250")
+	flags.IntVar(&f.options.MaxPictures, "max-pictures", read.DefaultMaxPictures, "send at most `N` pictures and scanned pages to a model; 0 sends none")
+	flags.Int64Var(&f.maxBytes, "max-bytes", read.DefaultMaxBytes, "refuse a source of more than `N` bytes, before or after decompression")
+	flags.DurationVar(&f.timeout, "timeout", read.DefaultTimeout, "give up on a source after `TIME`")
+	flags.StringSliceVar(&f.allow, "allow", nil, "also allow reading from the private `HOST`, or from a local path (repeatable)")
+	flags.StringSliceVar(&f.only, "only", nil, "visit only `HOST` (repeatable)")
+	flags.BoolVar(&f.render, "render", false, "always load web pages in the browser, so that their scripts run")
 	// Scripts give --yes to every command. Reading asks for no approval, and it opens no private address.
 	flags.BoolP("yes", "y", false, "")
 	_ = flags.MarkHidden("yes")
@@ -49,7 +49,7 @@ func (f *sourceFlags) register(cmd *cobra.Command) {
 // request checks the flags, and lets those of the browser beat the settings.
 func (f *sourceFlags) request(cfg *config.Config, stdin io.Reader) (request engine.Request, err error) {
 	if f.maxBytes < 0 || f.maxBytes > 1<<40 || f.timeout < 0 {
-		return request, errors.New("--max-bytes and --timeout cannot be negative, nor --max-bytes over a terabyte")
+		return request, errors.New("--max-bytes and --timeout cannot be negative, and --max-bytes can be at most a terabyte")
 	}
 	if base, err := url.Parse(f.options.BaseURL); f.options.BaseURL != "" && (err != nil || base.Host == "") {
 		return request, fmt.Errorf("--base-url is %q; it must be a whole URL, such as https://example.com/page", f.options.BaseURL)

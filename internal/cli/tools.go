@@ -17,10 +17,10 @@ import (
 )
 
 func (a *app) toolsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "tools", Short: "List, try and sign in to the tools of run and chat", Args: cobra.NoArgs,
+	cmd := &cobra.Command{Use: "tools", Short: "List, try and sign in to the tools that a model can use", Args: cobra.NoArgs,
 		Example: "  errand tools list\n  errand tools login google"}
 	var asJSON bool
-	list := &cobra.Command{Use: "list", Short: "List the tools that need no browser, and say why any is left out", Args: cobra.NoArgs,
+	list := &cobra.Command{Use: "list", Short: "List the tools besides the browser's, and report any that are broken", Args: cobra.NoArgs,
 		Example: "  errand tools list --json",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.listTools(cmd.Context(), asJSON) }}
 	list.Flags().BoolVar(&asJSON, "json", false, "print each tool with its schema")

@@ -82,7 +82,7 @@ func (a *app) traceListCommand(asJSON *bool) *cobra.Command {
 
 func (a *app) traceShowCommand(asJSON *bool) *cobra.Command {
 	return &cobra.Command{
-		Use: "show [TRACE [TURN...]]", Short: "Outline a trace, or print turns of it whole",
+		Use: "show [TRACE [TURN...]]", Short: "Print an outline of a trace, or some of its turns in full",
 		Example: "  errand trace show last\n  errand trace show last 3 --json",
 		RunE: func(_ *cobra.Command, args []string) error {
 			all, picked, err := a.readTrace(args, *asJSON)
@@ -152,7 +152,7 @@ func (a *app) outlineTrace(calls []trace.Call) {
 func (a *app) traceDiffCommand(asJSON *bool) *cobra.Command {
 	return &cobra.Command{
 		Use: "diff [TRACE [TURN [TURN]]]", Short: "Show what changed in the model's input between two turns",
-		Long:    "Show what changed in the model's input between two turns, and flag two that look the same.\nOne turn is compared with the one before it; with none, the last two are.",
+		Long:    "Show what changed in the model's input between two turns, and warn if they look the same.\nGiven one turn, it compares that with the turn before. Given none, it compares the last two.",
 		Example: "  errand trace diff last 3 4", Args: cobra.MaximumNArgs(3),
 		RunE: func(_ *cobra.Command, args []string) error {
 			all, pair, err := a.readTrace(args, false)

@@ -30,7 +30,7 @@ func (a *app) traceReplayCommand(asJSON *bool) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "replay [TRACE [TURN...]] --model MODEL", Short: "Send recorded requests to another model, and compare the decisions",
 		Long: `Send recorded requests to another model, and compare the decisions. No tool is run.
-Where two models make the same mistake, suspect what they were shown; where they differ, the model.`,
+If both models make the same mistake, the fault is probably in what they were shown.`,
 		Example: "  errand trace replay last --model smart\n  errand trace replay last 7 8 --model anthropic/claude-haiku-5-5",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			all, calls, err := a.readTrace(args, false)

@@ -36,7 +36,7 @@ func Resume(ctx context.Context, cfg *config.Config, id, answer string, request 
 	run.answer = strings.TrimSpace(strings.ToValidUTF8(answer, "\uFFFD"))
 	switch {
 	case info.Status == string(job.Done):
-		return nil, fmt.Errorf("run %s is done, so there is nothing to go on with", info.ID)
+		return nil, fmt.Errorf("run %s is done, so there is nothing to resume", info.ID)
 	case run.progress.Open.Text != "" && run.answer == "":
 		return nil, fmt.Errorf("run %s waits for an answer to %q; give it after the id", info.ID, run.progress.Open.Text)
 	case len(run.answer) > maxTaskBytes:

@@ -124,7 +124,7 @@ type stoppedRun struct {
 func loadRun(dir string) (*stoppedRun, error) {
 	path := filepath.Join(dir, logFile)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s can't be resumed: only one that `errand run` began can be; in a conversation, send another message", filepath.Base(dir))
+		return nil, fmt.Errorf("%s can't be resumed, because `errand run` did not start it; to continue a conversation, send another message", filepath.Base(dir))
 	}
 	log, err := openLog(dir)
 	if err != nil {

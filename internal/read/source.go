@@ -66,12 +66,21 @@ func impliedScheme(text string) string {
 	return ""
 }
 
+// missingFileError is an fs.ErrNotExist for the path that it holds.
+type missingFileError string
+
+func (e missingFileError) Error() string {
+	return "there is no file " + string(e) + "; for a web address, begin with https://"
+}
+
+func (missingFileError) Unwrap() error { return fs.ErrNotExist }
+
 func (r *Reader) readFile(ctx context.Context, path string, opts Options) (*Document, error) {
 	if err := r.Guard.CheckFile(path); err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no file %s (for a web address, begin with https://): %w", path, fs.ErrNotExist)
+		return nil, missingFileError(path)
 	} else if err == nil && info.IsDir() {
 		return nil, fmt.Errorf("%s is a folder: %w", path, ErrBadSource)
 	} else if err == nil && info.Size() > r.maxBytes() {

@@ -64,7 +64,7 @@ func isNameRune(r rune) bool {
 // CheckHosts refuses a list that is empty, malformed, or open to every host.
 func CheckHosts(hosts []string) error {
 	if len(hosts) == 0 {
-		return errors.New("name the host that may be given it, like --host example.com")
+		return errors.New("say which host the secret is for, like --host example.com")
 	}
 	parsed, err := guard.ParseHosts("host", hosts...)
 	if err == nil && parsed.Match("https://anywhere.invalid") {
@@ -157,7 +157,7 @@ func (s Store) Set(secret Secret) (Place, error) {
 func (s Store) Remove(name string) error {
 	return s.change(strings.ToUpper(name), func(old *Secret) (*Secret, error) {
 		if old == nil {
-			return nil, fmt.Errorf("no secret %.70q is stored; `errand secret list` shows those that are", name)
+			return nil, fmt.Errorf("no secret %.70q is stored; `errand secret list` shows the stored ones", name)
 		}
 		return nil, s.forget(old)
 	})

@@ -99,7 +99,7 @@ func (v *Vault) refresh() {
 		if e.problem == nil {
 			e.hosts, _ = guard.ParseHosts("host", e.Hosts...)
 		} else if e.Place == Environment {
-			e.problem = fmt.Errorf("set %s%s_HOST to the host that may be given it, like example.com", envPrefix, e.Name)
+			e.problem = fmt.Errorf("set %s%s_HOST to the host that the secret is for, like example.com", envPrefix, e.Name)
 		}
 	}
 }

@@ -20,7 +20,7 @@ func dataVerbs() []verb {
 		}
 	}
 	return []verb{
-		{"get", "text|html|value|count|box TARGET | attr TARGET NAME | text | title | url", "print one property, bare", "", 1, 3, get},
+		{"get", "text|html|value|count|box TARGET | attr TARGET NAME | text | title | url", "print the value of one property", "", 1, 3, get},
 		{"is", "visible|enabled|checked TARGET", "print true or false", "", 2, 2, func(in *input) error {
 			if !slices.Contains([]string{"visible", "enabled", "checked"}, in.args[0]) {
 				return errUsage

@@ -25,7 +25,7 @@ func inputVerbs() []verb {
 			return in.call("select_option", "target", in.args[0], "values", in.args[1:])
 		}},
 		{"check", "TARGET", "tick a checkbox, radio button or switch", "", 1, 1, check(true)},
-		{"uncheck", "TARGET", "clear one", "", 1, 1, check(false)},
+		{"uncheck", "TARGET", "clear a checkbox or switch", "", 1, 1, check(false)},
 		{"press key", "KEY...", "press keys or chords, such as Enter or Control+a", "", 1, -1, func(in *input) error {
 			for _, key := range in.args {
 				_ = in.call("press_key", "key", key)
@@ -108,7 +108,7 @@ func dialog(in *input) error {
 func mouse(in *input) error {
 	action := in.args[0]
 	if action == "down" || action == "up" {
-		return errors.New("a button is not held between commands: use `mouse click X Y` or `mouse drag X Y X Y`")
+		return errors.New("a mouse button can't be held between commands: use `mouse click X Y` or `mouse drag X Y X Y`")
 	}
 	at, err := numbers(in.args[1:])
 	switch {

@@ -43,7 +43,7 @@ func pageVerbs() []verb {
 		{"forward", "", "go forward", "", 0, 0, bare("navigate_forward")},
 		{"reload", "", "load the page again", "", 0, 0, bare("reload")},
 		{"tab tabs", "[N | new [URL] | close [N]]", "list tabs, or go to one; they count from 0", "", 0, 2, tab},
-		{"set", "viewport W H | media [dark|light] [reduced-motion] [print]", "change what pages are told of the screen", "", 1, 4, set},
+		{"set", "viewport W H | media [dark|light] [reduced-motion] [print]", "set the viewport's size, or emulate a colour scheme or print", "", 1, 4, set},
 		{"close quit exit", "[--all]", "close the session; --all closes every session and browser", "--all", 0, 0, func(in *input) error {
 			in.All = in.has("all")
 			return nil

@@ -120,7 +120,7 @@ func (in *input) read(v verb, words []string) error {
 		name, takesValue := v.option(written)
 		switch {
 		case name == "" && isLongOption(written):
-			return fmt.Errorf("%s has no option %.40s (put -- before text that begins so); %w", v.name(), written, fmt.Errorf("usage: errand browser %s", v.synopsis()))
+			return fmt.Errorf("%s has no option %.40s (put -- before text that begins with a dash); %w", v.name(), written, fmt.Errorf("usage: errand browser %s", v.synopsis()))
 		case name == "":
 			in.args = append(in.args, words[i])
 		case !takesValue && hasValue:

@@ -24,10 +24,10 @@ const Judge = "judge"
 // Tiers are the virtual models for text that always exist.
 var Tiers = []string{Fast, Smart, Browse}
 
-const howToGetAModel = `set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY, GROQ_API_KEY or DEEPSEEK_API_KEY; ` +
-	`or, for a free local model, install Ollama, run "ollama pull qwen3:4b" and set OLLAMA_HOST=localhost; ` +
-	`or name a model at your cloud with --model azure/DEPLOYMENT, bedrock or vertex; ` +
-	`or set ERRAND_BASE_URL, ERRAND_MODEL and ERRAND_API_KEY for any OpenAI-compatible server`
+const howToGetAModel = `set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY, GROQ_API_KEY or DEEPSEEK_API_KEY. ` +
+	`For a free local model, install Ollama, run "ollama pull qwen3:4b" and set OLLAMA_HOST=localhost. ` +
+	`For a model in your cloud, pass --model azure/DEPLOYMENT, bedrock or vertex. ` +
+	`For any OpenAI-compatible server, set ERRAND_BASE_URL, ERRAND_MODEL and ERRAND_API_KEY`
 
 // target is one model at one provider.
 type target struct {
