@@ -1,4 +1,4 @@
-.PHONY: build demo test race lint lint-go lint-scripts setup bench catalogue
+.PHONY: build demo test race lint lint-go lint-scripts setup bench catalogue reference
 
 # Setup scripts that can't install system-wide put their programs here.
 export PATH := $(CURDIR)/.ci/tools/bin:$(PATH)
@@ -42,6 +42,10 @@ lint-scripts:
 # Refreshes the models' windows, prices and defaults from their sources.
 catalogue:
 	python3 internal/llm/catalogue/generate.py
+
+# Writes docs/reference from the code. A test fails when those pages are stale.
+reference:
+	go test ./internal/reference -run TheReferenceIsCurrent -update
 
 # ONLY="engine gateway" picks some; docs/benchmarks.md lists them.
 bench: build setup

@@ -18,7 +18,7 @@ const module = "github.com/errand/errand"
 // layers go from the top down. A package may import from its own layer and from those below.
 // Each entry covers its sub-packages, unless one of them has an entry of its own.
 var layers = [][]string{
-	{".", "cmd", "benchmarks", "internal/cli", "internal/server", "internal/mcpserver", "internal/daemon", "internal/fleet", "internal/bench"},
+	{".", "cmd", "benchmarks", "internal/cli", "internal/server", "internal/mcpserver", "internal/daemon", "internal/fleet", "internal/bench", "internal/reference"},
 	{"internal/engine"},
 	{"internal/procedure", "internal/gateway", "internal/chatstore", "internal/ask", "internal/extract"},
 	{"internal/agent", "internal/judge", "internal/event", "internal/job", "internal/trace", "internal/tool"},

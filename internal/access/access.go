@@ -22,19 +22,24 @@ import (
 
 // Settings are empty for a browser that is used as it is.
 type Settings struct {
+	// ProxyServer is the address of a proxy for the browser's traffic.
 	ProxyServer string `toml:"proxy_server" json:"proxy_server,omitempty"`
-	// ProxyBypass lists domains, parted by commas.
+	// ProxyBypass lists the domains to reach without the proxy, separated by commas.
 	ProxyBypass string `toml:"proxy_bypass" json:"proxy_bypass,omitempty"`
-	// HTTPAuth has entries like ann:{{secret.NAME}}. Each answers the servers and proxies that its secret is for.
+	// HTTPAuth lists logins for HTTP authentication, such as `ann:{{secret.NAME}}`. Each is sent only to the hosts of its secret.
 	HTTPAuth []string `toml:"http_auth" json:"http_auth,omitempty"`
-	// ClientCerts has entries like HOST=FILE,FILE.
+	// ClientCerts lists client certificates, such as `example.com=cert.pem,key.pem`. Paths are relative to errand's home.
 	ClientCerts []string `toml:"client_certs" json:"client_certs,omitempty"`
-	// GrantPermissions has entries like camera, or camera=ORIGIN for one site.
+	// GrantPermissions lists permissions for every site, such as `camera`, or for one, such as `camera=https://meet.example.com`.
 	GrantPermissions []string `toml:"grant_permissions" json:"grant_permissions,omitempty"`
 
-	Device      string `toml:"device" json:"device,omitempty"`
-	Locale      string `toml:"locale" json:"locale,omitempty"`
-	Timezone    string `toml:"timezone" json:"timezone,omitempty"`
+	// Device is a phone or tablet to emulate, such as `iPhone 15`.
+	Device string `toml:"device" json:"device,omitempty"`
+	// Locale sets the language that sites are asked for and the format of dates and numbers, such as `de-DE`.
+	Locale string `toml:"locale" json:"locale,omitempty"`
+	// Timezone is the time zone of pages, such as `Europe/Berlin`.
+	Timezone string `toml:"timezone" json:"timezone,omitempty"`
+	// Geolocation is the position that pages get, as `LATITUDE,LONGITUDE`.
 	Geolocation string `toml:"geolocation" json:"geolocation,omitempty"`
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -11,12 +12,15 @@ const rootExample = `  errand run "what does the blue kettle cost?" --url https:
   errand fetch https://example.com/article
   errand doctor`
 
-const setUpGroup = "Set up and look inside:"
+const setUpGroup = "Set up and inspect:"
+
+// Commands gives the tree of commands, from whose help the reference is written.
+func Commands() *cobra.Command { return new(app).rootCommand() }
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "errand",
-		Short:         "errand does errands on the web, and shows the evidence",
+		Short:         "errand does tasks in a browser, checks that they are done, and repeats them without a model",
 		Version:       version(),
 		Example:       rootExample,
 		SilenceUsage:  true,
@@ -75,10 +79,14 @@ func seeHelp(cmd *cobra.Command, err error) error {
 func pointToHelp(cmd *cobra.Command) {
 	if check := cmd.Args; check != nil {
 		cmd.Args = func(cmd *cobra.Command, args []string) error {
-			if err := check(cmd, args); err != nil {
-				return seeHelp(cmd, err)
+			err := check(cmd, args)
+			if err == nil {
+				return nil
 			}
-			return nil
+			if strings.Contains(err.Error(), "arg(s)") { // cobra's own words count the arguments, but don't name them
+				err = fmt.Errorf("wrong number of arguments: write %s %s", cmd.Parent().CommandPath(), cmd.Use)
+			}
+			return seeHelp(cmd, err)
 		}
 	}
 	for _, child := range cmd.Commands() {

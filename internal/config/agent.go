@@ -9,17 +9,22 @@ import (
 
 // Agent is the [agent] section.
 type Agent struct {
+	// MaxSteps is the number of model replies after which a run stops.
 	MaxSteps int `toml:"max_steps"`
-	// BrowserSteps caps the sub-agent to which a chat hands browser work.
-	BrowserSteps int     `toml:"browser_steps"`
-	MaxCost      float64 `toml:"max_cost"`   // dollars; 0 sets no cap
-	CompactAt    float64 `toml:"compact_at"` // a share of the model's window
-	// ToolTimeout bounds any tool call, beyond the limits that tools set themselves.
+	// BrowserSteps is the same limit for each browser task within a chat.
+	BrowserSteps int `toml:"browser_steps"`
+	// MaxCost is the number of dollars after which a run stops. 0 sets no limit.
+	MaxCost float64 `toml:"max_cost"`
+	// CompactAt is the share of the model's context window, from 0.05 to 0.9, at which older messages are summarised.
+	CompactAt float64 `toml:"compact_at"`
+	// ToolTimeout limits a request to the judge, and a call of any tool that has no limit of its own.
+	// Time spent waiting for approval doesn't count.
 	ToolTimeout Duration `toml:"tool_timeout"`
-	// Judge is JudgeAll, JudgeResult or JudgeOff. ERRAND_JUDGE beats it.
+	// Judge is `all` (review each write and verify the result), `result` (only verify) or `off`. `ERRAND_JUDGE` overrides it.
 	Judge string `toml:"judge"`
-	// Traces go when they are older than TraceDays, and the oldest while all take more than TraceMegabytes. 0 sets no limit.
-	TraceDays      int `toml:"trace_days"`
+	// TraceDays is how many days a trace is kept. 0 sets no limit.
+	TraceDays int `toml:"trace_days"`
+	// TraceMegabytes limits the size of all traces together. The oldest are deleted first. 0 sets no limit.
 	TraceMegabytes int `toml:"trace_megabytes"`
 }
 

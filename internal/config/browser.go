@@ -11,20 +11,27 @@ import (
 
 // Browser is the [browser] section.
 type Browser struct {
-	// Executable is a path, a command, or one of chrome, chromium, edge and brave.
-	Executable string   `toml:"executable"`
-	Args       []string `toml:"args"`
-	Headless   bool     `toml:"headless"`
-	Profile    string   `toml:"profile"`
-	CDP        string   `toml:"cdp"`
-	Downloads  string   `toml:"downloads"`
+	// Executable is the browser to start: a path, a command, or one of `chrome`, `chromium`, `edge` and `brave`.
+	// `ERRAND_BROWSER` overrides it.
+	Executable string `toml:"executable"`
+	// Args are more flags for the browser, such as `["--no-sandbox"]`.
+	Args []string `toml:"args"`
+	// Headless hides the window. The viewport is then 1280×720.
+	Headless bool `toml:"headless"`
+	// Profile names the profile that keeps cookies and logins. Without one, they are deleted when the browser ends.
+	Profile string `toml:"profile"`
+	// CDP is the debugging address or port of a running browser to use.
+	CDP string `toml:"cdp"`
+	// Downloads is the folder for downloads, by default `downloads` in errand's home. No file in it is ever replaced.
+	Downloads string `toml:"downloads"`
 	// Extension, which --extension sets, has the person's own browser used.
 	Extension bool `toml:"-"`
-	// Tools are the rarer browser tools that the agent gets besides its usual ones.
+	// Tools are browser tools that the agent gets besides its usual ones, such as `["drag", "tables"]` or `["all"]`.
 	Tools []string `toml:"tools"`
 	// Verify gives a model with vision a screenshot after every action.
 	Verify bool `toml:"verify"`
-	// SnapshotTokens replaces the budget of a snapshot.
+	// SnapshotTokens limits the size of a snapshot, from 300 to 200,000 tokens.
+	// The default is 2,800, or an eighth of the model's context window if that is less.
 	SnapshotTokens int `toml:"snapshot_tokens"`
 	access.Settings
 }

@@ -18,6 +18,7 @@ const maxFileSize = 1 << 20
 
 // Config is every setting. Each section's type has a file of its own.
 type Config struct {
+	// Version is the format of the file. A file with a newer format is refused.
 	Version int `toml:"version"`
 	Models
 	Operator

@@ -17,21 +17,25 @@ const DefaultPool = "default"
 
 // Fleet is the [fleet] section.
 type Fleet struct {
-	Database string `toml:"database"` // a postgres:// URL, or the path of a SQLite file
+	// Database is a `postgres://` URL or the path of a SQLite file. `ERRAND_DATABASE_URL` overrides it.
+	Database string `toml:"database"`
+	// Registry is the folder of schemas, audit templates, procedures and canaries.
 	Registry string `toml:"registry"`
-	// Name tells this worker from the others on the same database.
+	// Name tells this worker from others on the same database. The default is made from the host's name and errand's home.
 	Name string `toml:"name"`
-	// Slots is the number of browsers in the default pool.
+	// Slots is the number of browsers in the default pool, up to 200.
 	Slots int `toml:"slots"`
-	// Allow lists the hosts that tasks may write to, besides those of [policy].
+	// Allow lists the hosts that tasks may write to, besides those in `policy.allow`.
 	Allow []string `toml:"allow"`
-	// Attempts is how often a task may fail before it is given up.
-	Attempts int      `toml:"attempts"`
-	Backoff  Duration `toml:"backoff"`
-	// Probe is the time between two looks at a canary, and Recheck that after a look that failed.
-	Probe   Duration `toml:"probe"`
+	// Attempts is how many times a task is tried, up to 25.
+	Attempts int `toml:"attempts"`
+	// Backoff is the wait after a task's first failure. It grows fourfold with each further failure, up to an hour.
+	Backoff Duration `toml:"backoff"`
+	// Probe is the time between two checks of a slot's login.
+	Probe Duration `toml:"probe"`
+	// Recheck is the time until the next check after one that failed.
 	Recheck Duration `toml:"recheck"`
-	// Approval is how long a slot holds a write for a person.
+	// Approval is how long a slot holds a write while it waits for a person's answer.
 	Approval Duration `toml:"approval"`
 	// Drain is how long running tasks get to finish at shutdown.
 	Drain Duration             `toml:"drain"`
@@ -41,15 +45,19 @@ type Fleet struct {
 
 // SiteLimit holds for each host that its pattern covers, over all workers. Zero is no limit.
 type SiteLimit struct {
-	Concurrency int     `toml:"concurrency"`
-	PerMinute   float64 `toml:"per_minute"`
+	// Concurrency limits how many tasks run at once on each host that matches NAME, over all workers. 0 sets no limit.
+	Concurrency int `toml:"concurrency"`
+	// PerMinute limits how many tasks begin in a minute on each such host. They are evenly spaced. 0 sets no limit.
+	PerMinute float64 `toml:"per_minute"`
 }
 
 // Pool is a set of slots that tasks can ask for by name.
 type Pool struct {
+	// Slots is the number of browsers in this pool, up to 200.
 	Slots int `toml:"slots"`
-	// CDP is the address of a hosted browser. CDPEnv names a variable that holds it, for one with a key in it.
-	CDP    string `toml:"cdp"`
+	// CDP is the address of a hosted browser. Without one, the pool's browsers are local.
+	CDP string `toml:"cdp"`
+	// CDPEnv names an environment variable that holds that address, which is safer if it contains a key.
 	CDPEnv string `toml:"cdp_env"`
 }
 

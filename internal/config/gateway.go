@@ -11,22 +11,33 @@ import (
 
 // Gateway is the [gateway] section.
 type Gateway struct {
-	Listen   string          `toml:"listen"`
-	Database string          `toml:"database"` // a postgres:// URL, or the path of a SQLite file
-	TLSCert  string          `toml:"tls_cert"`
-	TLSKey   string          `toml:"tls_key"`
-	Plans    map[string]Plan `toml:"plans"`
+	// Listen is the host and port to listen on.
+	Listen string `toml:"listen"`
+	// Database is a `postgres://` URL or the path of a SQLite file. `ERRAND_GATEWAY_DATABASE` overrides it.
+	Database string `toml:"database"`
+	// TLSCert is the PEM file of a certificate with which to serve HTTPS.
+	TLSCert string `toml:"tls_cert"`
+	// TLSKey is the PEM file of that certificate's key.
+	TLSKey string          `toml:"tls_key"`
+	Plans  map[string]Plan `toml:"plans"`
 }
 
 // Plan is what each of its users may use. A limit that is left out is no limit.
 type Plan struct {
-	Models            []string `toml:"models"`
-	Period            string   `toml:"period"`
-	Requests          *int64   `toml:"requests"`
-	Tokens            *int64   `toml:"tokens"`
-	Cost              *float64 `toml:"cost"` // dollars
-	RequestsPerMinute *int64   `toml:"requests_per_minute"`
-	MaxOutput         int      `toml:"max_output"`
+	// Models lists the routes and models that the plan's users may ask for.
+	Models []string `toml:"models"`
+	// Period is the period of the quotas, in UTC: `month` (the default) or `day`.
+	Period string `toml:"period"`
+	// Requests limits each user's requests in a period.
+	Requests *int64 `toml:"requests"`
+	// Tokens limits each user's tokens in a period.
+	Tokens *int64 `toml:"tokens"`
+	// Cost limits each user's cost in a period, in dollars.
+	Cost *float64 `toml:"cost"`
+	// RequestsPerMinute limits each user's rate. A minute starts with its first request.
+	RequestsPerMinute *int64 `toml:"requests_per_minute"`
+	// MaxOutput limits the tokens of one reply. If the plan limits tokens or cost, the default is 4,096.
+	MaxOutput int `toml:"max_output"`
 }
 
 // DefaultPlan is the plan of a user who was given none. It has no limits, and exists only while no plan is configured.

@@ -9,7 +9,7 @@ import (
 
 // Models are the top-level settings that say which models there are.
 type Models struct {
-	// Model is the one to use when a command names none.
+	// Model is the model to use when a command names none. `ERRAND_MODEL` overrides it.
 	Model     string                `toml:"model"`
 	Providers map[string]Provider   `toml:"providers"`
 	Routes    map[string]Route      `toml:"routes"`
@@ -18,25 +18,37 @@ type Models struct {
 
 // Provider adds an endpoint, or alters the preset of the same name.
 type Provider struct {
-	BaseURL string            `toml:"base_url"`
-	API     string            `toml:"api"`
-	Preset  string            `toml:"preset"` // whose habits the endpoint shares
-	Key     string            `toml:"key"`
-	KeyEnv  string            `toml:"key_env"`
+	// BaseURL is the address of the API, which usually ends in `/v1`. Redirects are not followed.
+	BaseURL string `toml:"base_url"`
+	// API is the protocol: `chat` (Chat Completions, the default), `responses` or `anthropic`.
+	API string `toml:"api"`
+	// Preset names a built-in provider whose address, protocol and prices apply. Its key is never used.
+	Preset string `toml:"preset"`
+	// Key is the API key.
+	Key string `toml:"key"`
+	// KeyEnv names an environment variable that holds the key.
+	KeyEnv string `toml:"key_env"`
+	// Headers are more HTTP headers to send.
 	Headers map[string]string `toml:"headers"`
-	Timeout Duration          `toml:"timeout"` // the longest silence
-	CAFile  string            `toml:"ca_file"` // private certificate authorities, in PEM form
+	// Timeout is how long the provider may stay silent. The default is 5 minutes, or 15 for a local or private address.
+	Timeout Duration `toml:"timeout"`
+	// CAFile is a PEM file of private certificate authorities to trust.
+	CAFile string `toml:"ca_file"`
 
-	// These are for the clouds, and beat their general variables, such as AWS_REGION.
-	Region  string `toml:"region"`
-	Project string `toml:"project"` // of Google Cloud
-	Profile string `toml:"profile"` // of AWS
+	// Region is the region of Bedrock or the location of Vertex. It overrides the cloud's own variables.
+	Region string `toml:"region"`
+	// Project is the Google Cloud project of Vertex.
+	Project string `toml:"project"`
+	// Profile is the AWS profile of Bedrock.
+	Profile string `toml:"profile"`
 }
 
 // Route is a virtual model.
 type Route struct {
+	// Models lists the route's models, each as `provider/model` or as the name of another route.
 	Models []string `toml:"models"`
-	Order  string   `toml:"order"`
+	// Order is `fallback` (the default), which tries the models in order, or `round-robin`, which spreads requests over them.
+	Order string `toml:"order"`
 }
 
 // The orders in which a route tries its models.
@@ -47,16 +59,26 @@ const (
 
 // ModelFacts overrides what the catalogue knows of a model. Prices are dollars for a million tokens.
 type ModelFacts struct {
-	Like            string         `toml:"like"` // the listed model that this one is, under another name
-	Window          int            `toml:"window"`
-	MaxOutput       int            `toml:"max_output"`
-	Vision          *bool          `toml:"vision"`
-	Tools           string         `toml:"tools"`
-	InputPrice      *float64       `toml:"input_price"`
-	OutputPrice     *float64       `toml:"output_price"`
-	CachedPrice     *float64       `toml:"cached_price"`
-	CacheWritePrice *float64       `toml:"cache_write_price"`
-	Params          map[string]any `toml:"params"` // added to every request's body
+	// Like names a `provider/model` of the catalogue whose context window, abilities and prices this model shares.
+	Like string `toml:"like"`
+	// Window is the context window, in tokens.
+	Window int `toml:"window"`
+	// MaxOutput is the longest reply, in tokens.
+	MaxOutput int `toml:"max_output"`
+	// Vision says whether the model can read images.
+	Vision *bool `toml:"vision"`
+	// Tools is `native` for the provider's own tool calls, or `schema` for replies constrained by a JSON Schema.
+	Tools string `toml:"tools"`
+	// InputPrice is the price of a million input tokens, in dollars.
+	InputPrice *float64 `toml:"input_price"`
+	// OutputPrice is the price of a million output tokens.
+	OutputPrice *float64 `toml:"output_price"`
+	// CachedPrice is the price of a million tokens read from the prompt cache.
+	CachedPrice *float64 `toml:"cached_price"`
+	// CacheWritePrice is the price of a million tokens written to the prompt cache.
+	CacheWritePrice *float64 `toml:"cache_write_price"`
+	// Params are added to the body of every request, such as `{ temperature = 0.2 }`.
+	Params map[string]any `toml:"params"`
 }
 
 // The ways in which a model calls tools.

@@ -18,36 +18,51 @@ type Operator struct {
 
 // Backlog is a repository whose labelled issues become tasks.
 type Backlog struct {
+	// Service is `github` (the default) or `gitea`.
 	Service string `toml:"service"`
-	// URL is Gitea's own address, or that of GitHub's API.
-	URL      string `toml:"url"`
-	Repo     string `toml:"repo"`
-	Label    string `toml:"label"`
-	Token    string `toml:"token"`
+	// URL is the address of Gitea, or of the API of GitHub Enterprise. The default is `https://api.github.com`.
+	URL string `toml:"url"`
+	// Repo is the repository, as `owner/name`.
+	Repo string `toml:"repo"`
+	// Label marks the issues that become tasks. The default is `errand`.
+	Label string `toml:"label"`
+	// Token is a token that can read issues and comment on them.
+	Token string `toml:"token"`
+	// TokenEnv names an environment variable that holds the token. The default is `GITHUB_TOKEN` or `GITEA_TOKEN`.
 	TokenEnv string `toml:"token_env"`
-	// Authors, if set, are the only people whose issues are taken.
+	// Authors lists the only people whose issues are taken.
 	Authors []string `toml:"authors"`
-	Every   Duration `toml:"every"`
+	// Every is the time between two checks for new issues. The default is a minute.
+	Every Duration `toml:"every"`
 }
 
 // Notify is a chat channel or a webhook. Its address is a secret.
 type Notify struct {
-	Service string   `toml:"service"`
-	URL     string   `toml:"url"`
-	URLEnv  string   `toml:"url_env"`
-	Send    []string `toml:"send"`
+	// Service is `slack`, `discord` or `webhook`.
+	Service string `toml:"service"`
+	// URL is the webhook's address.
+	URL string `toml:"url"`
+	// URLEnv names an environment variable that holds the address.
+	URLEnv string `toml:"url_env"`
+	// Send lists what the channel gets, out of `results`, `escalations` and `summary`. The default is all of them.
+	Send []string `toml:"send"`
 }
 
 // Reports is the [reports] section: the fleet's targets, and the times of the operator's day.
 type Reports struct {
-	Success         float64  `toml:"success"`
-	P95             Duration `toml:"p95"`
-	EscalationsADay float64  `toml:"escalations_a_day"`
+	// Success is the target for the share of tasks that succeed, from 0 to 1.
+	Success float64 `toml:"success"`
+	// P95 is the target for the time within which 95% of tasks finish.
+	P95 Duration `toml:"p95"`
+	// EscalationsADay is the target for the most escalations in one day.
+	EscalationsADay float64 `toml:"escalations_a_day"`
 	// Unacknowledged is how long a failure waits for a person before it is escalated.
 	Unacknowledged Duration `toml:"unacknowledged"`
-	SummaryAt      string   `toml:"summary_at"`
-	TimeZone       string   `toml:"time_zone"`
-	// ConsoleURL, if set, is linked to from messages.
+	// SummaryAt is the time of day at which the daily summary is sent.
+	SummaryAt string `toml:"summary_at"`
+	// TimeZone is the zone of that time, such as `Europe/Berlin`. The default is the machine's.
+	TimeZone string `toml:"time_zone"`
+	// ConsoleURL is the console's public address. If it is set, chat messages link to it.
 	ConsoleURL string `toml:"console_url"`
 
 	Location *time.Location `toml:"-"`

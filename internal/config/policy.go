@@ -11,9 +11,12 @@ import (
 
 // Policy is the [policy] section.
 type Policy struct {
+	// Allow lists the hosts on which errand may click and type without asking, and tools as `tool:NAME`.
 	Allow []string `toml:"allow"`
-	Only  []string `toml:"only"`
-	Deny  []string `toml:"deny"`
+	// Only lists the only hosts that errand may visit. If it is empty, errand may visit any. `--only` replaces the list.
+	Only []string `toml:"only"`
+	// Deny lists hosts that errand never visits, whatever else allows them.
+	Deny []string `toml:"deny"`
 }
 
 func (s *Policy) setDefaults() {}

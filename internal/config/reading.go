@@ -4,11 +4,12 @@ import "strings"
 
 // Reading is the [reading] section.
 type Reading struct {
-	// EmbeddingModel, if set, ranks passages together with BM25.
+	// EmbeddingModel is a model that helps to rank passages, such as `ollama/all-minilm`. `ERRAND_EMBEDDING_MODEL` overrides it.
 	EmbeddingModel string `toml:"embedding_model"`
-	// A question or content of more words than these goes to the smart model, with tools.
+	// LongQuestion is the number of words above which `errand ask` gives a question to the `smart` model, with tools.
 	LongQuestion int `toml:"long_question_words"`
-	LongContent  int `toml:"long_content_words"`
+	// LongContent is the number of words above which `errand ask` searches a source instead of sending it whole.
+	LongContent int `toml:"long_content_words"`
 }
 
 func (s *Reading) setDefaults() { s.LongQuestion, s.LongContent = 50, 5000 }

@@ -11,7 +11,7 @@ import (
 
 // Tools is the [tools] section.
 type Tools struct {
-	// Timeout limits one call of an outside tool.
+	// Timeout limits one call of a Google tool, a custom tool or an MCP server's tool.
 	Timeout Duration              `toml:"timeout"`
 	Search  Search                `toml:"search"`
 	Google  Google                `toml:"google"`
@@ -21,49 +21,67 @@ type Tools struct {
 
 // Search chooses the service behind web_search. With none, Service is empty.
 type Search struct {
+	// Service is `serper`, `exa`, `brave`, `searxng` or `none`. The default is the first whose environment variable is set.
 	Service string `toml:"service"`
-	Key     string `toml:"key"`
-	URL     string `toml:"url"`
+	// Key is the service's API key.
+	Key string `toml:"key"`
+	// URL is the address of SearXNG, or of a proxy for another service.
+	URL string `toml:"url"`
 }
 
 // Google holds the OAuth client for Sheets and Calendar.
 type Google struct {
-	ClientID     string `toml:"client_id"`
+	// ClientID identifies your OAuth client. `GOOGLE_CLIENT_ID` overrides it.
+	ClientID string `toml:"client_id"`
+	// ClientSecret is that client's secret. `GOOGLE_CLIENT_SECRET` overrides it.
 	ClientSecret string `toml:"client_secret"`
-	// TimeZone is that of times given without one. If empty, it is the calendar's own.
+	// TimeZone is the zone of times that are given without one. The default is your calendar's.
 	TimeZone string `toml:"time_zone"`
-	// Sheets gives names to spreadsheets' addresses, so that "my notes sheet" means something.
+	// Sheets maps names to the addresses of spreadsheets, so that a task can say "my notes sheet".
 	Sheets map[string]string `toml:"sheets"`
-	// BaseURL stands in for all of Google's hosts, as for a proxy.
+	// BaseURL replaces the addresses of all Google's services, as for a proxy.
 	BaseURL string `toml:"base_url"`
 }
 
 // CustomTool is an HTTP call or a command. In its strings, {{name}} is an argument and ${NAME} a variable of the environment.
 type CustomTool struct {
+	// Description tells the model what the tool does. It is required.
 	Description string `toml:"description"`
-	// Schema is a JSON Schema, as a table or as JSON text.
-	Schema   any      `toml:"schema"`
-	ReadOnly *bool    `toml:"read_only"`
-	Timeout  Duration `toml:"timeout"`
+	// Schema is a JSON Schema of the arguments, as a table or as JSON text. Each call is checked against it.
+	Schema any `toml:"schema"`
+	// ReadOnly says that the tool changes nothing, and so needs no approval. The default is true only for GET and HEAD.
+	ReadOnly *bool `toml:"read_only"`
+	// Timeout replaces `tools.timeout` for this tool.
+	Timeout Duration `toml:"timeout"`
 
-	URL     string            `toml:"url"`
-	Method  string            `toml:"method"`
-	Query   map[string]string `toml:"query"`
+	// URL is the address of an HTTP call. A tool has either this or `command`.
+	URL string `toml:"url"`
+	// Method is the HTTP method. The default is GET, or POST if there is a body.
+	Method string `toml:"method"`
+	// Query holds the parameters of the query string.
+	Query map[string]string `toml:"query"`
+	// Headers holds the HTTP headers.
 	Headers map[string]string `toml:"headers"`
-	JSON    any               `toml:"json"`
-	Form    map[string]string `toml:"form"`
+	// JSON is a body that is sent as JSON.
+	JSON any `toml:"json"`
+	// Form is a body that is sent as a form.
+	Form map[string]string `toml:"form"`
 
-	Command []string          `toml:"command"`
-	Stdin   string            `toml:"stdin"`
-	Env     map[string]string `toml:"env"`
-	Dir     string            `toml:"dir"`
+	// Command is a program and its arguments. No shell is involved.
+	Command []string `toml:"command"`
+	// Stdin is the program's standard input.
+	Stdin string `toml:"stdin"`
+	// Env holds more environment variables for the program.
+	Env map[string]string `toml:"env"`
+	// Dir is the program's working directory.
+	Dir string `toml:"dir"`
 }
 
 // MCP says where MCP servers are listed.
 type MCP struct {
-	// Files hold the usual mcpServers JSON. They are read after mcp.json in the home.
+	// Files lists more files of MCP servers to read after `mcp.json` in errand's home. If two use a name, the later wins.
 	Files []string `toml:"files"`
-	// StartTimeout is how long a server may take to list its tools.
+	// StartTimeout is how long a server may take to start and list its tools.
 	StartTimeout Duration `toml:"start_timeout"`
 }
 

@@ -11,10 +11,11 @@ import (
 
 // Writes is the [writes] section.
 type Writes struct {
+	// Mode is `read-only`, `dry-run` or `confirm-writes`. Without one, writes are sent.
 	Mode guard.Mode `toml:"mode"`
-	// Reads are the rules for requests that only read, though they look like writes.
+	// Reads lists rules for requests that only read although they use POST, such as `example.com/login`.
 	Reads []string `toml:"reads"`
-	// Journal keeps one in the faces that otherwise do so only under a mode.
+	// Journal makes `errand mcp` and `errand browser` keep a journal of writes even without a mode.
 	Journal bool `toml:"journal"`
 }
 

@@ -22,6 +22,9 @@ var batchSpec = tool.Spec{ToolDef: llm.ToolDef{
 		`"properties":{"name":{"type":"string"},"arguments":{"type":"object"}},"required":["name"]}}},"required":["calls"]}`),
 }}
 
+// BatchSpec describes browser_batch, the one browser tool that only this server has.
+func BatchSpec() tool.Spec { return batchSpec }
+
 // batch runs the calls of browser_batch, after checking all their names. The caller has the client's turn.
 func (c *client) batch(ctx context.Context, args json.RawMessage) tool.Result {
 	var batch struct {

@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-// These programs fit forest.bin on the labelled pages of the reading benchmark (docs/reading.md credits them):
+// These programs fit forest.bin on the labelled pages of the reading benchmark (docs/measurements.md credits them):
 //
 //	go test -tags fit -v -run CrossValidate ./internal/read/webpage   # while tuning; never sees the held-out sites
 //	go test -tags fit -v -run HeldOut ./internal/read/webpage         # when done tuning

@@ -83,16 +83,7 @@ func TestALoginWallNeedsAPersonUnlessThereIsAnAccount(t *testing.T) {
 	}
 }
 
-func TestTheReferenceListsEveryTool(t *testing.T) {
-	reference, err := os.ReadFile("../../../docs/browser-tools.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range Names() {
-		if !strings.Contains(string(reference), "`"+name+"`") {
-			t.Errorf("%s is not in the reference", name)
-		}
-	}
+func TestAnUnknownExtraToolIsRefused(t *testing.T) {
 	if _, err := ForAgent(Config{}, []string{"teleport"}); err == nil || !strings.Contains(err.Error(), "choose from navigate") {
 		t.Errorf("an unknown extra tool gave %v", err)
 	}
