@@ -45,6 +45,7 @@ type request struct {
 	failure         string
 	cut             bool // its page went first
 	givenUp         bool // an action stopped waiting for it, and its end is news
+	told            bool // an action took it for its own, or its failure has been reported
 }
 
 func (r *request) over() bool { return r.finished || r.failure != "" || r.cut }

@@ -22,6 +22,7 @@ func (a *action) report(page *snapshot.Page, err error) {
 				a.catchRequests()
 				happened = a.tab.activity
 			}
+			a.catchLateFailures()
 		})
 		a.effective = a.recordSurroundings() || a.effective
 	}

@@ -18,6 +18,7 @@ func (a *action) catchRequests() {
 	requests := a.requests()
 	formPosted := slices.ContainsFunc(requests, func(r *request) bool { return r.kind == "Document" && r.frame == a.tab.main.id && r.isWrite() })
 	for _, r := range requests {
+		r.told = true
 		if r.kind == "Document" && r.frame == a.tab.main.id && r.failure != "" && r.failure != aborted {
 			a.tab.activity.loadFailure = a.loadFailure(r.url, r.failure)
 		}
@@ -114,9 +115,27 @@ func (a *action) giveUpRequests() {
 func (a *action) catchLateAnswers() {
 	for _, r := range a.tab.network.requests {
 		if r.givenUp && r.isWrite() && (r.over() || r.status != 0) {
-			r.givenUp, r.finished = false, true
+			r.givenUp, r.finished, r.told = false, true, true
 			a.facts.caught = append(a.facts.caught, caughtRequest{request: *r, late: true})
 			a.result.Write = worse(a.result.Write, r.fate())
+		}
+	}
+}
+
+// catchLateFailures copies the failed writes that the page sent between two calls, as it does with a delayed save.
+// They are not the action's own, and so leave its outcome as it is. The caller holds the lock.
+func (a *action) catchLateFailures() {
+	const maxTold = 3
+	caught := 0
+	for _, r := range a.tab.network.requests {
+		failed := r.status >= http.StatusBadRequest || r.failure != "" && r.failure != aborted && !r.wasBlocked()
+		ownFrame := r.source.parent == nil || r.source.worker
+		if r.told || !failed || !ownFrame || !r.isWrite() || !r.isData() || r.isAnalytics() {
+			continue
+		}
+		r.told = true
+		if caught++; caught <= maxTold {
+			a.facts.caught = append(a.facts.caught, caughtRequest{request: *r, late: true})
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/errand/errand/internal/browser/cdp"
 )
 
 func TestAnActionWaitsForWhatItStarted(t *testing.T) {
@@ -69,6 +71,20 @@ func TestWhatIsStillPendingIsNamedAndReportedLater(t *testing.T) {
 	}
 	s.got("POST /gate", 1)
 	s.want(s.Wait(t.Context(), Wait{TextGone: "Stored", Time: 50 * time.Millisecond}), "failed", "in vain")
+}
+
+func TestADelayedSaveThatFailsIsReportedOnce(t *testing.T) {
+	s := visit(t, pages{"/": `<button onclick="say('Edited')">Edit</button>`})
+	s.click("Edit", "changed", "![late]")
+	save := cdp.Params{"expression": `fetch('/nowhere', {method: 'POST'}).then((reply) => reply.text())`, "awaitPromise": true}
+	if err := s.current.root.call(t.Context(), "Runtime.evaluate", save, nil); err != nil {
+		t.Fatal(err)
+	}
+	for _, reported := range []bool{true, false} {
+		if text := s.Snapshot(t.Context(), View{}).Text(); strings.Contains(text, "[late] POST /nowhere → 404") != reported {
+			t.Errorf("reported should be %t in %s", reported, text)
+		}
+	}
 }
 
 func TestAToastIsNotWaitedAway(t *testing.T) {

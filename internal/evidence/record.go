@@ -127,14 +127,17 @@ func (r *Record) apply(c change) {
 	}
 }
 
-// takeLateAnswers completes the writes that earlier actions stopped waiting for.
+// takeLateAnswers completes the writes that earlier actions stopped waiting for, and those that a page sent by itself.
 func (r *Record) takeLateAnswers(latest *Action) {
 	for _, request := range latest.Facts.Requests {
 		if !request.Late {
 			continue
 		}
-		waiting := func(w Write) bool { return w.Fate == Unanswered && w.Endpoint() == request.Endpoint() }
 		for _, action := range r.actions {
+			waiting := func(w Write) bool {
+				open := w.Fate == Unanswered || action.Actor == ByPage && w.Fate == Sent && w.Status == 0
+				return open && w.Endpoint() == request.Endpoint()
+			}
 			if at := slices.IndexFunc(action.Writes, waiting); at >= 0 {
 				action.Writes[at].takeAnswer(request)
 				r.version++

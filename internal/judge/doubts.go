@@ -87,7 +87,9 @@ func (k *Checker) ruleByDoubts(ctx context.Context, actions []*evidence.Action, 
 			partlyFailed = describeWrite(p.lastWrite, p.lastWrite.Writes[at])
 		}
 	}
+	lateFailure := failedLateWrite(actions)
 	doubts := []doubt{
+		{lateFailure != "" && !onlyAsks, "a write that the page sent by itself failed (" + lateFailure + ")", "See whether the change was saved."},
 		{p.Unsent && !onlyAsks, "what was put into the form has not been submitted", "Submit the form, then quote what the page says."},
 		{p.AsksForChange && !p.Wrote && !p.Changed && !p.Unsent, "the task asks for a change, and none has been made", "Make the change, then quote what the page says."},
 		{p.dead != nil && !p.Wrote && !p.Changed && !onlyAsks, "the last action did nothing", "Try another way."},
@@ -109,6 +111,21 @@ func (k *Checker) ruleByDoubts(ctx context.Context, actions []*evidence.Action, 
 		}
 	}
 	return ruling
+}
+
+// failedLateWrite describes the last write of all, if the page sent it by itself, as it does a delayed save, and the site refused it.
+func failedLateWrite(actions []*evidence.Action) string {
+	for _, action := range slices.Backward(actions) {
+		if len(action.Writes) == 0 {
+			continue
+		}
+		last := action.Writes[len(action.Writes)-1]
+		if action.Actor == evidence.ByPage && last.Failed() && last.Fate != evidence.Stopped {
+			return describeWrite(action, last)
+		}
+		break
+	}
+	return ""
 }
 
 // showsNews reports whether a quote was shown after a write and not just before it. What a write removed can't be quoted,

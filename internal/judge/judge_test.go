@@ -254,6 +254,19 @@ func TestAHeartbeatIsReviewedOnceAndADelayedWriteEachTime(t *testing.T) {
 	}
 }
 
+func TestADelayedSaveThatFailedIsOnRecord(t *testing.T) {
+	b := open(t, Config{}, "Rename the draft", nil)
+	b.do(tool.Spec{}, shown("/", tool.Changed, "Winter"))
+	save := evidence.Request{Method: "POST", URL: "http://site.test/save"}
+	b.NoteWrite(t.Context(), Write{Request: save, By: evidence.ByPage, Late: true}, nil)
+	save.Write, save.Late, save.Fate, save.Status = true, true, evidence.Sent, 500
+	look := shown("/", "", "Winter")
+	look.Facts.Requests = []evidence.Request{save}
+	b.do(tool.Spec{ReadOnly: true}, look)
+	wantIn(t, b.claim("Renamed.", "Winter").Fault, "the page sent by itself failed", "500")
+	wantIn(t, b.Receipt().Writes[0].Fate(), "500")
+}
+
 func TestCodeChecksAVerdict(t *testing.T) {
 	for name, c := range map[string]struct {
 		reply   string
