@@ -2,7 +2,6 @@ package locator
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -81,10 +80,15 @@ func (p *Page) Describe(n *snapshot.Node, named func(label string) string) Targe
 
 // Class is those of a node's classes that seem to say what it is, and not what state it is in.
 func Class(n *snapshot.Node) string {
-	classes := slices.DeleteFunc(strings.Fields(n.Attr("class")), func(class string) bool {
-		return HasDigit(class) || strings.HasPrefix(class, "tw-") || slices.Contains([]string{"active", "selected", "checked", "odd", "even", "hover", "focus", "open"}, class)
-	})
+	classes := slices.DeleteFunc(strings.Fields(n.Attr("class")), func(class string) bool { return !isLastingClass(class) })
 	return strings.Join(classes[:min(len(classes), 3)], " ")
+}
+
+// stateClasses are the names that style sheets commonly give to a passing state.
+var stateClasses = []string{"active", "selected", "checked", "odd", "even", "hover", "focus", "open"}
+
+func isLastingClass(class string) bool {
+	return !HasDigit(class) && !strings.HasPrefix(class, "tw-") && !slices.Contains(stateClasses, class[strings.LastIndexByte(class, '-')+1:])
 }
 
 func (p *Page) locatorFor(n *snapshot.Node, named func(string) string) Locator {
@@ -135,8 +139,7 @@ func (p *Page) locatorFor(n *snapshot.Node, named func(string) string) Locator {
 			return l
 		}
 	}
-	twins := p.All(base)
-	return base.With("nth", fmt.Sprintf("%d/%d", slices.Index(twins, n)+1, len(twins)))
+	return p.byMarkup(base, n)
 }
 
 // Nameless lists ways to describe an element without its text, for reading that text. They may fit others too.

@@ -22,7 +22,7 @@ func (d *distiller) assertEvidence(evidence []job.Evidence) {
 				break
 			}
 			restore := d.upTo(at)
-			pattern := d.pattern(quote)
+			pattern := d.pattern(quote, at)
 			restore()
 			if _, _, found := procedure.FindText(locator.Literal(quote), e.prose); found && d.shows(e, pattern) {
 				if !slices.Contains(e.asserts, pattern) {
@@ -32,11 +32,6 @@ func (d *distiller) assertEvidence(evidence []job.Evidence) {
 			}
 		}
 	}
-}
-
-// pattern is a text with names for its values, and stars for its other figures.
-func (d *distiller) pattern(text string) string {
-	return strings.Trim(d.template(text, 1, loosely), "* ")
 }
 
 // shows reports whether a pattern says something, and holds for the page after an event.

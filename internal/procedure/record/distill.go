@@ -62,10 +62,12 @@ func (r *Recorder) Procedure(name, task string, result *job.Result) (_ *procedur
 	}
 	markSignIn(events)
 	// The first pass finds what is read where, and so which detours were none. The second names only what is left.
-	for i, e := range distill(task, events, result).events {
+	// The third knows those names from its first step on.
+	for i, e := range distill(task, events, result, nil).events {
 		events[i].reads, events[i].asserts = e.reads, e.asserts
 	}
-	d := distill(task, dropDetours(events), result)
+	events = dropDetours(events)
+	d := distill(task, events, result, distill(task, events, result, nil))
 	d.result.Name = name
 	for _, e := range d.events {
 		d.result.Steps = append(append(d.result.Steps, e.step), e.reads...)
@@ -77,7 +79,8 @@ func (r *Recorder) Procedure(name, task string, result *job.Result) (_ *procedur
 	return d.result, d.notes, nil
 }
 
-func distill(task string, events []*event, result *job.Result) *distiller {
+// distill goes through the events once. earlier, if not nil, is a pass through the same ones.
+func distill(task string, events []*event, result *job.Result, earlier *distiller) *distiller {
 	d := &distiller{
 		task: task, bareTask: regexp.MustCompile(`"[^"]*"|“[^”]*”|\S+://\S+`).ReplaceAllString(task, ""),
 		criteria: result.Criteria, result: &procedure.Procedure{Task: task}, horizon: len(events), varying: map[string]bool{}, pages: map[*snapshot.Page]*locator.Page{},
@@ -88,9 +91,11 @@ func distill(task string, events []*event, result *job.Result) *distiller {
 		fresh.step.Expect.Text, fresh.step.Expect.NoText = slices.Clone(e.step.Expect.Text), slices.Clone(e.step.Expect.NoText)
 		d.events = append(d.events, &fresh)
 	}
+	d.inherit(earlier)
 	for at := range d.events {
 		d.step(at)
 	}
+	d.orderLike(earlier)
 	if d.asks(result) {
 		d.answer(result)
 	} else {
@@ -141,7 +146,7 @@ func (d *distiller) step(at int) {
 	case "assert":
 		for _, texts := range [][]string{step.Expect.Text, step.Expect.NoText} {
 			for i, text := range texts {
-				texts[i] = cmp.Or(d.pattern(text), procedure.Escape(locator.Literal(text)))
+				texts[i] = cmp.Or(d.pattern(text, at), procedure.Escape(locator.Literal(text)))
 			}
 		}
 	}

@@ -91,7 +91,7 @@ func (d *distiller) expect(at int) {
 		expect.URL = d.urlPattern(e)
 	}
 	if e.Asks {
-		expect.Dialog = d.template(e.Dialog, 1, loosely)
+		expect.Dialog = d.wholePattern(e.Dialog, at)
 	}
 	if len(e.Result.Downloads) > 0 {
 		expect.Download = "*" + procedure.Escape(filepath.Ext(e.Result.Downloads[0]))
@@ -101,27 +101,34 @@ func (d *distiller) expect(at int) {
 	}
 	for _, write := range e.Writes {
 		if u, err := url.Parse(write.URL); err == nil && (write.Fate == browser.WriteSent || len(step.Writes) > 0) {
-			site := procedure.Escape(u.Scheme + "://" + u.Host)
-			if b := d.bound(site); b != nil {
-				site = "{{" + b.name + "}}"
-			}
-			if declared := write.Method + " " + site + d.pathPattern(u); !slices.Contains(step.Writes, declared) {
+			if declared := d.declaration(write.Method, u); !slices.Contains(step.Writes, declared) {
 				step.Writes = append(step.Writes, declared)
 			}
 		}
 	}
+	d.sends(at)
 	if step.SignIn && len(step.Writes) > 0 {
 		if at+1 == len(d.events) || d.events[at+1].step.Action == "open" {
-			expect.Text = d.confirmation(e, true)
+			expect.Text = d.confirmation(at, true)
 		}
 	} else if len(step.Writes) > 0 && len(e.asserts) == 0 && acts {
-		expect.Text = d.confirmation(e, false)
+		expect.Text = d.confirmation(at, false)
 	}
+}
+
+// declaration is a write as a step declares it.
+func (d *distiller) declaration(method string, u *url.URL) string {
+	site := procedure.Escape(u.Scheme + "://" + u.Host)
+	if b := d.bound(site); b != nil {
+		site = "{{" + b.name + "}}"
+	}
+	return method + " " + site + d.pathPattern(u)
 }
 
 // confirmation is a text by which the page showed that a write went through: a message, or a value that was not there before.
 // For a sign-in it is an entry of the menu that the login page lacked.
-func (d *distiller) confirmation(e *event, signIn bool) []string {
+func (d *distiller) confirmation(at int, signIn bool) []string {
+	e := d.events[at]
 	if e.page() == nil || e.before == nil {
 		return nil
 	}
@@ -138,7 +145,7 @@ func (d *distiller) confirmation(e *event, signIn bool) []string {
 	for _, line := range lines {
 		inMenu := line.Ref != "" && line.IsFurniture() && line.Name != "" && !locator.HasDigit(line.Name)
 		if signIn && inMenu || !signIn && isMessage(line) {
-			if pattern := d.pattern(line.Name); fresh(pattern) {
+			if pattern := d.pattern(line.Name, at); fresh(pattern) {
 				return []string{pattern}
 			}
 		}

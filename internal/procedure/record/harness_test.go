@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/procedure/record"
@@ -34,6 +35,8 @@ func TestMain(m *testing.M) {
 type site struct {
 	*testing.T
 	url string
+	// notes are those of the latest recording.
+	notes string
 
 	mu    sync.Mutex
 	pages map[string]string
@@ -88,10 +91,15 @@ func (s *site) sent() string {
 	return posts
 }
 
+// gated has a session's writes held at a gate that has no rules of its own, as those of every job are.
+func gated() browser.Rules {
+	return browser.Rules{Write: guard.New(guard.MustParse(guard.Spec{}), guard.Options{}).Write}
+}
+
 // record makes calls such as `click {"target":"Save"}`, and gives the procedure as it is after a save and a load.
 func (s *site) record(task, answer string, evidence []string, calls ...string) *procedure.Procedure {
 	s.Helper()
-	session := shared.NewSession(browser.SessionOptions{Isolated: true})
+	session := shared.NewSession(browser.SessionOptions{Isolated: true, Rules: gated()})
 	defer session.Close()
 	recorder := &record.Recorder{StartURL: s.url + "/"}
 	tools := recorder.Watch(browsing.ForServer(browsing.Config{Session: session, StartURL: recorder.StartURL, CanSignIn: true}, true))
@@ -106,7 +114,8 @@ func (s *site) record(task, answer string, evidence []string, calls ...string) *
 	for _, quote := range evidence {
 		result.Evidence = append(result.Evidence, job.Evidence{Quote: quote})
 	}
-	p, _, err := recorder.Procedure("test", task, result)
+	p, notes, err := recorder.Procedure("test", task, result)
+	s.notes = strings.Join(notes, "\n")
 	if err != nil {
 		s.Fatal(err)
 	}
@@ -133,7 +142,7 @@ func (s *site) replay(p *procedure.Procedure, options procedure.Options, pairs .
 	if err != nil {
 		s.Fatalf("%v in:\n%s", err, p.Source)
 	}
-	session := shared.NewSession(browser.SessionOptions{})
+	session := shared.NewSession(browser.SessionOptions{Rules: gated()})
 	defer session.Close()
 	options.Values, options.Patience = values, 200*time.Millisecond
 	return procedure.Replay(s.Context(), session, p, options)

@@ -22,11 +22,13 @@ func (d *distiller) asks(result *job.Result) bool {
 	if slices.ContainsFunc(d.events, func(e *event) bool { return len(e.Writes) > 0 && !e.step.SignIn || len(e.Result.Downloads) > 0 }) {
 		return false
 	}
+	signedIn := d.events[len(d.events)-1].step.SignIn
 	clicked := slices.ContainsFunc(d.events, func(e *event) bool {
 		return !e.step.SignIn && !e.arrived() && e.node() != nil && strings.HasSuffix(e.step.Action, "click")
 	})
 	// A click that sent nothing may have opened a tab or made a change. An answer that brings figures of its own tells of the first.
-	return !clicked || slices.ContainsFunc(tokens(result.Answer), func(word string) bool { return isData(word) && !d.inTask(word) })
+	// So too if signing in was the last thing done: that may have been the whole task.
+	return !clicked && !signedIn || slices.ContainsFunc(tokens(result.Answer), func(word string) bool { return isData(word) && !d.inTask(word) })
 }
 
 // finds reports whether a criterion has one of the methods.

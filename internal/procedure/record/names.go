@@ -102,6 +102,39 @@ func (d *distiller) declare(v procedure.Variable, b binding, labels ...string) s
 	return "{{" + v.Name + "}}"
 }
 
+// inherit takes over the task's values that an earlier pass made variables of, so that each is one wherever it stands.
+// A short one is left to its own step: the 2 of a quantity is not that of a page.
+func (d *distiller) inherit(earlier *distiller) {
+	if earlier == nil {
+		return
+	}
+	for _, b := range earlier.bindings {
+		v := earlier.result.Variable(b.name)
+		isDistinct := len(b.value) > 3 || len(b.value) == 3 && !locator.HasDigit(b.value)
+		if v != nil && !v.Required && !b.isSite && !b.wholeOnly && isDistinct && d.inTask(b.value) && d.bound(b.value) == nil {
+			d.result.Variables, d.bindings = append(d.result.Variables, *v), append(d.bindings, b)
+		}
+	}
+}
+
+// orderLike puts the variables back in the order of their steps.
+func (d *distiller) orderLike(earlier *distiller) {
+	if earlier == nil {
+		return
+	}
+	place := func(v procedure.Variable) int {
+		return slices.IndexFunc(earlier.result.Variables, func(old procedure.Variable) bool { return old.Name == v.Name })
+	}
+	slices.SortStableFunc(d.result.Variables, func(a, b procedure.Variable) int { return place(a) - place(b) })
+}
+
+// onceInTask reports whether the task has a text just once, so that all its uses mean the same.
+func (d *distiller) onceInTask(text string) bool {
+	task, text := locator.Fold(d.task), locator.Fold(text)
+	at := indexWhole(task, text)
+	return at >= 0 && indexWhole(task[at+len(text):], text) < 0
+}
+
 // variable gives the placeholder for a value, which becomes a variable's default if it has no name yet.
 func (d *distiller) variable(value string, labels ...string) string {
 	if b := d.bound(value); b != nil {
@@ -127,6 +160,9 @@ func (d *distiller) template(text string, shortest int, literal func(string) str
 	longestFirst := slices.SortedStableFunc(slices.Values(d.known()), func(a, b binding) int { return cmp.Compare(len(b.value), len(a.value)) })
 	for _, b := range longestFirst {
 		at := indexWhole(text, b.value)
+		if lower := strings.ToLower(text); at < 0 && shortest <= 1 && len(b.value) > 3 && len(lower) == len(text) && len(strings.ToLower(b.value)) == len(b.value) {
+			at = indexWhole(lower, strings.ToLower(b.value)) // a page may show it in capitals
+		}
 		if at < 0 && shortest <= 1 && len(b.value) > 3 && locator.HasDigit(b.value) {
 			at = strings.Index(text, b.value) // as in 10:00-16:00
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/evidence"
+	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/procedure/locator"
 	"github.com/errand/errand/internal/secret"
@@ -49,6 +50,10 @@ type event struct {
 	// reads follow it in the procedure.
 	reads   []procedure.Step
 	asserts []string
+	// held are its writes as the gate saw them, if there was one.
+	held []request
+	// found marks the arrival at a page that was open already. inputLost says that input followed which is no step.
+	found, inputLost bool
 }
 
 type aim struct {
@@ -98,6 +103,8 @@ type arguments struct {
 func (w watchedTool) Run(ctx context.Context, raw json.RawMessage) tool.Result {
 	var aims []aim
 	var calls []browser.Aftermath
+	var held heldWrites
+	ctx = guard.WithCheck(ctx, held.add)
 	result := w.Tool.Run(browser.WithWatcher(ctx, &browser.Watcher{
 		Aimed: func(page *snapshot.Page, n *snapshot.Node, held string) { aims = append(aims, aim{page, n, held}) },
 		Done:  func(after browser.Aftermath) { calls = append(calls, after) },
@@ -105,11 +112,38 @@ func (w watchedTool) Run(ctx context.Context, raw json.RawMessage) tool.Result {
 	var args arguments
 	name := w.Spec().Name
 	_ = json.Unmarshal(browsing.Mended(name, raw), &args) // with bad ones the tool did nothing
-	w.recorder.note(strings.TrimPrefix(name, "browser_"), args, aims, calls)
+	w.recorder.note(strings.TrimPrefix(name, "browser_"), args, aims, calls, held.take())
 	return result
 }
 
-func (r *Recorder) note(name string, args arguments, aims []aim, calls []browser.Aftermath) {
+// heldWrites collects the writes that one call causes. The gate has more of a body than the browser's log does.
+type heldWrites struct {
+	mu       sync.Mutex
+	requests []request
+	taken    bool
+}
+
+func (h *heldWrites) add(write *guard.Request) error {
+	if write.Cause != guard.ByAction && write.Cause != guard.AfterAction || write.IsGraphQLQuery() {
+		return nil
+	}
+	fields, _ := write.Values()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.taken {
+		h.requests = append(h.requests, request{write.Method, write.URL, fields})
+	}
+	return nil
+}
+
+func (h *heldWrites) take() []request {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.taken = true
+	return h.requests
+}
+
+func (r *Recorder) note(name string, args arguments, aims []aim, calls []browser.Aftermath, held []request) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(calls) > 0 && !r.started && r.Opened {
@@ -125,15 +159,38 @@ func (r *Recorder) note(name string, args arguments, aims []aim, calls []browser
 		return
 	}
 	call := calls[0]
-	if name == "fill_form" {
-		r.noteFields(args, aims, call)
-	} else if step, known := r.stepOf(name, args, &aims, call); worked(call) && call.Result.Outcome != "" && step.Action != "" {
-		r.add(step, aims, call)
-	} else if !known && call.Sent && (call.Result.Outcome != browser.Unchanged || len(call.Writes) > 0) || call.Result.Write == browser.WriteSent {
-		r.obstacle = fmt.Errorf("the run did something that no step can repeat (%s: %s)", name, snapshot.Shorten(call.Result.Detail, 120))
+	r.noteCall(name, args, aims, call)
+	if last := len(r.events) - 1; last >= 0 && r.events[last].Result == call.Result {
+		r.events[last].held = held
+	} else if last >= 0 && call.Sent {
+		r.events[last].inputLost = true
 	}
 	for _, call := range calls {
 		r.look(call)
+	}
+}
+
+func (r *Recorder) noteCall(name string, args arguments, aims []aim, call browser.Aftermath) {
+	if name == "fill_form" {
+		var values []string
+		for _, field := range args.Fields {
+			values = append(values, field.Value)
+		}
+		r.noteFields(values, aims, call)
+		return
+	}
+	step, known := r.stepOf(name, args, &aims, call)
+	hadEffect := call.Sent && (call.Result.Outcome != browser.Unchanged || len(call.Writes) > 0)
+	switch {
+	case worked(call) && call.Result.Outcome != "" && step.Action != "":
+		r.add(step, aims, call)
+	case !known && hadEffect, call.Result.Write == browser.WriteSent:
+		r.obstacle = fmt.Errorf("the run did something that no step can repeat (%s: %s)", name, snapshot.Shorten(call.Result.Detail, 120))
+	case worked(call):
+	case name == "type":
+		r.noteFields([]string{args.Text}, aims, call)
+	case name == "select_option" && len(args.Values) == 1 && len(aims) > 0 && aims[0].node.Tag == "select":
+		r.noteFields(args.Values, aims, call)
 	}
 }
 
@@ -147,6 +204,7 @@ func (r *Recorder) arrive(name string, aims []aim, first browser.Aftermath) {
 	}
 	if r.started = name == "navigate" || arrival.Page != nil; r.started && name != "navigate" {
 		r.add(procedure.Step{Action: "open", Subject: r.StartURL}, nil, arrival)
+		r.events[len(r.events)-1].found = true
 	}
 }
 
@@ -173,25 +231,6 @@ func (r *Recorder) look(call browser.Aftermath) {
 	}
 	if e := r.events[len(r.events)-1]; !slices.Contains(e.pages, call.Page) && (len(e.pages) == 0 || call.Page.SameDocument(e.page()) || call.Result.Err == nil) {
 		e.pages, e.prose = append(e.pages, call.Page), e.prose+"\n"+call.Result.Page.Prose
-	}
-}
-
-// noteFields makes a step of each field that was set, also when a later one failed.
-func (r *Recorder) noteFields(args arguments, aims []aim, call browser.Aftermath) {
-	set := call.Result.Facts.Completed
-	if call.Result.Err != nil && set == len(args.Fields) {
-		set = 0 // one did not hold when all were read back
-	}
-	for i, a := range aims[:min(len(aims), len(args.Fields))] {
-		step := r.fill(a, args.Fields[i].Value)
-		if i >= set {
-			break
-		}
-		if i == len(aims)-1 && call.Result.Err == nil {
-			r.add(step, aims[i:i+1], call)
-		} else {
-			r.add(step, aims[i:i+1], browser.Aftermath{Result: &browser.Result{Outcome: browser.Changed, Page: &browser.PageState{}}, Page: aims[min(i+1, len(aims)-1)].page})
-		}
 	}
 }
 

@@ -21,6 +21,9 @@ func (d *distiller) target(a aim, at int) (target string, also []string) {
 		t = locator.Target{Locator: l}
 	}
 	l := d.templateOf(t.Locator, page, n, at)
+	if t.Name == "" && slices.ContainsFunc(t.Signs, func(sign locator.Sign) bool { return sign.Key == "nth" && strings.Contains(sign.Value, "/") }) {
+		d.note("%s has no name, and only its place tells it from others; a replay stops if their number changes, but can't tell if they change places", l)
+	}
 	varies := len(procedure.Uses(l.Name)) > 0
 	for _, other := range t.Also {
 		// What belongs to one value would lead to the wrong element for another.

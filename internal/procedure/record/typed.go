@@ -48,8 +48,14 @@ func (d *distiller) fill(e *event, at int) {
 
 // typed gives the template of a text that was typed: what an earlier page showed is read again, and all else is a variable.
 func (d *distiller) typed(text string, at int, labels ...string) string {
-	if b := d.bound(text); text == "" || b != nil && b.value == text && (len(text) > 3 || d.result.Variable(b.name) == nil) {
-		return d.template(text, 1, asIs)
+	if text == "" {
+		return ""
+	}
+	if b := d.bound(text); b != nil {
+		isVariable := d.result.Variable(b.name) != nil
+		if b.value == text && (len(text) > 3 || !isVariable) || isVariable && !b.wholeOnly && d.onceInTask(text) {
+			return "{{" + b.name + "}}"
+		}
 	}
 	own := func(v procedure.Variable) string { return d.declare(v, binding{value: text}, labels...) }
 	if d.inTask(text) {
@@ -58,7 +64,12 @@ func (d *distiller) typed(text string, at int, labels ...string) string {
 	if p, ok := d.carriedLabel(text, at); ok {
 		return d.commit(p)
 	}
-	template, carried := d.template(text, 3, asIs), false
+	template := d.template(text, 3, asIs)
+	// As a variable of its own, "Dear Larch" would go to Alder too.
+	carried := slices.ContainsFunc(procedure.Uses(template), func(name string) bool {
+		v := d.result.Variable(name)
+		return v != nil && d.inTask(v.Default) && v.Default != text
+	})
 	for _, token := range tokens(text) {
 		if b := d.bound(token); b != nil && d.result.Variable(b.name) == nil {
 			carried = true

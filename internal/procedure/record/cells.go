@@ -1,0 +1,63 @@
+package record
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/procedure/locator"
+)
+
+// pattern is wholePattern for a text that is looked for within a page.
+func (d *distiller) pattern(text string, at int) string {
+	return strings.Trim(d.wholePattern(text, at), "*| ")
+}
+
+// wholePattern is a text that a page showed after an event, with names for its values,
+// and stars for its other figures and for what else belongs to the row of a value.
+func (d *distiller) wholePattern(text string, at int) string {
+	const mark = "\x02"
+	for _, cell := range d.otherCells(at) {
+		for where := indexWhole(text, cell); where >= 0; where = indexWhole(text, cell) {
+			text = text[:where] + mark + text[where+len(cell):]
+		}
+	}
+	pattern := d.template(text, 1, loosely)
+	return strings.NewReplacer("*"+mark, "*", mark+"*", "*", mark, "*").Replace(pattern)
+}
+
+// otherCells lists the texts that stand in a row beside a value, up to an event, the longest first. With another value, that is another row.
+// A text that came into a known row is left out: it shows what the run did to it.
+func (d *distiller) otherCells(at int) (cells []string) {
+	isValue := func(piece string) string {
+		if b := d.bound(locator.Bare(piece)); b != nil && !b.isSite {
+			return b.value
+		}
+		return ""
+	}
+	var rows [][]string
+	for _, s := range slices.Backward(d.sightings(at+1, isValue)) {
+		item := locator.Item(s.holder)
+		if item == nil || item.Closest(isFurniture) != nil {
+			continue
+		}
+		labels := locator.Labels(item)
+		isKnown := slices.ContainsFunc(rows, func(row []string) bool {
+			return slices.ContainsFunc(labels, func(label string) bool { return isValue(label) != "" && slices.Contains(row, label) })
+		})
+		if rows = append(rows, labels); isKnown && d.wroteBy(s.event) {
+			continue
+		}
+		for _, label := range labels {
+			if d.template(label, 1, asIs) == label && len(locator.Words(label)) > 0 && !d.inTask(label) && !slices.Contains(cells, label) {
+				cells = append(cells, label)
+			}
+		}
+	}
+	slices.SortStableFunc(cells, func(a, b string) int { return len(b) - len(a) })
+	return cells
+}
+
+// wroteBy reports whether an event, or one before it, wrote for another purpose than signing in.
+func (d *distiller) wroteBy(at int) bool {
+	return slices.ContainsFunc(d.events[:at+1], func(e *event) bool { return len(e.Writes) > 0 && !e.step.SignIn })
+}
