@@ -16,7 +16,7 @@ type mcpFlags struct {
 	browser, executable, userDataDir, cdpEndpoint, outputDir, host  string
 	viewport, userAgent, images, consoleLevel                       string
 	isolated, shared, ignoreHTTPSErrors, noSandbox, noServiceWorker bool
-	anyFile, boxes, mobile, ignoreRoots                             bool
+	anyFile, boxes, mobile, ignoreRoots, procedures                 bool
 	port                                                            uint16
 	idle, navigationTime                                            uint32
 
@@ -83,6 +83,7 @@ func (f *mcpFlags) register(cmd *cobra.Command) {
 	set.StringArrayVar(&f.initScripts, "init-script", nil, "run the JavaScript `FILE` ahead of each page's own (repeatable)")
 
 	set.StringSliceVar(&f.caps, "caps", nil, "list further `TOOLS`: vision, or all")
+	set.BoolVar(&f.procedures, "procedures", false, "also list each saved procedure as a tool, procedure_NAME")
 	set.StringVar(&f.images, "image-responses", "allow", "the `MODE` for pictures in results: allow, omit or only")
 	set.StringVar(&f.consoleLevel, "console-level", "", "the usual `LEVEL` of browser_console_messages")
 	set.BoolVar(&f.boxes, "snapshot-boxes", false, "show boxes in browser_snapshot")

@@ -19,6 +19,8 @@ import (
 	"github.com/errand/errand/internal/engine/pool"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/mcpserver"
+	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/procedure/reuse"
 )
 
 const noServiceWorkers = `if (navigator.serviceWorker) navigator.serviceWorker.register = () => Promise.reject(new DOMException('Service workers are blocked', 'SecurityError'))`
@@ -56,6 +58,10 @@ func (f *mcpFlags) options(cfg *config.Config, args []string) (o mcpserver.Optio
 		cfg.Browser.Profile = "" // its account is not the one to check
 	}
 	err = cmp.Or(f.setPages(&o.Pages), f.setRules(cfg, &o.Safety), f.setTools(&o))
+	if f.procedures {
+		o.Procedures = &reuse.Runner{Store: procedure.Store{Home: cfg.Home}, Getenv: cfg.Getenv}
+		o.Safety.Journal = true // as for any replay, whose writes are held and compared
+	}
 	return o, err
 }
 

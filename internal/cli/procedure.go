@@ -12,7 +12,7 @@ import (
 
 func (a *app) procedureCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "procedure", Aliases: []string{"procedures"}, Short: "List, show and check procedures", Args: cobra.NoArgs,
+		Use: "procedure", Aliases: []string{"procedures"}, Short: "List, save, prove and show procedures", Args: cobra.NoArgs,
 		Example: "  errand procedure list\n  errand procedure show new-issue",
 	}
 	var asJSON bool
@@ -24,7 +24,7 @@ func (a *app) procedureCommand() *cobra.Command {
 	list.Flags().BoolVar(&asJSON, "json", false, "print them as JSON")
 	cmd.RunE = list.RunE
 	cmd.Flags().AddFlagSet(list.Flags())
-	cmd.AddCommand(list, &cobra.Command{
+	cmd.AddCommand(list, a.procedureSaveCommand(), a.procedureProveCommand(), &cobra.Command{
 		Use: "show NAME|FILE", Short: "Check a procedure, and print it as errand reads it",
 		Example: "  errand procedure show new-issue",
 		RunE: func(_ *cobra.Command, args []string) error {

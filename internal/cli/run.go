@@ -55,6 +55,9 @@ Exit status: 0 done, 1 partial or failed, 2 wrong usage or configuration, 3 a pe
 			}
 			if cmd.Flags().Changed("save") {
 				_, err := a.recordTask(cmd.Context(), cfg, save, task, &flags)
+				if err == nil {
+					a.newPrinter().offerProof(save)
+				}
 				return err
 			}
 			outcome, err := a.runTask(cmd.Context(), cfg, task, &flags)
@@ -73,10 +76,15 @@ Exit status: 0 done, 1 partial or failed, 2 wrong usage or configuration, 3 a pe
 
 // runTask shows a run from its first action to its closing line.
 func (a *app) runTask(ctx context.Context, cfg *config.Config, task agent.Task, flags *loopFlags) (*engine.Outcome, error) {
-	return a.showTask(flags, func(options engine.Request) (*engine.Outcome, any, error) {
-		outcome, err := engine.Run(ctx, cfg, task, options)
+	var savable bool
+	outcome, err := a.showTask(flags, func(options engine.Request) (outcome *engine.Outcome, shown any, err error) {
+		outcome, savable, err = engine.RunAndKeepDraft(ctx, cfg, task, options)
 		return outcome, outcome, err
 	})
+	if savable {
+		a.newPrinter().say(faint, "to keep this as a procedure, which needs no model: errand procedure save NAME --run "+outcome.ID)
+	}
+	return outcome, err
 }
 
 // showTask is runTask for any way to run one. shown is what --json prints.
@@ -151,10 +159,7 @@ func (a *app) recordTask(ctx context.Context, cfg *config.Config, name string, t
 	}
 	p := a.newPrinter()
 	if saved := recording.Procedure; saved != nil {
-		p.say(bold, fmt.Sprintf("saved as %s, revision %d: %s", saved.Name, saved.Revision, saved.Path))
-		for _, note := range recording.Notes {
-			p.warn(note)
-		}
+		p.saved(saved, recording.Notes)
 		return recording, nil
 	}
 	if recording.Status == job.Done {

@@ -53,6 +53,7 @@ func OpenChat(ctx context.Context, cfg *config.Config, title string, history age
 		j.Close(string(job.Failed))
 		return nil, err
 	}
+	j.offerProcedures(agent.Task{}, &loop, &browse)
 	j.recall(history.Messages)
 	browse.Tools, browse.Recap, loop.Recap = append(browse.Tools, j.jobTools(browse)...), j.work.recap, j.work.recap
 	browse.Model, browse.MaxSteps = j.Trace.Wrap(browse.Model), cfg.Agent.BrowserSteps

@@ -14,6 +14,7 @@ import (
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
+	"github.com/errand/errand/internal/procedure/reuse"
 	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/question"
@@ -76,6 +77,8 @@ type Request struct {
 	adapt func([]tool.Tool) []tool.Tool
 	// browserOnly leaves out the tools for rows, files, questions and plans.
 	browserOnly bool
+	// signsIn, if set, is that of guard.Options.
+	signsIn func(*guard.Request) bool
 	// resumed is set for a run that goes on after a stop.
 	resumed *stoppedRun
 	// judging is set for a job that has a loop.
@@ -103,6 +106,10 @@ type Job struct {
 	gate     judgeAtGate
 	// unsent is the write at which a dry run ended.
 	unsent atomic.Pointer[guard.Shown]
+
+	// procedures is nil unless the job is offered the saved ones. reused names the latest that it has called.
+	procedures *reuse.Catalog
+	reused     atomic.Pointer[string]
 
 	work   work
 	models *models.Pool

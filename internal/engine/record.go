@@ -57,6 +57,9 @@ func distil(cfg *config.Config, recorder *record.Recorder, name string, task age
 	if outcome.Status != job.Done {
 		return nil, nil, errors.New("only a run that is done is saved")
 	}
+	if outcome.reused != nil {
+		return nil, nil, fmt.Errorf("the run used the procedure %s, which is saved already", *outcome.reused)
+	}
 	if outcome.List != nil || slices.ContainsFunc(outcome.Files, func(file job.File) bool { return !file.Downloaded }) {
 		return nil, nil, errors.New("the run collected rows or wrote a file, which a procedure's steps would not repeat")
 	}

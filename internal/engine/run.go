@@ -27,6 +27,9 @@ type Outcome struct {
 	Journal string `json:"journal,omitempty"`
 	// Unsent is the write at which a dry run ended.
 	Unsent *guard.Shown `json:"unsent,omitempty"`
+
+	// reused names a saved procedure, if the run called one.
+	reused *string
 }
 
 // Run carries out a task. An error means that it could not begin; everything after that is in the outcome.
@@ -85,6 +88,7 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, request Reque
 		loop.Tools = request.adapt(loop.Tools)
 	}
 	loop.Tools, loop.Data, loop.Recap = append(loop.Tools, j.jobTools(loop)...), j.dataFor(loop), j.work.recap
+	j.offerProcedures(task, &loop)
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -97,7 +101,7 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, request Reque
 		result.Status, result.Cause, result.Reason = job.Blocked, job.NeedsPerson, browser.ErrStopped.Error()
 	}
 	status = StatusOf(result)
-	return &Outcome{Result: result, ID: j.Trace.ID(), Trace: j.Trace.Path(), Journal: j.journalPath(), Unsent: j.unsent.Load()}, nil
+	return &Outcome{Result: result, ID: j.Trace.ID(), Trace: j.Trace.Path(), Journal: j.journalPath(), Unsent: j.unsent.Load(), reused: j.reused.Load()}, nil
 }
 
 // admitTask opens to the job what the person's task names, and refuses an address that the rules exclude.

@@ -88,7 +88,7 @@ func (j *Job) makeGuard() (err error) {
 	j.secrets = secret.Open(j.cfg.Home, j.safety.Secrets)
 	spec := j.safety.Spec
 	spec.Yes = j.request.Yes
-	j.guarding = guard.Options{Approver: j.approver(), Remember: j.cfg.Home.Approve, OnWrite: j.noteWrite}
+	j.guarding = guard.Options{Approver: j.approver(), Remember: j.cfg.Home.Approve, OnWrite: j.noteWrite, SignsIn: j.request.signsIn}
 	if j.request.judging.reviews {
 		j.guarding.Reviewer = &j.gate
 	}

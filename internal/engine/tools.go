@@ -40,6 +40,7 @@ func (j *Job) observe(_ context.Context, result *browser.Result) {
 	j.noteStopped(result.Stopped)
 	j.keepDownloads(result)
 	if page := result.Page; page != nil {
+		j.procedures.Visit(page.URL)
 		j.Guard.Saw(page.URL, page.URL+"\n"+page.Title+"\n"+page.Prose+"\n"+result.Value)
 		if page.SignedIn {
 			j.Guard.SignedIn(page.URL)
@@ -96,6 +97,7 @@ func (t guardedTool) Run(ctx context.Context, args json.RawMessage) tool.Result 
 		seen := &result.Seen[i]
 		seen.URL, seen.Text = j.Mask(seen.URL), j.Mask(seen.Text)
 		if spec.Public {
+			j.procedures.Visit(seen.URL)
 			j.Guard.Saw(seen.URL, seen.URL+"\n"+seen.Text)
 		} else {
 			j.Guard.Saw(guard.ToolPrefix+spec.Name, seen.Text)

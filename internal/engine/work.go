@@ -89,6 +89,7 @@ func (j *Job) hear(text string) {
 		return
 	}
 	j.Guard.Told(text)
+	j.procedures.Hear(text)
 	j.work.mu.Lock()
 	defer j.work.mu.Unlock()
 	j.work.told += "\n" + text

@@ -14,6 +14,7 @@ import (
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/engine/pool"
 	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/procedure/reuse"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/browsing"
 )
@@ -114,6 +115,10 @@ func (c *client) setActive(active bool) bool {
 // The client is asked for its roots only by a call that may name a file.
 func (c *client) complete(ctx context.Context, name string, args json.RawMessage) json.RawMessage {
 	namesFile := bytes.Contains(args, []byte(`"filename"`)) || bytes.Contains(args, []byte(`"paths"`)) || bytes.Contains(args, []byte(`"file:`))
+	if strings.HasPrefix(name, reuse.Prefix) {
+		c.askForRoots(ctx) // any of its arguments may be a file to upload
+		return args
+	}
 	defaults := c.server.options.Defaults[name]
 	if namesFile {
 		c.askForRoots(ctx)

@@ -14,6 +14,8 @@ import (
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/engine/pool"
 	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/procedure/reuse"
 	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/browsing"
@@ -33,6 +35,8 @@ type Options struct {
 	// Extra names further tools to list by the start of their names, such as "browser_mouse".
 	Extra  []string
 	Images Images
+	// Procedures, if set, has the store whose procedures are listed as tools. Each client gets a copy with its own session.
+	Procedures *reuse.Runner
 	// Defaults are arguments, by tool, for the calls that don't give them.
 	Defaults map[string]map[string]any
 	// NavigationTime, if not zero, bounds the calls that open a page.
@@ -56,6 +60,8 @@ type server struct {
 	options  Options
 	browsers pool.Pool
 	protocol *mcp.Server
+	// procedures are those that were saved when the server started.
+	procedures []*procedure.Procedure
 	// life ends every call when the server stops.
 	life     context.Context
 	stop     context.CancelFunc
@@ -72,6 +78,9 @@ func newServer(ctx context.Context, options Options) *server {
 	s.protocol = mcp.NewServer(&mcp.Implementation{Name: "errand", Version: options.Version}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
+	if options.Procedures != nil {
+		s.procedures = reuse.Saved(options.Procedures.Store)
+	}
 	var specs []tool.Spec
 	for _, t := range s.tools(browsing.Config{Secrets: secret.Open(options.Safety.Home, options.Safety.Secrets).Names("")}) {
 		specs = append(specs, t.Spec())
@@ -83,6 +92,16 @@ func newServer(ctx context.Context, options Options) *server {
 }
 
 func (s *server) tools(config browsing.Config) []tool.Tool {
+	tools := s.browserTools(config)
+	for _, p := range s.procedures {
+		runner := *s.options.Procedures
+		runner.Browsing = config
+		tools = append(tools, runner.Tool(p))
+	}
+	return tools
+}
+
+func (s *server) browserTools(config browsing.Config) []tool.Tool {
 	tools := browsing.ForServer(config, false)
 	if len(s.options.Extra) == 0 {
 		return tools

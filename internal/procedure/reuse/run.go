@@ -1,0 +1,221 @@
+package reuse
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/browser/snapshot"
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/evidence"
+	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/plainjson"
+	"github.com/errand/errand/internal/procedure"
+	"github.com/errand/errand/internal/textutil"
+	"github.com/errand/errand/internal/tool"
+	"github.com/errand/errand/internal/tool/browsing"
+)
+
+const (
+	// finalPageTokens is the room for the page at which a procedure has ended well.
+	finalPageTokens = 500
+	// maxWritesTold is how many of a call's latest writes its result lists.
+	maxWritesTold = 20
+)
+
+// Runner makes tools that replay procedures in a session. The session's rules hold for every step, as they do for the browser's own tools.
+type Runner struct {
+	// Browsing is the set-up of those tools.
+	Browsing browsing.Config
+	Store    procedure.Store
+	Getenv   func(string) string
+	// OnStep, if set, gets a line for each step that has ended.
+	OnStep func(line string)
+	// OnCall, if set, hears of each procedure that begins.
+	OnCall func(*procedure.Procedure)
+}
+
+// Tool offers a procedure, with its variables as arguments.
+func (r *Runner) Tool(p *procedure.Procedure) tool.Tool {
+	parameters := r.parametersOf(p)
+	return &procedureTool{runner: r, procedure: p, parameters: parameters, spec: specOf(p, parameters)}
+}
+
+type procedureTool struct {
+	runner     *Runner
+	procedure  *procedure.Procedure
+	parameters []parameter
+	spec       tool.Spec
+}
+
+func (t *procedureTool) Spec() tool.Spec { return t.spec }
+
+// Run replays with no repairs: the model that made the call is the one to go on from a stop.
+func (t *procedureTool) Run(ctx context.Context, args json.RawMessage) tool.Result {
+	values, err := t.runner.bind(t.procedure, t.parameters, args)
+	if err == nil {
+		_, err = t.procedure.Named(values)
+	}
+	if err != nil {
+		result := tool.Fail("bad arguments for %s, so nothing was done: %v", t.spec.Name, err)
+		result.BadArgs = true
+		return result
+	}
+	if t.runner.OnCall != nil {
+		t.runner.OnCall(t.procedure)
+	}
+	c := &call{procedureTool: t}
+	options := procedure.Options{Values: values, SignedIn: true, Around: c.onRecord, OnEvent: c.tell}
+	return c.conclude(ctx, procedure.Replay(ctx, t.runner.Browsing.Session, t.procedure, options))
+}
+
+// call is one use of a procedure's tool.
+type call struct {
+	*procedureTool
+	// last is the result of the latest action.
+	last tool.Result
+	// writes has a line for each that left, or may have.
+	writes []string
+}
+
+// onRecord carries an action out as an entry of its own in the job's record, so that each write gets its own review.
+func (c *call) onRecord(ctx context.Context, step procedure.Step, act func(context.Context) *browser.Result) *browser.Result {
+	spec := tool.Spec{ToolDef: c.spec.ToolDef}
+	spec.Enters = slices.Contains([]string{"fill", "select", "check", "uncheck", "upload"}, step.Action)
+	spec.ReadOnly = slices.Contains([]string{"open", "back", "reload", "tab", "scroll", "wait", "hover"}, step.Action)
+	stepCtx, end := tool.BeginStep(ctx, spec)
+	result := act(stepCtx)
+	if c.last = c.runner.Browsing.Convert(ctx, result); ctx.Err() == nil {
+		end(c.last) // one that was cut off stays on record as of unknown outcome
+	}
+	for _, request := range result.Facts.Requests {
+		if request.Write && request.Fate != evidence.Stopped {
+			c.writes = append(c.writes, describeWrite(step, request, result.Facts.URL))
+		}
+	}
+	return result
+}
+
+func describeWrite(step procedure.Step, request evidence.Request, page string) string {
+	line := browser.DescribeRequest(request, page)
+	if step.SignIn {
+		return line + " (signing in)"
+	}
+	for _, field := range request.Fields {
+		isEntered := slices.ContainsFunc(slices.Concat(step.Sends...), func(sent procedure.Field) bool { return sent.Name == field.Name })
+		if field.Value != "" && (isEntered || len(step.Sends) == 0) {
+			line += fmt.Sprintf(" %s=%q", textutil.OneLine(field.Name, 40), textutil.OneLine(field.Value, 60))
+		}
+	}
+	return textutil.Clip(line, 400)
+}
+
+func (c *call) tell(e event.Event) {
+	if c.runner.OnStep != nil && e.Kind == event.Result && !e.Output.IsError() {
+		c.runner.OnStep(strings.TrimSuffix(fmt.Sprintf("%s, step %d: %s → %s", c.procedure.Name, e.Step, e.Output.Summary, e.Output.Text), " → "))
+	}
+}
+
+// conclude puts the page at which the replay ended on record, and words the call's result.
+func (c *call) conclude(ctx context.Context, replayed *procedure.Result) tool.Result {
+	if ctx.Err() != nil {
+		return tool.Interrupted(c.spec)
+	}
+	if c.last.Fatal != nil {
+		return c.last
+	}
+	ranThrough := replayed.Stop == nil && replayed.Status != job.Failed
+	result := c.look(ctx, replayed, ranThrough)
+	lines := []string{fmt.Sprintf("navigated: all steps of %s were done, and their checks held", c.procedure.Name)}
+	result.Outcome, result.Halt, result.Summary = tool.Navigated, true, "procedure "+c.procedure.Name
+	if replayed.Wrote {
+		result.Outcome, result.Write = tool.Submitted, tool.WriteSent
+		lines[0] = "submitted" + strings.TrimPrefix(lines[0], "navigated")
+	}
+	if !ranThrough {
+		result.Outcome, result.NeedsPerson, result.LoginWall = tool.Failed, c.last.NeedsPerson, c.last.LoginWall
+		if c.last.Outcome == tool.Blocked {
+			result.Outcome = tool.Blocked
+		}
+		lines[0] = fmt.Sprintf("%s: %s %s. %s", result.Outcome, c.procedure.Name, textutil.OneLine(replayed.Reason, 600), c.advice(replayed))
+	}
+	lines = append(append(lines, c.account(replayed)...), result.Text)
+	result.Text = c.runner.Browsing.Session.Mask(strings.Join(lines, "\n"))
+	return result
+}
+
+func (c *call) advice(replayed *procedure.Result) string {
+	if replayed.Wrote {
+		return "The steps before that were done, and a write has left, or may have: don't call it again, nor send that again. Go on from this page."
+	}
+	return "The steps before that were done, and no change has been sent. Go on from this page."
+}
+
+// account lists what the replay sent, read and saw.
+func (c *call) account(replayed *procedure.Result) (lines []string) {
+	if earlier := len(c.writes) - maxWritesTold; earlier > 0 {
+		lines = append(lines, fmt.Sprintf("[sent] %d earlier writes", earlier))
+	}
+	for _, write := range c.writes[max(0, len(c.writes)-maxWritesTold):] {
+		lines = append(lines, "[sent] "+write)
+	}
+	for _, line := range readings(replayed) {
+		lines = append(lines, "[read] "+line)
+	}
+	for _, path := range replayed.Downloads {
+		lines = append(lines, "[download] saved as "+path)
+	}
+	for _, shown := range replayed.Evidence[max(0, len(replayed.Evidence)-3):] {
+		lines = append(lines, "[checked] "+textutil.OneLine(cmp.Or(shown.Context, shown.Quote), 200))
+	}
+	if replayed.Stop == nil && replayed.Status == job.Partial {
+		lines = append(lines, "[note] "+replayed.Reason)
+	}
+	return lines
+}
+
+// readings has a line for each value that the steps read from pages.
+func readings(replayed *procedure.Result) (lines []string) {
+	for _, name := range slices.Sorted(maps.Keys(replayed.Values)) {
+		value, _ := plainjson.Line(replayed.Values[name]) // texts and lists of them
+		lines = append(lines, name+": "+strings.TrimSpace(string(value)))
+	}
+	if len(replayed.Data) > 0 {
+		lines = append(lines, "rows: "+string(replayed.Data))
+	}
+	return lines
+}
+
+// look shows the page: after a stop as a snapshot does, and otherwise its main part, which is enough to quote from.
+// The record gets the pages' own words only. The rest of the result repeats the model's arguments, which prove nothing.
+func (c *call) look(ctx context.Context, replayed *procedure.Result, ranThrough bool) tool.Result {
+	session := c.runner.Browsing.Session
+	ctx, end := tool.BeginStep(ctx, tool.Spec{ToolDef: c.spec.ToolDef, ReadOnly: true})
+	var main string
+	watcher := &browser.Watcher{Done: func(after browser.Aftermath) {
+		if after.Page != nil && ranThrough {
+			lines := slices.DeleteFunc(slices.Clone(after.Page.Lines), (*snapshot.Line).IsFurniture)
+			main = snapshot.Render(lines, snapshot.View{Budget: finalPageTokens})
+		}
+	}}
+	shown := session.Snapshot(browser.WithWatcher(ctx, watcher), browser.View{})
+	shown.Body = cmp.Or(session.Mask(main), shown.Body)
+	result := c.runner.Browsing.Convert(ctx, shown)
+	if read := readings(replayed); len(read) > 0 {
+		result.Seen = append(result.Seen, tool.Sighting{URL: session.Address(), Text: strings.Join(read, "\n"), Excerpt: true})
+	}
+	if len(result.Seen) == 0 {
+		result.Seen = []tool.Sighting{{}} // so that what pages said is fenced all the same
+	}
+	recorded := result
+	if recorded.Summary = "the page after the procedure " + c.procedure.Name; !ranThrough {
+		recorded.Outcome, recorded.Text = tool.Failed, "the procedure "+replayed.Reason
+	}
+	end(recorded)
+	return result
+}
