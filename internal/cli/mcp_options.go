@@ -19,8 +19,6 @@ import (
 	"github.com/errand/errand/internal/engine/pool"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/mcpserver"
-	"github.com/errand/errand/internal/procedure"
-	"github.com/errand/errand/internal/procedure/reuse"
 )
 
 const noServiceWorkers = `if (navigator.serviceWorker) navigator.serviceWorker.register = () => Promise.reject(new DOMException('Service workers are blocked', 'SecurityError'))`
@@ -59,7 +57,7 @@ func (f *mcpFlags) options(cfg *config.Config, args []string) (o mcpserver.Optio
 	}
 	err = cmp.Or(f.setPages(&o.Pages), f.setRules(cfg, &o.Safety), f.setTools(&o))
 	if f.procedures {
-		o.Procedures = &reuse.Runner{Store: procedure.Store{Home: cfg.Home}, Getenv: cfg.Getenv}
+		o.Procedures = engine.NewProcedureRunner(cfg)
 		o.Safety.Journal = true // as for any replay, whose writes are held and compared
 	}
 	return o, err

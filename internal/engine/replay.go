@@ -85,7 +85,7 @@ func (r *Replayer) Replay(ctx context.Context, values map[string]string) (*Repla
 	if err := r.admit(values); err != nil {
 		return nil, err
 	}
-	items, err := r.job.openItemLog(r.procedure, values, r.Resumption)
+	items, err := openItemLog(r.job.cfg, r.procedure, values, r.Resumption)
 	if err != nil {
 		return nil, err
 	}
@@ -96,12 +96,12 @@ func (r *Replayer) Replay(ctx context.Context, values map[string]string) (*Repla
 }
 
 // openItemLog gives the progress of a procedure's loops, or nil if it keeps none. A job that can't write has none either.
-func (j *Job) openItemLog(p *procedure.Procedure, values map[string]string, how procedure.Resumption) (*procedure.ItemLog, error) {
-	if j.cfg.Writes.Mode == guard.ReadOnly {
+func openItemLog(cfg *config.Config, p *procedure.Procedure, values map[string]string, how procedure.Resumption) (*procedure.ItemLog, error) {
+	if cfg.Writes.Mode == guard.ReadOnly {
 		return nil, nil
 	}
-	how.Rehearsal, how.Account = j.cfg.Writes.Mode == guard.DryRun, j.cfg.Browser.Profile
-	return procedure.Store{Home: j.cfg.Home}.OpenItemLog(p, values, how)
+	how.Rehearsal, how.Account = cfg.Writes.Mode == guard.DryRun, cfg.Browser.Profile
+	return procedure.Store{Home: cfg.Home}.OpenItemLog(p, values, how)
 }
 
 // SaveRows writes the request's file, if it names one, as a run does: a result that is not done leaves that file alone,

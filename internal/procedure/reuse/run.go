@@ -34,6 +34,8 @@ type Runner struct {
 	Browsing browsing.Config
 	Store    procedure.Store
 	Getenv   func(string) string
+	// OpenItems gives the progress of a procedure's loops, which a call shares with `errand replay`.
+	OpenItems func(p *procedure.Procedure, values map[string]string) (*procedure.ItemLog, error)
 	// OnStep, if set, gets a line for each step that has ended.
 	OnStep func(line string)
 	// OnCall, if set, hears of each procedure that begins.
@@ -66,11 +68,16 @@ func (t *procedureTool) Run(ctx context.Context, args json.RawMessage) tool.Resu
 		result.BadArgs = true
 		return result
 	}
+	items, err := t.runner.OpenItems(t.procedure, values)
+	if err != nil {
+		return tool.Fail("nothing was done: %v", err)
+	}
+	defer items.Close()
 	if t.runner.OnCall != nil {
 		t.runner.OnCall(t.procedure)
 	}
 	c := &call{procedureTool: t}
-	options := procedure.Options{Values: values, SignedIn: true, Around: c.onRecord, OnEvent: c.tell}
+	options := procedure.Options{Values: values, Items: items, SignedIn: true, Around: c.onRecord, OnEvent: c.tell}
 	return c.conclude(ctx, procedure.Replay(ctx, t.runner.Browsing.Session, t.procedure, options))
 }
 
@@ -129,28 +136,27 @@ func (c *call) conclude(ctx context.Context, replayed *procedure.Result) tool.Re
 	if c.last.Fatal != nil {
 		return c.last
 	}
-	ranThrough := replayed.Stop == nil && replayed.Status != job.Failed
+	ranThrough := replayed.Stop == nil && replayed.Status != job.Failed && len(replayed.Unsure) == 0
 	result := c.look(ctx, replayed, ranThrough)
-	lines := []string{fmt.Sprintf("navigated: all steps of %s were done, and their checks held", c.procedure.Name)}
 	result.Outcome, result.Halt, result.Summary = tool.Navigated, true, "procedure "+c.procedure.Name
 	if replayed.Wrote {
 		result.Outcome, result.Write = tool.Submitted, tool.WriteSent
-		lines[0] = "submitted" + strings.TrimPrefix(lines[0], "navigated")
 	}
+	headline := fmt.Sprintf("all steps of %s were done, and their checks held", c.procedure.Name)
 	if !ranThrough {
 		result.Outcome, result.NeedsPerson, result.LoginWall = tool.Failed, c.last.NeedsPerson, c.last.LoginWall
 		if c.last.Outcome == tool.Blocked {
 			result.Outcome = tool.Blocked
 		}
-		lines[0] = fmt.Sprintf("%s: %s %s. %s", result.Outcome, c.procedure.Name, textutil.OneLine(replayed.Reason, 600), c.advice(replayed))
+		headline = fmt.Sprintf("%s. %s", textutil.OneLine(replayed.Reason, 600), c.advice(replayed))
 	}
-	lines = append(append(lines, c.account(replayed)...), result.Text)
+	lines := slices.Concat([]string{string(result.Outcome) + ": " + headline}, c.account(replayed), []string{result.Text})
 	result.Text = c.runner.Browsing.Session.Mask(strings.Join(lines, "\n"))
 	return result
 }
 
 func (c *call) advice(replayed *procedure.Result) string {
-	if replayed.Wrote {
+	if replayed.Wrote || len(replayed.Unsure) > 0 {
 		return "The steps before that were done, and a write has left, or may have: don't call it again, nor send that again. Go on from this page."
 	}
 	return "The steps before that were done, and no change has been sent. Go on from this page."
@@ -166,6 +172,15 @@ func (c *call) account(replayed *procedure.Result) (lines []string) {
 	}
 	for _, line := range readings(replayed) {
 		lines = append(lines, "[read] "+line)
+	}
+	if len(replayed.Data) > 0 {
+		lines = append(lines, "[rows] "+string(replayed.Data))
+	}
+	if items := replayed.Items; items != (procedure.ItemCounts{}) {
+		lines = append(lines, fmt.Sprintf("[items] %d done now; %d were done before, and were not repeated", items.Done, items.Earlier+items.Again))
+	}
+	for _, warning := range replayed.Warnings {
+		lines = append(lines, "[note] "+warning)
 	}
 	for _, path := range replayed.Downloads {
 		lines = append(lines, "[download] saved as "+path)
@@ -184,9 +199,6 @@ func readings(replayed *procedure.Result) (lines []string) {
 	for _, name := range slices.Sorted(maps.Keys(replayed.Values)) {
 		value, _ := plainjson.Line(replayed.Values[name]) // texts and lists of them
 		lines = append(lines, name+": "+strings.TrimSpace(string(value)))
-	}
-	if len(replayed.Data) > 0 {
-		lines = append(lines, "rows: "+string(replayed.Data))
 	}
 	return lines
 }
@@ -214,7 +226,7 @@ func (c *call) look(ctx context.Context, replayed *procedure.Result, ranThrough 
 	}
 	recorded := result
 	if recorded.Summary = "the page after the procedure " + c.procedure.Name; !ranThrough {
-		recorded.Outcome, recorded.Text = tool.Failed, "the procedure "+replayed.Reason
+		recorded.Outcome, recorded.Text = tool.Failed, "the procedure did not get to its end: "+replayed.Reason
 	}
 	end(recorded)
 	return result
