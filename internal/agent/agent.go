@@ -46,6 +46,8 @@ type Config struct {
 	Journal Journal
 	// Recap, if set, gives what the model must still know once its context has been summarised.
 	Recap func() string
+	// Material is what the person has handed over with the task, or with the first message that a conversation is sent.
+	Material []Material
 	// NoSummary ends a turn at a cap without asking the model what it has found.
 	NoSummary bool
 	// Capable is for a large model. It is told that it may send calls together, and name a target without its ref.
@@ -87,6 +89,9 @@ func runTask(ctx context.Context, config Config, task Task, scope scope, checker
 	err := t.transcript.add(llm.Message{Role: llm.User, Text: WithEarlier(task.Earlier, task.Text)})
 	if err == nil {
 		err = t.transcript.addWrites(scope.judged.WritesSoFar())
+	}
+	if err == nil {
+		err = t.showMaterial(ctx, config.Material)
 	}
 	if err == nil && task.URL != "" {
 		err = t.showStartPage(ctx, task.URL)

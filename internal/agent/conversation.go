@@ -59,11 +59,18 @@ func (c *Conversation) Send(ctx context.Context, text string) (*Turn, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	turn := &Turn{cancel: cancel, done: make(chan struct{})}
 	c.current = turn
+	config := s.Config
+	s.Material = nil
 	go func() {
 		defer close(turn.done)
 		defer cancel()
-		scope := openScope(ctx, s.Config, judge.Task{Text: text, Earlier: before.Earlier()})
-		turn.result = s.newTurn(scope, scope.judged.Checker()).run(ctx)
+		scope := openScope(ctx, config, judge.Task{Text: text, Earlier: before.Earlier()})
+		t := s.newTurn(scope, scope.judged.Checker())
+		if err := t.showMaterial(ctx, config.Material); err != nil {
+			turn.result = t.report(storeFailure(err))
+			return
+		}
+		turn.result = t.run(ctx)
 	}()
 	return turn, nil
 }

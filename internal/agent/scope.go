@@ -32,6 +32,7 @@ type scopeKey struct{}
 // openScope begins the work on a message of the person's. The outer loop's report closes it.
 func openScope(ctx context.Context, config Config, task judge.Task) scope {
 	s := scope{sink: &sink{onEvent: config.OnEvent}, maxCost: config.MaxCost}
+	task.Earlier = withMaterial(task.Earlier, config.Material)
 	hooks := s // without the case, which is assigned while the hooks may already run
 	s.judged = config.Judge.Open(ctx, task, judge.Hooks{
 		Spend:  func(usage llm.Usage) { hooks.spend(usage) },

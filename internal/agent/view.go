@@ -38,6 +38,7 @@ func (t *transcript) viewOf(context Context) []llm.Message {
 				view[last].Text += "\n\n" + notePrefix + stoppedAdvice
 			}
 			view[last].Text += "\n\n" + t.userText(at)
+			view[last].Images = slices.Concat(view[last].Images, message.Images)
 		case message.Role == llm.User:
 			message.Text = t.userText(at)
 			view = append(view, message)

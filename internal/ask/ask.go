@@ -40,6 +40,10 @@ type Question struct {
 	Earlier string
 	// Document is the source. With none, the model searches the web and reads what it finds.
 	Document *read.Document
+	// More are further sources beside the Document, which share the room with it.
+	More []*read.Document
+	// Pictures are shown to the model as they are. Only their text among the sources can be cited.
+	Pictures []agent.Material
 	// Whole has the whole document read, however long. A request for a summary sets it by itself.
 	Whole bool
 	// Model opens the model for a tier, models.Fast or models.Smart. By default that is the configured one.
@@ -97,6 +101,7 @@ func Ask(ctx context.Context, cfg *config.Config, q Question) (*Answer, error) {
 	a := &asking{Question: q, cfg: cfg, window: model.Info().Window, shown: newRecord(q.Text), finder: toolbox.Finder(cfg, notice), notice: notice}
 	loop := agent.Config{Model: model, MaxSteps: cmp.Or(q.MaxSteps, DefaultMaxSteps), MaxCost: cfg.Agent.MaxCost, CompactAt: cfg.Agent.CompactAt}
 	loop.NoSummary = true // lastChance does that
+	loop.Material = q.Pictures
 	if tier == models.Smart {
 		loop.Tools = a.tools()
 	}
@@ -159,10 +164,18 @@ func (q Question) checked(cfg *config.Config) (Question, error) {
 }
 
 func tierFor(limits config.Reading, q Question) string {
-	if q.Document == nil || evidence.CountWords(q.Text) > limits.LongQuestion || isLong(limits, q.Document) {
+	if q.Document == nil || evidence.CountWords(q.Text) > limits.LongQuestion || isLong(limits, q.Document) || len(q.More) > 0 {
 		return models.Smart
 	}
 	return models.Fast
+}
+
+// documents are all the sources that were given.
+func (q Question) documents() []*read.Document {
+	if q.Document == nil {
+		return nil
+	}
+	return append([]*read.Document{q.Document}, q.More...)
 }
 
 func isLong(limits config.Reading, doc *read.Document) bool {
@@ -184,8 +197,8 @@ func (a *asking) tools() []tool.Tool {
 	finder := a.finder
 	finder.Warn = nil // it would reach OnEvent from a tool's goroutine
 	fetcher := &web.Fetcher{Reader: a.Web, Finder: finder, Budget: web.BudgetFor(a.window), OnShow: a.shown.add}
-	if a.Document != nil {
-		fetcher.Keep(nameOf(a.Document), a.Document)
+	for _, doc := range a.documents() {
+		fetcher.Keep(nameOf(doc), doc)
 	}
 	tools := []tool.Tool{fetcher.Tool()}
 	if service := toolbox.Searcher(a.cfg); service != nil {
@@ -196,14 +209,31 @@ func (a *asking) tools() []tool.Tool {
 
 func nameOf(doc *read.Document) string { return cmp.Or(doc.URL, "stdin") }
 
-// brief is the first message: as much of the document as is needed and fits, and then the question.
+// brief is the first message: each source, and then the question.
 func (a *asking) brief(ctx context.Context) (string, error) {
-	doc := a.Document
+	documents := a.documents()
+	budget := max(budgetFor(a.window)/len(documents), passage.Size)
+	var message strings.Builder
+	for _, doc := range documents {
+		// The page that happens to be open needn't have any text when the question is about a file.
+		if len(a.More) > 0 && strings.TrimSpace(doc.Text()) == "" {
+			continue
+		}
+		shown, err := a.show(ctx, doc, budget)
+		if err != nil {
+			return "", err
+		}
+		message.WriteString(shown + "\n\n")
+	}
+	return message.String() + "Question: " + agent.WithEarlier(a.Earlier, a.Text), nil
+}
+
+// show gives as much of a document as is needed and fits the budget.
+func (a *asking) show(ctx context.Context, doc *read.Document, budget int) (string, error) {
 	passages := passage.Of(doc, formFor(a.Text))
 	if len(passages) == 0 {
 		return "", fmt.Errorf("%s has no text to answer from. %s", nameOf(doc), strings.Join(doc.Notes, " "))
 	}
-	budget := budgetFor(a.window)
 	fits := len(passage.Group(passages, budget)) == 1
 	lead := "The source"
 	var body string
@@ -228,7 +258,7 @@ func (a *asking) brief(ctx context.Context) (string, error) {
 	}
 	a.shown.add(doc, passages)
 	about := slices.Concat([]string{doc.Title}, doc.Notes)
-	return fmt.Sprintf("%s, %s:\n%s\n\nQuestion: %s", lead, nameOf(doc), agent.Fence(strings.TrimSpace(strings.Join(about, "\n")+"\n\n"+body)), agent.WithEarlier(a.Earlier, a.Text)), nil
+	return fmt.Sprintf("%s, %s:\n%s", lead, nameOf(doc), agent.Fence(strings.TrimSpace(strings.Join(about, "\n")+"\n\n"+body))), nil
 }
 
 // lastChance is a message with the best of all that was read, or "" if none of it bears on the question.

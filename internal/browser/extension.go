@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,7 +38,8 @@ type relayed struct {
 // consent is what the person has said about a session's use of their browser. Its lock is taken last.
 type consent struct {
 	mu      sync.Mutex
-	tab     int // given, and not taken yet
+	tab     int   // given, and not taken yet
+	others  []int // given with it
 	stopped bool
 	onStop  func()
 }
@@ -105,11 +107,23 @@ func (inst *instance) uptime() time.Duration {
 	return 1<<63 - 1
 }
 
-// Give makes one of the person's tabs the current one from the next call on. The extension must have been told of it too.
-func (s *Session) Give(tabID int) {
+// Give makes one of the person's tabs the current one from the next call on. Any others join the session's tabs.
+// The extension must have been told of each too.
+func (s *Session) Give(tabID int, others ...int) {
 	s.consent.mu.Lock()
 	defer s.consent.mu.Unlock()
-	s.consent.tab, s.consent.stopped = tabID, false
+	s.consent.tab, s.consent.others, s.consent.stopped = tabID, others, false
+}
+
+// TabID is the extension's number for the tab that the session is in, or 0. It waits for no call.
+func (s *Session) TabID() int {
+	shown, _ := s.Shown()
+	t, is := shown.(liveTab)
+	if !is || t.instance.relay == nil {
+		return 0
+	}
+	id, _ := strconv.Atoi(t.root.session) // the extension names a tab's session by its number
+	return id
 }
 
 // OnStop sets what is called, on a goroutine of its own, when the person cancels the debugging bar.
@@ -157,14 +171,15 @@ func (s *Session) LetGo() {
 func (s *Session) takeGivenTabs(ctx context.Context) error {
 	inst := s.instance
 	s.consent.mu.Lock()
-	given := s.consent.tab
-	s.consent.tab = 0
+	given, others := s.consent.tab, s.consent.others
+	s.consent.tab, s.consent.others = 0, nil
 	s.consent.mu.Unlock()
 	if given != 0 {
 		if _, err := s.take(ctx, cdp.Params{"tabId": given}); err != nil {
 			return err
 		}
 	}
+	s.takeOthers(ctx, others)
 	inst.mu.Lock()
 	offered := inst.relay.offered && s.options.Offered != nil
 	inst.relay.offered = inst.relay.offered && !offered
@@ -193,6 +208,17 @@ func (s *Session) takeGivenTabs(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// takeOthers adds tabs of the person's, and stays in the current one. The work can go on without one that can't be had.
+func (s *Session) takeOthers(ctx context.Context, tabIDs []int) {
+	current := s.current
+	for _, id := range tabIDs {
+		if _, err := s.take(ctx, cdp.Params{"tabId": id}); err != nil {
+			s.note("tab", "one of the tabs that the user named is left out: %v", err)
+		}
+	}
+	s.current = current
 }
 
 // take attaches to a tab of the person's, and makes it the current one. It gives nil if none was offered.

@@ -62,6 +62,7 @@ func OpenChat(ctx context.Context, cfg *config.Config, title string, history age
 	if !loop.Coach {
 		loop.Tools = append(loop.Tools, j.fileWriter().Tool())
 	}
+	loop.Material = j.materialFor(ctx, loop.Model.Info())
 	conversation := agent.NewConversation(loop, history, journal)
 	j.Session.OnStop(func() {
 		j.warn(browser.ErrStopped.Error())

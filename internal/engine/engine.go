@@ -48,6 +48,9 @@ type Request struct {
 	Actor, Judge llm.Model
 	Reading      Reading
 
+	// Material is what the person has handed over with a task, a question or a chat's next message.
+	Material []Material
+
 	// Output asks a run for data.
 	Output Output
 	// WorkDir is where the relative paths of the person's task start. Without it they lead into the job's own folder.

@@ -89,6 +89,9 @@ func Ask(ctx context.Context, cfg *config.Config, source string, question ask.Qu
 	if err := j.begin(); err != nil {
 		return nil, err
 	}
+	if err := j.addSources(ctx, &question); err != nil {
+		return nil, err
+	}
 	j.Guard.Told(question.Text)
 	j.Guard.Saw(earlierTurn, question.Earlier)
 	question.Web, question.Model, question.OnEvent = j.reader(j.Guard), j.Model, j.emit
@@ -160,7 +163,8 @@ func (j *Job) reader(g *guard.Guard) *read.Reader {
 	tabs := &renderer{job: j, guard: g}
 	return &read.Reader{
 		Guard: g, Mask: j.Mask, Browser: tabs, OpenList: tabs.openList, Vision: j.visionModel, AlwaysBrowser: settings.AlwaysBrowser,
-		MaxBytes: settings.MaxBytes, Timeout: settings.Timeout, CacheDir: j.cfg.Home.Path("cache"),
+		PreferBrowser: j.cfg.Browser.Extension, // where the person is signed in
+		MaxBytes:      settings.MaxBytes, Timeout: settings.Timeout, CacheDir: j.cfg.Home.Path("cache"),
 		YouTubeOrigin: strings.TrimSuffix(j.cfg.Getenv("ERRAND_YOUTUBE_URL"), "/"),
 	}
 }
@@ -179,7 +183,7 @@ func (j *Job) readSource(ctx context.Context, source string) (doc *read.Document
 	reader := j.reader(g)
 	reader.Stdin = settings.Stdin
 	if settings.Held != nil {
-		doc, err = j.readHeld(ctx, reader, source)
+		doc, err = j.readHeld(ctx, reader, source, settings.Held)
 	} else {
 		doc, err = reader.Read(ctx, source, settings.Options)
 	}
@@ -193,12 +197,11 @@ func (j *Job) readSource(ctx context.Context, source string) (doc *read.Document
 }
 
 // readHeld reads a page as the person has it, and touches none of their tabs.
-func (j *Job) readHeld(ctx context.Context, reader *read.Reader, address string) (*read.Document, error) {
+func (j *Job) readHeld(ctx context.Context, reader *read.Reader, address string, page *HeldPage) (*read.Document, error) {
 	if err := j.Guard.Rules().CheckHost(address); err != nil {
 		return nil, err
 	}
 	j.Guard.SignedIn(address)
-	page := j.request.Reading.Held
 	response := read.Response{URL: j.Mask(address), ContentType: "text/html; charset=utf-8", Body: []byte(j.Mask(page.HTML))}
 	switch {
 	case strings.TrimSpace(page.Selection) != "":

@@ -90,6 +90,8 @@ func Run(ctx context.Context, cfg *config.Config, task agent.Task, request Reque
 	loop.Tools, loop.Data, loop.Recap = append(loop.Tools, j.jobTools(loop)...), j.dataFor(loop), j.work.recap
 	j.offerProcedures(task, &loop)
 
+	loop.Material = j.materialFor(ctx, loop.Model.Info())
+
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	j.Session.OnStop(func() { stop(browser.ErrStopped) })

@@ -51,6 +51,8 @@ type Reader struct {
 	Vision func(context.Context) (llm.Model, error)
 	// AlwaysBrowser skips plain HTTP, as when reading logged in.
 	AlwaysBrowser bool
+	// PreferBrowser tries the browser first, as one that may be signed in, and plain HTTP for what that can't give.
+	PreferBrowser bool
 	// Stdin is what the source "-" reads. If nil, that source is refused.
 	Stdin io.Reader
 	// MaxBytes limits a source, before and after decompression.

@@ -56,6 +56,15 @@ func (r *Reader) readWeb(ctx context.Context, address *url.URL, opts Options) (*
 	if r.AlwaysBrowser {
 		return r.render(ctx, address.String(), opts)
 	}
+	if r.PreferBrowser {
+		doc, err := r.render(ctx, address.String(), opts)
+		_, refused := errors.AsType[*guard.Refusal](err)
+		// A browser keeps some things to itself, such as a PDF in its viewer.
+		withheld := errors.Is(err, errNoRendering) && !errors.Is(err, ErrWall) && !refused || err == nil && len(doc.Blocks) == 0
+		if !withheld {
+			return doc, err
+		}
+	}
 	client, target := r.client(), address.String()
 	for range maxRedirects + 1 {
 		response, err := r.get(ctx, client, target, opts)

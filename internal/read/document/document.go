@@ -28,6 +28,8 @@ type Document struct {
 	Links  []Link            `json:"links,omitempty"`
 	Blocks []Block           `json:"-"`
 	Paging Paging            `json:"-"`
+	// AsksForAccount says that a web page's content has a field for a password or for an account's name.
+	AsksForAccount bool `json:"-"`
 }
 
 // Paging is what a web page shows of a way to go on that is no link.

@@ -54,7 +54,7 @@ func (p *Page) Document(whole bool) *document.Document {
 		p.selectMain()
 	}
 	doc := &document.Document{Kind: "html", Blocks: p.render(), Links: p.links(), Next: p.nextPage(), JSONLD: p.head.jsonLD}
-	doc.Paging = p.paging()
+	doc.Paging, doc.AsksForAccount = p.paging(), p.asksForAccount()
 	p.describe(doc)
 	doc.Notes = append(doc.Notes, p.framesNote()...)
 	return doc

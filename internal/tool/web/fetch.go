@@ -107,6 +107,9 @@ func (f *Fetcher) document(ctx context.Context, args fetchArgs) (*read.Document,
 	}
 	doc, err := f.Reader.Read(ctx, args.URL, read.Options{})
 	if err == nil {
+		err = checkNotSignIn(args.URL, doc)
+	}
+	if err == nil {
 		f.keep(keptDocument{args.URL, doc, time.Now()})
 	}
 	return doc, err
