@@ -46,6 +46,8 @@ var formats = []format{
 	{file: "config.toml", want: `["smart", 30, "2m0s", ["bank.corp.example"], "read-only", "shop", 500000]`, read: readSettings},
 	{file: "approvals.json", want: `["shop.example.com", "tool:sheets_append"]`,
 		read: func(_ *testing.T, home config.Home, _ string) (any, error) { return home.Approvals() }},
+	{file: "prompts.json", want: `[{name: weekly-report, text: "Sum up this week's orders.\nUse a table."}]`,
+		read: func(_ *testing.T, home config.Home, _ string) (any, error) { return home.Prompts() }},
 	{file: "profiles/shop/errand.login", read: func(_ *testing.T, home config.Home, _ string) (any, error) { return home.Login("shop") }},
 	{file: "secrets.json", read: func(_ *testing.T, home config.Home, _ string) (any, error) {
 		secrets, err := secret.Store{Home: home}.List()

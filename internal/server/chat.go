@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"strings"
 
@@ -30,13 +31,16 @@ type Message struct {
 	Tab       int               `json:"tab,omitempty" minimum:"0" doc:"The id of a tab that the person has given, and which shows the page."`
 	Values    map[string]string `json:"values,omitempty" doc:"The variables of a replay."`
 	Schema    json.RawMessage   `json:"schema,omitempty" doc:"For a task: a JSON Schema that the result's data must fit."`
+
+	Files []string   `json:"files,omitempty" doc:"The ids of up to 10 files, from /v1/attachments. Later messages can use them too."`
+	Tabs  []NamedTab `json:"tabs,omitempty" doc:"Up to 8 further tabs that the person has named."`
 }
 
 // Page is a page as the person has it.
 type Page struct {
 	URL       string `json:"url" minLength:"1" maxLength:"32000"`
 	Title     string `json:"title,omitempty" maxLength:"1000"`
-	Selection string `json:"selection,omitempty" maxLength:"200000" doc:"If given, a question is about this text."`
+	Selection string `json:"selection,omitempty" maxLength:"200000" doc:"If given, a question is about this text, and a task or a chat is shown it."`
 	HTML      string `json:"html,omitempty" doc:"With neither html nor file, errand fetches the address."`
 	File      []byte `json:"file,omitempty" doc:"A PDF, or another document that isn't HTML."`
 }
@@ -225,5 +229,5 @@ func (s *Server) deleteConversation(ctx context.Context, in *byID) error {
 	s.mu.Lock()
 	delete(s.conversations, c.id)
 	s.mu.Unlock()
-	return engine.ForgetConversation(s.options.Config, c.id)
+	return errors.Join(s.attachments().forget(c.id), engine.ForgetConversation(s.options.Config, c.id))
 }

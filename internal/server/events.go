@@ -63,6 +63,10 @@ type Event struct {
 	Messages  int            `json:"message_count,omitempty" doc:"The length of the stored history at an end."`
 
 	AwaitsHandBack bool `json:"awaits_hand_back,omitempty" doc:"The task goes on when a person takes its browser over and hands it back."`
+
+	Files []Attachment `json:"files,omitempty" doc:"Those that came with a message."`
+	Tabs  []TabTitle   `json:"tabs,omitempty" doc:"Those that a message named."`
+	Tab   int          `json:"tab,omitempty" doc:"The tab of the person's own browser that a task begins in or, after a result, is in."`
 }
 
 // eventLog stands between the agent and its viewers. The agent only ever queues; viewers read only what is stored,

@@ -34,6 +34,7 @@ func (t *turn) onEvent(e event.Event) {
 		step := engine.StepOf(e, t.mask)
 		shown.Call, shown.Tool, shown.Text, shown.Millis = step.Call, e.Call.Name, step.Text, step.Millis
 		shown.Outcome, shown.Detail, shown.Failed, shown.URL = step.Outcome, step.Detail, step.Failed, step.URL
+		shown.Tab = t.currentTab()
 		if step.Failed {
 			shown.Detail = forScreen(step.Detail)
 		}

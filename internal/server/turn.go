@@ -37,6 +37,7 @@ type turn struct {
 	cfg       *config.Config
 	mask      func(string) string
 	procedure *procedure.Procedure
+	files     []Attachment
 
 	conversation *conversation
 	journal      *chatstore.Journal
@@ -92,7 +93,7 @@ func (s *Server) newTurn(message Message) (*turn, error) {
 	if err := checkModel(s.life, cfg, t.Model); err != nil {
 		return nil, err
 	}
-	return t, nil
+	return t, t.checkMaterial(s.attachments())
 }
 
 // said is the message as the history has it. A replay's values stay out, since they may be secret.
@@ -109,6 +110,7 @@ func (t *turn) opening() Event {
 	if page := t.Page; page != nil {
 		event.URL, event.Title, event.Selection = t.mask(page.URL), t.mask(page.Title), textutil.Clip(t.mask(page.Selection), 300)
 	}
+	t.tellMaterial(&event)
 	return event
 }
 
@@ -172,6 +174,7 @@ func (t *turn) request() engine.Request {
 	request := engine.Request{Approver: t, OnEvent: t.onEvent, Lease: t.conversation.tabs, Pictures: true, OnStart: t.onStart}
 	request.Conversation, request.AskUser, request.Output.Schema = t.conversation.id, t.askUser, t.Schema
 	request.Model, request.Retries = t.Model, t.retries
+	request.Material = t.material()
 	for _, message := range t.history.Messages {
 		if agent.FromPerson(message) {
 			request.Told = append(request.Told, message.Text)
@@ -194,8 +197,8 @@ func (t *turn) onStart(j *engine.Job) {
 	t.conversation.mu.Unlock()
 	j.Session.SetControl(browser.ByAgent) // a new message hands the browser back
 	t.handled = j.Session.Handled()
-	if t.Tab != 0 {
-		j.Session.Give(t.Tab)
+	if others := t.givenTabs(); t.Tab != 0 || len(others) > 0 {
+		j.Session.Give(t.Tab, others...)
 	}
 	if t.Mode == "task" && t.Page != nil { // its first look is no call, and may already meet a login wall
 		t.showBrowser()
@@ -213,7 +216,7 @@ func (t *turn) ask(ctx context.Context) (Event, error) {
 	t.cfg.Browser.Extension = false // a page that the model follows is rendered elsewhere
 	page := t.Page
 	request := engine.Request{Model: t.Model, OnEvent: t.onEvent, OnStart: t.announce}
-	request.Reading.Held = &engine.HeldPage{Title: page.Title, Selection: page.Selection, File: page.File, HTML: page.HTML}
+	request.Reading.Held, request.Material = page.held(), t.material()
 	request.Reading.OnRead = func(doc *read.Document) {
 		for _, note := range doc.Notes {
 			t.notice(note)

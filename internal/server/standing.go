@@ -1,0 +1,46 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/errand/errand/internal/job"
+)
+
+// Standing says whether a conversation waits for the person, to a client that doesn't follow its events.
+type Standing struct {
+	State string `json:"state" enum:"idle,working,asking,blocked" doc:"asking has an approval or a question open; blocked has ended where only a person can go on."`
+}
+
+func (s *Server) addStanding() {
+	route(s, "GET /v1/conversations/{id}/standing", "See whether a conversation waits", func(ctx context.Context, in *byID) (Standing, error) {
+		c, err := s.conversation(ctx, in.ID)
+		if err != nil {
+			return Standing{}, err
+		}
+		if state := c.state(); state != "idle" {
+			return Standing{state}, nil
+		}
+		last, err := c.lastStored(ctx)
+		if last.Result != nil && last.Result.Status == job.Blocked {
+			return Standing{"blocked"}, nil
+		}
+		return Standing{"idle"}, err
+	})
+}
+
+// lastStored gives the latest event, once all that were added are stored.
+func (c *conversation) lastStored(ctx context.Context) (last Event, err error) {
+	if err := c.log.drain(ctx); err != nil {
+		return last, err
+	}
+	id, err := c.chats.LastEvent(ctx, c.id)
+	if err != nil {
+		return last, err
+	}
+	events, err := c.chats.Events(ctx, c.id, id-1)
+	if err == nil && len(events) > 0 {
+		err = json.Unmarshal(events[0].Data, &last)
+	}
+	return last, err
+}
