@@ -1,8 +1,10 @@
 // The service worker relays between the daemon and the tabs that the agent has. It decides nothing about pages.
 
+import * as badge from './badge';
 import * as downloads from './downloads';
 import * as fence from './fence';
 import * as link from './link';
+import * as menus from './menus';
 import type { Request } from './messages';
 import * as protocol from './protocol';
 import { ignore, loaded, save, state } from './state';
@@ -24,6 +26,7 @@ const ready = loaded.then(() => {
   });
   link.connect();
   void fence.mend();
+  void badge.poll();
 });
 
 /** Listeners must be added at once, but can act only when the state is loaded. They keep their order. */
@@ -38,15 +41,21 @@ async function answer(request: Request): Promise<unknown> {
     if ('url' in found) link.connect(true);
     return found;
   }
-  if (!state.given.includes(request.tabId)) state.given.push(request.tabId);
+  if (request.type === 'give') await give(request.tabId);
+  if (request.type === 'watch') await badge.watch(request.conversation, request.daemon);
+  if (request.type === 'unwatch') await badge.unwatch(request.conversation);
+  return { done: true };
+}
+
+async function give(tabId: number): Promise<void> {
+  if (!state.given.includes(tabId)) state.given.push(tabId);
   await save();
   link.connect(true);
-  return { given: true };
 }
 
 chrome.runtime.onMessage.addListener((request: Request, sender, reply) => {
   // Scripts that the panel puts into pages have this extension's id too, but not its origin.
-  if (sender.origin !== location.origin || !['daemon', 'give'].includes(request.type)) return false;
+  if (sender.origin !== location.origin || !['daemon', 'give', 'watch', 'unwatch'].includes(request.type)) return false;
   void answer(request).then(reply);
   return true;
 });
@@ -54,7 +63,7 @@ chrome.runtime.onMessage.addListener((request: Request, sender, reply) => {
 function setUp(): void {
   void chrome.alarms.create('pending', { periodInMinutes: 0.5 });
   void chrome.sidePanel.setPanelBehavior({ openPanelOnActionClick: true });
-  chrome.contextMenus.removeAll(() => chrome.contextMenus.create({ id: 'give', title: 'Give this tab to errand', contexts: ['page', 'action'] }));
+  menus.create();
 }
 
 chrome.runtime.onInstalled.addListener(setUp);
@@ -62,8 +71,10 @@ chrome.runtime.onStartup.addListener(setUp);
 chrome.alarms.onAlarm.addListener(whenReady(() => link.connect()));
 // Somebody who has typed a command and turns to the browser needn't wait for the alarm.
 chrome.windows.onFocusChanged.addListener(whenReady((windowId) => windowId >= 0 && link.connect()));
+chrome.contextMenus.onClicked.addListener(menus.onSelection);
 chrome.contextMenus.onClicked.addListener(
-  whenReady((_, tab) => {
+  whenReady(({ menuItemId }, tab) => {
+    if (menuItemId !== 'give') return false;
     link.connect(true);
     return tab?.id !== undefined && tab.id >= 0 && tabs.offer(tab, tab.id, clients);
   }),

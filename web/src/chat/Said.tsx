@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { Attached } from '../compose/attachments';
 import { Button, Form } from '../ui/controls';
 import { hasDraft, useDraft } from '../ui/drafts';
 import { hostOf } from '../ui/format';
@@ -62,6 +63,7 @@ export function Said(props: Props) {
           <span class="clip">{message.selection || message.title || hostOf(message.url)}</span>
         </small>
       )}
+      <Attached message={message} />
       <div class="words">
         {editable && <Button kind="quiet" small icon="pencil" label="Edit the message" onClick={() => setEditing(true)} />}
         <p>{message.text}</p>

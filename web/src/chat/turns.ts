@@ -2,6 +2,7 @@ import { useEffect, useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import { type Connection, follow } from '../api/events';
 import type { Api } from '../api/types';
+import { forgetChat } from '../compose/draft';
 import type { Host } from './TurnView';
 
 type Event = Api['Event'];
@@ -136,6 +137,7 @@ export async function stop({ id, working }: Conversation) {
 
 export async function remove(id: string) {
   await api.delete(at`/v1/conversations/${id}`);
+  forgetChat(id);
   changes.dispatchEvent(new CustomEvent('change'));
 }
 

@@ -1,16 +1,18 @@
 import { useEffect, useState } from 'preact/hooks';
 import { at } from '../api/client';
-import { Composer, Suggestions } from '../chat/Composer';
+import { Composer, type Extras, Suggestions } from '../chat/Composer';
 import { DataShape, useDataShape } from '../chat/DataShape';
 import { History } from '../chat/History';
 import { linkTo } from '../chat/source';
 import { Thread } from '../chat/Thread';
 import { goOnWith, send, useConversation } from '../chat/turns';
 import type { Host } from '../chat/TurnView';
+import { chatKey, modelFor } from '../compose/draft';
 import { useBrowsers } from '../live/BrowsersPage';
 import { LiveView } from '../live/LiveView';
 import { NeedsModel } from '../settings/ModelForm';
 import { Button, Choice } from '../ui/controls';
+import { changeDraft, useSharedDraft } from '../ui/drafts';
 import { useAction } from '../ui/hooks';
 import { Page, useTitle } from '../ui/layout';
 import { Empty } from '../ui/states';
@@ -26,7 +28,7 @@ const examples = {
 function Chat({ id }: { id?: string }) {
   const conversation = useConversation(id);
   const { turns } = conversation;
-  const [chosen, setMode] = useState<Mode>();
+  const [chosen, changeMode] = useSharedDraft<Mode | null>(chatKey('context', id), null);
   const [suggestion, suggest] = useState<{ text: string }>();
   const [watching, setWatching] = useState(true);
   const sending = useAction();
@@ -42,17 +44,21 @@ function Chat({ id }: { id?: string }) {
     if (steps && !hasBrowser && conversation.working) browsers.reload();
   }, [steps]);
 
-  const say = async (text: string) => {
+  const say = async (text: string, extras: Extras) => {
     const schema = mode === 'task' ? data.schema : undefined;
-    const sentTo = await send(conversation.connection === 'gone' ? undefined : id, { mode, text, schema });
+    const sentTo = await send(conversation.connection === 'gone' ? undefined : id, { mode, text, schema, ...extras });
     if (schema) data.forget();
+    changeDraft<Mode | null>(chatKey('context', sentTo), null, () => mode);
     go(at`#/chat/${sentTo}`);
+    return sentTo;
   };
+  const replay = async (text: string, values: Record<string, string>) => go(at`#/chat/${await send(undefined, { mode: 'replay', text, values })}`);
+  const model = modelFor(conversation);
   const host: Host = {
     showSource: (source) => linkTo(source) && open(linkTo(source), '_blank', 'noopener'),
     showRun: (run) => go(at`#/runs/${run}`),
-    goOn: (turn) => sending.run(() => send(id, goOnWith(turn))),
-    resend: ({ message: { url, title } }, text, more) => send(id, { ...more, text, page: url ? { url, title } : undefined }),
+    goOn: (turn) => sending.run(() => send(id, { ...goOnWith(turn), model })),
+    resend: ({ message: { url, title, files } }, text, more) => send(id, { ...more, text, model, files: files?.map((file) => file.id), page: url ? { url, title } : undefined }),
     showBrowser: hasBrowser ? () => setWatching(true) : undefined,
   };
   return (
@@ -70,8 +76,8 @@ function Chat({ id }: { id?: string }) {
             <Suggestions texts={examples[mode]} onPick={(text) => suggest({ text })} />
           </Empty>
         </Thread>
-        <Composer conversation={conversation} sending={sending} onSend={say} suggestion={suggestion} placeholder={mode === 'task' ? 'Describe a task, and where to do it…' : 'Ask anything…'}>
-          <Choice<Mode> label="Mode" value={mode} onChange={setMode} options={[['task', 'Task'], ['chat', 'Chat']]} />
+        <Composer conversation={conversation} sending={sending} onSend={say} onReplay={replay} suggestion={suggestion} placeholder={mode === 'task' ? 'Describe a task, and where to do it…' : 'Ask anything…'}>
+          <Choice<Mode> label="Mode" value={mode} onChange={(next) => changeMode(() => next)} options={[['task', 'Task'], ['chat', 'Chat']]} />
           {mode === 'task' && <DataShape of={data} />}
         </Composer>
       </div>

@@ -1,10 +1,25 @@
 // These run in the person's page, through chrome.scripting, which sends each one's source alone: they can use nothing outside themselves.
 
-export function readSelection(): string {
+/** The selected text, and whether the focus is in one of the page's frames, which has a selection of its own. */
+export async function readSelection(): Promise<{ text: string; inFrame?: boolean }> {
+  if (document.contentType === 'application/pdf') {
+    // Chrome's viewer answers a message. It is in a frame of a closed shadow root or, in older versions, behind an embed.
+    const frame = chrome.dom.openOrClosedShadowRoot(document.body)?.querySelector('iframe')?.contentWindow;
+    const viewer = frame ?? (document.querySelector('embed') as unknown as Window | null);
+    const listening = new AbortController();
+    const text = await new Promise<string>((answer) => {
+      const heard = ({ data }: MessageEvent<{ type?: string; selectedText?: string } | null>) => data?.type === 'getSelectedTextReply' && answer(data.selectedText ?? '');
+      addEventListener('message', heard, { signal: listening.signal });
+      setTimeout(answer, 800, '');
+      viewer?.postMessage({ type: 'getSelectedText' }, '*');
+    }).finally(() => listening.abort());
+    return { text: text.trim() };
+  }
   const field = document.activeElement;
   const inField = field instanceof HTMLTextAreaElement || (field instanceof HTMLInputElement && field.type === 'text');
-  if (field instanceof HTMLInputElement && field.type === 'password') return '';
-  return (inField ? field.value.slice(field.selectionStart ?? 0, field.selectionEnd ?? 0) : String(getSelection() ?? '')).trim();
+  if (field instanceof HTMLInputElement && field.type === 'password') return { text: '' };
+  const text = inField ? field.value.slice(field.selectionStart ?? 0, field.selectionEnd ?? 0) : String(getSelection() ?? '');
+  return { text: text.trim(), inFrame: field?.localName === 'iframe' || field?.localName === 'frame' };
 }
 
 /** The page as it is shown: shadow roots and its own frames laid flat, and nothing hidden or typed. */
@@ -52,7 +67,7 @@ export function showPassage(quote: string, seconds: number | null): boolean {
     video.scrollIntoView({ block: 'center' });
     return true;
   };
-  if (wind(seconds)) return true;
+  if (wind(seconds) || document.contentType === 'application/pdf') return true; // a PDF's selection is in view already
 
   const pieces: { node: Text; start: number }[] = [];
   let all = '';

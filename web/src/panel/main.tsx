@@ -8,10 +8,10 @@ import { findDaemon } from './worker';
 
 /** A window's panel comes back to its conversation, which may have gone on while it was closed. */
 async function start() {
-  const [, { id }] = await Promise.all([findDaemon(), chrome.windows.getCurrent()]);
+  const [, { id = -1 }] = await Promise.all([findDaemon(), chrome.windows.getCurrent()]);
   const key = `conversation-${id}`;
   const resumed = (await chrome.storage.session.get(key))[key] as string | undefined;
-  return { resumed: resumed || undefined, onOpen: (opened = '') => void chrome.storage.session.set({ [key]: opened }) };
+  return { windowId: id, resumed: resumed || undefined, onOpen: (opened = '') => void chrome.storage.session.set({ [key]: opened }) };
 }
 
 function Start() {

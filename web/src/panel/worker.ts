@@ -24,6 +24,11 @@ export function findDaemon(): Promise<Daemon> {
 /** Lets the agent work in a tab. */
 export const give = (tabId: number) => ask({ type: 'give', tabId }).then(unlessFailed);
 
+/** Has the toolbar's badge tell when a chat waits for the person, also once the panel is closed. */
+export const watch = async (conversation: string) => daemon && ask({ type: 'watch', conversation, daemon });
+
+export const unwatch = (conversation: string) => ask({ type: 'unwatch', conversation });
+
 export function openConsole(path: string) {
   if (daemon) void chrome.tabs.create({ url: `${daemon.url}/#${new URLSearchParams({ token: daemon.token, to: path })}` });
 }

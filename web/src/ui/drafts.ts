@@ -1,4 +1,4 @@
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 
 /** The drafts that are not in the browser's storage: those with secrets, and those that it had no room for. */
 const inMemory = new Map<string, unknown>();
@@ -58,4 +58,30 @@ export function useDraft<T>(key: string, initial: T, { secret = false } = {}): D
     render({});
   };
   return [current(), set, forget];
+}
+
+const shared = new EventTarget();
+
+// The browser tells each of its other tabs and windows of a change.
+addEventListener('storage', () => shared.dispatchEvent(new Event('change')));
+
+export const readDraft = <T>(key: string, initial: T) => (load(key) as T | null) ?? initial;
+
+/** Changes a shared draft, also one that no component shows. */
+export function changeDraft<T>(key: string, initial: T, change: (old: T) => T) {
+  const value = change(readDraft(key, initial));
+  if (JSON.stringify(value) === JSON.stringify(initial)) forgetDraft(key);
+  else store(key, value, false);
+  shared.dispatchEvent(new Event('change'));
+}
+
+/** A draft of which there is only one, however many tabs show it, so that none of them can overwrite another's text. */
+export function useSharedDraft<T>(key: string, initial: T): [value: T, change: (change: (old: T) => T) => void] {
+  const [, render] = useState({});
+  useLayoutEffect(() => {
+    const changed = () => render({});
+    shared.addEventListener('change', changed);
+    return () => shared.removeEventListener('change', changed);
+  }, []);
+  return [readDraft(key, initial), (change) => changeDraft(key, initial, change)];
 }

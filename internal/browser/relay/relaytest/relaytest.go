@@ -244,6 +244,22 @@ func (b *Browser) Offer(ctx context.Context, tabID int) error {
 	return b.Wait(ctx, fmt.Sprintf(`chrome.storage.session.get('state').then(({state}) => state.offered[%d] || state.held[%[1]d])`, tabID))
 }
 
+// PickFromMenu chooses "ask", "explain" or "translate" from the menu of a selection.
+func (b *Browser) PickFromMenu(ctx context.Context, item string, tabID int, selection string) error {
+	const pick = `chrome.tabs.get(%d).then((tab) => void chrome.contextMenus.onClicked.dispatch({menuItemId: %q, selectionText: %q}, tab))`
+	return b.inWorker(ctx, fmt.Sprintf(pick, tabID, item, selection))
+}
+
+// SelectAllInPDF has the viewer in a tab select all its text, as soon as it has loaded.
+func (b *Browser) SelectAllInPDF(ctx context.Context, tabID int) error {
+	return b.Wait(ctx, fmt.Sprintf(`chrome.scripting.executeScript({target: {tabId: %d}, func: () => {
+		const viewer = chrome.dom.openOrClosedShadowRoot(document.body)?.querySelector('iframe')?.contentWindow ?? document.querySelector('embed');
+		addEventListener('message', ({data}) => { window.selected ||= data.selectedText });
+		for (const type of ['selectAll', 'getSelectedText']) viewer.postMessage({type}, '*');
+		return window.selected;
+	}}).then(([{result}]) => result)`, tabID))
+}
+
 // CancelBar does what Cancel on the debugging bar does: it detaches from every tab, and gives that reason.
 func (b *Browser) CancelBar(ctx context.Context) error {
 	return b.inWorker(ctx, `chrome.storage.session.get('state').then(({state}) => Promise.all(Object.keys(state.held).map(Number).map(async (tabId) => {
