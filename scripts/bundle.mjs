@@ -10,7 +10,7 @@ const bundles = [
   { name: 'worker', entryPoints: ['extension/src/worker.ts'], outdir: 'extension/generated' },
   {
     name: 'inject',
-    entryPoints: ['watch', 'act', 'guard', 'solitary', 'stores', 'undo', 'passwords'].map((name) => `internal/browser/inject/src/${name}.ts`),
+    entryPoints: ['watch', 'act', 'guard', 'solitary', 'stores', 'undo', 'passwords', 'record'].map((name) => `internal/browser/inject/src/${name}.ts`),
     outdir: 'internal/browser/inject/generated',
   },
   {

@@ -3,6 +3,7 @@
 import * as badge from './badge';
 import * as downloads from './downloads';
 import * as fence from './fence';
+import { noticeLeaving } from './leaving';
 import * as link from './link';
 import * as menus from './menus';
 import type { Request } from './messages';
@@ -109,4 +110,5 @@ chrome.tabs.onUpdated.addListener(
     if (change.url) void fence.mend();
   }),
 );
+chrome.tabs.onActivated.addListener(whenReady(noticeLeaving));
 chrome.tabs.onRemoved.addListener(whenReady(tabs.onRemoved));

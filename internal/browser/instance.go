@@ -128,6 +128,11 @@ func (inst *instance) handle(event cdp.Event) {
 	default:
 		source.onPage(event)
 	}
+	for s := range inst.sessions {
+		if s.recording != nil {
+			s.recording.onEvent(source, event)
+		}
+	}
 }
 
 // on calls apply with an event's parameters, if they can be read.

@@ -36,7 +36,13 @@ var errHandled = errors.New("nothing was done, since the user has been using the
 // liveTab is a tab as a live.Tab.
 type liveTab struct{ *tab }
 
-func (t liveTab) Send(command cdp.Command)     { t.root.command(command) }
+func (t liveTab) Send(command cdp.Command) {
+	if _, isBack := command.(live.GoBack); isBack {
+		t.locked(t.noteSentBack)
+	}
+	t.root.command(command)
+}
+
 func (t liveTab) Screencast() *live.Screencast { return t.screencast }
 
 func (t liveTab) NoteInput() { t.root.interception.Input(intercept.Input{}) }

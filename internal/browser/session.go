@@ -80,6 +80,7 @@ type Session struct {
 	context   string
 	tabs      []*tab
 	downloads []*download
+	recording *Recording // while a person is being recorded
 	signal    chan struct{}
 }
 

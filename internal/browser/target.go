@@ -148,6 +148,9 @@ func (t *tab) addTarget(a attachment, parent *target) *target {
 		}
 		added.send("Page.setInterceptFileChooserDialog", cdp.Params{"enabled": true})
 		added.emulate()
+		if recording := t.session.recording; recording != nil {
+			recording.onTarget(added, a)
+		}
 	}
 	info := intercept.TargetInfo{Session: a.Session, ID: a.Info.ID, Context: a.Info.Context, Worker: added.worker, Refused: t.noteRefusal}
 	if parent != nil {

@@ -40,6 +40,14 @@ var Undo string
 //go:embed generated/passwords.js
 var Passwords string
 
+// Record runs in the isolated world while a person is recorded, and reports their input.
+//
+//go:embed generated/record.js
+var Record string
+
+// RecordAPI is the expression by which Record is reached.
+const RecordAPI = "window[Symbol.for('errand.record')]"
+
 // GuardAPI is the expression by which Guard is reached.
 const GuardAPI = "globalThis[Symbol.for('errand.guard')]"
 

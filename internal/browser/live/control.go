@@ -37,7 +37,8 @@ type Status struct{ URL, Dialog, Message, Default string }
 
 // Controller is what one session shares with a person who watches it. It is safe for concurrent use.
 type Controller struct {
-	open func(context.Context) (Tab, error)
+	open     func(context.Context) (Tab, error)
+	takeover takeover
 
 	mu      sync.Mutex // guards the rest
 	control Control
@@ -56,7 +57,9 @@ func NewController(open func(context.Context) (Tab, error)) *Controller {
 }
 
 // SetControl pauses the session, gives it to a person, or hands it back.
-func (c *Controller) SetControl(to Control) {
+func (c *Controller) SetControl(to Control) { c.takeover.around(to, c.setControl) }
+
+func (c *Controller) setControl(to Control) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if to == ByPerson && c.control != ByPerson {

@@ -102,7 +102,7 @@ func (g Gesture) command(width, height float64) (cdp.Command, error) {
 		address, err := webAddress(g.Text)
 		return cdp.Navigate{URL: address}, err
 	case "back":
-		return goBack{Expression: "history.back()"}, nil
+		return GoBack{Expression: "history.back()"}, nil
 	case "reload":
 		return cdp.Bare("Page.reload"), nil
 	case "dialog":
@@ -111,11 +111,13 @@ func (g Gesture) command(width, height float64) (cdp.Command, error) {
 	return nil, fmt.Errorf("there is no kind of input %.40q", g.Kind)
 }
 
-type goBack struct {
+// GoBack is the command for the Back button.
+type GoBack struct {
 	Expression string `json:"expression"`
 }
 
-func (goBack) Method() string { return "Runtime.evaluate" }
+// Method implements cdp.Command.
+func (GoBack) Method() string { return "Runtime.evaluate" }
 
 func webAddress(text string) (string, error) {
 	if text = strings.TrimSpace(text); !strings.Contains(text, "://") {

@@ -11,7 +11,7 @@ export interface Field {
   problem?: string;
 }
 
-const CODE_EDITORS = '.monaco-editor, .CodeMirror, .cm-editor, .ace_editor';
+export const CODE_EDITORS = '.monaco-editor, .CodeMirror, .cm-editor, .ace_editor';
 const PICKED: Record<string, string> = {
   date: '2031-03-14', time: '17:30', 'datetime-local': '2031-03-14T17:30', month: '2031-03', week: '2031-W11', color: '#3366cc', range: '50',
 };
