@@ -36,6 +36,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Do:",
 		a.runCommand(),
 		a.chatCommand(),
+		a.recordCommand(),
 		a.replayCommand(),
 		a.procedureCommand(),
 		a.demoCommand(),

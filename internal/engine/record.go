@@ -113,7 +113,9 @@ func RunAndDraft(ctx context.Context, cfg *config.Config, task agent.Task, reque
 		}
 		return tools
 	}
+	stopRecording := recordTakeovers(ctx, recorder, &request)
 	outcome, err := Run(ctx, cfg, task, request)
+	stopRecording()
 	if err != nil {
 		return nil, err
 	}

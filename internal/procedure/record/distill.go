@@ -91,9 +91,10 @@ func distill(task string, events []*event, result *job.Result, earlier *distille
 		fresh.step.Expect.Text, fresh.step.Expect.NoText = slices.Clone(e.step.Expect.Text), slices.Clone(e.step.Expect.NoText)
 		d.events = append(d.events, &fresh)
 	}
+	d.declareMarked()
 	d.inherit(earlier)
 	for at := range d.events {
-		d.step(at)
+		d.personStep(at)
 	}
 	d.orderLike(earlier)
 	if d.asks(result) {
@@ -103,6 +104,7 @@ func distill(task string, events []*event, result *job.Result, earlier *distille
 	}
 	for at := range d.events {
 		d.expect(at)
+		d.events[at].loosen()
 	}
 	return d
 }

@@ -13,7 +13,7 @@ import (
 
 // matters reports whether an event left something behind, or something is read after it.
 func (e *event) matters() bool {
-	return len(e.Writes)+len(e.Result.Downloads)+len(e.reads)+len(e.asserts) > 0 || e.step.Action == "tab"
+	return len(e.Writes)+len(e.Result.Downloads)+len(e.reads)+len(e.asserts) > 0 || e.step.Action == "tab" || e.person != nil && e.person.needed
 }
 
 func (e *event) arrived() bool {

@@ -54,6 +54,8 @@ type event struct {
 	held []request
 	// found marks the arrival at a page that was open already. inputLost says that input followed which is no step.
 	found, inputLost bool
+	// person is set if a person did it by hand.
+	person *byPerson
 }
 
 type aim struct {

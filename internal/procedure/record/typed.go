@@ -51,6 +51,9 @@ func (d *distiller) typed(text string, at int, labels ...string) string {
 	if text == "" {
 		return ""
 	}
+	if d.events[at].person != nil {
+		return d.typedByPerson(text, labels)
+	}
 	if b := d.bound(text); b != nil {
 		isVariable := d.result.Variable(b.name) != nil
 		if b.value == text && (len(text) > 3 || !isVariable) || isVariable && !b.wholeOnly && d.onceInTask(text) {
