@@ -89,6 +89,7 @@ func New(options Options) (*Server, error) {
 	s.addRuns()
 	s.addJobs()
 	s.addProcedures()
+	s.addRecordings()
 	s.addModelSettings()
 	s.addToolSettings()
 	s.addTrustSettings()

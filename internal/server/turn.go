@@ -46,8 +46,7 @@ type turn struct {
 	done         chan struct{}
 
 	// job is nil until the engine has begun the work, and stays so for a question, which uses no tabs.
-	job     *engine.Job
-	handled int // the person's inputs before the turn
+	job *engine.Job
 	// shown is as much of the job's receipt as the events have told.
 	shown job.Receipt
 
@@ -196,7 +195,6 @@ func (t *turn) onStart(j *engine.Job) {
 	t.conversation.job = j
 	t.conversation.mu.Unlock()
 	j.Session.SetControl(browser.ByAgent) // a new message hands the browser back
-	t.handled = j.Session.Handled()
 	if others := t.givenTabs(); t.Tab != 0 || len(others) > 0 {
 		j.Session.Give(t.Tab, others...)
 	}
@@ -260,8 +258,6 @@ func (t *turn) task(ctx context.Context) (Event, error) {
 	t.tellUnsent(draft.Unsent)
 	switch {
 	case draft.Status != job.Done:
-	case t.job.Session.Handled() != t.handled:
-		end.Notes = []string{"a part of it was done by hand"}
 	case draft.Unfit != nil:
 		end.Notes = []string{draft.Unfit.Error()}
 	default:

@@ -43,7 +43,8 @@ const states = {
   person: ['info', 'You’re in control', 'Click and type in the page. Shift+Esc takes the keyboard out of it.'],
 } as const;
 
-export function LiveView({ name }: { name: string }) {
+/** `personOnly` is for a browser that has no agent to hand it back to. */
+export function LiveView({ name, personOnly }: { name: string; personOnly?: boolean }) {
   const live = useLive(name);
   const { scene, send } = live;
   const handing = useAction();
@@ -57,17 +58,19 @@ export function LiveView({ name }: { name: string }) {
   const hand = (to: keyof typeof states) => () => handing.run(() => api.put(at`/v1/browsers/${name}/control`, { control: to }));
   return (
     <section class="live stack" aria-label="Browser" ref={frame}>
-      <div class="row">
-        <span class="grow" role="status">{scene ? <Badge tone={tone}>{state}</Badge> : <Badge>Connecting</Badge>}</span>
-        {!driving && (
-          <Button small icon={control === 'paused' ? 'play' : 'pause'} disabled={!scene} onClick={hand(control === 'paused' ? 'agent' : 'paused')}>
-            {control === 'paused' ? 'Resume' : 'Pause'}
+      {!personOnly && (
+        <div class="row">
+          <span class="grow" role="status">{scene ? <Badge tone={tone}>{state}</Badge> : <Badge>Connecting</Badge>}</span>
+          {!driving && (
+            <Button small icon={control === 'paused' ? 'play' : 'pause'} disabled={!scene} onClick={hand(control === 'paused' ? 'agent' : 'paused')}>
+              {control === 'paused' ? 'Resume' : 'Pause'}
+            </Button>
+          )}
+          <Button small kind="primary" icon={driving ? 'check' : 'pointer'} disabled={!scene} onClick={hand(driving ? 'agent' : 'person')}>
+            {driving ? 'Hand back' : 'Take over'}
           </Button>
-        )}
-        <Button small kind="primary" icon={driving ? 'check' : 'pointer'} disabled={!scene} onClick={hand(driving ? 'agent' : 'person')}>
-          {driving ? 'Hand back' : 'Take over'}
-        </Button>
-      </div>
+        </div>
+      )}
       <Problem error={handing.error ?? live.error} />
       {scene?.dialog && <PageDialog key={scene.message} scene={scene} send={send} />}
       <div class="window">
@@ -91,7 +94,7 @@ export function LiveView({ name }: { name: string }) {
           <Button kind="quiet" small icon="reload" label="Reload" disabled={!driving} onClick={() => send({ kind: 'reload' })} />
           <input class="grow" aria-label="Address" readOnly={!driving} spellcheck={false} value={address} onInput={(event) => setAddress(event.currentTarget.value)} />
         </form>
-        <Viewport live={live} onLeave={() => frame.current?.querySelector<HTMLElement>('.primary')?.focus()} />
+        <Viewport live={live} onLeave={() => frame.current?.querySelector<HTMLElement>('.primary, .address input')?.focus()} />
       </div>
       <small>{hint}</small>
     </section>

@@ -3,6 +3,7 @@ import type { Api } from '../api/types';
 import { History, useHistory } from '../chat/History';
 import { send, useConversation } from '../chat/turns';
 import { Procedures } from '../procedures/Procedures';
+import { PanelRecorder } from '../record/PanelRecorder';
 import { ModelForm, NeedsModel, useModels } from '../settings/ModelForm';
 import { ThemeChoice } from '../settings/SettingsPage';
 import { Button, Field } from '../ui/controls';
@@ -93,7 +94,11 @@ export function Panel({ windowId, resumed, onOpen }: { windowId: number; resumed
           </NeedsModel>
         )}
         {view === 'History' && <History onOpen={open} onDeleted={(deleted) => deleted === id && setId(undefined)} />}
-        {view === 'Procedures' && <Procedures onReplay={replay} />}
+        {view === 'Procedures' && (
+          <PanelRecorder>
+            <Procedures onReplay={replay} />
+          </PanelRecorder>
+        )}
         {view === 'Settings' && <Settings />}
       </main>
     </>
