@@ -32,6 +32,7 @@ const (
 	ModelError  Cause = "model_error"
 	StoreError  Cause = "store_error"
 	Interrupted Cause = "interrupted"
+	TimeLimit   Cause = "time_limit" // of a task that the HTTP API began
 )
 
 // Result is the end of a run or a turn.

@@ -56,6 +56,10 @@ type Server struct {
 	end  context.CancelFunc
 	work sync.WaitGroup
 
+	// editing is held from checking a name, or a procedure's digest, until what bears it is saved.
+	editing sync.Mutex
+	tasks   taskStarter
+
 	mu            sync.Mutex
 	screens       map[string]*screen
 	chats         *chatstore.Store
@@ -88,6 +92,7 @@ func New(options Options) (*Server, error) {
 	s.addLiveView()
 	s.addRuns()
 	s.addJobs()
+	s.addTaskCalls()
 	s.addProcedures()
 	s.addRecordings()
 	s.addModelSettings()

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -38,6 +39,7 @@ type turn struct {
 	mask      func(string) string
 	procedure *procedure.Procedure
 	files     []Attachment
+	timeLimit time.Duration // or 0
 
 	conversation *conversation
 	journal      *chatstore.Journal
@@ -115,6 +117,9 @@ func (t *turn) opening() Event {
 
 func (t *turn) run(ctx context.Context) Event {
 	work := map[string]func(context.Context) (Event, error){"chat": t.chat, "task": t.task, "ask": t.ask, "replay": t.replay}[t.Mode]
+	if t.timeLimit > 0 {
+		work = t.timed(work)
+	}
 	if t.Mode != "chat" {
 		work = t.journalled(work)
 	}
