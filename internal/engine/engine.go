@@ -12,6 +12,7 @@ import (
 	"github.com/errand/errand/internal/engine/pool"
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/procedure/reuse"
@@ -113,6 +114,9 @@ type Job struct {
 	// procedures is nil unless the job is offered the saved ones. reused names the latest that it has called.
 	procedures *reuse.Catalog
 	reused     atomic.Pointer[string]
+
+	// result is what the job's folder will keep as its end.
+	result atomic.Pointer[job.Result]
 
 	work   work
 	models *models.Pool

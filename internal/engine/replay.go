@@ -140,6 +140,9 @@ func (r *Replayer) pass(ctx context.Context, options procedure.Options) *Replaye
 		options.Model = func(ctx context.Context) (llm.Model, error) { return j.Model(ctx, models.Browse) }
 	}
 	replayed := &Replayed{Result: procedure.Replay(ctx, session, r.procedure, options), Trace: j.Trace.Path(), Journal: j.journalPath()}
+	if replayed.Status != job.Done || r.status == job.Done { // of many rows, one that failed
+		j.keepResult(&replayed.Result.Result)
+	}
 	if replayed.Status != job.Done {
 		r.status = replayed.Status
 	}

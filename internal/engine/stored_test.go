@@ -33,6 +33,11 @@ func TestAStoppedRunOfVersionOneOpens(t *testing.T) {
 		t.Errorf("%q from %+v", table, output)
 	}
 
+	result, err := ReadResult(dir)
+	if must(t, err); result.Status != "blocked" || result.Question != "More?" || result.Writes[0].Status != 200 || len(result.Files) != 2 || result.Data == nil {
+		t.Errorf("the result is %+v", result)
+	}
+
 	record, err := evidence.OpenRecord(filepath.Join(dir, recordFile), func(text string) string { return text })
 	must(t, err)
 	var files, remarks, writes int
@@ -46,12 +51,13 @@ func TestAStoppedRunOfVersionOneOpens(t *testing.T) {
 
 func TestARunOfANewerVersionIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	for _, name := range []string{logFile, outputFile} {
+	for _, name := range []string{logFile, outputFile, resultFile} {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(`{"version":2}`+"\n"), 0o600))
 	}
 	_, logErr := loadRun(dir)
 	_, outputErr := ReadOutput(dir)
-	for _, err := range []error{logErr, outputErr} {
+	_, resultErr := ReadResult(dir)
+	for _, err := range []error{logErr, outputErr, resultErr} {
 		if err == nil || !strings.Contains(err.Error(), "upgrade") {
 			t.Error(err)
 		}

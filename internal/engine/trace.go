@@ -56,6 +56,9 @@ func (j *Job) endTrace(status string) {
 	if j.Trace == nil {
 		return
 	}
+	if err := j.storeResult(); err != nil {
+		j.warn("the result could not be kept with the trace: " + err.Error())
+	}
 	if err := j.Trace.Close(status); err != nil {
 		j.warn("the trace is incomplete: " + err.Error())
 	}
@@ -80,6 +83,7 @@ func StepOf(e event.Event, mask func(string) string) trace.Step {
 func (j *Job) recordStep(e event.Event) {
 	if e.Kind == event.End && j.Trace != nil {
 		j.Trace.SetVerified(e.Result.Verified)
+		j.keepResult(e.Result)
 	}
 	if e.Kind != event.Result || j.Trace == nil {
 		return

@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/textutil"
 	"github.com/errand/errand/internal/trace"
@@ -21,7 +24,12 @@ type Run struct {
 	Turns   []Turn       `json:"turns"`
 	Steps   []trace.Step `json:"steps"`
 	Savable bool         `json:"savable" doc:"It can be kept as a procedure."`
+	// Result is absent while the run lasts, and for one that only read a source.
+	Result *job.Result `json:"result,omitempty" doc:"How it ended, with its receipt, data and files."`
 }
+
+// crashed is the status of a run whose process died. Its trace has none.
+const crashed = "crashed"
 
 // Turn is one request to a model.
 type Turn struct {
@@ -61,6 +69,9 @@ func (s *Server) addRuns() {
 		Limit  int    `query:"limit" default:"50" minimum:"1" maximum:"10000"`
 	}) (RunList, error) {
 		infos, err := trace.List(engine.TraceRoot(s.options.Config))
+		for i, info := range infos {
+			infos[i].Status = s.statusOf(info)
+		}
 		infos = slices.DeleteFunc(infos, func(info trace.Info) bool {
 			about := strings.ToLower(info.Task + " " + info.Status + " " + info.ID)
 			return slices.ContainsFunc(strings.Fields(strings.ToLower(in.Search)), func(word string) bool { return !strings.Contains(about, word) })
@@ -103,7 +114,56 @@ func (s *Server) findRun(id string) (dir string, info trace.Info, err error) {
 	if !found {
 		return "", info, huma.Error404NotFound("there is no such run; old ones are removed")
 	}
+	info.Status = s.statusOf(info)
 	return dir, info, nil
+}
+
+func (s *Server) statusOf(info trace.Info) string {
+	if info.Status == "" && trace.Crashed(filepath.Join(engine.TraceRoot(s.options.Config), info.ID)) {
+		return crashed
+	}
+	return info.Status
+}
+
+// resultOfRun tells how a run ended. One that kept no result, as those of earlier releases, may have it in its conversation.
+func (s *Server) resultOfRun(ctx context.Context, dir string, info trace.Info, calls []trace.Call) (*job.Result, error) {
+	switch info.Status {
+	case "":
+		return nil, nil
+	case crashed:
+		return engine.CrashedResult(dir), nil
+	}
+	result, err := engine.ReadResult(dir)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return result, err
+	}
+	if result = s.toldResult(ctx, info); result != nil || info.Status == string(job.Done) {
+		return result, nil
+	}
+	if len(calls) > 0 && calls[len(calls)-1].Error != "" {
+		return failure(calls[len(calls)-1].Error), nil
+	}
+	return nil, nil
+}
+
+// toldResult is the result at the end of the run's turn, or nil.
+func (s *Server) toldResult(ctx context.Context, info trace.Info) *job.Result {
+	if info.Conversation == "" {
+		return nil
+	}
+	chats, err := s.store()
+	if err != nil {
+		return nil
+	}
+	events, _, _ := storedEvents(ctx, chats, info.Conversation, 0) // without them, the run still has its timeline
+	found := false
+	for _, event := range events {
+		found = found || event.Run == info.ID
+		if found && event.Kind == "end" {
+			return event.Result
+		}
+	}
+	return nil
 }
 
 func (s *Server) readRun(id string) (dir string, info trace.Info, calls []trace.Call, err error) {
@@ -117,7 +177,7 @@ func (s *Server) readRun(id string) (dir string, info trace.Info, calls []trace.
 	return dir, info, calls, err
 }
 
-func (s *Server) getRun(_ context.Context, in *byID) (*Run, error) {
+func (s *Server) getRun(ctx context.Context, in *byID) (*Run, error) {
 	dir, info, calls, err := s.readRun(in.ID)
 	if err != nil {
 		return nil, err
@@ -133,6 +193,9 @@ func (s *Server) getRun(_ context.Context, in *byID) (*Run, error) {
 			turn.Same = trace.Likeness(*before, call)
 		}
 		run.Turns = append(run.Turns, turn)
+	}
+	if run.Result, err = s.resultOfRun(ctx, dir, info, calls); err != nil {
+		return nil, err
 	}
 	run.Steps, err = trace.Steps(dir, calls)
 	return run, err

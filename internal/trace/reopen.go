@@ -21,11 +21,13 @@ func Reopen(dir string, secrets []string) (*Trace, error) {
 	calls, callsErr := wholeLines(t.Path())
 	steps, stepsErr := wholeLines(filepath.Join(dir, stepsFile))
 	t.info.Calls, t.steps = calls, steps
+	t.markAlive()
 	err := errors.Join(callsErr, stepsErr, t.writeInfo())
 	if err == nil {
 		t.file, err = os.OpenFile(t.Path(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	}
 	if err != nil {
+		t.markEnded()
 		return nil, err
 	}
 	return t, nil

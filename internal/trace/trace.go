@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/plainjson"
 	"github.com/errand/errand/internal/secret"
@@ -96,6 +98,7 @@ type Trace struct {
 	mu      sync.Mutex
 	info    Info
 	file    *os.File
+	alive   *flock.Flock
 	err     error // the first failure to write
 	pending int
 	steps   int
@@ -113,12 +116,14 @@ func Start(root, command, task string, secrets []string) (*Trace, error) {
 	t.keys = t.keys.WithKeys("[masked]", secrets...)
 	err := os.MkdirAll(t.dir, 0o700)
 	if err == nil {
+		t.markAlive()
 		err = t.writeInfo()
 	}
 	if err == nil {
 		t.file, err = os.OpenFile(t.Path(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	}
 	if err != nil {
+		t.markEnded()
 		return nil, err
 	}
 	return t, nil
@@ -209,6 +214,7 @@ func (t *Trace) Close(status string) error {
 	t.note(t.writeInfo())
 	t.note(t.file.Close())
 	t.file = nil
+	t.markEnded()
 	return t.err
 }
 

@@ -10,6 +10,7 @@ import { useLoad } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Page, Stats } from '../ui/layout';
 import { Empty, Loaded, Problem, StatusBadge, VerifiedBadge, Warning } from '../ui/states';
+import { Ending } from './Ending';
 import { Picture } from './Picture';
 import { Sight } from './Sight';
 
@@ -17,8 +18,7 @@ const kinds: Record<string, string> = { run: 'Task', ask: 'Question' };
 
 export const kindOf = (run: Api['TraceInfo']) => kinds[run.command] ?? stepName(run.command);
 
-/** A run that was killed has no status either. */
-export const statusOf = (run: Api['TraceInfo']) => run.status ?? (Date.now() - Date.parse(run.started) < 3_600_000 ? 'running' : 'unfinished');
+export const statusOf = (run: Api['TraceInfo']) => run.status ?? 'running';
 
 const sent = (usage: Api['LlmUsage']) => usage.input_tokens + usage.cached_tokens + usage.cache_write_tokens;
 
@@ -43,7 +43,7 @@ function Timeline({ run }: { run: Api['Run'] }) {
   const [seen, setSeen] = useState(0);
   const stepsOf = (turn: number) => run.steps.filter((step) => step.turn === turn).map((step) => <Step key={step.n} run={run.id} step={step} />);
   const unasked = stepsOf(0);
-  if (!run.turns.length && !unasked.length) return <Empty icon="runs" title="Nothing is on record">No model was asked in this run.</Empty>;
+  if (!run.turns.length && !unasked.length) return <Empty icon="runs" title="No steps are on record">{run.status ? 'No model had answered when it ended.' : 'The first will appear here.'}</Empty>;
   return (
     <>
       <ol class="timeline" aria-label="Timeline">
@@ -86,6 +86,7 @@ export function RunPage({ id }: { id: string }) {
       <Loaded load={load}>
         {(run) => (
           <>
+            {run.result && <Ending run={run} result={run.result} />}
             <Stats
               figures={{
                 Steps: run.steps.length,

@@ -83,6 +83,7 @@ const statuses: Record<string, [Tone, string]> = {
   failed: ['bad', 'Failed'],
   running: ['info', 'Running'],
   interrupted: ['plain', 'Stopped'],
+  crashed: ['bad', 'Cut off'],
 };
 
 /** Says whether a verdict stands behind a result that claims to have done something. */
