@@ -73,7 +73,8 @@ func CheckHosts(hosts []string) error {
 	return err
 }
 
-func (s *Secret) checkValue() error {
+// CheckValue refuses a value that could not be masked or make codes. An otpauth:// address sets TOTP.
+func (s *Secret) CheckValue() error {
 	s.TOTP = s.TOTP || isTOTPAddress(s.Value)
 	if s.TOTP {
 		_, err := parseTOTP(s.Value)
@@ -131,7 +132,7 @@ func (s Store) List() ([]Secret, error) {
 
 // Set adds or replaces a secret, and says where its value went. With no Place, that is the keyring if one works.
 func (s Store) Set(secret Secret) (Place, error) {
-	if err := errors.Join(CheckName(secret.Name), CheckHosts(secret.Hosts), secret.checkValue()); err != nil {
+	if err := errors.Join(CheckName(secret.Name), CheckHosts(secret.Hosts), secret.CheckValue()); err != nil {
 		return "", err
 	}
 	secret.Name = strings.ToUpper(secret.Name)

@@ -86,7 +86,7 @@ func (v *Vault) refresh() {
 		v.entries[e.Name] = e
 		e.Value, e.problem = v.store.valueOf(secret)
 		if e.problem == nil {
-			e.problem = e.checkValue()
+			e.problem = e.CheckValue()
 		}
 		if e.problem != nil {
 			continue

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"encoding/json"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -45,13 +44,6 @@ type screen struct {
 	frames  int
 }
 
-// Browser is one that can be watched.
-type Browser struct {
-	Name         string `json:"name"`
-	Title        string `json:"title"`
-	Conversation string `json:"conversation,omitempty"`
-}
-
 // Show puts a session in the live view until hide is called, in place of any other of that name.
 func (s *Server) Show(name, title string, session *browser.Session) (hide func()) {
 	return s.show(&screen{Browser: Browser{Name: name, Title: title}, session: session})
@@ -59,6 +51,7 @@ func (s *Server) Show(name, title string, session *browser.Session) (hide func()
 
 func (s *Server) show(sc *screen) (hide func()) {
 	sc.life, sc.hide = context.WithCancel(s.life)
+	sc.Opened = time.Now()
 	sc.viewers = map[chan struct{}]bool{}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -92,15 +85,7 @@ type Handover struct {
 }
 
 func (s *Server) addLiveView() {
-	route(s, "GET /v1/browsers", "List the browsers that can be watched", func(context.Context, *struct{}) ([]Browser, error) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		all := []Browser{}
-		for _, name := range slices.Sorted(maps.Keys(s.screens)) {
-			all = append(all, s.screens[name].Browser)
-		}
-		return all, nil
-	})
+	s.addBrowsers()
 	action(s, "PUT /v1/browsers/{name}/control", "Pause a browser, take it over or hand it back", func(ctx context.Context, in *struct {
 		Name string `path:"name"`
 		Body Handover

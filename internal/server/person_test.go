@@ -53,7 +53,7 @@ func (w *world) sitAt(page *relaytest.Page, sizes [2]int) *person {
 		for (const kind of ['error', 'unhandledrejection', 'securitypolicyviolation'])
 			addEventListener(kind, (e) => faults.push(kind + ' ' + (e.message ?? e.reason ?? e.blockedURI)));
 		window.named = (name) => {
-			const all = [...(document.querySelector('dialog[open]') ?? document).querySelectorAll('button, a, label, summary, [aria-label]')];
+			const all = [...([...document.querySelectorAll('dialog[open]')].at(-1) ?? document).querySelectorAll('button, a, label, summary, [aria-label]')];
 			const found = all.findLast((e) => (e.ariaLabel ?? e.textContent).trim() === name && e.checkVisibility() && !e.disabled && !e.matches('nav, section, [role]'));
 			return found?.control ?? found;
 		}; 0`, nil)

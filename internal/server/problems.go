@@ -66,3 +66,9 @@ func refusedByHuma(_ huma.Context, status int, detail string, errs ...error) hum
 func badField(field, advice string) error {
 	return huma.Error422UnprocessableEntity(advice, &huma.ErrorDetail{Location: "body." + field, Message: advice})
 }
+
+// nameInUse refuses to add something under a name that another has. A form tells it from other conflicts by its field.
+func nameInUse(what string) error {
+	advice := "there is " + what + " of that name already"
+	return huma.Error409Conflict(advice, &huma.ErrorDetail{Location: "path.name", Message: advice})
+}

@@ -2,7 +2,10 @@ package server
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -22,6 +25,7 @@ type Procedure struct {
 	Steps     []string   `json:"steps"`
 	Writes    []string   `json:"writes"`
 	Source    string     `json:"source" doc:"Its YAML."`
+	Digest    string     `json:"digest" doc:"It changes whenever the source does."`
 	Error     string     `json:"error,omitempty"`
 }
 
@@ -38,6 +42,8 @@ type Variable struct {
 type Revision struct {
 	Run    string `json:"run,omitempty" doc:"The id of a run that is savable."`
 	Source string `json:"source,omitempty" doc:"YAML."`
+	// Replaces keeps a stale editor from undoing another's work.
+	Replaces *string `json:"replaces,omitempty" doc:"The digest of the procedure that this was made from, or empty if the name must be new. If it is another by now, the answer is 409."`
 }
 
 type byName struct {
@@ -71,21 +77,54 @@ func invalid(err error) error {
 
 func (s *Server) describeProcedure(name string) Procedure {
 	described := Procedure{Name: name, Variables: []Variable{}, Steps: []string{}, Writes: []string{}}
+	source, _ := s.procedures().Source(name) // Load meets the same error
+	described.Source, described.Digest = string(source), digestOf(source)
 	p, err := s.procedures().Load(name)
 	if err != nil {
-		source, _ := s.procedures().Source(name) // the error has been told
-		described.Error, described.Source = err.Error(), string(source)
+		described.Error = faultOf(err)
 		return described
 	}
-	described.Revision, described.Task, described.Source = p.Revision, p.Task, string(p.Source)
+	described.Revision, described.Task = p.Revision, p.Task
 	described.Writes = append(described.Writes, p.Writes()...)
 	for _, v := range p.Variables {
-		described.Variables = append(described.Variables, Variable(v))
+		required := v.Required && s.options.Config.Getenv("ERRAND_VAR_"+strings.ToUpper(v.Name)) == ""
+		described.Variables = append(described.Variables, Variable{Name: v.Name, Default: v.Default, Required: required, Secret: v.Secret, Description: v.Description})
 	}
 	for _, step := range p.Steps {
 		described.Steps = append(described.Steps, step.String())
 	}
 	return described
+}
+
+// digestOf is empty for a procedure that doesn't exist.
+func digestOf(source []byte) string {
+	if source == nil {
+		return ""
+	}
+	sum := sha256.Sum256(source)
+	return hex.EncodeToString(sum[:8])
+}
+
+// faultOf names the line of a fault as an editor does, without the file.
+func faultOf(err error) string {
+	if fault, ok := errors.AsType[*procedure.Error](err); ok {
+		return fmt.Sprintf("line %d: %s", max(fault.Line, 1), fault.Message)
+	}
+	return err.Error()
+}
+
+// checkReplaces refuses to save over a procedure that the sender has not seen.
+func (s *Server) checkReplaces(name string, replaces *string) error {
+	source, _ := s.procedures().Source(name) // there may be none
+	switch {
+	case replaces == nil || *replaces == digestOf(source):
+		return nil
+	case *replaces == "":
+		return nameInUse("a procedure")
+	case source == nil:
+		return huma.Error409Conflict("the procedure has been deleted since you opened it")
+	}
+	return huma.Error409Conflict("the procedure has been changed since you opened it")
 }
 
 func (s *Server) addProcedures() {
@@ -117,8 +156,20 @@ func (s *Server) addProcedures() {
 func (s *Server) saveProcedure(name string, revision Revision) (*procedure.Saved, error) {
 	if (revision.Run == "") == (revision.Source == "") {
 		return nil, huma.Error422UnprocessableEntity("give either run or source")
-	} else if revision.Run == "" {
+	}
+	if err := procedure.CheckName(name); err != nil {
+		return nil, badField("name", err.Error())
+	}
+	s.editing.Lock()
+	defer s.editing.Unlock()
+	if err := s.checkReplaces(name, revision.Replaces); err != nil {
+		return nil, err
+	}
+	if revision.Run == "" {
 		saved, err := s.procedures().SaveSource(name, []byte(revision.Source))
+		if _, inSource := errors.AsType[*procedure.Error](err); inSource {
+			return nil, badField("source", faultOf(err))
+		}
 		return saved, invalid(err)
 	}
 	dir, _, err := s.findRun(revision.Run)
@@ -134,4 +185,21 @@ func (s *Server) saveProcedure(name string, revision Revision) (*procedure.Saved
 	p.Name = name
 	saved, err := s.procedures().Save(p)
 	return saved, invalid(err)
+}
+
+// checkValues refuses a replay that lacks a required value. Binding the values would too, but would advise a flag.
+func (s *Server) checkValues(name string, values map[string]string) error {
+	if err := s.hasProcedure(name); err != nil {
+		return err
+	}
+	for _, variable := range s.describeProcedure(name).Variables {
+		given := false
+		for key, value := range values {
+			given = given || strings.EqualFold(key, variable.Name) && strings.TrimSpace(value) != ""
+		}
+		if variable.Required && !given {
+			return badField("values."+variable.Name, name+" needs a value for "+variable.Name)
+		}
+	}
+	return nil
 }

@@ -3,16 +3,16 @@ package server
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
+	"net"
+	"net/http"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/errand/errand/internal/config"
-	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/read/search"
 	"github.com/errand/errand/internal/textutil"
-	"github.com/errand/errand/internal/tool/mcpclient"
 	"github.com/errand/errand/internal/tool/toolbox"
 )
 
@@ -43,22 +43,6 @@ type Tool struct {
 	ReadOnly    bool   `json:"read_only"`
 }
 
-// MCPServer is one that errand takes tools from. Its arguments, headers and environment may hold keys, and are left out.
-type MCPServer struct {
-	Name    string `json:"name"`
-	Where   string `json:"where" doc:"Its command or its host."`
-	Problem string `json:"problem,omitempty"`
-}
-
-// NewMCPServer has either a command or a url.
-type NewMCPServer struct {
-	Command string            `json:"command,omitempty"`
-	Args    []string          `json:"args,omitempty"`
-	Env     map[string]string `json:"env,omitempty"`
-	URL     string            `json:"url,omitempty"`
-	Headers map[string]string `json:"headers,omitempty"`
-}
-
 // withConfig makes a handler of one that takes no input but the settings.
 func withConfig[Out any](s *Server, handle func(context.Context, *config.Config) (Out, error)) func(context.Context, *struct{}) (Out, error) {
 	return func(ctx context.Context, _ *struct{}) (out Out, err error) {
@@ -84,30 +68,70 @@ func (s *Server) addToolSettings() {
 	}))
 	action(s, "PUT /v1/settings/search", "Set the search service", s.setSearch)
 	route(s, "GET /v1/settings/tools", "List the tools", withConfig(s, listTools))
-	route(s, "GET /v1/settings/mcp", "List MCP servers", withConfig(s, listMCPServers))
-	action(s, "PUT /v1/settings/mcp/{name}", "Add an MCP server", func(_ context.Context, in *struct {
-		Name string `path:"name" pattern:"^[A-Za-z0-9_-]+$" patternDescription:"letters, digits, - and _" maxLength:"64"`
-		Body NewMCPServer
-	}) error {
-		entry, _ := json.Marshal(in.Body) // plain data
-		return invalid(mcpclient.Set(cfg, in.Name, entry))
-	})
-	action(s, "DELETE /v1/settings/mcp/{name}", "Remove an MCP server", func(_ context.Context, in *byName) error {
-		return invalid(mcpclient.Set(cfg, in.Name, nil))
-	})
+	s.addMCPSettings()
 }
 
-func (s *Server) setSearch(_ context.Context, in *struct{ Body Search }) error {
+func (s *Server) setSearch(ctx context.Context, in *struct {
+	Test bool `query:"test" doc:"Make one search first, and save only if it works."`
+	Body Search
+}) error {
 	cfg, err := s.config()
 	if err != nil {
 		return err
 	}
-	changes := []config.Change{{Key: "tools.search.service", Value: in.Body.Service}, {Key: "tools.search.url", Value: strings.TrimSpace(in.Body.URL)}}
+	service, key, address := in.Body.Service, strings.TrimSpace(in.Body.Key), strings.TrimSpace(in.Body.URL)
+	if address != "" && !config.IsHTTPURL(address) {
+		return badField("url", "write the whole address, beginning with https:// or http://, like http://localhost:8888")
+	}
+	if err := checkKey(key); err != nil {
+		return err
+	}
+	changes := []config.Change{{Key: "tools.search.service", Value: service}, {Key: "tools.search.url", Value: address}}
 	// One service's key is never sent to another.
-	if key := strings.TrimSpace(in.Body.Key); key != "" || in.Body.Service != cfg.Tools.Search.Service {
+	if key != "" || service != cfg.Tools.Search.Service {
 		changes = append(changes, config.Change{Key: "tools.search.key", Value: key})
 	}
+	changed, err := cfg.With(changes...)
+	if fault, ok := errors.AsType[*config.Error](err); ok && fault.Key == "tools.search.key" {
+		return badField("key", service+" needs it: paste the key from your account there")
+	} else if ok && fault.Key == "tools.search.url" {
+		return badField("url", service+" needs it: give the address of your server")
+	} else if err != nil {
+		return invalid(err)
+	}
+	if in.Test && service != "none" {
+		if err := trySearch(ctx, changed.Tools.Search); err != nil {
+			return err
+		}
+	}
 	return invalid(cfg.Save(changes...))
+}
+
+func trySearch(ctx context.Context, settings config.Search) error {
+	client, err := search.New(settings.Service, settings.Key, settings.URL)
+	if err == nil {
+		_, err = client.Search(ctx, "weather", 1)
+	}
+	refusal, refused := errors.AsType[*search.Refusal](err)
+	switch {
+	case err == nil:
+		return nil
+	case refused && refusal.BadKey:
+		return badField("key", "the service refused that key; check that all of it was copied, and that it is for this service")
+	case isUnreachable(err) && settings.URL != "":
+		return badField("url", "nothing answers there; check the address, and that the server is running")
+	case isUnreachable(err):
+		return huma.Error422UnprocessableEntity("the service can't be reached; check the network of errand's computer")
+	case settings.URL != "" && (!refused || refusal.Status == http.StatusNotFound):
+		return badField("url", "what answers there is no search service; give the address of the server's front page")
+	}
+	return invalid(err)
+}
+
+// isUnreachable reports whether no connection could be made.
+func isUnreachable(err error) bool {
+	_, is := errors.AsType[*net.OpError](err)
+	return is
 }
 
 func listTools(ctx context.Context, cfg *config.Config) (*Tools, error) {
@@ -118,20 +142,4 @@ func listTools(ctx context.Context, cfg *config.Config) (*Tools, error) {
 		list.Tools = append(list.Tools, Tool{t.Spec().Name, textutil.Clip(t.Spec().Description, 300), t.Spec().ReadOnly})
 	}
 	return list, nil
-}
-
-func listMCPServers(_ context.Context, cfg *config.Config) ([]MCPServer, error) {
-	entries, faults := mcpclient.Entries(cfg)
-	if len(faults) > 0 {
-		return nil, huma.Error409Conflict(errors.Join(faults...).Error())
-	}
-	all := []MCPServer{}
-	for _, entry := range entries {
-		server := MCPServer{Name: entry.Name, Where: cmp.Or(entry.Command, guard.HostOf(entry.URL))}
-		if entry.Err != nil {
-			server.Problem = entry.Err.Error()
-		}
-		all = append(all, server)
-	}
-	return all, nil
 }

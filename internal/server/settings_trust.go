@@ -2,11 +2,10 @@ package server
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"strings"
-
-	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/guard"
@@ -50,11 +49,9 @@ func (s *Server) addTrustSettings() {
 		if config.IsHTTPURL(site) {
 			site = guard.HostOf(site)
 		}
-		if site == "" || strings.ContainsAny(site, `,/\ `) || site == "." {
-			return huma.Error422UnprocessableEntity("give one host, like example.com, example.com:8080 or *.example.com")
-		}
-		if _, err := guard.Parse(guard.Spec{Allow: []string{site}}); err != nil {
-			return invalid(err)
+		_, err := guard.Parse(guard.Spec{Allow: []string{site}})
+		if err != nil || site == "" || strings.ContainsAny(site, `,/\ `) || site == "." {
+			return badField("site", "give one host, like example.com, example.com:8080 or *.example.com")
 		}
 		return home.Approve(site)
 	})
@@ -73,12 +70,47 @@ func (s *Server) addTrustSettings() {
 	})
 	action(s, "PUT /v1/settings/secrets/{name}", "Set a secret", func(_ context.Context, in *struct {
 		Name string `path:"name"`
+		New  bool   `query:"new" doc:"Answer 409 if the name is in use."`
 		Body NewSecret
 	}) error {
-		_, err := store.Set(secret.Secret{Name: in.Name, Value: in.Body.Value, Hosts: in.Body.Hosts, TOTP: in.Body.TOTP})
+		given, err := checkSecret(in.Name, in.Body)
+		if err != nil {
+			return err
+		}
+		s.editing.Lock()
+		defer s.editing.Unlock()
+		stored, _ := store.List() // Set reports a broken store
+		if in.New && slices.ContainsFunc(stored, func(other secret.Secret) bool { return strings.EqualFold(other.Name, in.Name) }) {
+			return nameInUse("a secret")
+		}
+		_, err = store.Set(given)
 		return invalid(err)
 	})
 	action(s, "DELETE /v1/settings/secrets/{name}", "Delete a secret", func(_ context.Context, in *byName) error {
 		return invalid(store.Remove(in.Name))
 	})
+}
+
+// checkSecret finds the field that is wrong. The address of a page stands for its host.
+func checkSecret(name string, given NewSecret) (secret.Secret, error) {
+	checked := secret.Secret{Name: name, Value: given.Value, TOTP: given.TOTP}
+	if err := secret.CheckName(name); err != nil {
+		return checked, badField("name", err.Error())
+	}
+	for _, host := range given.Hosts {
+		if config.IsHTTPURL(host) && secret.CheckHosts([]string{host}) != nil {
+			host = guard.HostOf(host)
+		}
+		checked.Hosts = append(checked.Hosts, host)
+	}
+	err := secret.CheckHosts(checked.Hosts)
+	if malformed, ok := errors.AsType[*guard.PatternError](err); ok {
+		return checked, badField("hosts", malformed.Problem())
+	} else if err != nil {
+		return checked, badField("hosts", "name the host that it may be typed on, like example.com or *.example.com; a secret can't be for every host")
+	}
+	if err := checked.CheckValue(); err != nil {
+		return checked, badField("value", err.Error())
+	}
+	return checked, nil
 }

@@ -66,8 +66,10 @@ func newWorld(t *testing.T) *world {
 	site := http.NewServeMux()
 	site.HandleFunc("/kettle", func(rw http.ResponseWriter, r *http.Request) { http.ServeFile(rw, r, "testdata/shop.html") })
 	for path, text := range map[string]string{
-		"/film":     `<!doctype html><title>Caring for a kettle</title><h1>Caring for a kettle</h1><video controls><track kind="captions" src="/film.vtt"></video>`,
-		"/engrave":  `<!doctype html><title>Engraving</title><script>fetch('/reserve', {method: 'POST', body: new URLSearchParams({who: prompt('Which name?', 'Ada')})})</script>`,
+		"/film":    `<!doctype html><title>Caring for a kettle</title><h1>Caring for a kettle</h1><video controls><track kind="captions" src="/film.vtt"></video>`,
+		"/engrave": `<!doctype html><title>Engraving</title><script>fetch('/reserve', {method: 'POST', body: new URLSearchParams({who: prompt('Which name?', 'Ada')})})</script>`,
+		"/inscribe": `<!doctype html><title>Inscription</title><label>Inscription <textarea id=t></textarea></label><p id=o></p>
+			<button onclick="fetch('/reserve', {method: 'POST', body: new URLSearchParams({who: t.value})}).then(async (r) => o.textContent = await r.text())">Order</button>`,
 		"/gift":     `<!doctype html><title>Gift</title><a href="/engrave" target="_blank" style="position: fixed; inset: 0">Engrave it</a>`,
 		"/film.vtt": "WEBVTT\n\n00:02.000 --> 00:06.000\nFirst fill it with vinegar.\n\n01:15.000 --> 01:19.000\nThen rinse it twice with cold water.\n",
 	} {

@@ -117,13 +117,19 @@ type Provider struct {
 	HasKey  bool   `json:"has_key"`
 	// Usual is the model that it gives unless one is named.
 	Usual string `json:"usual,omitempty"`
+	// KeyVariable is the variable of the environment that its key comes from, if one does.
+	KeyVariable string `json:"key_variable,omitempty"`
 }
 
 // Providers lists the presets and then the user's own, without any whose settings are at fault.
 func Providers(cfg *config.Config) (all []Provider) {
 	for _, name := range providerNames(cfg) {
 		if p, err := findProvider(cfg, name); err == nil {
-			all = append(all, Provider{name, (&wire.Client{Endpoint: p.endpoint}).Address(""), p.local, p.endpoint.Key != "", p.usual(Smart)})
+			listed := Provider{Name: name, Address: (&wire.Client{Endpoint: p.endpoint}).Address(""), Local: p.local, HasKey: p.endpoint.Key != "", Usual: p.usual(Smart)}
+			if cfg.Getenv(p.endpoint.KeyName) != "" {
+				listed.KeyVariable = p.endpoint.KeyName
+			}
+			all = append(all, listed)
 		}
 	}
 	return all

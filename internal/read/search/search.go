@@ -134,6 +134,19 @@ func retryAfter(r reply) (wait time.Duration, again bool) {
 	return wait, wait <= maxRetryWait
 }
 
+// Refusal is a service's answer that holds no results.
+type Refusal struct {
+	Service string
+	Status  int
+	Cause   string
+	// BadKey means that the key is to blame.
+	BadKey bool
+}
+
+func (r *Refusal) Error() string {
+	return fmt.Sprintf("%s answered HTTP %d: %s", r.Service, r.Status, r.Cause)
+}
+
 func (c *Client) refusal(status int, body string) error {
 	cause := c.service.explain(status, body)
 	switch {
@@ -143,7 +156,7 @@ func (c *Client) refusal(status int, body string) error {
 	default:
 		cause = textutil.OneLine(new(secret.Masker).With(c.key, "[key]").Mask(body), 200)
 	}
-	return fmt.Errorf("%s answered HTTP %d: %s", c.name, status, cause)
+	return &Refusal{Service: c.name, Status: status, Cause: cause, BadKey: strings.HasPrefix(cause, badKey)}
 }
 
 // tidy drops repeats and what is not a web page, and puts each field on one short line.

@@ -63,6 +63,24 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 // Entries reads mcp.json in the home and the files of tools.mcp.files, of which a later one wins a name.
 // A broken file is reported, and doesn't hide the others.
 func Entries(cfg *config.Config) ([]Entry, []error) {
+	byName, faults := readFiles(cfg)
+	var entries []Entry
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		if !byName[name].Disabled {
+			entries = append(entries, byName[name])
+		}
+	}
+	return entries, faults
+}
+
+// Listed reports whether a name is in use, if only by a server that is disabled.
+func Listed(cfg *config.Config, name string) bool {
+	byName, _ := readFiles(cfg)
+	_, listed := byName[name]
+	return listed
+}
+
+func readFiles(cfg *config.Config) (map[string]Entry, []error) {
 	byName := map[string]Entry{}
 	var faults []error
 	for i, path := range append([]string{"mcp.json"}, cfg.Tools.MCP.Files...) {
@@ -83,13 +101,7 @@ func Entries(cfg *config.Config) ([]Entry, []error) {
 			faults = append(faults, err)
 		}
 	}
-	var entries []Entry
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		if !byName[name].Disabled {
-			entries = append(entries, byName[name])
-		}
-	}
-	return entries, faults
+	return byName, faults
 }
 
 func readFile(path string, getenv func(string) string, into map[string]Entry) error {

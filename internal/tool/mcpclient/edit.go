@@ -11,12 +11,21 @@ import (
 	"github.com/errand/errand/internal/config"
 )
 
+// Parse reads one entry as mcp.json would hold it.
+func Parse(cfg *config.Config, name string, entry json.RawMessage) (Entry, error) {
+	parsed := Entry{Name: name}
+	if err := json.Unmarshal(entry, &parsed); err != nil {
+		return parsed, err
+	}
+	err := parsed.finish(cfg.Getenv)
+	return parsed, err
+}
+
 // Set puts an entry into mcp.json in the home or, given nil, takes it out. The file's other keys stay.
 func Set(cfg *config.Config, name string, entry json.RawMessage) error {
 	const file, list = "mcp.json", "mcpServers"
 	if entry != nil {
-		var parsed Entry
-		if err := errors.Join(json.Unmarshal(entry, &parsed), parsed.finish(cfg.Getenv)); err != nil {
+		if _, err := Parse(cfg, name, entry); err != nil {
 			return err
 		}
 	}

@@ -18,6 +18,9 @@ import (
 
 const maxBodyBytes = 16 << 20
 
+// ErrKeyRefused means that a remote server did not accept the key in its entry.
+var ErrKeyRefused = errors.New("it answered HTTP 401: check the Authorization header of its entry")
+
 // remote is the wire to a server on HTTP. It adds the entry's headers, or the stored sign-in's token.
 type remote struct {
 	entry   Entry
@@ -119,7 +122,7 @@ func (r *remote) send(original *http.Request) (*http.Response, error) {
 		_, _ = io.CopyN(io.Discard, resp.Body, 1<<16)
 		_ = resp.Body.Close()
 		if hasOwnKey {
-			return nil, errors.New("it answered HTTP 401: check the Authorization header of its entry")
+			return nil, ErrKeyRefused
 		}
 		if sent == "" || refused != "" {
 			return nil, missing

@@ -16,6 +16,9 @@ import (
 
 const maxTools = 500
 
+// ErrNoAnswer means that a server did not list its tools in time.
+var ErrNoAnswer = errors.New("it did not answer")
+
 // Server is one MCP server. If it dies, the next call starts it again. It is safe for concurrent use.
 type Server struct {
 	cfg   *config.Config
@@ -59,7 +62,7 @@ func Open(ctx context.Context, cfg *config.Config, entry Entry) (*Server, error)
 	if err := s.list(ctx); err != nil {
 		s.Close()
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			err = fmt.Errorf("it did not answer within %s (tools.mcp.start_timeout)", timeout)
+			err = fmt.Errorf("%w within %s (tools.mcp.start_timeout)", ErrNoAnswer, timeout)
 		}
 		return nil, fmt.Errorf("MCP server %s: %w", entry.Name, err)
 	}

@@ -1,47 +1,16 @@
 import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { stepName } from '../chat/Activity';
-import { Button, Delete, Dialog, Field, Form } from '../ui/controls';
+import { Button, Delete } from '../ui/controls';
+import { hasDraft } from '../ui/drafts';
 import { count } from '../ui/format';
 import { useLoad } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Badge, Empty, Loaded, Problem } from '../ui/states';
+import { Editor, editKey } from './Editor';
+import { type Replay, ReplayDialog } from './ReplayDialog';
 
 type Procedure = Api['Procedure'];
-type Replay = (name: string, values: Record<string, string>) => Promise<unknown>;
-
-function Values({ procedure, onReplay, onClose }: { procedure: Procedure; onReplay: Replay; onClose: () => void }) {
-  const [values, setValues] = useState<Record<string, string>>({});
-  return (
-    <Dialog title={`Replay ${procedure.name}`} onClose={onClose}>
-      <Form action="Replay" onSubmit={() => onReplay(procedure.name, values)} onCancel={onClose}>
-        {procedure.variables.map((variable) => (
-          <Field
-            key={variable.name}
-            label={stepName('', variable.name)}
-            hint={variable.description}
-            type={variable.secret ? 'password' : 'text'}
-            value={values[variable.name] ?? variable.default}
-            onInput={(value) => setValues((old) => ({ ...old, [variable.name]: value }))}
-          />
-        ))}
-        <p class="muted">{procedure.writes.length ? `It makes ${count(procedure.writes.length, 'change')} on the site.` : 'It declares no change on the site.'}</p>
-      </Form>
-    </Dialog>
-  );
-}
-
-function Editor({ procedure, onClose }: { procedure: Procedure; onClose: () => void }) {
-  const [source, setSource] = useState(procedure.source);
-  return (
-    <Dialog wide title={`Edit ${procedure.name}`} onClose={onClose}>
-      <Form action="Save as a new revision" onCancel={onClose} onSubmit={() => api.put(at`/v1/procedures/${procedure.name}`, { source }).then(onClose)}>
-        <Field label="YAML" rows={20} value={source} onInput={setSource} />
-      </Form>
-    </Dialog>
-  );
-}
 
 function Entry({ procedure, onReplay, onChange }: { procedure: Procedure; onReplay: Replay; onChange: () => void }) {
   const [dialog, setDialog] = useState<'replay' | 'edit'>();
@@ -56,6 +25,7 @@ function Entry({ procedure, onReplay, onChange }: { procedure: Procedure; onRepl
         <div class="row">
           <h2>{name}</h2>
           {error ? <Badge tone="bad">Broken</Badge> : <Badge>Revision {procedure.revision}</Badge>}
+          {!dialog && hasDraft(editKey(name)) && <Badge tone="warn">Unsaved edit</Badge>}
         </div>
         <p class="muted">{procedure.task}</p>
       </div>
@@ -79,7 +49,7 @@ function Entry({ procedure, onReplay, onChange }: { procedure: Procedure; onRepl
         <span class="grow" />
         <Delete what={name} consequence="It leaves this list. Its saved revisions stay on disk." onDelete={() => api.delete(at`/v1/procedures/${name}`).then(onChange)} />
       </div>
-      {dialog === 'replay' && <Values procedure={procedure} onReplay={onReplay} onClose={close} />}
+      {dialog === 'replay' && <ReplayDialog procedure={procedure} onReplay={onReplay} onClose={close} />}
       {dialog === 'edit' && <Editor procedure={procedure} onClose={close} />}
     </section>
   );

@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
+import { checkName } from '../settings/names';
 import { Button, Dialog, Field, Form } from '../ui/controls';
 import { useLoad } from '../ui/hooks';
 import { Badge, Warning } from '../ui/states';
@@ -15,12 +16,18 @@ interface Props {
 
 function Naming({ run, task, notes, onSaved, onCancel }: Props & { onSaved: (name: string) => void; onCancel: () => void }) {
   const [name, setName] = useState(() => task.toLowerCase().match(/[a-z0-9]+/g)?.slice(0, 4).join('-').slice(0, 64) ?? '');
-  const taken = useLoad(() => api.get<Api['Procedure'][]>('/v1/procedures')).data?.some((other) => other.name === name.trim().toLowerCase());
-  const save = async () => onSaved((await api.put<Api['Procedure']>(at`/v1/procedures/${name.trim()}`, { run })).name);
+  const saved = useLoad(() => api.get<Api['Procedure'][]>('/v1/procedures'));
+  const taken = saved.data?.find((other) => other.name === name.trim().toLowerCase());
+  const save = async () => {
+    checkName(name.trim(), /^[\w-]+$/, 'letters, digits, - and _');
+    // If another tab has taken the name meanwhile, the button turns into Replace.
+    const made = await api.put<Api['Procedure']>(at`/v1/procedures/${name.trim()}`, { run, replaces: taken?.digest ?? '' }).finally(saved.reload);
+    onSaved(made.name);
+  };
   return (
     <Form action={taken ? 'Replace' : 'Save'} onSubmit={save} onCancel={onCancel}>
       <p class="muted">A procedure repeats these steps with other values, and needs no model.</p>
-      <Field label="Name" required value={name} onInput={setName} hint={taken ? 'This becomes the next revision of the one with that name.' : 'Letters, digits, - and _'} />
+      <Field label="Name" name="name" required value={name} onInput={setName} hint={taken ? 'This becomes the next revision of the one with that name.' : 'Letters, digits, - and _'} />
       {notes?.map((note) => <Warning key={note}>{note}</Warning>)}
     </Form>
   );

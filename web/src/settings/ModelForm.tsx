@@ -1,9 +1,10 @@
 import type { ComponentChildren } from 'preact';
-import { useState } from 'preact/hooks';
 import { api } from '../api/client';
 import type { Api } from '../api/types';
 import { Link } from '../chat/Markdown';
 import { Field, Form } from '../ui/controls';
+import { forgetDraft, useDraft } from '../ui/drafts';
+import { sentence } from '../ui/format';
 import { useLoad } from '../ui/hooks';
 import { Logo } from '../ui/Icon';
 import { Loaded, Warning } from '../ui/states';
@@ -31,22 +32,35 @@ const known: Record<string, [string, string?]> = {
 export const useModels = () => useLoad(() => api.get<Settings>('/v1/settings/model'));
 
 export function ModelForm({ settings, onSaved }: { settings: Settings; onSaved: () => void }) {
-  const blank = (provider: string) => ({ provider, key: '', model: '', base_url: '' });
   const first = settings.tiers[0]?.model;
   const [inUse = 'anthropic', ...model] = first?.split('/') ?? [];
-  const [choice, setChoice] = useState({ ...blank(inUse), model: settings.tiers.every((tier) => tier.model === first) ? model.join('/') : '' });
-  const set = (key: keyof typeof choice) => (value: string) => setChoice((old) => ({ ...old, [key]: value }));
+  const [name, setName] = useDraft('model provider', inUse);
+  // Each provider has drafts of its own, so that a look at another loses nothing, and no key goes to the wrong one.
+  const sameForAll = name === inUse && settings.tiers.every((tier) => tier.model === first);
+  const [typed, setTyped] = useDraft(`model ${name}`, { model: sameForAll ? model.join('/') : '', base_url: '' });
+  const [key, setKey, forgetKey] = useDraft(`model key ${name}`, '', { secret: true });
+  const choice = { provider: name, key, ...typed };
+  const set = (field: keyof typeof typed) => (value: string) => setTyped((old) => ({ ...old, [field]: value }));
+  const save = async () => {
+    await api.put('/v1/settings/model', choice);
+    forgetKey();
+    // The fields go on showing what was saved.
+    forgetDraft('model provider');
+    forgetDraft(`model ${name}`);
+    onSaved();
+  };
   const provider = settings.providers.find((other) => other.name === choice.provider);
   const names = new Set([...settings.providers.map((other) => other.name), 'other']);
   const keyPage = known[choice.provider]?.[1];
   const keyHint = <>It is kept on this computer, in a file that only you can read. {keyPage && <Link to={keyPage}>Get a key</Link>}</>;
   return (
-    <Form action="Test and save" done="The model answered, and is in use." onSubmit={() => api.put('/v1/settings/model', choice).then(onSaved)}>
+    <Form action="Test and save" done="The model answered, and is in use." onSubmit={save}>
       {settings.fixed && <Warning><code>{settings.fixed}</code> is set, and beats what you choose here.</Warning>}
-      <Field label="Provider" value={choice.provider} onInput={(name) => setChoice(blank(name))} options={Object.fromEntries([...names].map((name) => [name, known[name]?.[0] ?? name]))} />
+      <Field label="Provider" value={choice.provider} onInput={setName} options={Object.fromEntries([...names].map((name) => [name, known[name]?.[0] ?? name]))} />
       {!keyPage && (
         <Field
           label="Address"
+          name="base_url"
           required={!provider}
           value={choice.base_url}
           onInput={set('base_url')}
@@ -55,9 +69,9 @@ export function ModelForm({ settings, onSaved }: { settings: Settings; onSaved: 
         />
       )}
       {!provider?.local && (
-        <Field label="API key" type="password" required={Boolean(keyPage) && !provider?.has_key} value={choice.key} onInput={set('key')} placeholder={provider?.has_key ? 'Keep the one that is set' : ''} hint={keyHint} />
+        <Field label="API key" name="key" type="password" required={Boolean(keyPage) && !provider?.has_key} value={choice.key} onInput={setKey} placeholder={provider?.has_key ? 'Keep the one that is set' : ''} hint={keyHint} />
       )}
-      <Field label="Model (optional)" value={choice.model} onInput={set('model')} placeholder={provider?.usual ?? 'The one that the server has'} />
+      <Field label="Model (optional)" name="model" value={choice.model} onInput={set('model')} placeholder={provider?.usual ?? 'The one that the server has'} />
     </Form>
   );
 }
@@ -74,7 +88,7 @@ export function NeedsModel({ waived, children }: { waived: boolean; children: Co
             <Logo />
             <h1>Welcome to errand</h1>
             <p class="muted">It reads pages, clicks and types for you, and shows the evidence. First, choose the model that does the thinking.</p>
-            {!settings.problem?.startsWith('no model is set up') && <Warning>{settings.problem}</Warning>}
+            {!settings.problem?.startsWith('no model is set up') && <Warning>{sentence(settings.problem ?? '')}</Warning>}
             <ModelForm settings={settings} onSaved={load.reload} />
           </>
         )}

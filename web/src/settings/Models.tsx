@@ -1,7 +1,7 @@
-import { useState } from 'preact/hooks';
 import { api } from '../api/client';
 import type { Api } from '../api/types';
-import { Field, Form } from '../ui/controls';
+import { Field, FieldError, Form } from '../ui/controls';
+import { forgetDraft, useDraft } from '../ui/drafts';
 import { useLoad } from '../ui/hooks';
 import { Card, Table } from '../ui/layout';
 import { Loaded } from '../ui/states';
@@ -10,23 +10,24 @@ import { ModelForm, useModels } from './ModelForm';
 const uses: Record<string, string> = { fast: 'Short questions', smart: 'Chat and research', browse: 'Browser tasks' };
 const modes = { '': 'Send them, on sites that I allow', 'confirm-writes': 'Ask me before each one', 'dry-run': 'Stop at the first, and show it', 'read-only': 'Block them all (read-only)' };
 
-function LimitsForm({ saved }: { saved: Api['Limits'] }) {
-  const [steps, setSteps] = useState(String(saved.max_steps));
-  const [cost, setCost] = useState(saved.max_cost ? String(saved.max_cost) : '');
-  const [writes, setWrites] = useState<string>(saved.writes);
+function LimitsForm({ saved, onSaved }: { saved: Api['Limits']; onSaved: () => void }) {
+  const [draft, setDraft] = useDraft('limits', { steps: String(saved.max_steps), cost: saved.max_cost ? String(saved.max_cost) : '', writes: saved.writes as string });
+  const set = (field: keyof typeof draft) => (value: string) => setDraft((old) => ({ ...old, [field]: value }));
   const save = async () => {
-    const limits = { max_steps: Number(steps), max_cost: Number(cost.replace('$', '').replace(/,(?=\d\d?$)/, '.')), writes };
-    if (!Number.isInteger(limits.max_steps) || limits.max_steps < 1) throw new Error('Steps must be a whole number, 1 or more.');
-    if (!(limits.max_cost >= 0)) throw new Error('The cost must be dollars, like 0.50, or empty.');
+    const limits = { max_steps: Number(draft.steps), max_cost: Number(draft.cost.replace('$', '').replace(/,(?=\d\d?$)/, '.')), writes: draft.writes };
+    if (!Number.isSafeInteger(limits.max_steps) || limits.max_steps < 1) throw new FieldError('max_steps', 'Give a whole number, 1 or more.');
+    if (!Number.isFinite(limits.max_cost) || limits.max_cost < 0) throw new FieldError('max_cost', 'Give dollars, like 0.50, or leave it empty.');
     await api.put('/v1/settings/limits', limits);
+    forgetDraft('limits');
+    onSaved();
   };
   return (
     <Form action="Save" done="Saved." onSubmit={save}>
       <div class="columns">
-        <Field label="Most steps" required value={steps} onInput={setSteps} />
-        <Field label="Most cost, in dollars" placeholder="No cap" value={cost} onInput={setCost} />
+        <Field label="Most steps" name="max_steps" required value={draft.steps} onInput={set('steps')} />
+        <Field label="Most cost, in dollars" name="max_cost" placeholder="No cap" value={draft.cost} onInput={set('cost')} />
       </div>
-      <Field label="Requests that change something" options={modes} value={writes} onInput={setWrites} />
+      <Field label="Requests that change something" options={modes} value={draft.writes} onInput={set('writes')} />
     </Form>
   );
 }
@@ -57,7 +58,7 @@ export function Models() {
         </Loaded>
       </Card>
       <Card title="Limits" about="They hold for every run from the next one on, also at the command line.">
-        <Loaded load={limits}>{(saved) => <LimitsForm saved={saved} />}</Loaded>
+        <Loaded load={limits}>{(saved) => <LimitsForm saved={saved} onSaved={limits.reload} />}</Loaded>
       </Card>
     </>
   );

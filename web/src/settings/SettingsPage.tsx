@@ -3,7 +3,8 @@ import { Choice } from '../ui/controls';
 import { Page } from '../ui/layout';
 import { savedTheme, setTheme } from '../ui/theme';
 import { Models } from './Models';
-import { Servers, Tools } from './Tools';
+import { Servers } from './Servers';
+import { Tools } from './Tools';
 import { Secrets, Sites } from './Trust';
 
 const sections = [

@@ -1,16 +1,20 @@
 import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Choice, Delete, Field, Form } from '../ui/controls';
+import { Choice, Confirm, Delete, Field, FieldError, Form } from '../ui/controls';
+import { useDraft } from '../ui/drafts';
 import { useLoad } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Card } from '../ui/layout';
 import { Badge, Loaded, Words } from '../ui/states';
+import { checkName, isNameInUse } from './names';
 
 export function Sites() {
   const load = useLoad(() => api.get<Api['Sites']>('/v1/settings/sites'));
-  const [site, setSite] = useState('');
+  const [site, setSite] = useDraft('site', '');
   const add = async () => {
+    // A browser would take these for a part of the request's own path.
+    if (/^[./]+$/.test(site.trim())) throw new FieldError('site', 'Give one host, like example.com or *.example.com.');
     await api.put(at`/v1/settings/sites/${site.trim()}`);
     setSite('');
     load.reload();
@@ -40,7 +44,7 @@ export function Sites() {
         }
       </Loaded>
       <Form action="Trust" onSubmit={add}>
-        <Field label="Site" required value={site} onInput={setSite} placeholder="example.com or *.example.com" />
+        <Field label="Site" name="site" required value={site} onInput={setSite} placeholder="example.com or *.example.com" />
       </Form>
     </Card>
   );
@@ -50,13 +54,24 @@ const places = { keyring: 'In the keyring', file: 'In a private file', environme
 
 export function Secrets() {
   const load = useLoad(() => api.get<Api['Secret'][]>('/v1/settings/secrets'));
-  const blank = { name: '', hosts: '', value: '', kind: 'plain' };
-  const [draft, setDraft] = useState(blank);
-  const set = (key: keyof typeof blank) => (value: string) => setDraft((old) => ({ ...old, [key]: value }));
-  const add = async () => {
-    await api.put(at`/v1/settings/secrets/${draft.name.trim()}`, { value: draft.value, hosts: draft.hosts.split(/[\s,;]+/).filter(Boolean), totp: draft.kind === 'totp' });
-    setDraft(blank);
+  const [draft, setDraft, forgetDraft] = useDraft('secret', { name: '', hosts: '', kind: 'plain' });
+  const [value, setValue, forgetValue] = useDraft('secret value', '', { secret: true });
+  const [replacing, setReplacing] = useState(false);
+  const set = (field: keyof typeof draft) => (text: string) => setDraft((old) => ({ ...old, [field]: text }));
+  const name = draft.name.trim();
+  const save = async (onlyNew: boolean) => {
+    await api.put(at`/v1/settings/secrets/${name}?new=${String(onlyNew)}`, { value, hosts: draft.hosts.split(/[\s,;]+/).filter(Boolean), totp: draft.kind === 'totp' });
+    forgetDraft();
+    forgetValue();
     load.reload();
+  };
+  const add = async () => {
+    checkName(name, /^\w+$/, 'letters, digits and _, like SHOP_PASSWORD');
+    return save(true).catch((error: unknown) => {
+      if (!isNameInUse(error)) throw error;
+      setReplacing(true);
+      return false;
+    });
   };
   return (
     <>
@@ -86,11 +101,16 @@ export function Secrets() {
         <Form action="Save" done="Saved." onSubmit={add}>
           <Choice label="Kind" value={draft.kind} onChange={set('kind')} options={[['plain', 'Password'], ['totp', 'Authenticator key']]} />
           <div class="columns">
-            <Field label="Name" required value={draft.name} onInput={set('name')} placeholder="SHOP_PASSWORD" />
-            <Field label="Sites" required value={draft.hosts} onInput={set('hosts')} placeholder="shop.example.com" />
+            <Field label="Name" name="name" required value={draft.name} onInput={set('name')} placeholder="SHOP_PASSWORD" />
+            <Field label="Sites" name="hosts" required value={draft.hosts} onInput={set('hosts')} placeholder="shop.example.com" />
           </div>
-          <Field label="Value" type="password" required value={draft.value} onInput={set('value')} />
+          <Field label="Value" name="value" type="password" required value={value} onInput={setValue} />
         </Form>
+        {replacing && (
+          <Confirm title={`Replace ${name.toUpperCase()}?`} action="Replace" onConfirm={() => save(false)} onClose={() => setReplacing(false)}>
+            There is a secret of that name already. Its value goes for good.
+          </Confirm>
+        )}
       </Card>
     </>
   );
