@@ -90,9 +90,7 @@ func (s *Server) describeProcedure(name string) Procedure {
 		required := v.Required && s.options.Config.Getenv("ERRAND_VAR_"+strings.ToUpper(v.Name)) == ""
 		described.Variables = append(described.Variables, Variable{Name: v.Name, Default: v.Default, Required: required, Secret: v.Secret, Description: v.Description})
 	}
-	for _, step := range p.Steps {
-		described.Steps = append(described.Steps, step.String())
-	}
+	described.Steps = append(described.Steps, p.Outline()...)
 	return described
 }
 

@@ -197,6 +197,9 @@ func (s *Server) getRun(ctx context.Context, in *byID) (*Run, error) {
 	if run.Result, err = s.resultOfRun(ctx, dir, info, calls); err != nil {
 		return nil, err
 	}
+	if run.Result != nil {
+		run.Result = resultForScreen(*run.Result)
+	}
 	run.Steps, err = trace.Steps(dir, calls)
 	return run, err
 }

@@ -50,7 +50,7 @@ func (s *Server) addTrustSettings() {
 			site = guard.HostOf(site)
 		}
 		_, err := guard.Parse(guard.Spec{Allow: []string{site}})
-		if err != nil || site == "" || strings.ContainsAny(site, `,/\ `) || site == "." {
+		if err != nil || site == "" || strings.ContainsAny(site, `,/\?# `) || site == "." {
 			return badField("site", "give one host, like example.com, example.com:8080 or *.example.com")
 		}
 		return home.Approve(site)

@@ -44,7 +44,15 @@ type taskStarter struct {
 
 // Patience is how long a request waits for a task.
 type Patience struct {
-	Wait int `query:"wait" minimum:"0" maximum:"3600" default:"240" doc:"Seconds to wait for the task to end or to need an answer. The task goes on after that."`
+	Wait int `query:"wait" minimum:"0" maximum:"3600" doc:"Seconds to wait for the task to end or to need an answer; 240 unless given. The task goes on after that."`
+}
+
+// Resolve sets the default, which is under the five minutes at which Node's fetch gives up. A tag's default would also replace wait=0.
+func (p *Patience) Resolve(request huma.Context) []error {
+	if request.Query("wait") == "" {
+		p.Wait = 240
+	}
+	return nil
 }
 
 func (s *Server) addTaskCalls() {
