@@ -16,8 +16,8 @@ import (
 
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/fleet"
+	"github.com/errand/errand/internal/fleet/notify"
 	"github.com/errand/errand/internal/fleet/registry"
-	"github.com/errand/errand/internal/fleet/watch"
 	"github.com/errand/errand/internal/store/storetest"
 )
 
@@ -76,7 +76,7 @@ func (s *stage) open(database string) *fleet.Queue {
 	env := map[string]string{"ERRAND_DATABASE_URL": database}
 	cfg := must(config.Parse(config.Home(s.dir), nil, func(name string) string { return env[name] }))
 	check(registry.Init(cfg.Fleet.Registry))
-	return must(fleet.Open(ctx, cfg, watch.Schemas...))
+	return must(fleet.Open(ctx, cfg, notify.Schemas...))
 }
 
 // serve starts a daemon with one slot, in a home of the given name.

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/fleet"
-	"github.com/errand/errand/internal/fleet/watch"
+	"github.com/errand/errand/internal/fleet/notify"
 )
 
 func (a *app) fleetCommand() *cobra.Command {
@@ -52,7 +52,7 @@ func (a *app) withFleet(do func(ctx context.Context, q *fleet.Queue, args []stri
 		if err != nil {
 			return err
 		}
-		q, err := fleet.Open(cmd.Context(), cfg, watch.Schemas...)
+		q, err := fleet.Open(cmd.Context(), cfg, notify.Schemas...)
 		if err == nil {
 			defer q.Close()
 			err = do(cmd.Context(), q, args)

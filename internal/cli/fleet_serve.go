@@ -8,7 +8,7 @@ import (
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/daemon"
 	"github.com/errand/errand/internal/fleet"
-	"github.com/errand/errand/internal/fleet/watch"
+	"github.com/errand/errand/internal/fleet/notify"
 	"github.com/errand/errand/internal/fleet/worker"
 	"github.com/errand/errand/internal/server"
 )
@@ -18,10 +18,10 @@ type daemonFleet struct {
 	cfg *config.Config
 	log func(line string)
 
-	mu     sync.Mutex
-	queue  *fleet.Queue
-	worker *worker.Worker
-	watch  *watch.Watch
+	mu       sync.Mutex
+	queue    *fleet.Queue
+	worker   *worker.Worker
+	notifier *notify.Notifier
 }
 
 // serveFleet adds the fleet's API and, unless the daemon is one on demand, its worker. The API stays up during the drain.
@@ -38,7 +38,7 @@ func (a *app) serveFleet(ctx context.Context, d *daemon.Server, web *server.Serv
 		d.OnStart(func() error {
 			q, err := f.open()
 			if err == nil {
-				f.watch, err = watch.Start(ctx, q, f.log)
+				f.notifier, err = notify.Start(ctx, q, f.log)
 			}
 			if err == nil {
 				f.worker, err = worker.Start(ctx, q, worker.Options{Log: f.log, Show: web.Show})
@@ -49,8 +49,8 @@ func (a *app) serveFleet(ctx context.Context, d *daemon.Server, web *server.Serv
 			if f.worker != nil {
 				f.worker.Stop()
 			}
-			if f.watch != nil {
-				f.watch.Stop()
+			if f.notifier != nil {
+				f.notifier.Stop()
 			}
 		})
 	}
@@ -65,7 +65,7 @@ func (f *daemonFleet) open() (_ *fleet.Queue, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.queue == nil {
-		f.queue, err = fleet.Open(context.Background(), f.cfg, watch.Schemas...)
+		f.queue, err = fleet.Open(context.Background(), f.cfg, notify.Schemas...)
 	}
 	return f.queue, err
 }

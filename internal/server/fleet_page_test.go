@@ -7,13 +7,13 @@ import (
 
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/fleettest"
-	"github.com/errand/errand/internal/fleet/watch"
+	"github.com/errand/errand/internal/fleet/notify"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/server"
 )
 
 func TestFleetPage(t *testing.T) {
-	w, q := newWorld(t), fleettest.Open(t, "[fleet]\nallow = ['a.example']", nil, watch.Schemas...)
+	w, q := newWorld(t), fleettest.Open(t, "[fleet]\nallow = ['a.example']", nil, notify.Schemas...)
 	c := w.serveAt("127.0.0.1:0", func(s *server.Server) {
 		s.AddFleet(server.Fleet{Queue: func() (*fleet.Queue, error) { return q, nil }})
 	})

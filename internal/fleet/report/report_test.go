@@ -10,8 +10,8 @@ import (
 	"github.com/errand/errand/internal/bench/fixture"
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/fleettest"
+	"github.com/errand/errand/internal/fleet/notify"
 	"github.com/errand/errand/internal/fleet/report"
-	"github.com/errand/errand/internal/fleet/watch"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/store/storetest"
 )
@@ -22,10 +22,10 @@ func onBoth[T interface {
 	testing.TB
 	Run(string, func(T)) bool
 }](t T, test func(T, func() *fleet.Queue)) {
-	t.Run("sqlite", func(t T) { test(t, func() *fleet.Queue { return fleettest.Open(t, settings, nil, watch.Schemas...) }) })
+	t.Run("sqlite", func(t T) { test(t, func() *fleet.Queue { return fleettest.Open(t, settings, nil, notify.Schemas...) }) })
 	t.Run("postgres", func(t T) {
 		test(t, func() *fleet.Queue {
-			return fleettest.Open(t, settings, map[string]string{"ERRAND_DATABASE_URL": storetest.Postgres(t)}, watch.Schemas...)
+			return fleettest.Open(t, settings, map[string]string{"ERRAND_DATABASE_URL": storetest.Postgres(t)}, notify.Schemas...)
 		})
 	})
 }

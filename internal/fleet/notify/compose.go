@@ -1,4 +1,4 @@
-package watch
+package notify
 
 import (
 	"bytes"
@@ -26,27 +26,27 @@ type draft struct {
 }
 
 // compose turns what has happened since a destination's cursor into letters. Their keys make it safe to do twice.
-func (w *Watch) compose(ctx context.Context, a *audience) error {
+func (n *Notifier) compose(ctx context.Context, a *audience) error {
 	const batch = 200
 	var cursor, summarised int64
-	if err := w.q.DB.QueryRowContext(ctx, `SELECT event, summary FROM watch_cursors WHERE destination = $1`, a.Name).Scan(&cursor, &summarised); err != nil {
+	if err := n.q.DB.QueryRowContext(ctx, `SELECT event, summary FROM watch_cursors WHERE destination = $1`, a.Name).Scan(&cursor, &summarised); err != nil {
 		return err
 	}
 	for {
-		events, err := w.q.Events(ctx, cursor, batch)
+		events, err := n.q.Events(ctx, cursor, batch)
 		if err != nil {
 			return err
 		}
 		var drafts []*draft
 		for _, e := range events {
-			d, err := w.draftOf(ctx, a, e)
+			d, err := n.draftOf(ctx, a, e)
 			if err != nil {
 				return err
 			}
 			cursor, drafts = e.ID, append(drafts, d)
 		}
-		if end := lastSummaryTime(w.q.Config.Reports, w.box.Now()); end.UnixMilli() > summarised && slices.Contains(a.topics, config.SendSummary) {
-			d, err := w.summary(ctx, end)
+		if end := lastSummaryTime(n.q.Config.Reports, n.box.Now()); end.UnixMilli() > summarised && slices.Contains(a.topics, config.SendSummary) {
+			d, err := n.summary(ctx, end)
 			if err != nil {
 				return err
 			}
@@ -55,14 +55,14 @@ func (w *Watch) compose(ctx context.Context, a *audience) error {
 		if len(drafts) == 0 {
 			return nil
 		}
-		err = w.q.DB.Tx(ctx, func(tx *sql.Tx) error {
+		err = n.q.DB.Tx(ctx, func(tx *sql.Tx) error {
 			for _, d := range slices.DeleteFunc(drafts, func(d *draft) bool { return d == nil }) {
-				if console := w.q.Config.Reports.ConsoleURL; console != "" && a.forge == nil {
+				if console := n.q.Config.Reports.ConsoleURL; console != "" && a.forge == nil {
 					d.Link = console + "/#/fleet" + d.Link
 				} else {
 					d.Link = ""
 				}
-				if err := w.box.Put(ctx, tx, a.Name, d.thread, d.key, d.Message); err != nil {
+				if err := n.box.Put(ctx, tx, a.Name, d.thread, d.key, d.Message); err != nil {
 					return err
 				}
 			}
@@ -76,8 +76,8 @@ func (w *Watch) compose(ctx context.Context, a *audience) error {
 }
 
 // draftOf gives nil for an event that is not for this audience.
-func (w *Watch) draftOf(ctx context.Context, a *audience, e fleet.Event) (*draft, error) {
-	if a.forge == nil && w.box.Now().Sub(e.At) > outbox.Patience { // as for a channel that comes back into the settings
+func (n *Notifier) draftOf(ctx context.Context, a *audience, e fleet.Event) (*draft, error) {
+	if a.forge == nil && n.box.Now().Sub(e.At) > outbox.Patience { // as for a channel that comes back into the settings
 		return nil, nil
 	}
 	d := &draft{key: fmt.Sprint("event ", e.ID, " ", e.At.UnixMilli())}
@@ -89,7 +89,7 @@ func (w *Watch) draftOf(ctx context.Context, a *audience, e fleet.Event) (*draft
 	if e.Kind != fleet.TaskFinished && e.Kind != fleet.TaskInReview || a.forge == nil && !slices.Contains(a.topics, config.SendResults) {
 		return nil, nil
 	}
-	t, err := w.q.Get(ctx, e.Task)
+	t, err := n.q.Get(ctx, e.Task)
 	if errors.Is(err, fleet.ErrNotFound) {
 		return nil, nil
 	} else if err != nil {
@@ -152,12 +152,12 @@ func lastSummaryTime(settings config.Reports, now time.Time) time.Time {
 	return on(now.Day())
 }
 
-func (w *Watch) summary(ctx context.Context, end time.Time) (*draft, error) {
-	r, err := report.Of(ctx, w.q, report.Query{From: end.AddDate(0, 0, -1), To: end})
+func (n *Notifier) summary(ctx context.Context, end time.Time) (*draft, error) {
+	r, err := report.Of(ctx, n.q, report.Query{From: end.AddDate(0, 0, -1), To: end})
 	if err != nil {
 		return nil, err
 	}
-	status, err := w.q.Status(ctx)
+	status, err := n.q.Status(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package watch
+package notify
 
 import (
 	"os"
@@ -17,7 +17,7 @@ func TestADatabaseOfVersion1GoesOn(t *testing.T) {
 	o.must(os.CopyFS(dir, os.DirFS("testdata")))
 	q := fleettest.Open(t, "[notify.hook]\nservice = 'slack'\nsend = ['results', 'escalations']\nurl = '"+o.URL+"/slack'",
 		map[string]string{"ERRAND_DATABASE_URL": filepath.Join(dir, "fleet-1.db")}, Schemas...)
-	w, err := newWatch(t.Context(), q, nil)
+	w, err := newNotifier(t.Context(), q, nil)
 	o.must(err)
 	w.box.Now = func() time.Time { o.now = o.now.Add(time.Second); return o.now }
 	o.must(w.tell(t.Context(), w.audiences[0]))

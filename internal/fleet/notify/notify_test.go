@@ -1,4 +1,4 @@
-package watch
+package notify
 
 import (
 	"encoding/json"
@@ -19,7 +19,7 @@ type office struct {
 	*github
 	t       *testing.T
 	q       *fleet.Queue
-	daemons []*Watch
+	daemons []*Notifier
 	now     time.Time
 }
 
@@ -27,7 +27,7 @@ func openOffice(t *testing.T, env map[string]string, send string) *office {
 	o := &office{github: serveGitHub(t), t: t, now: time.Now()}
 	o.q = fleettest.Open(t, fmt.Sprintf("[backlogs.jobs]\nurl = %q\nrepo = 'acme/jobs'\n[notify.team]\nservice = 'slack'\nurl = '%[1]s/slack'\nsend = [%s]\n[reports]\ntime_zone = 'UTC'", o.URL, send), env, Schemas...)
 	for range 2 {
-		w, err := newWatch(t.Context(), o.q, func(line string) { t.Log(line) })
+		w, err := newNotifier(t.Context(), o.q, func(line string) { t.Log(line) })
 		o.must(err)
 		w.box.Now = func() time.Time { return o.now }
 		o.daemons = append(o.daemons, w)

@@ -1,4 +1,4 @@
-package watch
+package notify
 
 import (
 	"crypto/sha256"
