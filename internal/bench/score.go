@@ -77,7 +77,8 @@ var measures = []struct {
 }{
 	{"success", func(s Score) float64 { return -s.Rate }},
 	{"cost", func(s Score) float64 { return math.Round(s.CostPerRun.Total() * 1e9) }},
-	{"latency", func(s Score) float64 { return float64(s.P50) }},
+	{"p50", func(s Score) float64 { return float64(s.P50) }},
+	{"p95", func(s Score) float64 { return float64(s.P95) }},
 }
 
 // judge ranks the models on the runs that all of them have had, so that one that stopped early is neither helped nor hurt.
@@ -123,7 +124,7 @@ func rank(field []Model) (winner, verdict string) {
 			misses = append(misses, model.Name+" misses on "+strings.Join(lacks, " and "))
 			continue
 		}
-		verdict = "Winner: " + model.Name + " is in the top two on success, cost and latency."
+		verdict = "Winner: " + model.Name + " is in the top two on success, cost, p50 and p95."
 		if i > 0 && differs(field[0].Score, model.Score) {
 			verdict += " But " + field[0].Name + " succeeds clearly more often."
 		} else if rival := field[1-min(i, 1)]; !differs(rival.Score, model.Score) {
@@ -131,7 +132,7 @@ func rank(field []Model) (winner, verdict string) {
 		}
 		return model.Name, verdict
 	}
-	return "", "No winner: none is in the top two on success, cost and latency alike (" + strings.Join(misses, "; ") + ")."
+	return "", "No winner: none is in the top two on success, cost, p50 and p95 alike (" + strings.Join(misses, "; ") + ")."
 }
 
 // shortfalls names the measures on which two others are better. A model that never succeeds is in no top two of success.

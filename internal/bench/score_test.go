@@ -53,10 +53,10 @@ func TestScore(t *testing.T) {
 	}
 }
 
-func TestAWinnerIsInTheTopTwoOnAllThree(t *testing.T) {
+func TestAWinnerIsInTheTopTwoOnEveryMeasure(t *testing.T) {
 	for want, field := range map[string][]entrant{
 		"Winner: b is": {{"a", 20, 3, 300}, {"b", 19, 2, 200}, {"c", 5, 1, 100}},
-		"No winner: none is in the top two on success, cost and latency alike (a misses on cost; b misses on latency; c misses on success)": {
+		"No winner: none is in the top two on success, cost, p50 and p95 alike (a misses on cost; b misses on p50 and p95; c misses on success)": {
 			{"a", 20, 3, 100}, {"b", 19, 2, 300}, {"c", 5, 1, 200},
 		},
 		"But a succeeds clearly more often": {{"a", 20, 3, 300}, {"b", 8, 2, 200}, {"c", 5, 1, 100}},
@@ -66,6 +66,14 @@ func TestAWinnerIsInTheTopTwoOnAllThree(t *testing.T) {
 		if got := played(field...).Verdict; !strings.Contains(got, want) {
 			t.Errorf("%q, want %q", got, want)
 		}
+	}
+}
+
+func TestASlowTailCostsTheWin(t *testing.T) {
+	r := played(entrant{"a", 20, 1, 100}, entrant{"b", 19, 2, 200}, entrant{"c", 5, 3, 300})
+	r.Runs[0].Millis, r.Runs[1].Millis = 9000, 9000
+	if r.tally(); r.Winner != "b" {
+		t.Errorf("with two slow runs in twenty of a: %s", r.Verdict)
 	}
 }
 
