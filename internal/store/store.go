@@ -103,7 +103,7 @@ func openPostgres(ctx context.Context, source string, schemas []Schema) (*DB, er
 	pool.SetMaxIdleConns(postgresConnections)
 	db := &DB{DB: pool, Postgres: true, name: fmt.Sprintf("PostgreSQL at %s:%d/%s", settings.Host, settings.Port, settings.Database)}
 	// The transaction only holds the lock, so that servers which start together migrate one at a time.
-	return db.opened(db.Tx(ctx, func(tx *sql.Tx) error {
+	return db.opened(db.transact(ctx, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock(hashtext('errand migrations'))"); err != nil {
 			return err
 		}
@@ -122,11 +122,15 @@ func (db *DB) opened(err error) (*DB, error) {
 	if text := err.Error(); strings.Contains(text, "not a database") || strings.Contains(text, "malformed") {
 		return nil, fmt.Errorf("%s is damaged or is not a database (%w): restore it, or move it away to start afresh", db.name, err)
 	}
-	return nil, fmt.Errorf("%s: %w", db.name, err)
+	return nil, fmt.Errorf("%s: %w", db.name, db.explainFullDisk(err))
 }
 
 // Tx runs do in a transaction, which commits if do returns nil.
 func (db *DB) Tx(ctx context.Context, do func(*sql.Tx) error) error {
+	return db.explainFullDisk(db.transact(ctx, do))
+}
+
+func (db *DB) transact(ctx context.Context, do func(*sql.Tx) error) error {
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
