@@ -56,6 +56,11 @@ type Reports struct {
 	P95 Duration `toml:"p95"`
 	// EscalationsADay is the target for the most escalations in one day.
 	EscalationsADay float64 `toml:"escalations_a_day"`
+	// ReloginsAWeek is nil if there is no such target.
+	ReloginsAWeek *int `toml:"relogins_a_week"`
+	// P95Ratio is how many times the p95 of the pool P95Baseline the other pools may take. Both are set, or neither.
+	P95Ratio    float64 `toml:"p95_ratio"`
+	P95Baseline string  `toml:"p95_baseline"`
 	// Unacknowledged is how long a failure waits for a person before it is escalated.
 	Unacknowledged Duration `toml:"unacknowledged"`
 	// SummaryAt is the time of day at which the daily summary is sent.
@@ -82,6 +87,7 @@ const (
 	SendResults     = "results"
 	SendEscalations = "escalations"
 	SendSummary     = "summary"
+	SendWatches     = "watches"
 )
 
 func (s *Operator) setDefaults() {
@@ -146,10 +152,10 @@ func (n *Notify) finish(c *Config, key string) error {
 		return c.Errorf(key, "the webhook's address must begin with https:// or http://")
 	}
 	if n.Send == nil {
-		n.Send = []string{SendResults, SendEscalations, SendSummary}
+		n.Send = []string{SendResults, SendEscalations, SendSummary, SendWatches}
 	}
 	for i := range n.Send {
-		if err := c.oneOf(key+".send", &n.Send[i], SendResults, SendEscalations, SendSummary); err != nil {
+		if err := c.oneOf(key+".send", &n.Send[i], SendResults, SendEscalations, SendSummary, SendWatches); err != nil {
 			return err
 		}
 	}
@@ -162,6 +168,9 @@ func (r *Reports) finish(c *Config) (err error) {
 	}
 	_, err = time.Parse("15:04", r.SummaryAt)
 	r.ConsoleURL = strings.TrimRight(r.ConsoleURL, "/")
+	r.P95Baseline = strings.ToLower(strings.TrimSpace(r.P95Baseline))
+	_, isPool := c.Fleet.Pools[r.P95Baseline]
+	isPool = isPool || r.P95Baseline == DefaultPool
 	switch {
 	case err != nil:
 		return c.Errorf("reports.summary_at", `must be a time of day, like "09:00"`)
@@ -171,6 +180,12 @@ func (r *Reports) finish(c *Config) (err error) {
 		return c.Errorf("reports.escalations_a_day", "must be from 0 to a million")
 	case r.P95.Duration == 0:
 		return c.Errorf("reports.p95", "must be more than 0")
+	case r.ReloginsAWeek != nil && *r.ReloginsAWeek < 0:
+		return c.Errorf("reports.relogins_a_week", "can't be negative")
+	case r.P95Baseline != "" && !(r.P95Ratio > 0 && r.P95Ratio <= 1000):
+		return c.Errorf("reports.p95_ratio", "must be more than 0 and up to 1,000, like 1.5")
+	case r.P95Ratio != 0 && !isPool:
+		return c.Errorf("reports.p95_baseline", `must name the pool that p95_ratio compares with: "default", or one under [fleet.pools]`)
 	case r.Unacknowledged.Duration == 0:
 		return c.Errorf("reports.unacknowledged", "must be more than 0")
 	case r.ConsoleURL != "" && (!IsHTTPURL(r.ConsoleURL) || strings.ContainsAny(r.ConsoleURL, "#?<>| ")):

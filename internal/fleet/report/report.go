@@ -2,6 +2,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -45,6 +46,10 @@ type Targets struct {
 	Success         float64 `json:"success"`
 	P95             int64   `json:"p95_ms"`
 	EscalationsADay float64 `json:"escalations_a_day"`
+	// ReloginsAWeek is nil, and P95Ratio 0, if that target is not set.
+	ReloginsAWeek *int    `json:"relogins_a_week,omitempty"`
+	P95Ratio      float64 `json:"p95_ratio,omitempty"`
+	P95Baseline   string  `json:"p95_baseline,omitempty"`
 }
 
 // Tally is of the tasks that ended in some span. A parent counts by its children.
@@ -76,7 +81,11 @@ type Figures struct {
 	Escalations Escalations `json:"escalations"`
 	Halts       int         `json:"halts"`
 	Relogins    int         `json:"relogins"`
-	// Missed names the targets that were: success, p95 or escalations_a_day.
+	// ReloginsBusiestWeek is the most in seven days. Weeks are counted back from the period's end.
+	ReloginsBusiestWeek int `json:"relogins_busiest_week"`
+	// P95Ratio is the p95 as a multiple of the baseline pool's. It is 0 for that pool, and if no task ended on either side.
+	P95Ratio float64 `json:"p95_ratio,omitempty"`
+	// Missed names the targets that were: success, p95, p95_ratio, escalations_a_day or relogins_a_week.
 	Missed []string `json:"missed"`
 	Series []Point  `json:"series"`
 }
@@ -126,7 +135,10 @@ func Of(ctx context.Context, q *fleet.Queue, query Query) (*Report, error) {
 	settings := q.Config.Reports
 	r := &Report{
 		From: query.From.In(settings.Location), To: query.To.In(settings.Location), Met: true,
-		Targets: Targets{settings.Success, settings.P95.Milliseconds(), settings.EscalationsADay},
+		Targets: Targets{
+			Success: settings.Success, P95: settings.P95.Milliseconds(), EscalationsADay: settings.EscalationsADay,
+			ReloginsAWeek: settings.ReloginsAWeek, P95Ratio: settings.P95Ratio, P95Baseline: settings.P95Baseline,
+		},
 	}
 	if r.To.UnixMilli() <= r.From.UnixMilli() {
 		return nil, &fleet.Refusal{Reason: "the period must begin before it ends"}
@@ -139,10 +151,13 @@ func Of(ctx context.Context, q *fleet.Queue, query Query) (*Report, error) {
 	}
 	for _, pool := range query.Pools {
 		f := &Figures{Pool: pool, Missed: []string{}}
-		if err := r.countTasks(ctx, q, f); err != nil {
+		if err := r.countTasks(ctx, q, f, ""); err != nil {
 			return nil, err
 		}
 		if err := r.countEvents(ctx, q, f); err != nil {
+			return nil, err
+		}
+		if err := r.compareP95(ctx, q, f); err != nil {
 			return nil, err
 		}
 		f.judge(r.Targets)
@@ -167,7 +182,23 @@ func checkPools(ctx context.Context, q *fleet.Queue, pools []string) error {
 	return nil
 }
 
-func (r *Report) countTasks(ctx context.Context, q *fleet.Queue, f *Figures) error {
+// compareP95 sets a pool against the baseline. For the whole fleet it takes all the other pools together.
+func (r *Report) compareP95(ctx context.Context, q *fleet.Queue, f *Figures) error {
+	if r.Targets.P95Ratio == 0 || f.Pool == r.Targets.P95Baseline {
+		return nil
+	}
+	baseline, others := &Figures{Pool: r.Targets.P95Baseline}, &Figures{Pool: f.Pool}
+	if err := cmp.Or(r.countTasks(ctx, q, baseline, ""), r.countTasks(ctx, q, others, baseline.Pool)); err != nil {
+		return err
+	}
+	if baseline.P95 > 0 {
+		f.P95Ratio = float64(others.P95) / float64(baseline.P95)
+	}
+	return nil
+}
+
+// countTasks fills in the figures of f's pool, or of the whole fleet, less the tasks of exceptPool.
+func (r *Report) countTasks(ctx context.Context, q *fleet.Queue, f *Figures, exceptPool string) error {
 	from, span := r.From.UnixMilli(), r.To.UnixMilli()-r.From.UnixMilli()
 	for i := range int64(steps) {
 		f.Series = append(f.Series, Point{From: time.UnixMilli(from + span*i/steps).In(r.From.Location())})
@@ -191,8 +222,8 @@ func (r *Report) countTasks(ctx context.Context, q *fleet.Queue, f *Figures) err
 			}
 			return err
 		}, `SELECT state, verdict, type = 'act' AND result LIKE '%"verified":true%', millis, cost FROM fleet_tasks
-			WHERE finished > 0 AND finished >= $1 AND finished < $2 AND children = 0 AND $3 IN (pool, '')`,
-			from+span*i/steps, from+span*(i+1)/steps, f.Pool)
+			WHERE finished > 0 AND finished >= $1 AND finished < $2 AND children = 0 AND $3 IN (pool, '') AND pool <> $4`,
+			from+span*i/steps, from+span*(i+1)/steps, f.Pool, exceptPool)
 		point.close()
 		if err != nil {
 			return err
@@ -204,15 +235,18 @@ func (r *Report) countTasks(ctx context.Context, q *fleet.Queue, f *Figures) err
 
 // countEvents counts an event of the whole fleet against each pool.
 func (r *Report) countEvents(ctx context.Context, q *fleet.Queue, f *Figures) error {
-	e, days := &f.Escalations, map[int]int{}
+	e, days, weeks := &f.Escalations, map[int]int{}, map[int]int{}
 	counters := map[fleet.EventKind]*int{fleet.LoginRed: &e.Logins, fleet.SystemError: &e.Errors, fleet.FailuresOverdue: &e.Failures, fleet.SiteHalted: &f.Halts, fleet.LoginRestored: &f.Relogins}
 	for kind, counter := range counters {
 		err := q.DB.Each(ctx, func(rows *sql.Rows) error {
 			var at int64
 			err := rows.Scan(&at)
 			*counter++
-			if kind != fleet.SiteHalted && kind != fleet.LoginRestored {
-				day := int((r.To.UnixMilli() - 1 - at) / (24 * time.Hour).Milliseconds())
+			day := int((r.To.UnixMilli() - 1 - at) / (24 * time.Hour).Milliseconds())
+			if kind == fleet.LoginRestored {
+				weeks[day/7]++
+				f.ReloginsBusiestWeek = max(f.ReloginsBusiestWeek, weeks[day/7])
+			} else if kind != fleet.SiteHalted {
 				days[day]++
 				e.BusiestDay = max(e.BusiestDay, days[day])
 			}
@@ -235,6 +269,12 @@ func (f *Figures) judge(targets Targets) {
 	}
 	if f.P95 > targets.P95 {
 		f.Missed = append(f.Missed, "p95")
+	}
+	if f.P95Ratio > targets.P95Ratio {
+		f.Missed = append(f.Missed, "p95_ratio")
+	}
+	if targets.ReloginsAWeek != nil && f.ReloginsBusiestWeek > *targets.ReloginsAWeek {
+		f.Missed = append(f.Missed, "relogins_a_week")
 	}
 	if float64(f.Escalations.BusiestDay) > targets.EscalationsADay {
 		f.Missed = append(f.Missed, "escalations_a_day")

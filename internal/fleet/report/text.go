@@ -15,7 +15,7 @@ import (
 
 // Table is the report for a terminal or a chat.
 func (r *Report) Table() string {
-	const layout = "2006-01-02 15:04"
+	const layout = "2006-01-02 15:04 MST"
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	row := func(name, target, key string, cell func(*Figures) any) {
@@ -45,17 +45,28 @@ func (r *Report) Table() string {
 	row("  failed", "", "", func(f *Figures) any { return f.Failed })
 	row("  result rejected", "", "", func(f *Figures) any { return f.Rejected })
 	row("p95", "at most "+seconds(r.Targets.P95), "p95", ifAny(func(f *Figures) string { return seconds(f.P95) }))
+	if r.Targets.P95Ratio > 0 {
+		row("  times that of "+r.Targets.P95Baseline, fmt.Sprint("at most ", r.Targets.P95Ratio), "p95_ratio", func(f *Figures) any {
+			if f.P95Ratio == 0 {
+				return "-"
+			}
+			return math.Ceil(f.P95Ratio*100-1e-9) / 100
+		})
+	}
 	row("p50", "", "", ifAny(func(f *Figures) string { return seconds(f.P50) }))
 	row("escalations in a day", fmt.Sprint("at most ", r.Targets.EscalationsADay), "escalations_a_day", func(f *Figures) any { return f.Escalations.BusiestDay })
 	row("  red logins", "", "", func(f *Figures) any { return f.Escalations.Logins })
 	row("  system errors", "", "", func(f *Figures) any { return f.Escalations.Errors })
 	row("  unacknowledged", "", "", func(f *Figures) any { return f.Escalations.Failures })
 	row("re-logins", "", "", func(f *Figures) any { return f.Relogins })
+	if limit := r.Targets.ReloginsAWeek; limit != nil {
+		row("  in a week", fmt.Sprint("at most ", *limit), "relogins_a_week", func(f *Figures) any { return f.ReloginsBusiestWeek })
+	}
 	row("sites halted", "", "", func(f *Figures) any { return f.Halts })
 	row("cancelled", "", "", func(f *Figures) any { return f.Cancelled })
 	row("cost", "", "", func(f *Figures) any { return fmt.Sprintf("$%.2f", f.Cost) })
 	table.Flush()
-	out := r.From.Format(layout) + " to " + r.To.Format(layout+" MST") + "\n"
+	out := r.From.Format(layout) + " to " + r.To.Format(layout) + "\n"
 	for line := range strings.Lines(text.String()) {
 		out += strings.TrimRight(line, " \n") + "\n"
 	}
