@@ -80,7 +80,7 @@ func chaos(s *stage) {
 			must(s.Accept(ctx, task.ID, fleet.Answer{}))
 			arrived++
 		} else {
-			must(s.Retry(ctx, task.ID))
+			must(s.Retry(ctx, task.ID, fleet.Answer{}))
 			retried++
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -64,6 +65,7 @@ func (a *app) fleetListCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar((*string)(&filter.State), "state", "", "only those that are queued, running, review, succeeded, failed or cancelled")
 	cmd.Flags().StringVar(&filter.Pool, "pool", "", "only those of this pool")
+	cmd.Flags().StringVar(&filter.Text, "find", "", "only those with this `TEXT` in their key, target, work, variables, reason or note")
 	cmd.Flags().Int64Var(&filter.Parent, "parent", 0, "only the children of the task with this `ID`")
 	cmd.Flags().IntVar(&limit, "limit", 0, fmt.Sprintf("only the newest so many (default %d, and all with --json)", listedTasks))
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print them as a JSON array")
@@ -114,6 +116,9 @@ func describeDetail(d *fleet.Detail) string {
 	fmt.Fprintln(&out, describeTask(d.Task))
 	field("work", string(d.Type)+" "+inline(cmp.Or(d.Procedure, d.Schema, d.Template, d.Instruction), 300))
 	field("target", d.Target+strings.Join(d.Targets, "\n"))
+	for _, name := range slices.Sorted(maps.Keys(d.Vars)) {
+		field("var", name+"="+inline(d.Vars[name], 300))
+	}
 	field("key", d.Key)
 	field("login", d.Login)
 	field("added", fmt.Sprintf("%s, from %s, to the pool %s with priority %d", localTime(d.Created), d.Origin, d.Pool, d.Priority))

@@ -82,4 +82,4 @@ func (a *app) printOr(asJSON bool, value any, format string, args ...any) error 
 	return err
 }
 
-func localTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05") }
+func localTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 MST") }

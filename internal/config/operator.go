@@ -44,7 +44,7 @@ type Notify struct {
 	URL string `toml:"url"`
 	// URLEnv names an environment variable that holds the address.
 	URLEnv string `toml:"url_env"`
-	// Send lists what the channel gets, out of `results`, `escalations` and `summary`. The default is all of them.
+	// Send lists what the channel gets, out of `results`, `escalations`, `summary` and `watches`. The default is all of them.
 	Send []string `toml:"send"`
 }
 
@@ -56,11 +56,12 @@ type Reports struct {
 	P95 Duration `toml:"p95"`
 	// EscalationsADay is the target for the most escalations in one day.
 	EscalationsADay float64 `toml:"escalations_a_day"`
-	// ReloginsAWeek is nil if there is no such target.
+	// ReloginsAWeek is the most re-logins that any week may have. By default there is no such target.
 	ReloginsAWeek *int `toml:"relogins_a_week"`
-	// P95Ratio is how many times the p95 of the pool P95Baseline the other pools may take. Both are set, or neither.
-	P95Ratio    float64 `toml:"p95_ratio"`
-	P95Baseline string  `toml:"p95_baseline"`
+	// P95Ratio is the most that a pool's p95 may be, as a multiple of the baseline pool's. By default there is no such target.
+	P95Ratio float64 `toml:"p95_ratio"`
+	// P95Baseline is the pool that p95_ratio compares with.
+	P95Baseline string `toml:"p95_baseline"`
 	// Unacknowledged is how long a failure waits for a person before it is escalated.
 	Unacknowledged Duration `toml:"unacknowledged"`
 	// SummaryAt is the time of day at which the daily summary is sent.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/errand/errand/internal/guard"
 )
@@ -81,6 +82,7 @@ func (c *change) add(d *draft) (_ *Task, created bool, err error) {
 	}
 	t := &Task{State: Queued, Spec: d.Spec, Origin: d.Origin, Children: len(d.Spec.Targets), Created: c.now, pin: d.pin()}
 	t.Spec.Origin, t.Allow = d.Origin, d.Allow
+	t.StateID = StateID(Queued, "", "", 0, time.Time{})
 	if t.pin != "" {
 		if err := c.exec(`INSERT INTO fleet_pins VALUES ($1, $2) ON CONFLICT DO NOTHING`, t.pin, d.Source); err != nil {
 			return nil, false, err

@@ -82,6 +82,15 @@ func (q *Queue) Begin(ctx context.Context, claim Claim) (claimed *Claimed, _ err
 	return claimed, nil
 }
 
+// Admit applies a site's halt and its limits to a visit that is no task. With neither a halt nor a wait, the visit may begin.
+func (q *Queue) Admit(ctx context.Context, site string) (halted bool, wait time.Duration, _ error) {
+	err := q.change(ctx, func(c *change) (err error) {
+		halted, wait, err = c.admit(site)
+		return err
+	})
+	return halted, wait, err
+}
+
 // admit says whether a site is halted or must be waited for. If neither, it counts a start against its rate.
 func (c *change) admit(site string) (halted bool, wait time.Duration, err error) {
 	const lookAgain = 500 * time.Millisecond

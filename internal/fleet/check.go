@@ -82,8 +82,11 @@ func (q *Queue) newChecker() (k *checker, err error) {
 func (k *checker) check(spec Spec) (*draft, error) {
 	d := &draft{Spec: spec, Origin: cmp.Or(columnText(spec.Origin), "api"), Allow: slices.Clone(spec.Allow)}
 	for _, step := range []func(*draft) error{k.checkFields, k.checkTargets, k.checkWork, k.checkLogins} {
-		if err := step(d); err != nil {
-			return nil, &Refusal{err.Error()}
+		err := step(d)
+		if refusal, ok := errors.AsType[*Refusal](err); ok {
+			return nil, refusal
+		} else if err != nil {
+			return nil, &Refusal{Reason: err.Error()}
 		}
 	}
 	return d, nil
@@ -106,15 +109,15 @@ func (k *checker) checkFields(d *draft) error {
 	case !slices.Contains([]Type{Extract, Audit, Script, Act}, s.Type):
 		return fmt.Errorf("%.30q is not a type: write extract, audit, script or act", s.Type)
 	case len(s.Key) > maxKey || !isText(s.Key) || strings.ContainsFunc(s.Key, unicode.IsControl):
-		return fmt.Errorf("a key is one line of up to %d bytes", maxKey)
+		return refuseField("key", "a key is one line of up to %d bytes", maxKey)
 	case len(text) > maxText || !isText(text):
 		return fmt.Errorf("the instruction and the variables must be text, of up to %d bytes together", maxText)
 	case s.MaxSeconds < 1 || s.MaxSeconds > maxSeconds:
-		return fmt.Errorf("max seconds must be from 1 to %d", maxSeconds)
+		return refuseField("max_seconds", "max seconds must be from 1 to %d", maxSeconds)
 	case s.Priority < 1 || s.Priority > lowestPriority:
-		return fmt.Errorf("the priority must be from 1, the most urgent, to %d", lowestPriority)
+		return refuseField("priority", "the priority must be from 1, the most urgent, to %d", lowestPriority)
 	case !isPool:
-		return fmt.Errorf("%.40q is not a pool: there are %s", s.Pool, strings.Join(slices.Sorted(maps.Keys(k.cfg.Fleet.Pools)), ", "))
+		return refuseField("pool", "%.40q is not a pool: there are %s", s.Pool, strings.Join(slices.Sorted(maps.Keys(k.cfg.Fleet.Pools)), ", "))
 	}
 	for _, field := range []struct {
 		name      string
@@ -130,7 +133,7 @@ func (k *checker) checkFields(d *draft) error {
 		{"dry run", s.DryRun, "", []Type{Script, Act}},
 	} {
 		if !field.given && s.Type == field.needed {
-			return fmt.Errorf("a task of the type %s needs its %s", s.Type, field.name)
+			return refuseField(field.name, "a task of the type %s needs its %s", s.Type, field.name)
 		} else if field.given && s.Type != field.needed && !slices.Contains(field.optionals, s.Type) {
 			return fmt.Errorf("a task of the type %s takes no %s", s.Type, field.name)
 		}
@@ -141,7 +144,7 @@ func (k *checker) checkFields(d *draft) error {
 
 func (k *checker) checkTargets(d *draft) error {
 	if len(d.Spec.Targets) > maxTargets {
-		return fmt.Errorf("a task has up to %d targets", maxTargets)
+		return refuseField("targets", "a task has up to %d targets", maxTargets)
 	}
 	var targets []string
 	for _, target := range append([]string{d.Spec.Target}, d.Spec.Targets...) {
@@ -152,19 +155,19 @@ func (k *checker) checkTargets(d *draft) error {
 		address, err := url.Parse(target)
 		switch {
 		case len(target) > maxTarget:
-			return fmt.Errorf("a target has up to %d bytes", maxTarget)
+			return refuseField("targets", "a target has up to %d bytes", maxTarget)
 		case err != nil || !isText(target) || address.Scheme != "http" && address.Scheme != "https" || guard.HostOf(target) == "":
-			return fmt.Errorf("the target %.100q is not a web address: write it like https://example.com/page", target)
+			return refuseField("targets", "the target %.100q is not a web address: write it like https://example.com/page", target)
 		case address.User != nil:
-			return fmt.Errorf("the target on %s holds a name and password, which would be stored and shown: sign the slots in instead", address.Host)
+			return refuseField("targets", "the target on %s holds a name and password, which would be stored and shown: sign the slots in instead", address.Host)
 		}
 		if err := k.rules.CheckHost(target); err != nil {
-			return err
+			return refuseField("targets", "%v", err).InForm("errand never visits %s, as Trusted sites under Settings shows", guard.HostOf(target))
 		}
 		targets = append(targets, target)
 	}
 	if len(targets) == 0 {
-		return errors.New("the target is missing: give a web address")
+		return refuseField("targets", "the target is missing: give a web address")
 	}
 	d.Spec.Target, d.Spec.Targets = "", targets
 	if len(targets) == 1 {
@@ -211,7 +214,9 @@ func (k *checker) checkAllowed(d *draft) error {
 	hosts, _ := guard.ParseHosts("", d.Allow...) // they have been checked
 	for _, target := range d.targets() {
 		if !hosts.Match(target) && !k.rules.Allows(target) {
-			return fmt.Errorf("the task writes, and %s is not an allowed target: add it to allow under [fleet] in config.toml", guard.HostOf(target))
+			host := guard.HostOf(target)
+			return refuseField("targets", "the task writes, and %s is not an allowed target: add it to allow under [fleet] in config.toml", host).
+				InForm("this task may change things on %s, which is not a trusted site: add it to Trusted sites under Settings first", host)
 		}
 	}
 	return nil
@@ -235,7 +240,7 @@ func (k *checker) checkScript(d *draft) error {
 		}
 		for _, v := range p.Variables {
 			if value := values[v.Name]; v.Secret && value != v.Default && !strings.HasPrefix(value, "{{secret.") {
-				return fmt.Errorf("%s is a secret, which would be stored and shown: give it as {{secret.NAME}}, or set ERRAND_VAR_%s for the daemon", v.Name, strings.ToUpper(v.Name))
+				return RefuseSecret(v.Name)
 			}
 		}
 		// Until there is a list, the owner of the machine allows a target by naming it together with a procedure.
@@ -248,6 +253,26 @@ func (k *checker) checkScript(d *draft) error {
 		return nil
 	}
 	return k.checkAllowed(d)
+}
+
+// RefuseSecret is the refusal of a secret variable whose value was given in clear.
+func RefuseSecret(name string) error {
+	const problem = "%s is a secret, which would be stored and shown: "
+	return refuseField("vars."+name, problem+"give it as {{secret.NAME}}, or set ERRAND_VAR_%s for the daemon", name, strings.ToUpper(name)).
+		InForm(problem+"add it to Secrets under Settings, and write {{secret.NAME}} here", name)
+}
+
+// Procedure finds NAME or NAME@REVISION in the registry, or else among the saved ones. With local, it may also be a file.
+func (q *Queue) Procedure(reference string, local bool) (*procedure.Procedure, error) {
+	k, err := q.newChecker()
+	if err != nil {
+		return nil, err
+	}
+	p, err := k.procedure(reference, local)
+	if err != nil {
+		return nil, refuseField("procedure", "%v", err)
+	}
+	return p, nil
 }
 
 // procedure finds one in the registry, or else among the saved ones.
@@ -277,13 +302,15 @@ func (k *checker) procedure(reference string, local bool) (p *procedure.Procedur
 	return p, err
 }
 
-// BindScript gives a procedure that starts at the target, and its values. Only secret variables come from the environment;
-// with no getenv, those that are not given get a placeholder.
+// BindScript gives a procedure that starts at the target, if there is one, and its values. Only secret variables come from
+// the environment; with no getenv, those that are not given get a placeholder.
 func BindScript(p *procedure.Procedure, target string, vars map[string]string, getenv func(string) string) (*procedure.Procedure, map[string]string, error) {
 	moved, given := *p, map[string]string{}
 	maps.Copy(given, vars)
-	if err := moved.StartAt(target, given); err != nil {
-		return nil, nil, err
+	if target != "" {
+		if err := moved.StartAt(target, given); err != nil {
+			return nil, nil, err
+		}
 	}
 	secrets := map[string]string{}
 	for _, v := range p.Variables {
@@ -306,7 +333,7 @@ func (k *checker) checkLogins(d *draft) error {
 	for _, target := range d.targets() {
 		logins := append(k.registry.LoginsOf(guard.HostOf(target)), "")
 		if d.Spec.Login == "" && len(logins) > 2 {
-			return fmt.Errorf("%s has several logins, so name one: %snone", guard.HostOf(target), strings.Join(logins, ", "))
+			return refuseField("login", "%s has several logins, so name one: %snone", guard.HostOf(target), strings.Join(logins, ", "))
 		}
 		d.Logins = append(d.Logins, cmp.Or(d.Spec.Login, logins[0]))
 	}

@@ -34,8 +34,8 @@ func (c *change) forChildren(t *Task, fits func(State) bool, do func(*change, *T
 }
 
 // Cancel ends a task. A running one whose write may have left goes to review instead.
-func (q *Queue) Cancel(ctx context.Context, id int64) (*Task, error) {
-	return q.decide(ctx, id, cancel)
+func (q *Queue) Cancel(ctx context.Context, id int64, a Answer) (*Task, error) {
+	return q.answer(ctx, id, a, cancel)
 }
 
 func cancel(c *change, t *Task) error {
@@ -54,7 +54,9 @@ func cancel(c *change, t *Task) error {
 
 // Retry queues a task again that has failed, was cancelled, is in review, or whose result was rejected.
 // Of a parent, it queues the children that failed or were cancelled. A dry run must be approved anew.
-func (q *Queue) Retry(ctx context.Context, id int64) (*Task, error) { return q.decide(ctx, id, retry) }
+func (q *Queue) Retry(ctx context.Context, id int64, a Answer) (*Task, error) {
+	return q.answer(ctx, id, a, retry)
+}
 
 func retry(c *change, t *Task) error {
 	switch {
@@ -69,16 +71,19 @@ func retry(c *change, t *Task) error {
 	return c.move(t, Queued)
 }
 
-// Answer is what a person may add to a yes or a no.
+// Answer is what a person may add to a decision about a task.
 type Answer struct {
 	Note     string  `json:"note,omitempty" maxLength:"2000"`
 	ReviewID *string `json:"review_id,omitempty" doc:"The task's review_id as it was shown, or empty if it had none. If it has changed since, the answer is refused"`
+	StateID  string  `json:"state_id,omitempty" doc:"The task's state_id as it was shown. If it has changed since, nothing is done"`
 }
 
-// answer is decide for an answer, which must be to the question that the task now asks.
+// answer is decide for a task that must still be as the person saw it.
 func (q *Queue) answer(ctx context.Context, id int64, a Answer, do func(*change, *Task) error) (*Task, error) {
 	return q.decide(ctx, id, func(c *change, t *Task) error {
-		if a.ReviewID != nil && *a.ReviewID != t.ReviewID {
+		otherQuestion := a.ReviewID != nil && *a.ReviewID != t.ReviewID
+		otherState := a.StateID != "" && a.StateID != t.StateID
+		if otherQuestion || otherState {
 			return refuse("task %d has changed since it was shown, so nothing was done; look at it again", t.ID)
 		}
 		if t.Review != NeedsAnswer { // its note is added to the earlier answers

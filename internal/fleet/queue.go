@@ -10,7 +10,6 @@ import (
 	"database/sql"
 	"embed"
 	"errors"
-	"fmt"
 	"log/slog"
 	"strings"
 	"time"
@@ -135,7 +134,7 @@ const lockPostgres = `SELECT (extract(epoch FROM clock_timestamp()) * 1000)::big
 	FROM (SELECT set_config('idle_in_transaction_session_timeout', '10s', true), pg_advisory_xact_lock(hashtext('errand fleet'))) AS locked`
 
 func (q *Queue) change(ctx context.Context, do func(*change) error) error {
-	return explain(q.DB.Tx(ctx, func(tx *sql.Tx) error {
+	return q.DB.Tx(ctx, func(tx *sql.Tx) error {
 		c := &change{Queue: q, ctx: ctx, tx: tx, counts: map[[2]string]int{}}
 		now := time.Now().UnixMilli()
 		if q.DB.Postgres {
@@ -153,14 +152,7 @@ func (q *Queue) change(ctx context.Context, do func(*change) error) error {
 			}
 		}
 		return nil
-	}))
-}
-
-func explain(err error) error {
-	if err != nil && (strings.Contains(err.Error(), "disk is full") || strings.Contains(err.Error(), "No space left")) {
-		return fmt.Errorf("the database's disk is full (%w): free some space, and try again", err)
-	}
-	return err
+	})
 }
 
 func (c *change) exec(query string, args ...any) error {

@@ -44,6 +44,8 @@ func TestQueue(t *testing.T) {
 		"an interrupted task stays in front": keepsItsPlace,
 		"a lost job is put back":             lostJobs,
 		"hostile text is stored as it came":  hostileText,
+		"an action is bound to its state":    boundActions,
+		"tasks are found by their words":     finding,
 	}
 	server := storetest.Postgres(t)
 	admin := fleettest.Open(t, "", map[string]string{"ERRAND_DATABASE_URL": server})
@@ -141,7 +143,7 @@ func keysAddOnce(t *testing.T, q *fleet.Queue) {
 		}
 	})
 	first := must(q.Find(t.Context(), "once"))
-	must(q.Cancel(t.Context(), first.ID))
+	must(q.Cancel(t.Context(), first.ID, fleet.Answer{}))
 	if again := fleettest.Add(t, q, spec); created.Load() != 1 || again.ID != first.ID || again.State != fleet.Cancelled {
 		t.Errorf("%d were created, and the key later gave %+v", created.Load(), again)
 	}
@@ -209,7 +211,7 @@ func failuresBackOff(t *testing.T, q *fleet.Queue) {
 	}
 	end(fleet.Faulted)
 	want(t, q, task.ID, fleet.Failed, "HTTP 500")
-	must(q.Retry(t.Context(), task.ID))
+	must(q.Retry(t.Context(), task.ID, fleet.Answer{}))
 	end(fleet.Faulted)
 	want(t, q, task.ID, fleet.Queued, "HTTP 500")
 }
@@ -226,7 +228,7 @@ func writesGoToReview(t *testing.T, q *fleet.Queue) {
 	claim.Hosted = true
 	hosted := must(q.Begin(ctx, claim))
 	ok(t, q.Finish(ctx, failed, fleet.Outcome{Ending: fleet.Faulted}))
-	must(q.Cancel(ctx, cancelled.Task.ID))
+	must(q.Cancel(ctx, cancelled.Task.ID, fleet.Answer{}))
 	ok(t, q.Leave(ctx, "test"))
 	for _, claimed := range []*fleet.Claimed{killed, failed, cancelled} {
 		if got := want(t, q, claimed.Task.ID, fleet.Review, "a write may have left"); got.Review != fleet.Unsure || got.Attempts[0].Journal[0].URL != order.URL {
@@ -235,11 +237,11 @@ func writesGoToReview(t *testing.T, q *fleet.Queue) {
 	}
 	want(t, q, hosted.Task.ID, fleet.Review, "a write may have left")
 	want(t, q, signedIn.Task.ID, fleet.Queued, "")
-	got := []fleet.State{must(q.Accept(ctx, killed.Task.ID, fleet.Answer{Note: "seen"})).State, must(q.Reject(ctx, failed.Task.ID, fleet.Answer{})).State, must(q.Retry(ctx, cancelled.Task.ID)).State}
+	got := []fleet.State{must(q.Accept(ctx, killed.Task.ID, fleet.Answer{Note: "seen"})).State, must(q.Reject(ctx, failed.Task.ID, fleet.Answer{})).State, must(q.Retry(ctx, cancelled.Task.ID, fleet.Answer{})).State}
 	if !slices.Equal(got, []fleet.State{fleet.Succeeded, fleet.Failed, fleet.Queued}) {
 		t.Errorf("after the verdicts: %v", got)
 	}
-	if _, err := q.Retry(ctx, killed.Task.ID); !errors.As(err, new(*fleet.Refusal)) {
+	if _, err := q.Retry(ctx, killed.Task.ID, fleet.Answer{}); !errors.As(err, new(*fleet.Refusal)) {
 		t.Errorf("retrying a success: %v", err)
 	}
 }
@@ -269,7 +271,7 @@ func dryRuns(t *testing.T, q *fleet.Queue) {
 	if _, err := q.Held(ctx, live); !errors.Is(err, fleet.ErrStale) {
 		t.Errorf("a rejected write: %v", err)
 	}
-	must(q.Retry(ctx, task.ID))
+	must(q.Retry(ctx, task.ID, fleet.Answer{}))
 	if !fleettest.Begin(t, q, task.ID).DryRun {
 		t.Error("an approval outlived a retry")
 	}
@@ -339,11 +341,11 @@ func planner(t *testing.T, q *fleet.Queue) {
 	if merged.Status != "partial" || string(merged.Parts[0].Result) != `{"answer":"A"}` || merged.Parts[1].Reason != "gone" {
 		t.Errorf("%+v", merged)
 	}
-	must(q.Retry(ctx, parent.ID))
+	must(q.Retry(ctx, parent.ID, fleet.Answer{}))
 	want(t, q, children[0].ID, fleet.Succeeded, "")
 	ok(t, q.Finish(ctx, fleettest.Begin(t, q, children[1].ID), fleet.Outcome{Ending: fleet.Done}))
 	want(t, q, parent.ID, fleet.Succeeded, "")
-	if other := must(q.Cancel(ctx, fleettest.Add(t, q, spec).ID)); other.State != fleet.Cancelled {
+	if other := must(q.Cancel(ctx, fleettest.Add(t, q, spec).ID, fleet.Answer{})); other.State != fleet.Cancelled {
 		t.Errorf("a cancelled parent is %s", other.State)
 	}
 }

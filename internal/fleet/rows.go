@@ -57,6 +57,7 @@ func scanTask(rows *sql.Rows) (*Task, error) {
 		jsonColumn{&t.Pending}, jsonColumn{&t.Approved}, &t.Verdict, &t.Note, jsonColumn{&t.Result},
 		&t.Cost, &t.Millis, millisColumn{&t.Created}, millisColumn{&t.Due}, millisColumn{&t.Started}, millisColumn{&t.Finished}, &t.pin, &t.job, &t.lane, &t.attempt, &t.failures)
 	t.Spec.Origin = t.Origin
+	t.StateID = StateID(t.State, t.Review, t.Verdict, t.Tries, t.Finished)
 	if t.State == Review {
 		asked := []any{t.ID, t.Tries, t.Review, t.Pending}
 		if t.Review == NeedsAnswer {
@@ -124,6 +125,10 @@ type Filter struct {
 	State  State
 	Pool   string
 	Parent int64
+	// Text is a task's id, or a part of what it was asked to do, of its origin, its reason or its note.
+	Text string
+	// Brief leaves out results of more than 64 KB.
+	Brief bool
 	// After and Before are ids, for paging.
 	After, Before int64
 	// From and To bound the time of finishing; To is not included.
@@ -161,12 +166,28 @@ func (q *Queue) List(ctx context.Context, f Filter) ([]*Task, error) {
 			conditions = append(conditions, fmt.Sprintf("%s $%d", c.sql, len(args)))
 		}
 	}
+	if text := strings.TrimSpace(columnText(f.Text)); text != "" {
+		id, _ := strconv.ParseInt(strings.TrimPrefix(text, "#"), 10, 64) // no task has the id 0
+		asInJSON := encode(text)
+		args = append(args, id, likePattern(text), likePattern(asInJSON[1:len(asInJSON)-1]))
+		conditions = append(conditions, fmt.Sprintf(`(id = $%d OR lower(origin || ' ' || reason || ' ' || note) LIKE lower($%d) ESCAPE '!'
+			OR lower(spec) LIKE lower($%d) ESCAPE '!')`, len(args)-2, len(args)-1, len(args)))
+	}
+	selection := selectTasks
+	if f.Brief {
+		selection = strings.Replace(selectTasks, " result,", ` CASE WHEN octet_length(result) < 65536 THEN result ELSE '' END,`, 1)
+	}
 	order := "id"
 	if f.Newest {
 		order = "id DESC"
 	}
 	limit := min(cmp.Or(max(f.Limit, 0), 100), MaxListed)
-	return collect(ctx, q.DB, scanTask, fmt.Sprintf("%sWHERE %s ORDER BY %s LIMIT %d", selectTasks, strings.Join(conditions, " AND "), order, limit), args...)
+	return collect(ctx, q.DB, scanTask, fmt.Sprintf("%sWHERE %s ORDER BY %s LIMIT %d", selection, strings.Join(conditions, " AND "), order, limit), args...)
+}
+
+// likePattern fits whatever holds a text, under ESCAPE '!'.
+func likePattern(text string) string {
+	return "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(text) + "%"
 }
 
 // move is the one door through which a task changes. It keeps River's job, the counts, the events and the parent in step.

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/robfig/cron/v3"
 )
 
 // Schedule adds a task again and again. Its name is the key of its Spec.
@@ -21,23 +19,6 @@ type Schedule struct {
 	draft draft
 }
 
-// nextTime reads a line of cron. Times are in UTC unless it names a zone, since workers may be in several.
-func nextTime(line string, after time.Time) (time.Time, error) {
-	zoned := strings.HasPrefix(line, "TZ=") || strings.HasPrefix(line, "CRON_TZ=")
-	if zoned && !strings.Contains(line, " ") || len(line) > maxKey { // the parser panics on a zone alone
-		line = ""
-	}
-	schedule, err := cron.ParseStandard(line)
-	if err != nil {
-		return time.Time{}, refuse(`that is no schedule (%v): write it like "0 6 * * 1-5", "TZ=Europe/Oslo 0 6 * * *" or "@every 15m"`, err)
-	}
-	next := schedule.Next(after.UTC())
-	if next.IsZero() {
-		return next, refuse("the schedule %q never comes round", line)
-	}
-	return next.UTC(), nil
-}
-
 // AddSchedule makes or replaces a schedule. Its tasks keep the schema, template or procedure as it is now.
 func (q *Queue) AddSchedule(ctx context.Context, line string, spec Spec) (s *Schedule, _ error) {
 	k, err := q.newChecker()
@@ -48,12 +29,12 @@ func (q *Queue) AddSchedule(ctx context.Context, line string, spec Spec) (s *Sch
 	if err != nil {
 		return nil, err
 	} else if d.Spec.Key == "" {
-		return nil, refuse("a schedule needs a key, which is its name")
+		return nil, refuseField("key", "a schedule needs a key, which is its name")
 	}
 	d.Origin = "schedule:" + d.Spec.Key
 	s = &Schedule{Name: d.Spec.Key, Cron: columnText(strings.TrimSpace(line)), Task: d.Spec}
 	return s, q.change(ctx, func(c *change) (err error) {
-		if s.Next, err = nextTime(s.Cron, c.now); err != nil {
+		if s.Next, err = NextTime(s.Cron, c.now); err != nil {
 			return err
 		}
 		return c.exec(`INSERT INTO fleet_schedules VALUES ($1, $2, $3, $4) ON CONFLICT (name) DO UPDATE SET cron = $2, draft = $3, due = $4`, s.Name, s.Cron, encode(d), millisOf(s.Next))
@@ -92,7 +73,7 @@ func (q *Queue) FireSchedules(ctx context.Context) error {
 		for _, s := range due {
 			s.draft.Spec.Key = s.Name + "@" + s.Next.Format(time.RFC3339)
 			_, _, failure := c.add(&s.draft)
-			next, unknown := nextTime(s.Cron, c.now)
+			next, unknown := NextTime(s.Cron, c.now)
 			err = cmp.Or(err, failure, unknown, c.exec(`UPDATE fleet_schedules SET due = $2 WHERE name = $1`, s.Name, millisOf(next)))
 		}
 		return err

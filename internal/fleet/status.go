@@ -73,3 +73,9 @@ func (q *Queue) Status(ctx context.Context) (*Status, error) {
 	s.Halts, err = q.Halts(ctx)
 	return s, cmp.Or(workerErr, loginErr, err)
 }
+
+// HasWorker reports whether a daemon is working on the queue.
+func (q *Queue) HasWorker(ctx context.Context) (has bool, _ error) {
+	err := q.DB.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM fleet_workers WHERE seen > $1)`, millisOf(time.Now().Add(-Lease))).Scan(&has)
+	return has, err
+}

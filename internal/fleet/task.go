@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -100,6 +101,8 @@ const Backlog = "backlog:"
 type Task struct {
 	ID    int64 `json:"id"`
 	State State `json:"state" enum:"queued,running,review,succeeded,failed,cancelled"`
+	// StateID lets an action be bound to the task as it was shown.
+	StateID string `json:"state_id,omitempty" doc:"New whenever the task changes its state, is tried again or gets a verdict"`
 	Spec
 	Origin   string `json:"origin"`
 	Site     string `json:"site,omitempty"`
@@ -129,6 +132,11 @@ type Task struct {
 	lane     string // the queue of that job
 	attempt  string // the only one that may write
 	failures int
+}
+
+// StateID names one moment in a task's life.
+func StateID(state State, review Question, verdict Verdict, tries int, finished time.Time) string {
+	return fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendln(nil, state, review, verdict, tries, millisOf(finished))))
 }
 
 // Write is a request that waits for approval, or has got it.
@@ -181,11 +189,27 @@ type Detail struct {
 }
 
 // Refusal is the error for a task that is malformed, or for a request that doesn't fit a task's state. Trying again won't help.
-type Refusal struct{ Reason string }
+type Refusal struct {
+	Reason string
+	// Field is the JSON name of the field at fault, if one is.
+	Field string
+	// FormReason is for a person at a form, where Reason speaks of flags, commands or files. Otherwise it is empty.
+	FormReason string
+}
 
 func (r *Refusal) Error() string { return r.Reason }
 
-func refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
+func refuse(format string, args ...any) error { return &Refusal{Reason: fmt.Sprintf(format, args...)} }
+
+func refuseField(field, format string, args ...any) *Refusal {
+	return &Refusal{Field: field, Reason: fmt.Sprintf(format, args...)}
+}
+
+// InForm sets FormReason.
+func (r *Refusal) InForm(format string, args ...any) *Refusal {
+	r.FormReason = fmt.Sprintf(format, args...)
+	return r
+}
 
 var (
 	// ErrNotFound is wrapped by the error for a task, a schedule or a halt that doesn't exist.

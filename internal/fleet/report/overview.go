@@ -34,23 +34,28 @@ type Overview struct {
 
 // Brief is a task without its result, which may be large.
 type Brief struct {
-	ID     int64          `json:"id"`
-	Type   fleet.Type     `json:"type"`
-	Target string         `json:"target"`
-	Review fleet.Question `json:"review,omitempty" enum:"dry_run,write,unsure,question"`
+	ID      int64          `json:"id"`
+	StateID string         `json:"state_id"`
+	Type    fleet.Type     `json:"type"`
+	Target  string         `json:"target"`
+	Review  fleet.Question `json:"review,omitempty" enum:"dry_run,write,unsure,question"`
 	// Text is the beginning of its reason, or else of its answer.
 	Text string    `json:"text"`
 	At   time.Time `json:"at"`
 }
 
-const selectBriefs = `SELECT id, type, spec, review, reason, CASE WHEN octet_length(result) < 65536 THEN result ELSE '{"answer": "a long result"}' END,
+const selectBriefs = `SELECT id, state, verdict, tries, finished, type, spec, review, reason, CASE WHEN octet_length(result) < 65536 THEN result ELSE '{"answer": "a long result"}' END,
 	CASE WHEN finished > 0 THEN finished ELSE started + millis END FROM fleet_tasks WHERE `
 
 func scanBrief(rows *sql.Rows) (b Brief, err error) {
 	var spec, result []byte
-	var at int64
+	var state fleet.State
+	var verdict fleet.Verdict
+	var tries int
+	var finished, at int64
 	var parts struct{ Target, Answer string }
-	err = rows.Scan(&b.ID, &b.Type, &spec, &b.Review, &b.Text, &result, &at)
+	err = rows.Scan(&b.ID, &state, &verdict, &tries, &finished, &b.Type, &spec, &b.Review, &b.Text, &result, &at)
+	b.StateID = fleet.StateID(state, b.Review, verdict, tries, time.UnixMilli(finished))
 	_, _ = json.Unmarshal(result, &parts), json.Unmarshal(spec, &parts) // a failure may have no result
 	b.Target, b.Text, b.At = parts.Target, fmt.Sprintf("%.300s", cmp.Or(b.Text, parts.Answer)), time.UnixMilli(at).UTC()
 	return b, err

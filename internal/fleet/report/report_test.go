@@ -67,7 +67,7 @@ func TestADayInFigures(t *testing.T) {
 		play(t, q, audit("hosted"), fleet.Done, "{}", 50)
 		_, err = q.Reject(ctx, play(t, q, audit("hosted"), fleet.Done, "{}", 1), fleet.Answer{})
 		must(t, err)
-		_, err = q.Cancel(ctx, fleettest.Add(t, q, fleet.Spec{Type: fleet.Audit, Template: "basics", Targets: []string{"https://a.example/1", "https://a.example/2"}}).ID)
+		_, err = q.Cancel(ctx, fleettest.Add(t, q, fleet.Spec{Type: fleet.Audit, Template: "basics", Targets: []string{"https://a.example/1", "https://a.example/2"}}).ID, fleet.Answer{})
 		must(t, err)
 		fleettest.Add(t, q, audit(""))
 		for i := range 4 {

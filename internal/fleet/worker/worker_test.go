@@ -71,7 +71,7 @@ func TestShutdownDrainsAndCancellingStops(t *testing.T) {
 	r := newRig(t, "slots = 1", nil).start()
 	cancelled := r.script("headline", "/gate")
 	<-r.shop.reached
-	must(r.Cancel(t.Context(), cancelled))
+	must(r.Cancel(t.Context(), cancelled, fleet.Answer{}))
 	running, waiting := r.script("order", "", atGate), r.script("headline", "/")
 	<-r.shop.reached
 	var stopping sync.WaitGroup
