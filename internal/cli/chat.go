@@ -10,6 +10,7 @@ import (
 	"github.com/errand/errand/internal/chatstore"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/fleet/watch"
 )
 
 func (a *app) chatCommand() *cobra.Command {
@@ -83,7 +84,7 @@ func (a *app) chat(ctx context.Context, cfg *config.Config, flags *loopFlags, re
 	} else if r.interactive = isTerminal(a.In) && isTerminal(a.Err); r.interactive {
 		options.Approver = r
 	}
-	if r.chat, err = engine.OpenChat(ctx, cfg, engine.ChatTitle(info.ID), history, journal, options); err != nil {
+	if r.chat, err = engine.OpenChat(ctx, cfg, engine.ChatTitle(info.ID), history, journal, watch.WithTools(cfg, options)); err != nil {
 		return err
 	}
 	defer r.chat.Close()

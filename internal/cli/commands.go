@@ -39,6 +39,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.recordCommand(),
 		a.replayCommand(),
 		a.procedureCommand(),
+		a.watchCommand(),
 		a.demoCommand(),
 		a.benchCommand(),
 	)

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/fleet"
-	"github.com/errand/errand/internal/fleet/notify"
+	"github.com/errand/errand/internal/fleet/watch"
 )
 
 func (a *app) fleetCommand() *cobra.Command {
@@ -18,19 +18,14 @@ func (a *app) fleetCommand() *cobra.Command {
 		Example: "  errand fleet add --type script --procedure headline --target https://example.com --key first\n  errand serve &\n  errand fleet list",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	noAnswer := func(do func(*fleet.Queue, context.Context, int64) (*fleet.Task, error)) decision {
-		return func(q *fleet.Queue, ctx context.Context, id int64, _ fleet.Answer) (*fleet.Task, error) {
-			return do(q, ctx, id)
-		}
-	}
 	cmd.AddCommand(
 		a.fleetAddCommand(),
 		a.fleetImportCommand(),
 		a.fleetListCommand(),
 		a.fleetShowCommand(),
 		a.fleetStatusCommand(),
-		a.fleetDecideCommand("cancel", "End tasks that are queued, running or in review", noAnswer((*fleet.Queue).Cancel)),
-		a.fleetDecideCommand("retry", "Queue tasks again that failed, were cancelled or are in review", noAnswer((*fleet.Queue).Retry)),
+		a.fleetDecideCommand("cancel", "End tasks that are queued, running or in review", (*fleet.Queue).Cancel),
+		a.fleetDecideCommand("retry", "Queue tasks again that failed, were cancelled or are in review", (*fleet.Queue).Retry),
 		a.fleetDecideCommand("accept", "Approve a dry run or a held write, answer a question, or accept a result", (*fleet.Queue).Accept),
 		a.fleetDecideCommand("reject", "Refuse a dry run or a held write, or reject a result", (*fleet.Queue).Reject),
 		a.fleetAcknowledgeCommand(),
@@ -52,7 +47,7 @@ func (a *app) withFleet(do func(ctx context.Context, q *fleet.Queue, args []stri
 		if err != nil {
 			return err
 		}
-		q, err := fleet.Open(cmd.Context(), cfg, notify.Schemas...)
+		q, err := fleet.Open(cmd.Context(), cfg, watch.Schemas...)
 		if err == nil {
 			defer q.Close()
 			err = do(cmd.Context(), q, args)

@@ -9,6 +9,7 @@ import (
 	"github.com/errand/errand/internal/daemon"
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/notify"
+	"github.com/errand/errand/internal/fleet/watch"
 	"github.com/errand/errand/internal/fleet/worker"
 	"github.com/errand/errand/internal/server"
 )
@@ -22,6 +23,8 @@ type daemonFleet struct {
 	queue    *fleet.Queue
 	worker   *worker.Worker
 	notifier *notify.Notifier
+	// stopWatches is nil until the watches are being checked.
+	stopWatches func()
 }
 
 // serveFleet adds the fleet's API and, unless the daemon is one on demand, its worker. The API stays up during the drain.
@@ -43,9 +46,15 @@ func (a *app) serveFleet(ctx context.Context, d *daemon.Server, web *server.Serv
 			if err == nil {
 				f.worker, err = worker.Start(ctx, q, worker.Options{Log: f.log, Show: web.Show})
 			}
+			if err == nil {
+				f.stopWatches = watch.New(q).Start(ctx, f.log)
+			}
 			return err
 		})
 		d.OnStop(func() {
+			if f.stopWatches != nil {
+				f.stopWatches()
+			}
 			if f.worker != nil {
 				f.worker.Stop()
 			}
@@ -65,7 +74,7 @@ func (f *daemonFleet) open() (_ *fleet.Queue, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.queue == nil {
-		f.queue, err = fleet.Open(context.Background(), f.cfg, notify.Schemas...)
+		f.queue, err = fleet.Open(context.Background(), f.cfg, watch.Schemas...)
 	}
 	return f.queue, err
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/extract"
+	"github.com/errand/errand/internal/fleet/watch"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/procedure"
@@ -233,7 +234,7 @@ func (t *turn) ask(ctx context.Context) (Event, error) {
 }
 
 func (t *turn) chat(ctx context.Context) (Event, error) {
-	chat, err := engine.OpenChat(ctx, t.cfg, t.Text, t.history, t.journal, t.request())
+	chat, err := engine.OpenChat(ctx, t.cfg, t.Text, t.history, t.journal, watch.WithTools(t.cfg, t.request()))
 	if err != nil {
 		return Event{}, err
 	}

@@ -11,7 +11,7 @@ import (
 
 // Message is what is said, before it is put in any service's words.
 type Message struct {
-	// Kind is "result", "refusal", "escalation" or "summary".
+	// Kind is "result", "refusal", "escalation", "summary" or "watch".
 	Kind string `json:"kind"`
 	// Title is errand's own words. Text may come from pages, models and issues, and is always shown as plain text.
 	Title string `json:"title"`

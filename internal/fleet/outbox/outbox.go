@@ -30,6 +30,7 @@ const (
 	Refusal    = "refusal"
 	Escalation = "escalation"
 	Summary    = "summary"
+	Watch      = "watch"
 )
 
 const (
@@ -87,7 +88,7 @@ func (o *Outbox) Put(ctx context.Context, tx *sql.Tx, destination, thread, key s
 	id := fmt.Sprintf("%.12x", sha256.Sum256([]byte(destination+"\n"+key)))
 	text, _ := json.Marshal(message.redacted(o.Mask)) // strings and checked JSON
 	rank := 1
-	if message.Kind == Escalation || message.Kind == Summary {
+	if message.Kind == Escalation || message.Kind == Summary || message.Kind == Watch {
 		rank = 0
 	}
 	_, err := tx.ExecContext(ctx, `INSERT INTO outbox_letters (id, destination, thread, kind, rank, message, created_at, due_at)
