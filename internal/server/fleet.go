@@ -37,7 +37,11 @@ type taskPath struct {
 
 func fleetError(err error) error {
 	if refusal, ok := errors.AsType[*fleet.Refusal](err); ok {
-		return huma.Error422UnprocessableEntity(refusal.Reason)
+		advice := cmp.Or(refusal.FormReason, refusal.Reason)
+		if refusal.Field != "" {
+			return badField(refusal.Field, advice)
+		}
+		return huma.Error422UnprocessableEntity(advice)
 	} else if errors.Is(err, fleet.ErrNotFound) {
 		return huma.Error404NotFound(err.Error())
 	} else if err != nil {
@@ -61,6 +65,8 @@ func onQueue[In, Out any](f Fleet, handle func(context.Context, *fleet.Queue, *I
 func (s *Server) AddFleet(f Fleet) {
 	s.addTasks(f)
 	s.addReports(f)
+	s.addFleetChoices(f)
+	s.addWatches(f)
 	route(s, "GET /v1/fleet/status", "Count the tasks, and list the slots and the halted sites", onQueue(f, func(ctx context.Context, q *fleet.Queue, _ *struct{}) (*fleet.Status, error) {
 		return q.Status(ctx)
 	}))
@@ -116,16 +122,18 @@ func (s *Server) addTasks(f Fleet) {
 		State  fleet.State `query:"state" enum:"queued,running,review,succeeded,failed,cancelled"`
 		Pool   string      `query:"pool"`
 		Parent int64       `query:"parent"`
+		Find   string      `query:"find" maxLength:"200" doc:"An id, or a part of the key, target, work, variables, origin, reason or note"`
+		Brief  bool        `query:"brief" doc:"Leave out results of more than 64 KB"`
 		After  int64       `query:"after" doc:"Only greater ids"`
 		Before int64       `query:"before" doc:"Only smaller ids"`
 		Newest bool        `query:"newest" doc:"The newest first"`
 		Limit  int         `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 	}) ([]*fleet.Task, error) {
-		return q.List(ctx, fleet.Filter{State: in.State, Pool: in.Pool, Parent: in.Parent, After: in.After, Before: in.Before, Newest: in.Newest, Limit: in.Limit})
+		return q.List(ctx, fleet.Filter{
+			State: in.State, Pool: in.Pool, Parent: in.Parent, Text: in.Find, Brief: in.Brief,
+			After: in.After, Before: in.Before, Newest: in.Newest, Limit: in.Limit,
+		})
 	}))
-	byID := func(do func(*fleet.Queue, context.Context, int64) (*fleet.Task, error)) func(context.Context, *taskPath) (*fleet.Task, error) {
-		return onQueue(f, func(ctx context.Context, q *fleet.Queue, in *taskPath) (*fleet.Task, error) { return do(q, ctx, in.ID) })
-	}
 	type verdict struct {
 		ID   int64 `path:"id"`
 		Body *fleet.Answer
@@ -138,8 +146,8 @@ func (s *Server) addTasks(f Fleet) {
 	route(s, "GET /v1/fleet/tasks/{id}", "Show a task with its attempts and their journals", onQueue(f, func(ctx context.Context, q *fleet.Queue, in *taskPath) (*fleet.Detail, error) {
 		return q.Show(ctx, in.ID)
 	}))
-	route(s, "POST /v1/fleet/tasks/{id}/cancel", "Cancel a task", byID((*fleet.Queue).Cancel))
-	route(s, "POST /v1/fleet/tasks/{id}/retry", "Queue a task again", byID((*fleet.Queue).Retry))
+	route(s, "POST /v1/fleet/tasks/{id}/cancel", "Cancel a task", withAnswer((*fleet.Queue).Cancel))
+	route(s, "POST /v1/fleet/tasks/{id}/retry", "Queue a task again", withAnswer((*fleet.Queue).Retry))
 	route(s, "POST /v1/fleet/tasks/{id}/accept", "Accept a task's pending write or its result", withAnswer((*fleet.Queue).Accept))
 	route(s, "POST /v1/fleet/tasks/{id}/reject", "Reject a task's pending write or its result", withAnswer((*fleet.Queue).Reject))
 }

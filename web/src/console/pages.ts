@@ -4,6 +4,7 @@ import { RunsPage } from '../runs/RunsPage';
 import { SettingsPage } from '../settings/SettingsPage';
 import { Fleet } from '../fleet/Fleet';
 import type { IconName } from '../ui/Icon';
+import { Watches } from '../watches/Watches';
 import { ChatPage } from './ChatPage';
 import { ProceduresPage } from './ProceduresPage';
 
@@ -23,6 +24,7 @@ export const pages: PageEntry[] = [
 
   // Fleet
   { path: 'fleet', title: 'Fleet', icon: 'fleet', view: Fleet },
+  { path: 'watches', title: 'Watches', icon: 'eye', view: Watches },
 
   { path: 'settings', title: 'Settings', icon: 'settings', view: SettingsPage },
 ];

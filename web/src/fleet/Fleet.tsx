@@ -3,29 +3,18 @@ import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import { Button } from '../ui/controls';
 import { ago, count } from '../ui/format';
-import { useAction, useLoad } from '../ui/hooks';
+import { useLoad } from '../ui/hooks';
+import { Icon } from '../ui/Icon';
 import { Page, Stats } from '../ui/layout';
-import { Badge, Empty, Loaded, Problem, Warning, Words } from '../ui/states';
+import { Badge, Empty, Loaded, Warning, Words } from '../ui/states';
+import { NewTask } from './NewTask';
+import { Post, TaskAction } from './Post';
+import { Schedules } from './Schedules';
 import { Slots } from './Slots';
+import { TaskList } from './TaskList';
 import { TaskPage } from './TaskPage';
 import { Trend } from './Trend';
 import { type Brief, type Overview, questions } from './types';
-
-/** A word on a result must not approve a write, if the task has been run again meanwhile. */
-const verdict = { review_id: '' };
-
-/** A button that posts, and shows its own failure. */
-function Post({ path, body, label, onDone, children }: { path: string; body?: unknown; label?: string; onDone: () => void; children: ComponentChildren }) {
-  const work = useAction();
-  return (
-    <>
-      <Button small label={label} busy={work.busy} onClick={() => work.run(() => api.post(path, body).then(onDone))}>
-        {children}
-      </Button>
-      <Problem error={work.error} />
-    </>
-  );
-}
 
 interface TasksProps {
   title: string;
@@ -79,11 +68,7 @@ function Day({ now, reload }: { now: Overview; reload: () => void }) {
     reload();
     setVersion((n) => n + 1);
   };
-  const post = (task: Brief, verb: string, text: string, body?: unknown) => (
-    <Post path={at`/v1/fleet/tasks/${task.id}/${verb}`} body={body} label={`${text} task ${task.id}`} onDone={changed}>
-      {text}
-    </Post>
-  );
+  const act = (task: Brief, verb: 'accept' | 'reject' | 'retry', text: string) => <TaskAction task={task} verb={verb} text={text} onDone={changed} />;
   const idle = Object.values(now.tasks).every((n) => n === 0);
   return (
     <>
@@ -100,9 +85,7 @@ function Day({ now, reload }: { now: Overview; reload: () => void }) {
       {now.outbox.map((pile) => pile.error && <Warning key={pile.destination}>{`${count(pile.waiting, 'message')} to ${pile.destination} can’t be delivered yet: ${pile.error}`}</Warning>)}
       {idle ? (
         <Empty icon="fleet" title="No tasks yet">
-          <p>
-            <Words text="Queue one with `errand fleet add`, a file of them with `errand fleet import`, or label an issue in a backlog." />
-          </p>
+          Choose “New task” to queue one, now or on a schedule.
         </Empty>
       ) : (
         <Stats
@@ -132,16 +115,16 @@ function Day({ now, reload }: { now: Overview; reload: () => void }) {
       >
         {(task) => (
           <>
-            {post(task, 'accept', 'Acknowledge', verdict)}
-            {post(task, 'retry', 'Retry')}
+            {act(task, 'accept', 'Acknowledge')}
+            {act(task, 'retry', 'Retry')}
           </>
         )}
       </Tasks>
       <Tasks title="Results to check" tasks={now.results}>
         {(task) => (
           <>
-            {post(task, 'accept', 'Accept', verdict)}
-            {post(task, 'reject', 'Reject', verdict)}
+            {act(task, 'accept', 'Accept')}
+            {act(task, 'reject', 'Reject')}
           </>
         )}
       </Tasks>
@@ -166,15 +149,37 @@ function Day({ now, reload }: { now: Overview; reload: () => void }) {
 
 function Dashboard() {
   const overview = useLoad(() => api.get<Overview>('/v1/fleet/overview'), [], 3000);
+  return <Loaded load={overview}>{(now) => <Day now={now} reload={overview.reload} />}</Loaded>;
+}
+
+const sections = [
+  { path: '', title: 'Overview', View: Dashboard },
+  { path: 'tasks', title: 'Tasks', View: TaskList },
+  { path: 'schedules', title: 'Schedules', View: Schedules },
+];
+
+function Section({ section }: { section: (typeof sections)[number] }) {
+  const add = (
+    <a class="button primary" href="#/fleet/new">
+      <Icon name="plus" />
+      New task
+    </a>
+  );
   return (
-    <div class="fleet">
-      <Page title="Fleet" about="Browsers that work through the queue unattended.">
-        <Loaded load={overview}>{(now) => <Day now={now} reload={overview.reload} />}</Loaded>
-      </Page>
-    </div>
+    <Page title="Fleet" about="Browsers that work through the queue unattended." actions={add}>
+      <nav class="tabs" aria-label="Fleet’s sections">
+        {sections.map(({ path, title }) => (
+          <a key={path} href={`#/fleet/${path}`} aria-current={path === section.path ? 'page' : undefined}>
+            {title}
+          </a>
+        ))}
+      </nav>
+      <section.View />
+    </Page>
   );
 }
 
-export function Fleet({ rest: [id] }: { rest: string[] }) {
-  return id ? <TaskPage id={id} /> : <Dashboard />;
+export function Fleet({ rest: [path = ''] }: { rest: string[] }) {
+  const section = sections.find((candidate) => candidate.path === path);
+  return <div class="fleet">{section ? <Section section={section} /> : path === 'new' ? <NewTask /> : <TaskPage key={path} id={path} />}</div>;
 }

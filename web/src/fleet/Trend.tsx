@@ -29,7 +29,12 @@ function Period({ figures, targets, days }: { figures: Figures; targets: Report[
           Verified: any ? `${figures.verified} of ${figures.succeeded}` : '–',
           p95: against('p95', any ? duration(figures.p95_ms) : '–', `at most ${duration(targets.p95_ms)}`),
           'Escalations in a day': against('escalations_a_day', figures.escalations.busiest_day, `at most ${targets.escalations_a_day}`),
-          'Re-logins': figures.relogins,
+          ...(targets.p95_ratio && {
+            [`p95 against ${targets.p95_baseline ?? ''}`]: against('p95_ratio', figures.p95_ratio ? `${Math.ceil(figures.p95_ratio * 100 - 1e-9) / 100}×` : '–', `at most ${targets.p95_ratio}×`),
+          }),
+          ...(targets.relogins_a_week === undefined
+            ? { 'Re-logins': figures.relogins }
+            : { 'Re-logins in a week': against('relogins_a_week', figures.relogins_busiest_week, `at most ${targets.relogins_a_week}`) }),
           Cost: dollars(figures.cost_usd),
         }}
       />

@@ -1,6 +1,7 @@
 import type { Api } from '../api/types';
 import type { Receipted } from '../chat/Receipt';
 import type { Tone } from '../ui/states';
+import { procedureName } from './Facts';
 
 export type Login = Api['FleetLogin'];
 export type Slot = Api['FleetSlot'];
@@ -37,3 +38,13 @@ export const questions: Record<Question, [string, string, string]> = {
   question: ['What is your answer?', 'Answer', 'Cancel the task'],
   unsure: ['Did the writes that left do the job?', 'It is done', 'It is not done'],
 };
+
+/** Says in a few words what a task does. */
+export function workOf({ type, procedure, template, schema, instruction }: Api['FleetSpec']): string {
+  const work = { script: `Replay ${procedureName(procedure) ?? ''}`, act: instruction ?? '', extract: `Extract ${schema ?? ''}`, audit: `Audit with ${template ?? ''}` };
+  return work[type];
+}
+
+export const canCancel = (task: Task) => task.state === 'queued' || task.state === 'running';
+
+export const canRetry = (task: Task) => task.state === 'failed' || task.state === 'cancelled' || task.review === 'unsure' || task.verdict === 'rejected';

@@ -1,0 +1,50 @@
+import type { ComponentChildren } from 'preact';
+import { api, at } from '../api/client';
+import { Button } from '../ui/controls';
+import { useAction } from '../ui/hooks';
+import { Problem } from '../ui/states';
+
+interface PostProps {
+  path: string;
+  body?: unknown;
+  label?: string;
+  onDone: () => void;
+  children: ComponentChildren;
+}
+
+/** A row stays for this many milliseconds after its button has acted, so that a slow second click doesn't meet the next row. */
+const linger = 400;
+
+/** A button that posts, and shows its own failure. */
+export function Post({ path, body, label, onDone, children }: PostProps) {
+  const work = useAction();
+  const post = async () => {
+    await api.post(path, body);
+    await new Promise((resolve) => setTimeout(resolve, linger));
+    onDone();
+  };
+  return (
+    <>
+      <Button small label={label} busy={work.busy} onClick={() => work.run(post)}>
+        {children}
+      </Button>
+      <Problem error={work.error} />
+    </>
+  );
+}
+
+interface TaskActionProps {
+  task: { id: number; state_id?: string };
+  verb: 'accept' | 'reject' | 'retry' | 'cancel';
+  text: string;
+  onDone: () => void;
+}
+
+/** A button for a task as it is shown. The server does nothing if the task has changed since. */
+export function TaskAction({ task, verb, text, onDone }: TaskActionProps) {
+  return (
+    <Post key={task.state_id} path={at`/v1/fleet/tasks/${task.id}/${verb}`} body={{ state_id: task.state_id }} label={`${text} task ${task.id}`} onDone={onDone}>
+      {text}
+    </Post>
+  );
+}

@@ -1,0 +1,81 @@
+import { useState } from 'preact/hooks';
+import { moment } from '../fleet/time';
+import type { Entry } from './types';
+
+interface PlotProps {
+  title: string;
+  /** The name of the value. */
+  name: string;
+  history: Entry[];
+  limit?: number;
+}
+
+const format = (value: number) => value.toLocaleString('en', { maximumFractionDigits: 6 });
+
+/** One value over time, as steps. Where it could not be read, the line has a gap. Pointing, or the arrow keys, read out a step. */
+export function Plot({ title, name, history, limit }: PlotProps) {
+  const [chosen, choose] = useState<number>();
+  const steps = history.flatMap((entry, i) => {
+    const value = entry.numbers?.[name];
+    const next = history[i + 1];
+    return value === undefined ? [] : [{ value, entry, from: Date.parse(entry.first), to: Date.parse(next?.first ?? entry.last), next: next?.numbers?.[name] }];
+  });
+  const last = steps.length - 1;
+  const shown = steps[chosen ?? last];
+  if (!shown) return null;
+
+  const start = steps[0]?.from ?? 0;
+  const end = Date.parse(history.at(-1)?.last ?? '');
+  const levels = [...steps.map(({ value }) => value), ...(limit === undefined ? [] : [limit])];
+  const [low, high] = [Math.min(...levels), Math.max(...levels)];
+  // Both are in percent.
+  const x = (time: number) => (end > start ? (100 * (time - start)) / (end - start) : 50);
+  const y = (value: number) => (high > low ? (100 * (high - value)) / (high - low) : 50);
+  const line = steps.map(({ value, from, to, next }) => `M${x(from)} ${y(value)}H${x(to)}V${y(next ?? value)}`).join('');
+  const reading = `${String(shown.entry.values?.[name])} since ${moment(shown.from)}`;
+
+  const press = (event: KeyboardEvent) => {
+    const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (by) choose(Math.min(last, Math.max(0, (chosen ?? last) + by)));
+  };
+  const point = (event: PointerEvent & { currentTarget: HTMLElement }) => {
+    const box = event.currentTarget.getBoundingClientRect();
+    const slack = 6; // pixels, so that a point at the very end can be reached
+    const at = (100 * (event.clientX + slack - box.left)) / box.width;
+    choose(Math.max(0, steps.findLastIndex(({ from }) => x(from) <= at)));
+  };
+  return (
+    <figure class="card plot">
+      <figcaption class="row spread">
+        <h2>{title}</h2>
+        <small class="clip">{reading}</small>
+      </figcaption>
+      <div class="scale" aria-hidden="true">
+        <small>{format(high)}</small>
+        {high > low && <small>{format(low)}</small>}
+      </div>
+      <div role="slider" tabIndex={0} aria-label={title} aria-valuemin={0} aria-valuemax={last} aria-valuenow={chosen ?? last} aria-valuetext={reading}
+        onKeyDown={press} onPointerMove={point} onBlur={() => choose(undefined)} onPointerLeave={() => choose(undefined)}>
+        <svg aria-hidden="true">
+          <svg viewBox="0 0 100 100" preserveAspectRatio="none">
+            {limit !== undefined && <line x2={100} y1={y(limit)} y2={y(limit)} />}
+            <path d={line} />
+          </svg>
+          {steps.map((step) => {
+            const notified = Boolean(step.entry.notice);
+            const marked = notified || step === shown || steps.length <= 40;
+            return marked && <circle key={step.entry.first} class={notified ? 'notified' : undefined} cx={`${x(step.from)}%`} cy={`${y(step.value)}%`} r={step === shown ? 5 : 3.5} />;
+          })}
+        </svg>
+      </div>
+      <small class="row spread">
+        <span>{moment(start)}</span>
+        {end > start && <span>{moment(end)}</span>}
+      </small>
+      <span class="row">
+        {limit !== undefined && <small class="key target">limit, {format(limit)}</small>}
+        {steps.some(({ entry }) => entry.notice) && <small class="key notified">notice</small>}
+      </span>
+    </figure>
+  );
+}
