@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
+import { ProcedureUses } from '../fleet/ProcedureUses';
 import { Button, Delete } from '../ui/controls';
 import { hasDraft } from '../ui/drafts';
 import { count } from '../ui/format';
@@ -47,7 +48,7 @@ function Entry({ procedure, onReplay, onChange }: { procedure: Procedure; onRepl
           Edit
         </Button>
         <span class="grow" />
-        <Delete what={name} consequence="It leaves this list. Its saved revisions stay on disk." onDelete={() => api.delete(at`/v1/procedures/${name}`).then(onChange)} />
+        <Delete what={name} consequence={<>It leaves this list. Its saved revisions stay on disk.<ProcedureUses name={name} /></>} onDelete={() => api.delete(at`/v1/procedures/${name}`).then(onChange)} />
       </div>
       {dialog === 'replay' && <ReplayDialog procedure={procedure} onReplay={onReplay} onClose={close} />}
       {dialog === 'edit' && <Editor procedure={procedure} onClose={close} />}

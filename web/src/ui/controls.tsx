@@ -300,7 +300,7 @@ export function Confirm({ title, action, onConfirm, onClose, children }: Confirm
 }
 
 /** A button that asks before it deletes. */
-export function Delete({ what, consequence, onDelete }: { what: string; consequence: string; onDelete: () => Promise<unknown> }) {
+export function Delete({ what, consequence, onDelete }: { what: string; consequence: ComponentChildren; onDelete: () => Promise<unknown> }) {
   const [asking, setAsking] = useState(false);
   return (
     <>
