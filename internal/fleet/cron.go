@@ -19,7 +19,9 @@ func NextTime(line string, after time.Time) (time.Time, error) {
 	}
 	schedule, err := cron.ParseStandard(withSundayAsZero(line))
 	if err != nil {
-		return time.Time{}, refuseField("cron", `that is no schedule (%v): write it like "0 6 * * 1-5", "TZ=Europe/Oslo 0 6 * * *" or "@every 15m"`, err)
+		const advice = `write it like "0 6 * * 1-5", "TZ=Europe/Oslo 0 6 * * *" or "@every 15m"`
+		return time.Time{}, refuseField("cron", "that is no schedule (%v): %s", err, advice).
+			InForm("a line of cron has a minute, an hour, a day, a month and a weekday: %s", advice)
 	}
 	next := schedule.Next(after.UTC())
 	const everyHour = 1<<24 - 1

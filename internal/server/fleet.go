@@ -39,7 +39,7 @@ func fleetError(err error) error {
 	if refusal, ok := errors.AsType[*fleet.Refusal](err); ok {
 		advice := cmp.Or(refusal.FormReason, refusal.Reason)
 		if refusal.Field != "" {
-			return badField(refusal.Field, advice)
+			return huma.Error422UnprocessableEntity(refusal.Reason, &huma.ErrorDetail{Location: "body." + refusal.Field, Message: advice})
 		}
 		return huma.Error422UnprocessableEntity(advice)
 	} else if errors.Is(err, fleet.ErrNotFound) {

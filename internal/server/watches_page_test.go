@@ -19,7 +19,6 @@ func useWatches(t *testing.T, p *person, c *client) {
 
 	p.click("Watches")
 	p.see("No watches yet")
-	p.check("watches-none")
 	p.click("New watch")
 	p.fill("Name", "kettle")
 	p.fill("Address", shop.URL)

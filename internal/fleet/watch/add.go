@@ -31,8 +31,12 @@ const (
 	maxEvery   = 366 * 24 * time.Hour
 )
 
-// onlyValue names what a watch without a procedure reads.
-const onlyValue = "value"
+const (
+	// onlyValue names what a watch without a procedure reads.
+	onlyValue = "value"
+	// collectedRows names what a procedure's collect steps gather.
+	collectedRows = "collected"
+)
 
 // AddOptions say how a watch is added. They are not kept.
 type AddOptions struct {
@@ -199,7 +203,11 @@ func (s *Service) pinProcedure(ctx context.Context, cfg *config.Config, w *Watch
 		if p, err = s.queue.Procedure(w.Procedure, options.Local); err != nil {
 			return err
 		}
-		w.Procedure, w.source = fmt.Sprintf("%s@%d", p.Name, p.Revision), string(p.Source)
+		source, err := p.Bundle() // with the procedures that it calls
+		if err != nil {
+			return refuse("procedure", "%v", err)
+		}
+		w.Procedure, w.source = fmt.Sprintf("%s@%d", p.Name, p.Revision), string(source)
 	} else if w.source, err = w.writeProcedure(ctx, cfg, options); err != nil {
 		return err
 	}
@@ -249,7 +257,7 @@ func (w *Watch) checkPlan(cfg *config.Config, plan *plan) error {
 	}
 	names := ValueNames(p)
 	if len(names) == 0 {
-		return refuse("procedure", "%s reads nothing, so there is nothing to watch: give it a read or a table step", p.Name)
+		return refuse("procedure", "%s reads nothing, so there is nothing to watch: give it a read, a table or a collect step", p.Name)
 	}
 	if w.When == nil {
 		return nil
@@ -258,19 +266,29 @@ func (w *Watch) checkPlan(cfg *config.Config, plan *plan) error {
 	return w.When.complete(names, w.Decimal)
 }
 
-// ValueNames lists what a procedure reads.
+// ValueNames lists what a procedure reads outside its loops, and the rows that it collects.
 func ValueNames(p *procedure.Procedure) (names []string) {
-	for _, step := range p.Steps {
-		if step.Reads() && !slices.Contains(names, step.Subject) {
-			names = append(names, step.Subject)
+	var visit func([]procedure.Step)
+	visit = func(steps []procedure.Step) {
+		for _, step := range steps {
+			if step.Reads() {
+				names = append(names, step.Subject)
+			} else if step.Action == "if" {
+				visit(slices.Concat(step.Steps, step.Else))
+			}
 		}
 	}
-	return names
+	visit(p.Steps)
+	if p.Collects() {
+		names = append(names, collectedRows)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Writes lists the requests that a procedure declares, other than for signing in.
 func Writes(p *procedure.Procedure) (writes []string) {
-	for _, step := range p.Steps {
+	for step := range p.AllSteps() {
 		if !step.SignIn {
 			writes = append(writes, step.Writes...)
 		}

@@ -143,7 +143,7 @@ func describePlaces(holders []*snapshot.Node) string {
 }
 
 // waysToRead lists steps that may read a holder, the most lasting first: by its row, by its own marks, by the words before it,
-// and last by its tag alone. None goes by a place in an order, which would silently come to mean another product.
+// by its tag alone, and by whatever else surrounds it. None goes by a place in an order, which could come to mean another product.
 func waysToRead(page *locator.Page, holder *snapshot.Node, shown *regexp.Regexp) []procedure.Step {
 	if page.Place(holder).Row >= 0 {
 		holder = holder.Closest(func(n *snapshot.Node) bool { return n.Parent == nil || n.Parent.Role() == "row" })
@@ -154,7 +154,7 @@ func waysToRead(page *locator.Page, holder *snapshot.Node, shown *regexp.Regexp)
 		}
 		return locator.Pattern(label)
 	}
-	var byRow, byMarks, byWords, byTag []procedure.Step
+	var byRow, byMarks, byWords, byTag, byOthers []procedure.Step
 	const maxClimb = 3
 	for n, climbed := holder, 0; n != nil && n.Tag != "body" && n.Size() <= maxHolder && climbed < maxClimb; n, climbed = n.Parent, climbed+1 {
 		match, usable := matchWithin(n.Text(), shown, n == holder)
@@ -173,11 +173,15 @@ func waysToRead(page *locator.Page, holder *snapshot.Node, shown *regexp.Regexp)
 				byTag = append(byTag, step)
 			}
 		}
-		if pattern, led := matchByWords(n.Text(), shown); led {
-			byWords = append(byWords, procedure.Step{Match: pattern})
+		for _, pattern := range patternsFor(n.Text(), shown) {
+			if pattern.afterWords {
+				byWords = append(byWords, procedure.Step{Match: pattern.text})
+			} else if pattern.text != "("+anyNumber+")" { // which any number would fit
+				byOthers = append(byOthers, procedure.Step{Match: pattern.text})
+			}
 		}
 	}
-	return slices.Concat(byRow, byMarks, byWords, byTag)
+	return slices.Concat(byRow, byMarks, byWords, byTag, byOthers)
 }
 
 // matchWithin gives the pattern that cuts the value out of an element's text. A holder with no other number is read whole,
@@ -193,28 +197,47 @@ func matchWithin(text string, shown *regexp.Regexp, isHolder bool) (pattern stri
 	case isHolder && len(text) <= len(example[1])+maxWhole && !locator.HasDigit(strings.Replace(text, example[1], "", 1)):
 		return "", true
 	}
-	pattern, _ = matchByWords(text, shown)
-	return pattern, true
+	return patternsFor(text, shown)[0].text, true
 }
 
-// matchByWords gives a pattern for the example with other numbers in it. led says that it begins with the words before the example.
-func matchByWords(text string, shown *regexp.Regexp) (pattern string, led bool) {
-	const maxWords = 3
+// valuePattern fits an example with other numbers in it.
+type valuePattern struct {
+	text string
+	// afterWords says that it begins with words that stood before the example.
+	afterWords bool
+}
+
+// patternsFor gives one with what stands before the example in a text, and one with the word after it too. An example without a number has none.
+func patternsFor(text string, shown *regexp.Regexp) []valuePattern {
+	const maxWords, digits = 3, "0123456789"
 	span := shown.FindStringSubmatchIndex(text)
-	example := text[span[2]:span[3]]
+	before, example, after := text[:span[2]], text[span[2]:span[3]], text[span[3]:]
 	if !locator.HasDigit(example) {
-		return "", false
+		return nil
 	}
-	literals := numbers.Split(example, -1)
+	words := strings.Fields(before[strings.LastIndexAny(before, digits)+1:])
+	words = words[max(0, len(words)-maxWords):]
+	pattern := valuePattern{afterWords: strings.ContainsFunc(strings.Join(words, ""), unicode.IsLetter)}
+	for _, word := range words {
+		pattern.text += regexp.QuoteMeta(word) + `\s*`
+	}
+	pattern.text += "(" + withAnyNumbers(example) + ")"
+	longer := pattern
+	line, _, _ := strings.Cut(after, "\n")
+	for _, word := range strings.Fields(line) {
+		longer.text += `\s*` + withAnyNumbers(word)
+		if strings.ContainsFunc(word, unicode.IsLetter) || strings.ContainsFunc(word, unicode.IsSymbol) {
+			return []valuePattern{pattern, longer}
+		}
+	}
+	return []valuePattern{pattern}
+}
+
+// withAnyNumbers is a pattern for a text in which the numbers may change.
+func withAnyNumbers(text string) string {
+	literals := numbers.Split(text, -1)
 	for i := range literals {
 		literals[i] = regexp.QuoteMeta(literals[i])
 	}
-	before := text[:span[2]]
-	words := strings.Fields(before[strings.LastIndexAny(before, "0123456789")+1:])
-	words = words[max(0, len(words)-maxWords):]
-	lead := ""
-	for _, word := range words {
-		lead += regexp.QuoteMeta(word) + `\s*`
-	}
-	return lead + "(" + strings.Join(literals, anyNumber) + ")", strings.ContainsFunc(strings.Join(words, ""), unicode.IsLetter)
+	return strings.Join(literals, anyNumber)
 }

@@ -40,10 +40,14 @@ type plan struct {
 func (w *Watch) plan(getenv func(string) string) (*plan, error) {
 	name, _, _ := strings.Cut(cmp.Or(w.Procedure, w.Name), "@")
 	p, err := procedure.Parse(name, []byte(w.source))
+	if err == nil {
+		err = p.Link(nil) // its text has all that it calls
+	}
 	if err != nil {
 		return nil, err
 	}
 	p.Name = name
+	p.Answer, p.Unanswered = "", "" // a watch takes the values, so the want of an answer is no failure
 	start := ""
 	if w.Procedure != "" {
 		start = w.URL
@@ -94,8 +98,7 @@ func readInBrowser(ctx context.Context, cfg *config.Config, w *Watch) (values Va
 	}
 	err = inBrowser(ctx, cfg, &w.Spec, plan.addresses, func(ctx context.Context, j *engine.Job) (err error) {
 		result := procedure.Replay(ctx, j.Session, plan.procedure, procedure.Options{Values: plan.values, SignedIn: w.Profile != ""})
-		// A replay that ran to its end is partial only for want of an answer, which a watch doesn't use.
-		if result.Stop != nil || result.Err != nil {
+		if result.Status != job.Done {
 			return w.explainStop(result)
 		}
 		values, err = valuesOf(result)
@@ -119,6 +122,9 @@ func (w *Watch) explainStop(result *procedure.Result) error {
 
 // valuesOf gives what a replay read in the types that it has once stored, so that the two can be compared.
 func valuesOf(result *procedure.Result) (values Values, _ error) {
+	if result.Data != nil {
+		result.Values[collectedRows] = result.Data
+	}
 	text := encode(result.Values)
 	if len(text) > maxValues {
 		return nil, fmt.Errorf("it read %d KB, and a watch keeps up to %d KB: have it read less", len(text)>>10, maxValues>>10)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/llm"
@@ -39,7 +40,8 @@ var (
 			"Read the page first, and give url and example. Or name a saved procedure.",
 		Schema: json.RawMessage(`{"type":"object","properties":{"name":{"type":"string","description":"Letters, digits and dashes"},"url":{"type":"string"},` +
 			`"example":{"type":"string","description":"The value exactly as the page shows it now"},` +
-			`"near":{"type":"string","description":"Text beside it, if it is shown twice"},"procedure":{"type":"string"},` +
+			`"near":{"type":"string","description":"Text beside it, if it is shown twice"},"read":{"type":"string","description":"A CSS selector, in place of example"},` +
+			`"procedure":{"type":"string"},` +
 			`"every":{"type":"string","description":"Like 15m or 1d; default 1h"},` +
 			`"when":{"type":"object","description":"Leave out for any change","properties":{"test":{"type":"string","enum":["below","above","equals","contains","lacks"]},` +
 			`"operand":{"type":"string"},"value":{"type":"string","description":"Which of a procedure's values"}},"required":["test","operand"]},` +
@@ -62,16 +64,16 @@ type chatTools struct {
 
 // addArgs are the part of a Spec that a model may set. A profile and rules for reads are a person's to give.
 type addArgs struct {
-	Name, URL, Example, Near, Procedure, Every, Decimal string
-	When                                                *Condition
+	Name, URL, Example, Near, Read, Procedure, Every, Decimal string
+	When                                                      *Condition
 }
 
 func (t *chatTools) add(ctx context.Context, args addArgs) tool.Result {
 	spec := Spec{
-		Name: args.Name, URL: args.URL, Example: args.Example, Near: args.Near, Procedure: args.Procedure,
+		Name: args.Name, URL: args.URL, Example: args.Example, Near: args.Near, Read: args.Read, Procedure: args.Procedure,
 		Every: args.Every, When: args.When, Decimal: args.Decimal,
 	}
-	return t.call(ctx, "watch "+args.Name, tool.WriteSent, func(s *Service) (string, error) {
+	return t.call(ctx, addSpec, "watch "+args.Name, func(s *Service) (string, error) {
 		added, err := s.Add(ctx, spec, AddOptions{Admit: t.admit})
 		if err != nil {
 			return "", err
@@ -88,7 +90,7 @@ func (t *chatTools) admit(ctx context.Context, address string) error {
 }
 
 func (t *chatTools) list(ctx context.Context, _ struct{}) tool.Result {
-	return t.call(ctx, "list the watches", tool.NoWrite, func(s *Service) (string, error) {
+	return t.call(ctx, listSpec, "list the watches", func(s *Service) (string, error) {
 		watches, err := s.List(ctx)
 		var lines []string
 		for _, w := range watches {
@@ -104,29 +106,44 @@ func (t *chatTools) list(ctx context.Context, _ struct{}) tool.Result {
 }
 
 func (t *chatTools) remove(ctx context.Context, args struct{ Name string }) tool.Result {
-	return t.call(ctx, "end the watch "+args.Name, tool.WriteSent, func(s *Service) (string, error) {
+	return t.call(ctx, removeSpec, "end the watch "+args.Name, func(s *Service) (string, error) {
 		return "The watch " + args.Name + " is removed.", s.Remove(ctx, args.Name)
 	})
 }
 
 // call opens the database for one call, since most chats never need it.
-func (t *chatTools) call(ctx context.Context, summary string, write tool.Write, do func(*Service) (string, error)) tool.Result {
+func (t *chatTools) call(ctx context.Context, spec tool.Spec, summary string, do func(*Service) (string, error)) tool.Result {
 	var text string
 	q, err := fleet.Open(ctx, t.cfg, Schemas...)
 	if err == nil {
 		defer q.Close()
 		text, err = do(New(q))
 	}
-	result := tool.Result{Text: text, Write: write, Seen: []tool.Sighting{{URL: "errand:watches", Text: text}}}
-	if refusal, ok := errors.AsType[*fleet.Refusal](err); ok && refusal.Field != "" {
-		result = tool.Fail("%s (the argument is %s)", cmp.Or(refusal.FormReason, refusal.Reason), refusal.Field)
-	} else if err != nil {
-		result = tool.Fail("%v", err)
-		result.NeedsPerson = guard.NeedsPerson(err)
-	}
-	if err != nil && write != tool.NoWrite {
-		result.Write = tool.WriteFailed
+	result := tool.Result{Text: text, Seen: []tool.Sighting{{URL: "errand:watches", Text: text}}}
+	if err != nil {
+		result = failure(spec, err)
+	} else if !spec.ReadOnly {
+		result.Outcome, result.Write, result.Text = tool.Changed, tool.WriteSent, "changed: "+text
 	}
 	result.Summary = textutil.OneLine(summary, 100)
+	return result
+}
+
+// failure words an error for the model. After a refusal, the record is also told that nothing was changed.
+func failure(spec tool.Spec, err error) tool.Result {
+	problem := err.Error()
+	refusal, refused := errors.AsType[*fleet.Refusal](err)
+	if refused && refusal.Field != "" {
+		problem = fmt.Sprintf("%s: %s", refusal.Field, cmp.Or(refusal.FormReason, refusal.Reason))
+	}
+	result := tool.Fail("%s", problem)
+	result.NeedsPerson = guard.NeedsPerson(err)
+	if spec.ReadOnly {
+		return result
+	}
+	result.Write = tool.WriteFailed
+	if _, byRule := errors.AsType[*guard.Refusal](err); refused || byRule || errors.Is(err, fleet.ErrNotFound) {
+		result.Facts.Requests = []evidence.Request{{Method: guard.MethodTool, URL: spec.Name, Write: true, Fate: evidence.Stopped, Problem: problem}}
+	}
 	return result
 }

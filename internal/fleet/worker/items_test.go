@@ -26,7 +26,7 @@ steps:
 	r.await(task, fleet.Review, "")
 	r.wantWrites("[/orders/cup:1]")
 	r.shop.set("page", "In stock")
-	must(r.Retry(t.Context(), task))
+	must(r.Retry(t.Context(), task, fleet.Answer{}))
 	r.await(task, fleet.Succeeded, "")
 	r.wantWrites("[/orders/pot:1]")
 
@@ -37,7 +37,7 @@ steps:
 	if err := os.RemoveAll(r.Config.Home.Path("procedures", "progress")); err != nil {
 		t.Fatal(err)
 	}
-	must(r.Retry(t.Context(), task))
+	must(r.Retry(t.Context(), task, fleet.Answer{}))
 	r.await(task, fleet.Failed, "no record of the items")
 	r.wantWrites("[/orders/cup:1]")
 }

@@ -36,7 +36,7 @@ function WatchForm({ choices }: { choices: Choices }) {
     const { watch } = await api.post<Api['WatchAdded']>('/v1/watches', specOf(draft, givenValues(variables, values), reads)).catch((error: unknown) => {
       // The selector that errand made from an example is not on this form.
       const madeForExample = error instanceof ApiError && error.fault?.field === 'read' && draft.way === 'example';
-      throw madeForExample ? new FieldError('example', error.message) : error;
+      throw madeForExample ? new FieldError('example', error.fault.advice) : error;
     });
     forget();
     forgetValues();

@@ -10,7 +10,11 @@ interface PlotProps {
   limit?: number;
 }
 
-const format = (value: number) => value.toLocaleString('en', { maximumFractionDigits: 6 });
+/** Thousands are parted by a space, which no reader takes for a decimal mark. */
+const format = (value: number) => value.toLocaleString('en', { maximumFractionDigits: 6 }).replaceAll(',', '\u202f');
+
+/** A short time for the axis. The caption names the zone. */
+const tick = (time: number) => new Date(time).toLocaleString(undefined, { month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', hourCycle: 'h23' });
 
 /** One value over time, as steps. Where it could not be read, the line has a gap. Pointing, or the arrow keys, read out a step. */
 export function Plot({ title, name, history, limit }: PlotProps) {
@@ -69,8 +73,8 @@ export function Plot({ title, name, history, limit }: PlotProps) {
         </svg>
       </div>
       <small class="row spread">
-        <span>{moment(start)}</span>
-        {end > start && <span>{moment(end)}</span>}
+        <span>{tick(start)}</span>
+        {end > start && <span>{tick(end)}</span>}
       </small>
       <span class="row">
         {limit !== undefined && <small class="key target">limit, {format(limit)}</small>}

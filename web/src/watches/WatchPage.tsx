@@ -13,8 +13,6 @@ import { Badge, Loaded, Problem, Warning } from '../ui/states';
 import { Plot } from './Plot';
 import { awaits, type Check, describeValues, type Entry, onlyValue, stateOf, type Watch } from './types';
 
-const notices = { changed: 'Notified', met: 'Notified', broken: 'Notified of the failure' };
-
 function History({ history }: { history: Entry[] }) {
   const [shown, setShown] = useState(20);
   return (
@@ -24,11 +22,11 @@ function History({ history }: { history: Entry[] }) {
         {history.toReversed().slice(0, shown).map((entry) => (
           <li key={entry.first}>
             <div class="grow">
-              {entry.values && <p class="values">{describeValues(entry.values)}</p>}
+              {entry.values && <p class="reading">{describeValues(entry.values)}</p>}
               {entry.problem && <p class="bad">{entry.problem}</p>}
               <small>{entry.checks > 1 ? `${count(entry.checks, 'check')} since ${moment(entry.first)}` : moment(entry.first)}</small>
             </div>
-            {entry.notice && <Badge tone="info">{notices[entry.notice.kind]}</Badge>}
+            {entry.notice && <Badge tone="info">Notice</Badge>}
           </li>
         ))}
       </ul>
