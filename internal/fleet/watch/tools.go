@@ -78,7 +78,7 @@ func (t *chatTools) add(ctx context.Context, args addArgs) tool.Result {
 		if err != nil {
 			return "", err
 		}
-		return "The watch is added. " + added.String(), nil
+		return "The watch is added.\n" + added.String(), nil
 	})
 }
 
@@ -92,7 +92,7 @@ func (t *chatTools) admit(ctx context.Context, address string) error {
 func (t *chatTools) list(ctx context.Context, _ struct{}) tool.Result {
 	return t.call(ctx, listSpec, "list the watches", func(s *Service) (string, error) {
 		watches, err := s.List(ctx)
-		var lines []string
+		lines := []string{fmt.Sprint("Watches: ", len(watches))}
 		for _, w := range watches {
 			line := fmt.Sprintf("%s reads %s %s, and notifies %s. Last read: %s", w.Name, cmp.Or(w.Procedure, w.URL), w.Often(), w.Awaits(),
 				cmp.Or(textutil.OneLine(w.Values.String(), maxShown), "nothing yet"))
@@ -101,7 +101,7 @@ func (t *chatTools) list(ctx context.Context, _ struct{}) tool.Result {
 			}
 			lines = append(lines, line)
 		}
-		return cmp.Or(strings.Join(lines, "\n"), "There are no watches."), err
+		return strings.Join(lines, "\n"), err
 	})
 }
 
@@ -112,6 +112,7 @@ func (t *chatTools) remove(ctx context.Context, args struct{ Name string }) tool
 }
 
 // call opens the database for one call, since most chats never need it.
+// A model takes the first line of a result for errand's own words, so no text of a page may stand there.
 func (t *chatTools) call(ctx context.Context, spec tool.Spec, summary string, do func(*Service) (string, error)) tool.Result {
 	var text string
 	q, err := fleet.Open(ctx, t.cfg, Schemas...)
@@ -136,7 +137,7 @@ func failure(spec tool.Spec, err error) tool.Result {
 	if refused && refusal.Field != "" {
 		problem = fmt.Sprintf("%s: %s", refusal.Field, cmp.Or(refusal.FormReason, refusal.Reason))
 	}
-	result := tool.Fail("%s", problem)
+	result := tool.Fail("%s did not work\n%s", spec.Name, problem)
 	result.NeedsPerson = guard.NeedsPerson(err)
 	if spec.ReadOnly {
 		return result
