@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/errand/errand/internal/browser"
-	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/job"
@@ -21,12 +20,8 @@ import (
 	"github.com/errand/errand/internal/tool/browsing"
 )
 
-const (
-	// finalPageTokens is the room for the page at which a procedure has ended well.
-	finalPageTokens = 500
-	// maxWritesTold is how many of a call's latest writes its result lists.
-	maxWritesTold = 20
-)
+// maxWritesTold is how many of a call's latest writes its result lists.
+const maxWritesTold = 20
 
 // Runner makes tools that replay procedures in a session. The session's rules hold for every step, as they do for the browser's own tools.
 type Runner struct {
@@ -84,28 +79,12 @@ func (t *procedureTool) Run(ctx context.Context, args json.RawMessage) tool.Resu
 // call is one use of a procedure's tool.
 type call struct {
 	*procedureTool
-	// last is the result of the latest action.
-	last tool.Result
+	// last is the result of the latest action, and before that of the one before it.
+	last, before tool.Result
+	// endLast, unless nil, has yet to put last on record.
+	endLast func(tool.Result)
 	// writes has a line for each that left, or may have.
 	writes []string
-}
-
-// onRecord carries an action out as an entry of its own in the job's record, so that each write gets its own review.
-func (c *call) onRecord(ctx context.Context, step procedure.Step, act func(context.Context) *browser.Result) *browser.Result {
-	spec := tool.Spec{ToolDef: c.spec.ToolDef}
-	spec.Enters = slices.Contains([]string{"fill", "select", "check", "uncheck", "upload"}, step.Action)
-	spec.ReadOnly = slices.Contains([]string{"open", "back", "reload", "tab", "scroll", "wait", "hover"}, step.Action)
-	stepCtx, end := tool.BeginStep(ctx, spec)
-	result := act(stepCtx)
-	if c.last = c.runner.Browsing.Convert(ctx, result); ctx.Err() == nil {
-		end(c.last) // one that was cut off stays on record as of unknown outcome
-	}
-	for _, request := range result.Facts.Requests {
-		if request.Write && request.Fate != evidence.Stopped {
-			c.writes = append(c.writes, describeWrite(step, request, result.Facts.URL))
-		}
-	}
-	return result
 }
 
 func describeWrite(step procedure.Step, request evidence.Request, page string) string {
@@ -130,6 +109,7 @@ func (c *call) tell(e event.Event) {
 
 // conclude puts the page at which the replay ended on record, and words the call's result.
 func (c *call) conclude(ctx context.Context, replayed *procedure.Result) tool.Result {
+	c.recordLast(true)
 	if ctx.Err() != nil {
 		return tool.Interrupted(c.spec)
 	}
@@ -185,8 +165,8 @@ func (c *call) account(replayed *procedure.Result) (lines []string) {
 	for _, path := range replayed.Downloads {
 		lines = append(lines, "[download] saved as "+path)
 	}
-	for _, shown := range replayed.Evidence[max(0, len(replayed.Evidence)-3):] {
-		lines = append(lines, "[checked] "+textutil.OneLine(cmp.Or(shown.Context, shown.Quote), 200))
+	for _, line := range checked(replayed) {
+		lines = append(lines, "[checked] "+line)
 	}
 	if replayed.Stop == nil && replayed.Status == job.Partial {
 		lines = append(lines, "[note] "+replayed.Reason)
@@ -203,31 +183,11 @@ func readings(replayed *procedure.Result) (lines []string) {
 	return lines
 }
 
-// look shows the page: after a stop as a snapshot does, and otherwise its main part, which is enough to quote from.
-// The record gets the pages' own words only. The rest of the result repeats the model's arguments, which prove nothing.
-func (c *call) look(ctx context.Context, replayed *procedure.Result, ranThrough bool) tool.Result {
-	session := c.runner.Browsing.Session
-	ctx, end := tool.BeginStep(ctx, tool.Spec{ToolDef: c.spec.ToolDef, ReadOnly: true})
-	var main string
-	watcher := &browser.Watcher{Done: func(after browser.Aftermath) {
-		if after.Page != nil && ranThrough {
-			lines := slices.DeleteFunc(slices.Clone(after.Page.Lines), (*snapshot.Line).IsFurniture)
-			main = snapshot.Render(lines, snapshot.View{Budget: finalPageTokens})
-		}
-	}}
-	shown := session.Snapshot(browser.WithWatcher(ctx, watcher), browser.View{})
-	shown.Body = cmp.Or(session.Mask(main), shown.Body)
-	result := c.runner.Browsing.Convert(ctx, shown)
-	if read := readings(replayed); len(read) > 0 {
-		result.Seen = append(result.Seen, tool.Sighting{URL: session.Address(), Text: strings.Join(read, "\n"), Excerpt: true})
+// checked has the last lines of pages by which the steps knew that they had worked.
+func checked(replayed *procedure.Result) (lines []string) {
+	const maxLines = 3
+	for _, shown := range replayed.Evidence[max(0, len(replayed.Evidence)-maxLines):] {
+		lines = append(lines, textutil.OneLine(cmp.Or(shown.Context, shown.Quote), 200))
 	}
-	if len(result.Seen) == 0 {
-		result.Seen = []tool.Sighting{{}} // so that what pages said is fenced all the same
-	}
-	recorded := result
-	if recorded.Summary = "the page after the procedure " + c.procedure.Name; !ranThrough {
-		recorded.Outcome, recorded.Text = tool.Failed, "the procedure did not get to its end: "+replayed.Reason
-	}
-	end(recorded)
-	return result
+	return lines
 }

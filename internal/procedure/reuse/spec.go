@@ -94,7 +94,7 @@ func specOf(p *procedure.Procedure, parameters []parameter) tool.Spec {
 	}
 	schema, _ := json.Marshal(map[string]any{"type": "object", "properties": properties, "required": required}) // plain data
 	return tool.Spec{
-		ToolDef: llm.ToolDef{Name: ToolName(p.Name), Description: describe(p), Schema: schema},
+		ToolDef: llm.ToolDef{Name: ToolName(p.Name), Description: describe(p) + closing(p), Schema: schema},
 		// Each of its steps has a time limit, and so has each of its loops.
 		Lane: "browser", InSteps: true, Timeout: -1,
 		PageBound: func(json.RawMessage) bool { return false },
@@ -122,6 +122,15 @@ func describe(p *procedure.Procedure) string {
 		}
 	}
 	return text + ". Prefer it where it fits. Its steps: " + textutil.OneLine(strings.Join(lines, "; "), 400)
+}
+
+// closing tells what a procedure that reads nothing checks last. A model that knows its quote needs no second reply.
+func closing(p *procedure.Procedure) string {
+	last := p.Steps[len(p.Steps)-1].Expect
+	if readsPages(p) || len(last.Text) == 0 || strings.Contains(last.Text[0], "*") {
+		return ""
+	}
+	return fmt.Sprintf("\nIt fails unless the page then says %q, so you can quote that in the same reply if it ends your task.", textutil.OneLine(last.Text[0], 120))
 }
 
 // bind gives every variable its value from a call's arguments.
