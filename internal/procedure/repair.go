@@ -135,7 +135,7 @@ func (r *replay) binding(target string) []locator.Sign {
 
 // uncover puts a step that closes an overlay before the running one, and carries it out.
 func (r *replay) uncover(page *locator.Page, line *snapshot.Line) error {
-	if !line.Node.Floats() || !locator.Dismisses(line.Name) {
+	if !line.Node.Floats() || !locator.Dismisses(line.Node) {
 		return fmt.Errorf("the model's choice was refused: %s may do more than close what is in the way", line.Label())
 	}
 	closing := Step{Action: "click", Optional: true, SignIn: r.steps[r.at].SignIn}

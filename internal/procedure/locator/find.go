@@ -111,7 +111,7 @@ func (p *Page) Admits(t Target, n *snapshot.Node) error {
 	switch {
 	case !kinRoles(t.Role, n):
 		return fmt.Errorf("%s is another kind of element", n.Describe())
-	case t.FixedName && !t.hasName(n), turnsRound(t.Name, NameOf(n)):
+	case t.FixedName && !t.hasName(n), turnsRound(t.Name, NameOf(n)) && !p.isReworded(t, n):
 		return fmt.Errorf("%s means something else", n.Describe())
 	}
 	twins := Locator{Role: RoleOf(n), Name: Literal(NameOf(n)), Signs: t.Binding(t.Locator)}
@@ -149,58 +149,53 @@ func kinRoles(role string, n *snapshot.Node) bool {
 	return !known && !isControl(n)
 }
 
-var synonyms = [][]string{
-	{"save", "submit", "apply", "update", "store"}, {"submit", "send", "post"}, {"ok", "confirm", "yes"}, {"next", "continue", "proceed"},
-	{"signin", "login", "logon"}, {"signout", "logout"}, {"search", "find", "go"}, {"delete", "remove"}, {"add", "create", "new"},
-	{"edit", "modify", "change"}, {"basket", "cart", "bag"}, {"download", "export"}, {"upload", "attach"},
-}
-
-// weighty words change what a control does when they come or go.
+// weighty words change what a control does when they come or go. They only ever refuse an element: no fact of a page's structure
+// tells "Save changes" from "Save copy", or a renamed button from one that now deletes.
 var weighty = strings.Fields("delete remove cancel discard reset clear revoke reject decline deny not don no never without all every draft later " +
 	"out signout logout publish pay buy archive disable close undo as and copy another forever permanently unsubscribe")
 
-var fillers = strings.Fields("now changes change the this my your a to here please me it")
+func isWeighty(word string) bool { return slices.Contains(weighty, word) }
 
-func nameWords(name string) []string {
-	joined := strings.NewReplacer("sign in", "signin", "log in", "login", "log on", "logon", "sign out", "signout", "log out", "logout").Replace(Fold(name))
-	return Words(joined)
-}
-
-func alike(a, b string) bool {
-	return a == b || slices.ContainsFunc(synonyms, func(group []string) bool { return slices.Contains(group, a) && slices.Contains(group, b) })
-}
-
-// lacking lists the words that have no like among the others.
+// lacking lists the words that are not among the others.
 func lacking(words, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(words), func(word string) bool {
-		return slices.ContainsFunc(others, func(other string) bool { return alike(word, other) })
-	})
+	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains(others, word) })
 }
 
 // turnsRound reports whether a new name has gained a word such as "delete" or "not".
 func turnsRound(was, now string) bool {
-	old := nameWords(was)
-	return slices.ContainsFunc(lacking(nameWords(now), old), func(word string) bool {
-		return slices.Contains(weighty, word) || strings.HasPrefix(word, "un") && slices.Contains(old, word[2:])
+	old := Words(was)
+	return slices.ContainsFunc(lacking(Words(now), old), func(word string) bool {
+		return isWeighty(word) || strings.HasPrefix(word, "un") && slices.Contains(old, word[2:])
 	})
 }
 
-// kinNames reports whether a new name says the same as the old: by a synonym, a word more or less, or another count in brackets.
+// kinNames reports whether a new name is the old one with a word more or less at its end, or with another count in brackets.
+// Whether other words mean the same is for a model's repair to say.
 func kinNames(was, now string) bool {
-	old, current := nameWords(withoutCount(was)), nameWords(withoutCount(now))
-	lost, gained := lacking(old, current), lacking(current, old)
-	telling := func(words []string) []string {
-		return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains(fillers, word) })
+	shorter, longer := Words(withoutCount(was)), Words(withoutCount(now))
+	if len(shorter) > len(longer) {
+		shorter, longer = longer, shorter
 	}
-	switch {
-	case len(old) == 0 || len(current) == 0 || turnsRound(was, now) || turnsRound(now, was) || HasDigit(strings.Join(slices.Concat(lost, gained), "")):
+	if len(shorter) == 0 || len(longer) > len(shorter)+1 || !slices.Equal(shorter, longer[:len(shorter)]) {
 		return false
-	case !alike(old[0], current[0]): // the verb comes first
-		return false
-	case slices.Contains(weighty, old[0]): // "Delete" is not "Delete account"
-		return len(telling(lost))+len(telling(gained)) == 0
 	}
-	return len(telling(lost))+len(telling(gained)) <= 1
+	if len(shorter) == len(longer) {
+		return true
+	}
+	extra := longer[len(shorter)]
+	return !isWeighty(extra) && !HasDigit(extra) && !isWeighty(shorter[0]) // "Delete" is not "Delete account"
+}
+
+// isReworded reports whether a node is a target whose one weighty word has become another, as "Delete" may become "Remove".
+// Only its own markup can vouch for that.
+func (p *Page) isReworded(t Target, n *snapshot.Node) bool {
+	was, now := Words(t.Name), Words(NameOf(n))
+	if len(was) == 0 || len(was) != len(now) || !isWeighty(was[0]) || !slices.Equal(was[1:], now[1:]) {
+		return false
+	}
+	return slices.ContainsFunc(t.Also, func(other Locator) bool {
+		return slices.ContainsFunc(other.only("id", "testid", "field", "class"), func(sign Sign) bool { return p.bears(n, sign) })
+	})
 }
 
 func withoutCount(name string) string {
@@ -210,8 +205,14 @@ func withoutCount(name string) string {
 	return name
 }
 
-// Dismisses reports whether a name is that of a button which only closes a banner or a dialog.
-func Dismisses(name string) bool {
+// Dismisses reports whether a button only closes a banner or a dialog: by its markup, or else by its name.
+// The words are a last check on a model's choice, since nothing else tells "No thanks" from "Subscribe" before the click.
+func Dismisses(n *snapshot.Node) bool {
+	closes := n.Has("data-dismiss") || n.Has("data-bs-dismiss") || n.Attr("popovertargetaction") == "hide" || n.Attr("command") == "close"
+	if closes && !n.Submits() && !n.Has("onclick") {
+		return true
+	}
+	name := NameOf(n)
 	words := Words(name)
 	harmless := strings.Fields("close dismiss ok okay got it no thanks thank you not now maybe later skip reject decline all only necessary essential cookies x dialog banner")
 	if len(words) == 0 { // of the signs, only a cross says so

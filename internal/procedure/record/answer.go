@@ -105,7 +105,9 @@ func (d *distiller) factsIn(answer, quoted string) (facts []string) {
 				at += count - 1
 				continue
 			}
-			fresh := func(at int) bool { return at < len(words) && !isFiller(words[at]) && !d.inTask(words[at]) }
+			fresh := func(at int) bool {
+				return at < len(words) && !d.inTask(words[at]) && (!isSlight(words[at]) || !contains(d.task, words[at]))
+			}
 			if !fresh(at) {
 				continue
 			}
@@ -116,12 +118,27 @@ func (d *distiller) factsIn(answer, quoted string) (facts []string) {
 				for fresh(end) && !isData(words[end]) && contains(quoted, strings.Join(words[at:end+1], " ")) {
 					end++
 				}
-				add(strings.Join(words[at:end], " "))
+				if fact := factOf(words[at:end]); fact != "" {
+					add(fact)
+				}
 				at = end - 1
 			}
 		}
 	}
 	return facts
+}
+
+// factOf joins a run of words, without the short ones that only lead up to a name, as in "in Oslo". Any other may be a "no".
+// A run of nothing but short words is no fact.
+func factOf(run []string) string {
+	first := slices.IndexFunc(run, func(word string) bool { return !isSlight(word) })
+	if first < 0 {
+		return ""
+	}
+	if run[first] != strings.ToLower(run[first]) {
+		run = run[first:]
+	}
+	return strings.Join(run, " ")
 }
 
 // isTelling picks the words that may be the answer itself: a name, or any word of an answer that has no figure to give.
@@ -142,7 +159,7 @@ func (d *distiller) labelAt(words []string) int {
 	}
 	for count := min(len(words), 15); count > 0; count-- {
 		label := strings.Join(words[:count], " ")
-		if d.labels[label] && !d.inTask(label) && !isFiller(label) && !d.wasClicked(label) && (count > 1 || label != strings.ToLower(label) && len(words) < 3) {
+		if d.labels[label] && !d.inTask(label) && !isSlight(label) && !d.wasClicked(label) && (count > 1 || label != strings.ToLower(label) && len(words) < 3) {
 			return count
 		}
 	}

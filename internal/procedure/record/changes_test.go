@@ -98,8 +98,8 @@ func TestChangedPages(t *testing.T) {
 			}
 		})
 	}
-	// The translation and the modal need a model.
-	if t.Logf("%d of %d changes healed with no model", healed, healable); healed < healable-2 {
+	// The translation, the modal and the two buttons that have other words need a model.
+	if t.Logf("%d of %d changes healed with no model", healed, healable); healed < healable-4 {
 		t.Error("fewer than there should be")
 	}
 }

@@ -55,13 +55,14 @@ func contains(text, words string) bool {
 
 // inTask reports whether the task speaks of a text, in the singular or the plural.
 func (d *distiller) inTask(text string) bool {
-	return len(locator.Words(text)) > 0 && !isFiller(text) && (contains(d.task, text) || len(text) > 3 && contains(d.task, text+"s"))
+	return len(locator.Words(text)) > 0 && !isSlight(text) && (contains(d.task, text) || len(text) > 3 && contains(d.task, text+"s"))
 }
 
-var fillers = strings.Fields("a an the is are was were be been it its this that these those of in on at to for from by with and or as has have had " +
-	"there here i we you your our my me which what who so but if about per")
-
-func isFiller(word string) bool { return slices.Contains(fillers, strings.ToLower(word)) }
+// isSlight reports a word that is too short to say anything by itself: one or two letters of an alphabet, and no abbreviation such as EU.
+func isSlight(word string) bool {
+	letters := []rune(word)
+	return len(letters) > 0 && len(letters) <= 2 && unicode.IsLower(letters[len(letters)-1]) && unicode.IsLetter(letters[0])
+}
 
 func (d *distiller) bound(value string) *binding {
 	for _, b := range d.known() {
@@ -77,8 +78,11 @@ func (d *distiller) nameFor(labels ...string) string {
 	base := "value"
 	for _, label := range labels {
 		words := slices.DeleteFunc(locator.Words(label), func(word string) bool {
-			return isFiller(word) || len(word) < 2 || strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII }) || unicode.IsDigit(rune(word[0])) || len(word) > 20
+			return len(word) < 2 || strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII }) || unicode.IsDigit(rune(word[0])) || len(word) > 20
 		})
+		if telling := slices.DeleteFunc(slices.Clone(words), isSlight); len(telling) > 0 {
+			words = telling
+		}
 		if len(words) > 0 {
 			base = strings.Join(words[:min(len(words), 2)], "_")
 			break

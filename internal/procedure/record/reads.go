@@ -116,7 +116,7 @@ func (d *distiller) contexts(text, value string) (patterns, labels []string) {
 			continue
 		}
 		if lead := before[starts[len(starts)-count][0]:]; !locator.HasDigit(regexp.MustCompile(`{{.*?}}`).ReplaceAllString(quote(lead), "")) {
-			words := slices.DeleteFunc(locator.Words(lead), isFiller)
+			words := slices.DeleteFunc(locator.Words(lead), isSlight)
 			label := strings.Join(words[max(0, len(words)-1):], "")
 			patterns, labels = append(patterns, quote(lead)+group), append(labels, label)
 		}

@@ -43,13 +43,15 @@ func TestAnswersAreReadAgain(t *testing.T) {
 		change                    []string
 		want                      string
 	}{
-		"a cell":   {tablePage, "What does the Oak Lamp cost?", "It costs 54.00.", "Oak Lamp | 54.00", []string{pineRow + oakRow, oakRow + pineRow, "54.00", "1,061.50"}, "1,061.50"},
-		"prose":    {`<p>We took RB-1 once. The present one takes ribbon RB-4471.</p>`, "Which ribbon?", "Ribbon RB-4471", "takes ribbon RB-4471", []string{"RB-4471", "X9"}, "X9"},
-		"a name":   {`<p>Our head office is in Oslo, by the sea.</p>`, "Where is the head office?", "In Oslo.", "head office is in Oslo", []string{"Oslo", "New York"}, "New York"},
-		"a term":   {`<dl><dt>Weight</dt><dd>3 kg</dd><dt>Stock</dt><dd>14</dd></dl>`, "What is the stock?", "14", "Stock 14", []string{"14", "0"}, "0"},
-		"a yes":    {`<h1>Kettle</h1><p><span id="state">In stock</span></p>`, "Is the kettle in stock?", "Yes, it is in stock.", "In stock", []string{"In stock", "Sold out"}, "Sold out"},
-		"an entry": {`<ul><li><a href="/a">Blue kettle</a> €24.00</li><li><a href="/b">Teapot</a> €9.50</li></ul>`, "How much is the teapot?", "€9.50", "Teapot €9.50", []string{"9.50", "11.00"}, "€11.00"},
-		"a list":   {tablePage, "List all products", "Pine Shelf, Oak Lamp and Elm Desk", "Pine Shelf", []string{oakRow, ""}, "Pine Shelf, Elm Desk"},
+		"a cell":    {tablePage, "What does the Oak Lamp cost?", "It costs 54.00.", "Oak Lamp | 54.00", []string{pineRow + oakRow, oakRow + pineRow, "54.00", "1,061.50"}, "1,061.50"},
+		"prose":     {`<p>We took RB-1 once. The present one takes ribbon RB-4471.</p>`, "Which ribbon?", "Ribbon RB-4471", "takes ribbon RB-4471", []string{"RB-4471", "X9"}, "X9"},
+		"a name":    {`<p>Our head office is in Oslo, by the sea.</p>`, "Where is the head office?", "In Oslo.", "head office is in Oslo", []string{"Oslo", "New York"}, "New York"},
+		"a term":    {`<dl><dt>Weight</dt><dd>3 kg</dd><dt>Stock</dt><dd>14</dd></dl>`, "What is the stock?", "14", "Stock 14", []string{"14", "0"}, "0"},
+		"a yes":     {`<h1>Kettle</h1><p><span id="state">In stock</span></p>`, "Is the kettle in stock?", "Yes, it is in stock.", "In stock", []string{"In stock", "Sold out"}, "Sold out"},
+		"an entry":  {`<ul><li><a href="/a">Blue kettle</a> €24.00</li><li><a href="/b">Teapot</a> €9.50</li></ul>`, "How much is the teapot?", "€9.50", "Teapot €9.50", []string{"9.50", "11.00"}, "€11.00"},
+		"a no":      {`<p>Row F: no seats</p>`, "What is left in row F?", "There are no seats.", "Row F: no seats", []string{"no seats", "two seats"}, "two seats"},
+		"in German": {`<p>Der Hauptsitz ist in Oslo, am Meer.</p>`, "Wo ist der Hauptsitz?", "Er ist in Oslo.", "Hauptsitz ist in Oslo", []string{"Oslo", "Bad Ems"}, "Bad Ems"},
+		"a list":    {tablePage, "List all products", "Pine Shelf, Oak Lamp and Elm Desk", "Pine Shelf", []string{oakRow, ""}, "Pine Shelf, Elm Desk"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := serve(t, map[string]string{"/": c.page})
@@ -160,6 +162,20 @@ func pointsAt(line string, asked *int) procedure.Options {
 			return llmtest.Call("repair", map[string]string{"answer": answer})(ctx, request)
 		}), nil
 	}}
+}
+
+func TestAModelSaysWhetherOtherWordsMeanTheSame(t *testing.T) {
+	s := serve(t, map[string]string{"/": tablePage})
+	p := s.record("Delete the product Oak Lamp", "Done.", []string{"Sent"}, click(`button "Delete" near="Oak Lamp"`))
+	s.change("/", pineRow, "", elmRow, "", ">Delete<", ">Remove<")
+	asked := 0
+	if result := s.replay(p, pointsAt(`button "Remove"`, &asked)); result.Status != job.Done || asked != 1 {
+		t.Fatalf("asked %d times: %s", asked, result.Reason)
+	}
+	s.wantSent("/act oak")
+	s.change("/", `class="del"`, `class="other"`)
+	s.replay(p, pointsAt(`button "Remove"`, &asked))
+	s.wantSent("")
 }
 
 func TestAModelRepairsOneStep(t *testing.T) {
