@@ -26,20 +26,30 @@ from scripts import Call, Info, Script, change_data, scripts
 
 APPS = Path(os.environ.get("SHARED", "../shared")).resolve() / "apps" / "apps"
 ERRAND = os.environ.get("ERRAND", "bin/errand")
+# The tasks that ask for an answer, and how each is found, as a judge's criteria would say.
+QUESTIONS = {"gitea-login": "", "gitea-find-issue": "", "gitea-count-issues": "list", "wiki-search": "", "db-filter": "compare"}
 
 
 class Model(BaseHTTPRequestHandler):
-    """Chat Completions that makes the next call of its script, whatever it is asked."""
+    """Chat Completions that makes the next call of its script. As the judge it gives the task's kind, and agrees to everything."""
 
     calls: list[Call] = []
+    criterion: dict[str, str] = {}
+    quote = ""
     requests = 0
 
     def do_POST(self) -> None:
-        self.rfile.read(int(self.headers["Content-Length"]))
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         Model.requests += 1
-        name, args = Model.calls.pop(0) if Model.calls else ("finish", {"status": "failed", "answer": "The script is over.", "evidence": []})
-        call = {"index": 0, "id": f"call_{Model.requests}", "type": "function", "function": {"name": name, "arguments": json.dumps(args)}}
-        chunk = {"choices": [{"index": 0, "delta": {"role": "assistant", "tool_calls": [call]}, "finish_reason": "tool_calls"}]}
+        if request.get("tools"):
+            name, args = Model.calls.pop(0) if Model.calls else ("finish", {"status": "failed", "answer": "The script is over.", "evidence": []})
+            Model.quote = "".join(args.get("evidence", [])[:1])
+            call = {"index": 0, "id": f"call_{Model.requests}", "type": "function", "function": {"name": name, "arguments": json.dumps(args)}}
+            choice = {"delta": {"role": "assistant", "tool_calls": [call]}, "finish_reason": "tool_calls"}
+        else:  # one reply that passes for criteria, a review and a verdict
+            met = {"number": 1, "verdict": "met", "cite": [{"entry": 1, "quote": Model.quote}]}
+            choice = {"delta": {"role": "assistant", "content": json.dumps({"criteria": [Model.criterion | met], "decision": "allow"})}, "finish_reason": "stop"}
+        chunk = {"choices": [{"index": 0, **choice}]}
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
@@ -83,6 +93,7 @@ def record(names: list[str], home: Path) -> None:
             task = json.loads(subprocess.check_output([APPS, "show", folder, name]))
             login = info["gitea"]["logins"][int(name == "gitea-login")]
             Model.calls = list(all_scripts[name].calls)
+            Model.criterion = {"kind": "answer" if name in QUESTIONS else "change", "text": task["task"], "method": QUESTIONS.get(name, "")}
             text = f"{task['task']} Sign in as {login['username']} with the password {login['password']}"
             ran = errand(info, "run", text, "--url", task["start"], "--save", name)
             print("recorded" if verdict(folder, name, ran) else "not recorded", name, *re.findall(r"\n! (?!the password).*", ran[2]), flush=True)
