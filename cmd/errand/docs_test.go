@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/errand/errand/internal/demo"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/llmtest"
 )
@@ -40,7 +41,7 @@ func TestTheDocsCommands(t *testing.T) {
 					if line = strings.TrimSpace(line); errandLine.MatchString(line) || strings.HasPrefix(line, "mkdir ") {
 						if m == nil {
 							t.Parallel()
-							m = readersMachine(t, cache)
+							m = readersMachine(t, cache, filepath.Base(page) == "tutorial.md")
 						}
 						m.follow(line)
 					}
@@ -77,7 +78,8 @@ func (m *machine) follow(line string) {
 }
 
 // readersMachine has a model, a search service, the files that the docs name, and a home with a run and a conversation in it.
-func readersMachine(t *testing.T, cache string) *machine {
+// The tutorial's reader works on the demo site, whose address is in $SITE.
+func readersMachine(t *testing.T, cache string, onDemoSite bool) *machine {
 	m := newMachine(t)
 	check(t, os.CopyFS(m.work, os.DirFS("testdata/docs")))
 	check(t, os.Link(filepath.Join(m.work, "manual.pdf"), filepath.Join(m.work, "report.pdf")))
@@ -103,10 +105,16 @@ func readersMachine(t *testing.T, cache string) *machine {
 	}))
 	t.Cleanup(site.Close)
 	m.site = site.URL
-	fake := llmtest.Serve(t, llmtest.Chat, llmtest.Script().Then(obliging(site.URL)))
+	if onDemoSite {
+		shop, err := demo.Start()
+		check(t, err)
+		t.Cleanup(func() { _ = shop.Close() })
+		m.site = shop.URL
+	}
+	fake := llmtest.Serve(t, llmtest.Chat, llmtest.Script().Then(obliging(m.site)))
 	m.env = []string{
 		"ERRAND_BASE_URL=" + fake.URL, "ERRAND_API_KEY=" + fake.Key, "ERRAND_MODEL=" + fake.Name, "ERRAND_JUDGE=off", "SEARXNG_URL=" + site.URL,
-		"HOME=" + m.work, "XDG_CONFIG_HOME=", "DBUS_SESSION_BUS_ADDRESS=unix:path=none", // not the keyring or the browsers of whoever runs this
+		"SITE=" + m.site, "HOME=" + m.work, "XDG_CONFIG_HOME=", "DBUS_SESSION_BUS_ADDRESS=unix:path=none", // not the keyring or the browsers of whoever runs this
 	}
 	return m
 }

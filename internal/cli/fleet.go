@@ -14,7 +14,7 @@ import (
 func (a *app) fleetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "fleet", Short: "Queue tasks for the daemon's browsers, and review what they did", Args: cobra.NoArgs,
-		Long:    "Queue tasks, and review what became of them. `errand serve` works through them; these commands need no daemon.",
+		Long:    "Queue tasks, and review their results. `errand serve` runs the tasks, but these commands work without it.",
 		Example: "  errand fleet add --type script --procedure headline --target https://example.com --key first\n  errand serve &\n  errand fleet list",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
@@ -24,16 +24,16 @@ func (a *app) fleetCommand() *cobra.Command {
 		a.fleetListCommand(),
 		a.fleetShowCommand(),
 		a.fleetStatusCommand(),
-		a.fleetDecideCommand("cancel", "End tasks that are queued, running or in review", (*fleet.Queue).Cancel),
-		a.fleetDecideCommand("retry", "Queue tasks again that failed, were cancelled or are in review", (*fleet.Queue).Retry),
+		a.fleetDecideCommand("cancel", "Cancel tasks that are queued, running or in review", (*fleet.Queue).Cancel),
+		a.fleetDecideCommand("retry", "Retry tasks that failed, were cancelled or are in review", (*fleet.Queue).Retry),
 		a.fleetDecideCommand("accept", "Approve a dry run or a held write, answer a question, or accept a result", (*fleet.Queue).Accept),
 		a.fleetDecideCommand("reject", "Refuse a dry run or a held write, or reject a result", (*fleet.Queue).Reject),
 		a.fleetAcknowledgeCommand(),
 		a.fleetReportCommand(),
 		a.fleetExportCommand(),
 		a.fleetSchedulesCommand(),
-		a.fleetSiteCommand("halt", "Begin no more tasks on a site", "halted", (*fleet.Queue).Halt),
-		a.fleetSiteCommand("resume", "Let the tasks of a halted site go on", "resumed", (*fleet.Queue).Resume),
+		a.fleetSiteCommand("halt", "Stop starting tasks on a site", "halted", (*fleet.Queue).Halt),
+		a.fleetSiteCommand("resume", "Start tasks on a halted site again", "resumed", (*fleet.Queue).Resume),
 		a.fleetSignInCommand(),
 		a.fleetRegistryCommand(),
 	)
@@ -95,21 +95,21 @@ func (a *app) fleetAddCommand() *cobra.Command {
 		}),
 	}
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&spec.Type), "type", "", "extract, audit, script or act")
+	flags.StringVar((*string)(&spec.Type), "type", "", "the task's `TYPE`: extract, audit, script or act")
 	flags.StringArrayVar(&spec.Targets, "target", nil, "the `URL` to work on; with several, each gets a task of its own (repeatable)")
 	flags.StringVar(&spec.Schema, "schema", "", "for extract or act: the `NAME` of a schema in the registry")
 	flags.StringVar(&spec.Template, "template", "", "for audit: the `NAME` of a template in the registry")
-	flags.StringVar(&spec.Procedure, "procedure", "", "for script: a `NAME`, NAME@REVISION or file, which is pinned as it is now")
-	flags.StringVar(&spec.Instruction, "instruction", "", "for act: what to do; for extract: which records to take")
+	flags.StringVar(&spec.Procedure, "procedure", "", "for script: a `NAME`, NAME@REVISION or file, of which the task keeps a copy")
+	flags.StringVar(&spec.Instruction, "instruction", "", "`TEXT` that says what to do (for act) or which records to take (for extract)")
 	flags.StringArrayVar(&vars, "var", nil, "give a variable its value, as `NAME=VALUE` (repeatable)")
-	flags.StringVar(&spec.Key, "key", "", "add nothing if a task has this key already")
-	flags.IntVar(&spec.Priority, "priority", 0, "from 1, the most urgent, to 4 (default 2)")
-	flags.IntVar(&spec.MaxSeconds, "max-seconds", 0, "how long an attempt may take (default 120)")
+	flags.StringVar(&spec.Key, "key", "", "name the task `KEY`, and add nothing if that key has been used before")
+	flags.IntVar(&spec.Priority, "priority", 0, "the priority `N`, from 1 (most urgent) to 4 (default 2)")
+	flags.IntVar(&spec.MaxSeconds, "max-seconds", 0, "stop an attempt after `N` seconds (default 120)")
 	flags.BoolVar(&spec.DryRun, "dry-run-required", false, "stop before the first write, and wait for that to be accepted")
 	flags.StringSliceVar(&spec.Allow, "allow", nil, "let this task write to `HOST` (repeatable)")
-	flags.StringVar(&spec.Login, "login", "", "the canary whose login a slot must hold, or none (default: that of the target's site)")
-	flags.StringVar(&spec.Pool, "pool", "", "run it in this pool of slots")
-	flags.StringVar(&cron, "cron", "", "add it on this `schedule`, in UTC, under the name --key")
+	flags.StringVar(&spec.Login, "login", "", "run it only in a slot that has the login `NAME`, or none for any slot (default: the login for the target's site)")
+	flags.StringVar(&spec.Pool, "pool", "", "run it in the pool `NAME`")
+	flags.StringVar(&cron, "cron", "", "add the task again and again on the cron `SCHEDULE`, in UTC; --key names the schedule")
 	flags.BoolVar(&asJSON, "json", false, "print the task as JSON")
 	return cmd
 }

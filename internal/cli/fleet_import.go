@@ -45,7 +45,7 @@ Exit status: 0 every task is in the queue; 1 some were refused; 2 the file can't
 		}),
 	}
 	cmd.Flags().BoolVar(&options.Check, "check", false, "only say what would be refused")
-	cmd.Flags().StringVar(&options.Batch, "batch", "", "queue the rows that have no key anew, once for each `NAME`")
+	cmd.Flags().StringVar(&options.Batch, "batch", "", "queue rows without a key again, as the new batch `NAME`")
 	registerRowFlags(cmd, &rows, "")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print each row as it was read, and what became of it")
 	return cmd

@@ -17,8 +17,8 @@ import (
 type periodFlags struct{ since, until string }
 
 func (p *periodFlags) register(flags *pflag.FlagSet, since string) {
-	flags.StringVar(&p.since, "since", since, "begin at `TIME`: so long ago, like 24h or 7d, or a date like 2026-12-01")
-	flags.StringVar(&p.until, "until", "", "end at `TIME`, or with that date (default now)")
+	flags.StringVar(&p.since, "since", since, "begin at `TIME`, which is an age like 24h or 7d, or a date like 2026-12-01")
+	flags.StringVar(&p.until, "until", "", "end at `TIME`; a date includes that whole day (default now)")
 }
 
 func (p *periodFlags) query(q *fleet.Queue) (reports.Query, error) {
@@ -30,7 +30,7 @@ func (a *app) fleetReportCommand() *cobra.Command {
 	var pools []string
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "report", Short: "Hold a period, by default the last day, against the targets (exit status 1 if one is missed)", Args: cobra.NoArgs,
+		Use: "report", Short: "Compare the last day, or another period, with your targets (exit status 1 if one is missed)", Args: cobra.NoArgs,
 		Example: "  errand fleet report --since 7d\n  errand fleet report --since 2026-12-01 --until 2026-12-14 --pool default --pool hosted",
 		RunE: a.withFleet(func(ctx context.Context, q *fleet.Queue, _ []string) error {
 			query, err := period.query(q)
@@ -53,7 +53,7 @@ func (a *app) fleetReportCommand() *cobra.Command {
 		}),
 	}
 	period.register(cmd.Flags(), "")
-	cmd.Flags().StringSliceVar(&pools, "pool", nil, "count only the pool `NAME`; several stand side by side (repeatable)")
+	cmd.Flags().StringSliceVar(&pools, "pool", nil, "report on the pool `NAME`; repeat it to compare pools")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

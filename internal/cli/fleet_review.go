@@ -35,8 +35,8 @@ func (a *app) fleetDecideCommand(verb, short string, decide decision) *cobra.Com
 		}),
 	}
 	if verb == "accept" || verb == "reject" {
-		cmd.Flags().StringVar(&answer.Note, "note", "", "keep these words with the task, or answer its question with them")
-		cmd.Flags().Func("review-id", "do nothing unless the task still asks the question `ID`, as fleet show gives it", func(id string) error {
+		cmd.Flags().StringVar(&answer.Note, "note", "", "save `TEXT` as a note on the task, or as the answer to its question")
+		cmd.Flags().Func("review-id", "act only if the task's pending review still has this `ID`, which fleet show prints", func(id string) error {
 			answer.ReviewID = &id
 			return nil
 		})
@@ -59,7 +59,7 @@ func (a *app) fleetSiteCommand(verb, short, done string, do func(*fleet.Queue, c
 
 func (a *app) fleetAcknowledgeCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "acknowledge", Short: "Mark every failure as seen, so that it is not escalated; accept does so for one", Args: cobra.NoArgs,
+		Use: "acknowledge", Short: "Mark all failures as seen, so that they are not escalated", Args: cobra.NoArgs,
 		Example: "  errand fleet acknowledge",
 		RunE: a.withFleet(func(ctx context.Context, q *fleet.Queue, _ []string) error {
 			n, err := q.Acknowledge(ctx, time.Now())

@@ -81,7 +81,7 @@ func (a *app) fleetRegistryCommand() *cobra.Command {
 
 func (a *app) fleetSignInCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "sign-in SLOT [LOGIN]", Short: "Open a slot of the running daemon for signing in, and print the link to its live view", Args: cobra.RangeArgs(1, 2),
+		Use: "sign-in SLOT [LOGIN]", Short: "Print a link at which you can sign a slot's browser in to a site", Args: cobra.RangeArgs(1, 2),
 		Example: "  errand fleet sign-in slot-1 gitea",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			endpoint, err := daemonEndpoint(cmd, "start one with `errand serve`, or use `errand login URL --profile "+args[0]+"`")

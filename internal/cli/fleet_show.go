@@ -63,11 +63,11 @@ func (a *app) fleetListCommand() *cobra.Command {
 			}.print(a, tasks, asJSON)
 		}),
 	}
-	cmd.Flags().StringVar((*string)(&filter.State), "state", "", "only those that are queued, running, review, succeeded, failed or cancelled")
-	cmd.Flags().StringVar(&filter.Pool, "pool", "", "only those of this pool")
+	cmd.Flags().StringVar((*string)(&filter.State), "state", "", "only those in this `STATE`: queued, running, review, succeeded, failed or cancelled")
+	cmd.Flags().StringVar(&filter.Pool, "pool", "", "only those in the pool `NAME`")
 	cmd.Flags().StringVar(&filter.Text, "find", "", "only those with this `TEXT` in their key, target, work, variables, reason or note")
 	cmd.Flags().Int64Var(&filter.Parent, "parent", 0, "only the children of the task with this `ID`")
-	cmd.Flags().IntVar(&limit, "limit", 0, fmt.Sprintf("only the newest so many (default %d, and all with --json)", listedTasks))
+	cmd.Flags().IntVar(&limit, "limit", 0, fmt.Sprintf("only the newest `N` (default %d, and all with --json)", listedTasks))
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print them as a JSON array")
 	return cmd
 }

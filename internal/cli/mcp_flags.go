@@ -61,12 +61,12 @@ var foreignFlags = []foreignFlag{
 func (f *mcpFlags) register(cmd *cobra.Command) {
 	f.browserFlags.register(cmd.Flags())
 	set := cmd.Flags()
-	set.StringSliceVar(&f.only, "only", nil, "go nowhere but `HOST` (repeatable)")
-	set.StringArrayVar(&f.allowedOrigins, "allowed-origins", nil, "request nothing but these `ORIGINS`, parted by semicolons")
+	set.StringSliceVar(&f.only, "only", nil, "visit only `HOST` (repeatable)")
+	set.StringArrayVar(&f.allowedOrigins, "allowed-origins", nil, "allow requests only to these `ORIGINS`, separated by semicolons")
 	set.StringArrayVar(&f.blockedOrigins, "blocked-origins", nil, "never request these `ORIGINS`")
 	set.BoolVar(&f.anyFile, "allow-unrestricted-file-access", false, "upload, open and write files anywhere")
 	set.BoolVar(&f.ignoreRoots, "ignore-roots", false, "never ask the client for its roots; files are in the working directory")
-	set.StringVar(&f.outputDir, "output-dir", "", "put downloads, and files that a call doesn't name, in `DIR`")
+	set.StringVar(&f.outputDir, "output-dir", "", "save downloads and unnamed files in `DIR`")
 
 	set.StringVar(&f.browser, "browser", "", "use the browser `NAME`: chrome, chromium, msedge or brave")
 	set.StringVar(&f.executable, "executable-path", "", "use the browser at `PATH`")
@@ -76,23 +76,23 @@ func (f *mcpFlags) register(cmd *cobra.Command) {
 	set.BoolVar(&f.noSandbox, "no-sandbox", false, "run the browser without its sandbox")
 
 	set.StringVar(&f.viewport, "viewport-size", "", "the `SIZE` of the viewport, like 1280x720")
-	set.BoolVar(&f.mobile, "mobile", false, "pass for a phone")
-	set.StringVar(&f.userAgent, "user-agent", "", "the user agent's `TEXT`")
+	set.BoolVar(&f.mobile, "mobile", false, "emulate a phone")
+	set.StringVar(&f.userAgent, "user-agent", "", "send `TEXT` as the user agent")
 	set.BoolVar(&f.ignoreHTTPSErrors, "ignore-https-errors", false, "accept any certificate")
 	set.BoolVar(&f.noServiceWorker, "block-service-workers", false, "keep pages from registering service workers")
 	set.StringArrayVar(&f.initScripts, "init-script", nil, "run the JavaScript `FILE` ahead of each page's own (repeatable)")
 
-	set.StringSliceVar(&f.caps, "caps", nil, "list further `TOOLS`: vision, or all")
+	set.StringSliceVar(&f.caps, "caps", nil, "offer more `TOOLS`: vision or all")
 	set.BoolVar(&f.procedures, "procedures", false, "also list each saved procedure as a tool, procedure_NAME")
 	set.StringVar(&f.images, "image-responses", "allow", "the `MODE` for pictures in results: allow, omit or only")
-	set.StringVar(&f.consoleLevel, "console-level", "", "the usual `LEVEL` of browser_console_messages")
+	set.StringVar(&f.consoleLevel, "console-level", "", "the default `LEVEL` of browser_console_messages")
 	set.BoolVar(&f.boxes, "snapshot-boxes", false, "show boxes in browser_snapshot")
 	set.Uint32Var(&f.navigationTime, "timeout-navigation", 0, "give up opening a page after `MS`")
 	set.Uint32Var(&f.idle, "idle-timeout", 0, "close a client's tabs after `MS` without a call; 0 is never (default: an hour if headless or over HTTP)")
 
 	set.Uint16Var(&f.port, "port", 0, "serve streamable HTTP on `PORT` instead of stdio; 0 picks one")
 	set.StringVar(&f.host, "host", "", "listen on `ADDRESS` instead of 127.0.0.1")
-	set.StringSliceVar(&f.allowedHosts, "allowed-hosts", nil, "further `NAMES` under which the server may be reached, or *")
+	set.StringSliceVar(&f.allowedHosts, "allowed-hosts", nil, "more host `NAMES` that clients may use to reach the server, or * for any")
 	set.BoolVar(&f.shared, "shared-browser-context", false, "let HTTP clients share cookies; each still has its own tabs")
 
 	for _, foreign := range foreignFlags {

@@ -20,7 +20,7 @@ import (
 func (a *app) procedureSaveCommand() *cobra.Command {
 	var run string
 	cmd := &cobra.Command{
-		Use: "save NAME", Short: "Keep a verified run as a procedure",
+		Use: "save NAME", Short: "Save a verified run as a procedure",
 		Example: "  errand procedure save new-issue",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
@@ -40,7 +40,7 @@ func (a *app) procedureSaveCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&run, "run", "last", "keep the run `ID`")
+	cmd.Flags().StringVar(&run, "run", "last", "save the run `ID`")
 	return cmd
 }
 
@@ -59,8 +59,8 @@ func (a *app) procedureProveCommand() *cobra.Command {
 	flags := loopFlags{maxSteps: agent.DefaultMaxSteps}
 	var vars []string
 	cmd := &cobra.Command{
-		Use: "prove NAME|FILE", Short: "Try a procedure by a dry run",
-		Long: `Replay a procedure with no model up to its first write, and compare that write with the recorded one. It is not sent; only signing in is.
+		Use: "prove NAME|FILE", Short: "Test a procedure with a dry run",
+		Long: `Replay a procedure with no model up to its first write, and compare that write with the recorded one. The write is not sent, but steps that sign in do run.
 
 Exit status: 0 proved, 1 not proved, 2 wrong usage or a broken procedure, 3 a person is needed, 130 interrupted.`,
 		Example: `  errand procedure prove new-issue --var title="Crash on save" --allow localhost`,

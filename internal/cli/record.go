@@ -18,7 +18,7 @@ import (
 )
 
 const recordCommands = `  var NAME [TEXT]    make a variable of TEXT, or of what is selected on the page
-  read NAME [TEXT]   have a replay read the value that stands there
+  read NAME [TEXT]   have a replay read the value in the place of TEXT
   assert [TEXT]      have a replay check that the page shows it
   discard            end without saving`
 
@@ -66,7 +66,7 @@ Exit status: 0 saved, 1 not saved, 2 wrong usage.`,
 	cmd.Flags().StringVar(&flags.url, "url", "", "begin at `URL`")
 	cmd.Flags().StringVar(&flags.task, "task", "", "describe the procedure with `TEXT`, for people and for models that are offered it")
 	cmd.Flags().StringArrayVar(&flags.vars, "var", nil, "make a variable of a text that you will type, choose or click, as `NAME=TEXT` (repeatable)")
-	cmd.Flags().StringSliceVar(&flags.only, "only", nil, "go nowhere but `HOST` (repeatable)")
+	cmd.Flags().StringSliceVar(&flags.only, "only", nil, "visit only `HOST` (repeatable)")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print what was saved as JSON")
 	return cmd
 }

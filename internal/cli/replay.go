@@ -34,11 +34,11 @@ func (a *app) replayCommand() *cobra.Command {
 		Short: "Repeat a saved procedure, with no model",
 		Long: `Repeat a procedure that ` + "`errand run --save NAME`" + ` made, or that you wrote. NAME@2 is its second revision.
 
-A step that no longer fits is tried with its other locators, and then given to a model if one is configured.
-A target that could be one of several, or a missed expectation, stops the replay with a screenshot.
+If a step can't find its element, errand tries the step's other locators, and then asks a model if one is set up.
+If a target is ambiguous or a step doesn't have its expected result, the replay stops and saves a screenshot.
 
-A loop that writes remembers its items, as --each does its rows. The same command goes on where it stopped,
-and repeats no item until you pass --restart.
+errand remembers which rows of --each, and which items of a loop that writes, are finished. The same command continues where it stopped,
+and repeats nothing unless you pass --restart.
 
 Exit status: 0 done, 1 stopped or partial, 2 wrong usage or a broken procedure, 3 a person is needed, 130 interrupted.`,
 		Example: `  errand replay new-issue --var title="Crash on save" --allow localhost
@@ -64,8 +64,8 @@ Exit status: 0 done, 1 stopped or partial, 2 wrong usage or a broken procedure, 
 	flags.browser.register(cmd.Flags())
 	flags.rows.register(cmd)
 	cmd.Flags().StringArrayVar(&flags.vars, "var", nil, "give a variable its value, as `NAME=VALUE` (repeatable)")
-	cmd.Flags().StringVar(&flags.url, "url", "", "begin at `URL` in place of the recorded site")
-	cmd.Flags().StringVar(&flags.out, "out", "", "write the rows that are collected, or else what is read, to `FILE`: .csv, .xlsx, .json or .jsonl")
+	cmd.Flags().StringVar(&flags.url, "url", "", "start at `URL` instead of the recorded site")
+	cmd.Flags().StringVar(&flags.out, "out", "", "write the collected rows, or the values that were read, to `FILE`: .csv, .xlsx, .json or .jsonl")
 	cmd.Flags().StringVarP(&flags.model, "model", "m", "", "repair steps with `MODEL`")
 	cmd.Flags().BoolVar(&flags.noModel, "no-model", false, "never ask a model for a repair")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print the result as JSON; with --each, a line for each row")

@@ -30,19 +30,19 @@ type rowFlags struct {
 
 func (f *rowFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.file, "each", "", "replay for each row of the CSV or .xlsx `FILE`, whose header names variables; a second run goes on where the first stopped")
+	flags.StringVar(&f.file, "each", "", "replay for each row of the CSV or .xlsx `FILE`, whose header names the variables")
 	registerRowFlags(cmd, &f.table, "with --each: ")
-	flags.BoolVar(&f.restart, "restart", false, "forget which rows of --each, or items of loops, are finished, and do all again")
-	flags.BoolVar(&f.keepDone, "keep-done", false, "go on with the rows or items that are left, though the site, the profile or a variable has changed")
-	flags.IntSliceVar(&f.redo, "redo", nil, "do the rows at these `LINES` of --each again, or else the items with these numbers")
-	flags.IntSliceVar(&f.markDone, "mark-done", nil, "take the rows at these `LINES` of --each as finished, or else the items with these numbers")
+	flags.BoolVar(&f.restart, "restart", false, "forget which rows of --each, or items of loops, are finished, and start again")
+	flags.BoolVar(&f.keepDone, "keep-done", false, "continue with the remaining rows or items, even though the site, the profile or a variable has changed")
+	flags.IntSliceVar(&f.redo, "redo", nil, "repeat these `LINES` of the --each file, or these item numbers of a loop")
+	flags.IntSliceVar(&f.markDone, "mark-done", nil, "mark these `LINES` of the --each file, or these item numbers of a loop, as finished")
 	flags.BoolVar(&f.check, "check", false, "with --each: only show the rows as they are read, and how far each has got")
 }
 
 // registerRowFlags adds the flags that say how a file of rows is read.
 func registerRowFlags(cmd *cobra.Command, options *sheet.Options, prefix string) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&options.Ignore, "ignore-column", nil, prefix+"pass over the column `NAME` (repeatable)")
+	flags.StringArrayVar(&options.Ignore, "ignore-column", nil, prefix+"ignore the column `NAME` (repeatable)")
 	flags.StringVar(&options.Sheet, "sheet", "", prefix+"read the sheet `NAME` of a workbook")
 	flags.StringVar(&options.Encoding, "encoding", "", prefix+"the `NAME` of the file's encoding if it is not Unicode, such as windows-1250")
 }

@@ -79,7 +79,7 @@ func (a *app) watchAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "add NAME", Short: "Add a watch on a page, or on what a procedure reads", Args: cobra.ExactArgs(1),
 		Long: `Add a watch. Give --url and the value as the page shows it now, and errand finds its place. Or name a procedure that reads values.
-Without a condition, every change is notified. The page is read once at once, and a watch that doesn't work is not added.`,
+Without a condition, you hear of every change. errand reads the page right away, and refuses a watch that doesn't work.`,
 		Example: `  errand watch add kettle --url https://shop.example.com/kettle --example '$34.50' --below 25
   errand watch add stock --url https://shop.example.com/kettle --read '#availability' --lacks 'Sold out' --every 15m
   errand watch add orders --procedure open-orders --profile shop --cron "TZ=Europe/Oslo 0 8 * * 1-5" --notify team`,
@@ -102,10 +102,10 @@ Without a condition, every change is notified. The page is read once at once, an
 	flags := cmd.Flags()
 	flags.StringVar(&spec.URL, "url", "", "the `URL` of the page; with --procedure, where that begins")
 	flags.StringVar(&spec.Example, "example", "", "the value as the page shows it now, as `TEXT`")
-	flags.StringVar(&spec.Near, "near", "", "`TEXT` beside the example, if the page shows that in several places")
+	flags.StringVar(&spec.Near, "near", "", "`TEXT` beside the example, if the example appears more than once")
 	flags.StringVar(&spec.Read, "read", "", "read the element that a CSS `SELECTOR`, or a procedure's target, names")
 	flags.StringVar(&spec.Match, "match", "", "read what a regular expression `PATTERN` finds in the page, or in the element of --read")
-	flags.StringVar(&spec.Procedure, "procedure", "", "watch what a procedure reads: a `NAME`, NAME@REVISION or file, which is kept as it is now")
+	flags.StringVar(&spec.Procedure, "procedure", "", "watch what a procedure reads: a `NAME`, NAME@REVISION or file, of which the watch keeps a copy")
 	flags.StringArrayVar(&vars, "var", nil, "give a variable its value, as `NAME=VALUE` (repeatable)")
 	flags.StringVar(&spec.Every, "every", "", "the `TIME` between checks, like 15m or 1d (default 1h)")
 	flags.StringVar(&spec.Cron, "cron", "", "check on this `schedule` instead, in UTC unless it begins like TZ=Europe/Oslo")
@@ -113,7 +113,7 @@ Without a condition, every change is notified. The page is read once at once, an
 	flags.StringVar(&spec.Decimal, "decimal", "", "the page's decimal `MARK`, a point or a comma, for numbers like 1.299")
 	flags.StringSliceVar(&spec.Notify, "notify", nil, "notify this `CHANNEL`, or desktop (default: the channels that take watches, or else the desktop)")
 	flags.StringVar(&spec.Profile, "profile", "", "read the page with the logins of the profile `NAME`")
-	flags.StringArrayVar(&spec.AllowRead, "allow-read", nil, "take the requests of `RULE` for reads, like example.com/search (repeatable)")
+	flags.StringArrayVar(&spec.AllowRead, "allow-read", nil, "treat POST requests that match `RULE` as reads, like example.com/search (repeatable)")
 	flags.BoolVar(&options.Replace, "replace", false, "replace the watch of this name, and keep its history")
 	flags.BoolVar(&options.NoCheck, "no-check", false, "add it without a first check")
 	flags.BoolVar(&asJSON, "json", false, "print the watch and its first check as JSON")
@@ -123,8 +123,8 @@ Without a condition, every change is notified. The page is read once at once, an
 func (a *app) watchCheckCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "check NAME", Short: "Check a watch now, and send its notice if one is due", Args: cobra.ExactArgs(1),
-		Long:    "Check a watch now, and send its notice if one is due.\n\nExit status: 0 it was read, changed or not; 1 the check failed; 2 wrong usage.",
+		Use: "check NAME", Short: "Check a watch now, and notify you if there is news", Args: cobra.ExactArgs(1),
+		Long:    "Check a watch now, and notify you if there is news.\n\nExit status: 0 it was read, changed or not; 1 the check failed; 2 wrong usage.",
 		Example: "  errand watch check kettle\n  errand watch check kettle --json | jq .changed",
 		RunE: a.withWatches(func(ctx context.Context, s *watch.Service, args []string) error {
 			check, err := s.Check(ctx, args[0])
@@ -229,7 +229,7 @@ func (a *app) watchHistoryCommand() *cobra.Command {
 
 func (a *app) watchRemoveCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "remove NAME", Short: "End a watch, and delete its history", Args: cobra.ExactArgs(1),
+		Use: "remove NAME", Short: "Delete a watch and its history", Args: cobra.ExactArgs(1),
 		Example: "  errand watch remove kettle",
 		RunE: a.withWatches(func(ctx context.Context, s *watch.Service, args []string) error {
 			if err := s.Remove(ctx, args[0]); err != nil {

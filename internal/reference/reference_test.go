@@ -10,6 +10,8 @@ import (
 	"github.com/errand/errand/internal/cli"
 	"github.com/errand/errand/internal/cli/verb"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/fleet/watch"
 	"github.com/errand/errand/internal/mcpserver"
 	"github.com/errand/errand/internal/tool"
 	"github.com/errand/errand/internal/tool/files"
@@ -62,6 +64,12 @@ func toolGroups(t *testing.T) []ToolGroup {
 			Title:        "Data, files and questions",
 			Introduction: "[Collect data and files](../jobs.md) shows what these are for.",
 			Tools:        Specs(new(rows.Collector).Tool(), files.Writer{}.Tool(), question.Tool(nil, nil), plan.Tool(nil)),
+		},
+		{
+			Title: "Watches and procedures",
+			Introduction: "A chat has these tools for [watches](../watches.md). Runs and chats also get a tool for each of a site's " +
+				"[saved procedures](../reuse.md), named `procedure_NAME`, and `find_procedures` if there are many.",
+			Tools: Specs(watch.WithTools(nil, engine.Request{}).Tools...),
 		},
 		{
 			Title:        "Google Sheets and Calendar",

@@ -21,7 +21,8 @@ type ToolGroup struct {
 
 // Tools describes the tools of each group.
 func Tools(groups ...ToolGroup) (string, error) {
-	p := newPage("Tools", "These are errand's built-in tools, with the descriptions that a model gets. Required arguments are in bold.")
+	p := newPage("Tools", "These are errand's built-in tools, with the descriptions that a model gets. Required arguments are in bold. "+
+		"The agent also has `finish` to end a run, `read_result` to read a result that was cut, and in a chat `browser` to hand work to a sub-agent.")
 	for _, group := range groups {
 		header := []string{"Tool", "Description", "Arguments"}
 		if group.OfferedTo != nil {
