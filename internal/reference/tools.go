@@ -58,7 +58,7 @@ func Specs(tools ...tool.Tool) (specs []tool.Spec) {
 const browserIntroduction = "[How the browser tools work](../browser-tools.md) explains targets and results. " +
 	"The last column says who gets a tool by default: MCP clients, and errand's own agent with any model, " +
 	"with a model that has vision, or with a large one (a context window of 64,000 tokens or more). " +
-	"To get the others, use `errand mcp --caps all` or the setting `browser.tools`. `errand browser call` has them all."
+	"To get the others, use `errand mcp --caps all` or the setting `browser.tools`. `errand browser call` can use any but `browser_batch`."
 
 // BrowserTools is the group of the browser's tools. mcpOnly are those that the MCP server adds.
 func BrowserTools(mcpOnly ...tool.Spec) ToolGroup {
