@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -69,19 +68,7 @@ func TestSecretsInARealKeyring(t *testing.T) {
 	m := newMachine(t)
 	m.startBus()
 	stopKeyring := m.startKeyring()
-	_, line := m.start("serve", "--listen", "127.0.0.1:0")
-	address, _, _ := strings.Cut(strings.TrimPrefix(line, "errand: listening on "), ";")
-	send := func(method, path, body string) string {
-		request, err := http.NewRequestWithContext(t.Context(), method, address+"/v1/"+path, strings.NewReader(body))
-		check(t, err)
-		request.Header.Set("Authorization", "Bearer open-sesame")
-		response, err := http.DefaultClient.Do(request)
-		check(t, err)
-		defer response.Body.Close()
-		text, err := io.ReadAll(response.Body)
-		check(t, err)
-		return string(text)
-	}
+	_, send := m.serveAPI()
 
 	// A secret from Settings goes to the keyring, and into none of errand's files.
 	send("PUT", "settings/secrets/SHOP", `{"value": "`+password+`", "hosts": ["127.0.0.1"]}`)

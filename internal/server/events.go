@@ -58,6 +58,7 @@ type Event struct {
 
 	Result    *job.Result    `json:"result,omitempty"`
 	Citations []ask.Citation `json:"citations,omitempty"`
+	Values    map[string]any `json:"values,omitempty" doc:"What the steps of a replay read."`
 	Savable   bool           `json:"savable,omitempty" doc:"The run can be kept as a procedure."`
 	Notes     []string       `json:"notes,omitempty" doc:"What to know before relying on that procedure, or why there is none."`
 	Messages  int            `json:"message_count,omitempty" doc:"The length of the stored history at an end."`

@@ -13,7 +13,7 @@ import (
 	"github.com/errand/errand/internal/server"
 )
 
-const engraveSource = `version: 1
+const engraveSource = `version: 2
 task: Order an engraving
 variables:
   name: {description: Who it is for}
@@ -24,6 +24,9 @@ steps:
     value: "{{name}}: {{inscription}}"
   - click: button "Order"
     expect: {text: Reserved for}
+  - read: page
+    from: button "Order"
+  - collect: {Engraved for: "{{name}}"}
 `
 
 func TestConsoleProcedures(t *testing.T) {
@@ -84,6 +87,18 @@ func TestConsoleProcedures(t *testing.T) {
 	p.see("Done")
 	w.wantReserved("Ada: Steep\nfor five minutes\n!")
 
+	// Its rows are a table, in the chat and on the run's page, and the API has what its steps read.
+	const row = `document.querySelector('th')?.textContent.includes('Engraved for') && document.querySelector('td').textContent === 'Ada'`
+	p.wait(row)
+	p.click("See the run")
+	p.see("Tokens in")
+	p.wait(row)
+	p.check("console-run-replay")
+	var runs server.RunList
+	w.must(json.Unmarshal([]byte(c.want(200, "GET /v1/runs", nil)), &runs))
+	contains(t, c.want(200, "GET /v1/runs/"+runs.Runs[0].ID+"/data?format=csv", nil), "Engraved for\nAda\n")
+	contains(t, c.want(200, "GET /v1/tasks/"+runs.Runs[0].Conversation, nil), `"values":{"page":"Order"}`)
+
 	// The replay's browser is listed with its state and its page, and can be closed.
 	p.click("Browsers")
 	p.see("Replay engrave", "Idle", strings.TrimPrefix(w.shop, "http://")+"/inscribe", "Opened ")
@@ -115,7 +130,7 @@ func TestConsoleBrowsersAndRuns(t *testing.T) {
 	// The pages of a run that failed and of one that a crash cut off say so, and why.
 	p.click("Runs")
 	p.click("First look at " + w.shop)
-	p.see("Why it failed", "The shop has no teapots.")
+	p.see("Why it failed", "The shop has no teapots.", "End without having done the task")
 	p.check("console-run-failed")
 	crashed := w.home.Path("runs", "20261225-095716-75272a")
 	w.must(os.MkdirAll(crashed, 0o700))

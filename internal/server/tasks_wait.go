@@ -22,11 +22,12 @@ const (
 
 // Task is how a task stands. It is worked out from the events of its conversation's first turn, and so outlasts the daemon.
 type Task struct {
-	ID     string      `json:"id" doc:"It is also the id of its conversation."`
-	State  string      `json:"state" enum:"running,waiting,ended" doc:"ended is not success: see the result's status."`
-	Run    string      `json:"run,omitempty" doc:"The id under /v1/runs, where its files and its data in other formats are."`
-	Prompt *TaskPrompt `json:"prompt,omitempty" doc:"What it is waiting for."`
-	Result *job.Result `json:"result,omitempty" doc:"How it ended."`
+	ID     string         `json:"id" doc:"It is also the id of its conversation."`
+	State  string         `json:"state" enum:"running,waiting,ended" doc:"ended is not success: see the result's status."`
+	Run    string         `json:"run,omitempty" doc:"The id under /v1/runs, where its files and its data in other formats are."`
+	Prompt *TaskPrompt    `json:"prompt,omitempty" doc:"What it is waiting for."`
+	Result *job.Result    `json:"result,omitempty" doc:"How it ended."`
+	Values map[string]any `json:"values,omitempty" doc:"What the steps of a procedure read. The rows that it collected are the result's data."`
 }
 
 // TaskPrompt is a question or an approval that a task waits on.
@@ -74,7 +75,7 @@ func (p *taskProgress) add(event Event) {
 	case "decision":
 		settle(event.Approval, event.Answer)
 	case "end":
-		p.task.Result, p.open = event.Result, nil
+		p.task.Result, p.task.Values, p.open = event.Result, event.Values, nil
 	}
 }
 

@@ -297,5 +297,5 @@ func (t *turn) replay(ctx context.Context) (Event, error) {
 	if saved := replayed.Saved; saved != nil {
 		t.notice(fmt.Sprintf("saved the repair as revision %d", saved.Revision))
 	}
-	return Event{Result: &result}, nil
+	return Event{Result: &result, Values: replayed.Values}, nil
 }

@@ -49,9 +49,11 @@ function Row({ browser, onClosed }: { browser: Browser; onClosed: () => void }) 
       <div class="grow">
         <a class="title clip" href={at`#/browsers/${browser.name}`}>{browser.title}</a>
         <small class="clip">{page ? page.host + page.pathname.replace(/\/$/, '') + page.search : 'No page yet'}</small>
-        <small>{[`Opened ${ago(browser.opened)}`, browser.tabs > 1 && count(browser.tabs, 'tab')].filter(Boolean).join(' · ')}</small>
+        <div class="row">
+          {(browser.conversation || browser.state !== 'idle') && <Badge tone={tone}>{state}</Badge>}
+          <small>{[`Opened ${ago(browser.opened)}`, browser.tabs > 1 && count(browser.tabs, 'tab')].filter(Boolean).join(' · ')}</small>
+        </div>
       </div>
-      {(browser.conversation || browser.state !== 'idle') && <Badge tone={tone}>{state}</Badge>}
       {browser.conversation && <Close browser={browser} onClosed={onClosed} />}
     </li>
   );

@@ -22,26 +22,29 @@ export const statusOf = (run: Api['TraceInfo']) => run.status ?? 'running';
 
 const sent = (usage: Api['LlmUsage']) => usage.input_tokens + usage.cached_tokens + usage.cache_write_tokens;
 
-function Step({ run, step }: { run: string; step: Api['TraceStep'] }) {
-  const name = stepName(step.text);
+function Step({ run, step }: { run: Api['Run']; step: Api['TraceStep'] }) {
+  // A model may finish by saying that it has failed. That call works, but it deserves no tick.
+  const endsShort = step.text === 'finish' && step === run.steps.at(-1) && run.result !== undefined && run.result.status !== 'done';
+  const name = endsShort ? 'End without having done the task' : stepName(step.text);
+  const doubtful = endsShort || step.outcome === 'unchanged';
   return (
     <div class="step">
-      <span class={step.failed ? 'bad' : 'good'}>
-        <Icon name={step.failed ? 'close' : 'check'} />
+      <span class={step.failed ? 'bad' : doubtful ? 'warn' : 'good'}>
+        <Icon name={step.failed ? 'close' : doubtful ? 'alert' : 'check'} />
       </span>
       <div class="grow">
         <p>{name}</p>
         <small>{[stepDetail(step), step.duration_ms && duration(step.duration_ms)].filter(Boolean).join(' · ')}</small>
         {step.url && <small class="clip">{step.url}</small>}
       </div>
-      {step.picture && <Picture path={at`/v1/runs/${run}/steps/${step.n}/picture`} label={`The page after: ${name}`} />}
+      {step.picture && <Picture path={at`/v1/runs/${run.id}/steps/${step.n}/picture`} label={`The page after: ${name}`} />}
     </div>
   );
 }
 
 function Timeline({ run }: { run: Api['Run'] }) {
   const [seen, setSeen] = useState(0);
-  const stepsOf = (turn: number) => run.steps.filter((step) => step.turn === turn).map((step) => <Step key={step.n} run={run.id} step={step} />);
+  const stepsOf = (turn: number) => run.steps.filter((step) => step.turn === turn).map((step) => <Step key={step.n} run={run} step={step} />);
   const unasked = stepsOf(0);
   if (!run.turns.length && !unasked.length) return <Empty icon="runs" title="No steps are on record">{run.status ? 'No model had answered when it ended.' : 'The first will appear here.'}</Empty>;
   return (

@@ -21,11 +21,13 @@ function Server({ server: { name, where, problem: known }, onDeleted }: { server
     <li>
       <Icon name="plug" />
       <div class="grow">
-        <span class="title">{name}</span>
+        <div class="row">
+          <span class="title">{name}</span>
+          {problem ? <Badge tone="bad">Not working</Badge> : health ? <Badge tone="good">{count(health.tools, 'tool')}</Badge> : <Badge>Testing</Badge>}
+        </div>
         <small>{where}</small>
         {problem && <small class="bad"><Words text={problem} /></small>}
       </div>
-      {problem ? <Badge tone="bad">Not working</Badge> : health ? <Badge tone="good">{count(health.tools, 'tool')}</Badge> : <Badge>Testing</Badge>}
       <Delete what={name} consequence="Its tools will no longer be offered, and its keys are removed." onDelete={() => api.delete(at`/v1/settings/mcp/${name}`).then(onDeleted)} />
     </li>
   );
