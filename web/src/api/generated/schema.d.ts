@@ -32,6 +32,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/browsers/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete: operations["close-a-browser"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/browsers/{name}/control": {
         parameters: {
             query?: never;
@@ -218,6 +234,22 @@ export interface paths {
         get?: never;
         put?: never;
         post: operations["acknowledge-failures"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/fleet/choices": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-what-a-task-or-a-watch-can-name"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -496,6 +528,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/procedures/{name}/uses": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-the-schedules-and-watches-that-use-a-procedure"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/prompts": {
         parameters: {
             query?: never;
@@ -523,6 +571,102 @@ export interface paths {
         put?: never;
         post?: never;
         delete: operations["delete-a-prompt"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/recordings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-the-recordings-that-are-not-saved"];
+        put?: never;
+        post: operations["begin-to-record-a-person"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/recordings/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get-a-recording"];
+        put?: never;
+        post?: never;
+        delete: operations["discard-a-recording"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/recordings/{id}/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["answer-the-file-chooser-of-a-recording"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/recordings/{id}/marks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["mark-a-text-in-a-recording"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/recordings/{id}/save": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["save-a-recording-as-a-procedure"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/recordings/{id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["stop-a-recording"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -672,6 +816,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/settings/mcp/{name}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["test-an-mcp-server"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/settings/model": {
         parameters: {
             query?: never;
@@ -784,6 +944,118 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/tasks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["run-a-task-and-wait-for-it"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tasks/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["wait-for-a-task"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tasks/{id}/answer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["answer-a-task-and-wait-for-it"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tasks/{id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["stop-a-task"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/watches": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list-the-watches"];
+        put?: never;
+        post: operations["add-a-watch-after-a-first-check"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/watches/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["show-a-watch-with-its-history"];
+        put?: never;
+        post?: never;
+        delete: operations["remove-a-watch-and-its-history"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/watches/{name}/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["check-a-watch-now"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -875,7 +1147,11 @@ export interface components {
         Browser: {
             conversation?: string;
             name: string;
+            opened: string;
+            state: "idle" | "working" | "asking" | "paused" | "person";
+            tabs: number;
             title: string;
+            url?: string;
         };
         BrowserScene: {
             control: string;
@@ -951,6 +1227,9 @@ export interface components {
             title?: string;
             tool?: string;
             url?: string;
+            values?: {
+                [key: string]: unknown;
+            };
             writes?: components["schemas"]["AgentWrite"][];
         };
         EventBatch: {
@@ -964,6 +1243,7 @@ export interface components {
         FleetAnswer: {
             note?: string;
             review_id?: string;
+            state_id?: string;
         };
         FleetAttempt: {
             dry_run?: boolean;
@@ -976,6 +1256,15 @@ export interface components {
             slot: string;
             started: string;
             usage: components["schemas"]["LlmUsage"];
+        };
+        FleetChoices: {
+            channels: string[];
+            logins: string[];
+            pools: string[];
+            procedures: components["schemas"]["WorkChoice"][];
+            profiles: string[];
+            schemas: string[];
+            templates: components["schemas"]["WorkChoice"][];
         };
         FleetDetail: {
             approved?: components["schemas"]["FleetWrite"];
@@ -1007,6 +1296,7 @@ export interface components {
             site?: string;
             started?: string;
             state: "queued" | "running" | "review" | "succeeded" | "failed" | "cancelled";
+            state_id?: string;
             target?: string;
             targets?: string[];
             template?: string;
@@ -1117,6 +1407,7 @@ export interface components {
             site?: string;
             started?: string;
             state: "queued" | "running" | "review" | "succeeded" | "failed" | "cancelled";
+            state_id?: string;
             target?: string;
             targets?: string[];
             template?: string;
@@ -1154,10 +1445,20 @@ export interface components {
             input_tokens: number;
             output_tokens: number;
         };
+        MCPHealth: {
+            needs_sign_in?: boolean;
+            problem?: string;
+            tools: number;
+        };
         MCPServer: {
             name: string;
             problem?: string;
             where: string;
+        };
+        Mark: {
+            kind: "variable" | "read" | "assert";
+            name?: string;
+            text?: string;
         };
         Message: {
             extension?: boolean;
@@ -1192,6 +1493,7 @@ export interface components {
         ModelsProvider: {
             address: string;
             has_key: boolean;
+            key_variable?: string;
             local: boolean;
             name: string;
             usual?: string;
@@ -1211,10 +1513,26 @@ export interface components {
             };
             url?: string;
         };
+        NewRecording: {
+            tab?: number;
+            url?: string;
+        };
         NewSecret: {
             hosts: string[];
             totp?: boolean;
             value: string;
+        };
+        NewTask: {
+            allow?: string[];
+            procedure?: string;
+            read_only?: boolean;
+            schema?: unknown;
+            task?: string;
+            time_limit?: number;
+            url?: string;
+            values?: {
+                [key: string]: string;
+            };
         };
         OutboxPile: {
             destination: string;
@@ -1229,6 +1547,7 @@ export interface components {
             url: string;
         };
         Procedure: {
+            digest: string;
             error?: string;
             name: string;
             revision: number;
@@ -1238,10 +1557,45 @@ export interface components {
             variables: components["schemas"]["Variable"][];
             writes: string[];
         };
+        ProcedureUses: {
+            schedules: string[];
+            watches: string[];
+        };
         PromptChange: {
             name: string;
             replaces?: string;
             text: string;
+        };
+        RecordedFile: {
+            data: string;
+            name: string;
+        };
+        RecordedStep: {
+            step: string;
+            value?: string;
+        };
+        Recording: {
+            id: string;
+            notes: string[];
+            problems: string[];
+            reason?: string;
+            selection: string;
+            steps: components["schemas"]["RecordedStep"][];
+            stopped: boolean;
+            tab?: number;
+            url?: string;
+            variables: components["schemas"]["Variable"][];
+            wants_files: boolean;
+        };
+        RecordingInfo: {
+            id: string;
+            tab?: number;
+            url?: string;
+        };
+        RecordingName: {
+            incomplete?: boolean;
+            name: string;
+            task?: string;
         };
         Reply: {
             text: string;
@@ -1250,6 +1604,7 @@ export interface components {
             at: string;
             id: number;
             review?: "dry_run" | "write" | "unsure" | "question";
+            state_id: string;
             target: string;
             text: string;
             type: string;
@@ -1269,9 +1624,11 @@ export interface components {
             missed: string[];
             p50_ms: number;
             p95_ms: number;
+            p95_ratio?: number;
             pool: string;
             rejected: number;
             relogins: number;
+            relogins_busiest_week: number;
             series: components["schemas"]["ReportPoint"][];
             succeeded: number;
             success: number;
@@ -1316,10 +1673,14 @@ export interface components {
         };
         ReportTargets: {
             escalations_a_day: number;
+            p95_baseline?: string;
             p95_ms: number;
+            p95_ratio?: number;
+            relogins_a_week?: number;
             success: number;
         };
         Revision: {
+            replaces?: string;
             run?: string;
             source?: string;
         };
@@ -1329,6 +1690,7 @@ export interface components {
             conversation?: string;
             duration_ms?: number;
             id: string;
+            result?: components["schemas"]["AgentResult"];
             savable: boolean;
             started: string;
             status?: string;
@@ -1381,6 +1743,27 @@ export interface components {
             id?: number;
             title?: string;
             url: string;
+        };
+        Task: {
+            id: string;
+            prompt?: components["schemas"]["TaskPrompt"];
+            result?: components["schemas"]["AgentResult"];
+            run?: string;
+            state: "running" | "waiting" | "ended";
+            values?: {
+                [key: string]: unknown;
+            };
+        };
+        TaskAnswer: {
+            answer: string;
+            prompt: string;
+        };
+        TaskPrompt: {
+            id: string;
+            kind: "question" | "approval";
+            options?: string[];
+            subject?: string;
+            text: string;
         };
         Tier: {
             model: string;
@@ -1442,6 +1825,116 @@ export interface components {
             name: string;
             required: boolean;
             secret: boolean;
+        };
+        WatchAdded: {
+            check?: components["schemas"]["WatchCheck"];
+            notifies: string[];
+            served: boolean;
+            watch: components["schemas"]["WatchWatch"];
+        };
+        WatchCheck: {
+            at: string;
+            changed: boolean;
+            met?: boolean;
+            name: string;
+            notice?: components["schemas"]["WatchNotice"];
+            previous: {
+                [key: string]: unknown;
+            };
+            problem?: string;
+            values: {
+                [key: string]: unknown;
+            };
+            warnings?: string[];
+        };
+        WatchCondition: {
+            operand: string;
+            test: "below" | "above" | "equals" | "contains" | "lacks";
+            value?: string;
+        };
+        WatchEntry: {
+            checks: number;
+            first: string;
+            last: string;
+            notice?: components["schemas"]["WatchNotice"];
+            numbers?: {
+                [key: string]: number;
+            };
+            problem?: string;
+            values?: {
+                [key: string]: unknown;
+            };
+        };
+        WatchHistory: {
+            history: components["schemas"]["WatchEntry"][];
+            limit?: number;
+            watch: components["schemas"]["WatchWatch"];
+        };
+        WatchNotice: {
+            kind: "changed" | "met" | "broken";
+            text: string;
+            title: string;
+            to: string[];
+        };
+        WatchSpec: {
+            allow_read?: string[];
+            cron?: string;
+            decimal?: string;
+            every?: string;
+            example?: string;
+            match?: string;
+            name: string;
+            near?: string;
+            notify?: string[];
+            procedure?: string;
+            profile?: string;
+            read?: string;
+            url?: string;
+            vars?: {
+                [key: string]: string;
+            };
+            when?: components["schemas"]["WatchCondition"];
+        };
+        WatchWatch: {
+            allow_read?: string[];
+            broken: boolean;
+            checked?: string;
+            created: string;
+            cron?: string;
+            decimal?: string;
+            every?: string;
+            example?: string;
+            last_change?: string;
+            match?: string;
+            met: boolean;
+            name: string;
+            near?: string;
+            next: string;
+            notify?: string[];
+            problem?: string;
+            procedure?: string;
+            profile?: string;
+            read?: string;
+            site: string;
+            url?: string;
+            values?: {
+                [key: string]: unknown;
+            };
+            vars?: {
+                [key: string]: string;
+            };
+            when?: components["schemas"]["WatchCondition"];
+        };
+        Watches: {
+            served: boolean;
+            watches: components["schemas"]["WatchWatch"][];
+        };
+        WorkChoice: {
+            name: string;
+            reads?: string[];
+            site?: string;
+            variables: components["schemas"]["Variable"][];
+            writes?: boolean;
         };
         WritesEntry: {
             basis: string;
@@ -1526,6 +2019,33 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Browser"][];
                 };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "close-a-browser": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             default: {
                 headers: {
@@ -1943,6 +2463,33 @@ export interface operations {
             };
         };
     };
+    "list-what-a-task-or-a-watch-can-name": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FleetChoices"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
     "list-what-waits-for-an-operator": {
         parameters: {
             query?: never;
@@ -2204,6 +2751,8 @@ export interface operations {
                 state?: "queued" | "running" | "review" | "succeeded" | "failed" | "cancelled";
                 pool?: string;
                 parent?: number;
+                find?: string;
+                brief?: boolean;
                 after?: number;
                 before?: number;
                 newest?: boolean;
@@ -2335,7 +2884,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["FleetAnswer"];
+            };
+        };
         responses: {
             200: {
                 headers: {
@@ -2397,7 +2950,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["FleetAnswer"];
+            };
+        };
         responses: {
             200: {
                 headers: {
@@ -2531,6 +3088,35 @@ export interface operations {
             };
         };
     };
+    "list-the-schedules-and-watches-that-use-a-procedure": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProcedureUses"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
     "list-saved-prompts": {
         parameters: {
             query?: never;
@@ -2593,6 +3179,242 @@ export interface operations {
             header?: never;
             path: {
                 name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "list-the-recordings-that-are-not-saved": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RecordingInfo"][];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "begin-to-record-a-person": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewRecording"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RecordingInfo"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "get-a-recording": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Recording"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "discard-a-recording": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "answer-the-file-chooser-of-a-recording": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RecordedFile"][];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "mark-a-text-in-a-recording": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Mark"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "save-a-recording-as-a-procedure": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RecordingName"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Procedure"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "stop-a-recording": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
             };
             cookie?: never;
         };
@@ -2880,7 +3702,9 @@ export interface operations {
     };
     "add-an-mcp-server": {
         parameters: {
-            query?: never;
+            query?: {
+                new?: boolean;
+            };
             header?: never;
             path: {
                 name: string;
@@ -2925,6 +3749,39 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "test-an-mcp-server": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewMCPServer"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MCPHealth"];
+                };
             };
             default: {
                 headers: {
@@ -3021,7 +3878,9 @@ export interface operations {
     };
     "set-the-search-service": {
         parameters: {
-            query?: never;
+            query?: {
+                test?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -3077,7 +3936,9 @@ export interface operations {
     };
     "set-a-secret": {
         parameters: {
-            query?: never;
+            query?: {
+                new?: boolean;
+            };
             header?: never;
             path: {
                 name: string;
@@ -3229,6 +4090,282 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Tools"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "run-a-task-and-wait-for-it": {
+        parameters: {
+            query?: {
+                wait?: number;
+            };
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewTask"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Task"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "wait-for-a-task": {
+        parameters: {
+            query?: {
+                wait?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Task"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "answer-a-task-and-wait-for-it": {
+        parameters: {
+            query?: {
+                wait?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TaskAnswer"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Task"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "stop-a-task": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Task"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "list-the-watches": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Watches"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "add-a-watch-after-a-first-check": {
+        parameters: {
+            query?: {
+                replace?: boolean;
+                no_check?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WatchSpec"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WatchAdded"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "show-a-watch-with-its-history": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WatchHistory"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "remove-a-watch-and-its-history": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "check-a-watch-now": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WatchCheck"];
                 };
             };
             default: {
