@@ -131,7 +131,7 @@ func (f *file) draw(pages []int, wanted func() int) (scans []Scan) {
 			continue
 		}
 		var out bytes.Buffer
-		if jpeg.Encode(&out, drawn.Result.Image, nil) == nil {
+		if jpeg.Encode(&out, drawn.Result.RenderedImage, nil) == nil {
 			scans[i].JPEG = out.Bytes()
 		}
 		drawn.Cleanup()
