@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -85,7 +86,8 @@ func (s *Service) run(ctx context.Context, cfg *config.Config, w *Watch) (*Check
 	if !ok {
 		refusal = refuse("", "%v", err)
 	}
-	check.Problem = textutil.OneLine(engine.OpenVault(cfg).Mask(refusal.Reason), 1000)
+	problem := cmp.Or(refusal.FormReason, refusal.Reason) // it is read in the console and in chat channels too
+	check.Problem = textutil.OneLine(engine.OpenVault(cfg).Mask(problem), 1000)
 	return check, refusal
 }
 

@@ -119,7 +119,7 @@ func (c *Condition) holds(values Values, decimal string) (met bool, doubt string
 	}
 	problem := fmt.Sprintf("%s, and only one of those %s", doubt, c)
 	return false, "", refuse("decimal", "%s. Add the watch with --decimal . or --decimal , to say which mark the page uses for decimals", problem).
-		InForm("%s. The watch has to be told the page's decimal mark", problem)
+		InForm("%s. Add the watch with the page's decimal mark set", problem)
 }
 
 func (c *Condition) noNumber(text string, why error) *fleet.Refusal {

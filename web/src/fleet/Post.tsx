@@ -43,7 +43,7 @@ interface TaskActionProps {
 /** A button for a task as it is shown. The server does nothing if the task has changed since. */
 export function TaskAction({ task, verb, text, onDone }: TaskActionProps) {
   return (
-    <Post key={task.state_id} path={at`/v1/fleet/tasks/${task.id}/${verb}`} body={{ state_id: task.state_id }} label={`${text} task ${task.id}`} onDone={onDone}>
+    <Post path={at`/v1/fleet/tasks/${task.id}/${verb}`} body={{ state_id: task.state_id }} label={`${text} task ${task.id}`} onDone={onDone}>
       {text}
     </Post>
   );

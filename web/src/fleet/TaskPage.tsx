@@ -121,7 +121,7 @@ function Details({ task, onChange }: { task: Task; onChange: () => void }) {
           {text.length > longestShown && <p class="muted"><Words text={`The rest is shown by \`errand fleet show ${task.id}\`.`} /></p>}
         </Card>
       )}
-      <Decision key={task.state_id} task={task} onChange={onChange} />
+      <Decision task={task} onChange={onChange} />
       <About task={task} />
       {Boolean(task.children) && (
         <section class="stack">
