@@ -27,6 +27,8 @@ type Replayer struct {
 	procedure *procedure.Procedure
 	passes    int
 	status    job.Status
+	// kept is the result that the run's folder gets.
+	kept *procedure.Result
 }
 
 // Replayed is the result of a replay, and where its records are.
@@ -64,7 +66,12 @@ func NewReplayer(cfg *config.Config, p *procedure.Procedure, request Request) (*
 }
 
 // Close ends the browser.
-func (r *Replayer) Close() { r.job.Close(string(r.status)) }
+func (r *Replayer) Close() {
+	if r.kept != nil {
+		r.job.keepResult(r.kept.WithReceipt())
+	}
+	r.job.Close(string(r.status))
+}
 
 // admit refuses values with which the procedure could not get to its end, and opens the private addresses and files that they name.
 func (r *Replayer) admit(values map[string]string) error {
@@ -141,7 +148,7 @@ func (r *Replayer) pass(ctx context.Context, options procedure.Options) *Replaye
 	}
 	replayed := &Replayed{Result: procedure.Replay(ctx, session, r.procedure, options), Trace: j.Trace.Path(), Journal: j.journalPath()}
 	if replayed.Status != job.Done || r.status == job.Done { // of many rows, one that failed
-		j.keepResult(&replayed.Result.Result)
+		r.kept = replayed.Result
 	}
 	if replayed.Status != job.Done {
 		r.status = replayed.Status

@@ -133,6 +133,12 @@ func StatusOf(result *job.Result) string {
 
 const maxTaskBytes = 100_000
 
+// CheckTask lets a face refuse a task before it stores anything. Run makes the same check.
+func CheckTask(task agent.Task) error {
+	_, err := checkTask(task)
+	return err
+}
+
 // checkTask refuses a task that can't be begun, and completes its address as a browser's address bar would.
 func checkTask(task agent.Task) (agent.Task, error) {
 	task.Text, task.URL = strings.TrimSpace(strings.ToValidUTF8(task.Text, "\uFFFD")), strings.TrimSpace(task.URL)

@@ -169,6 +169,7 @@ func (r *replay) account(step Step, result *browser.Result) {
 		r.url = result.Page.URL
 	}
 	r.result.Downloads = append(r.result.Downloads, result.Downloads...)
+	r.listWrites(step, result.Facts.Requests)
 	if result.Stopped != nil {
 		r.result.Unsent = &result.Stopped.Request
 	}

@@ -77,6 +77,8 @@ type Result struct {
 	Rows []Record `json:"-"`
 	// Repaired are the steps with a model's repairs, if there were any and all went well after them.
 	Repaired []Step `json:"-"`
+
+	receipt receipt
 }
 
 // ItemCounts says what became of the items for which a loop writes.

@@ -47,6 +47,10 @@ func TestConsoleProcedures(t *testing.T) {
 	// An edit outlasts Escape, also twice over, and a reload.
 	mine := strings.Replace(source, "Order an engraving", "Order my engraving", 1)
 	p.click("Edit")
+	p.fill("YAML", strings.Replace(source, "- open:", "- opne:", 1))
+	p.click("Save as a new revision")
+	p.advised("YAML", "Line 7: ")
+	p.wait(`named('YAML').value.slice(0, named('YAML').selectionStart).split('\n').length === 7`)
 	p.fill("YAML", mine)
 	p.press("Escape")
 	p.see("Discard what you typed?")
@@ -91,7 +95,7 @@ func TestConsoleProcedures(t *testing.T) {
 	const row = `document.querySelector('th')?.textContent.includes('Engraved for') && document.querySelector('td').textContent === 'Ada'`
 	p.wait(row)
 	p.click("See the run")
-	p.see("Tokens in")
+	p.see("Tokens in", "1 write", "POST "+w.shop+"/reserve", "who: Ada: Steep")
 	p.wait(row)
 	p.check("console-run-replay")
 	var runs server.RunList

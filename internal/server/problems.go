@@ -51,8 +51,12 @@ func refusedByHuma(_ huma.Context, status int, detail string, errs ...error) hum
 			continue
 		}
 		_, field, _ := strings.Cut(fault.Location, ".")
-		sentences = append(sentences, "the "+cmp.Or(field, "request")+" "+fault.Message)
-		shown.Message = "this " + fault.Message
+		predicate := fault.Message
+		if strings.HasPrefix(predicate, "invalid ") { // of a parameter, whose wording is in no variable
+			predicate = "is an " + predicate
+		}
+		sentences = append(sentences, "the "+cmp.Or(field, "request")+" "+predicate)
+		shown.Message = "this " + predicate
 	}
 	problem.Detail = cmp.Or(strings.Join(sentences, "; "), detail)
 	var limit int

@@ -149,7 +149,9 @@ func adviseOnModel(failure *llm.Error, choice ModelChoice, provider models.Provi
 	case kind == llm.NoModel && (provider.Name == "bedrock" || provider.Name == "vertex"):
 		return huma.Error422UnprocessableEntity(failure.Message + "; errand takes the region and the project from the cloud's own setup on its computer, so set them there and start errand again")
 	case kind == llm.NoModel && provider.Address == "":
-		return badField("base_url", failure.Message+"; give the address that your cloud's console shows for the model")
+		return badField("base_url", "give the address of your resource, like https://NAME.openai.azure.com")
+	case kind == llm.NoModel && provider.Name == "azure":
+		return badField("model", "give the name of your deployment")
 	case kind == llm.NoModel && choice.Model == "":
 		return badField("model", "errand found no model to choose at this provider; install one if it is a server of your own, or name one here")
 	case kind == llm.OutOfMoney:

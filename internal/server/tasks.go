@@ -17,6 +17,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/job"
 )
@@ -117,6 +119,9 @@ func (s *Server) turnFor(task NewTask) (*turn, error) {
 			return nil, err
 		}
 	case task.URL != "":
+		if err := engine.CheckTask(agent.Task{Text: task.Task, URL: task.URL}); err != nil {
+			return nil, badField("url", err.Error())
+		}
 		message.Page = &Page{URL: task.URL}
 	}
 	if _, err := guard.Parse(guard.Spec{Allow: task.Allow}); err != nil {

@@ -40,6 +40,8 @@ func TestATaskAsksAndGivesItsData(t *testing.T) {
 	c := w.serve()
 	c.refused("POST /v1/tasks", server.NewTask{}, "task", "give either")
 	c.refused("POST /v1/tasks", server.NewTask{Task: "Go", Allow: []string{"a b"}}, "allow", "is not a host")
+	c.refused("POST /v1/tasks", server.NewTask{Task: "Go", URL: "the shop"}, "url", "not a web address")
+	contains(t, c.want(422, "POST /v1/tasks?wait=soon", server.NewTask{Task: "Go"}), "the wait is an invalid integer")
 	c.want(404, "POST /v1/tasks", server.NewTask{Procedure: "none"})
 	c.want(404, "GET /v1/tasks/none", nil)
 	if listed := c.want(200, "GET /v1/conversations", nil); strings.TrimSpace(listed) != "[]" {

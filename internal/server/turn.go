@@ -287,7 +287,7 @@ func (t *turn) replay(ctx context.Context) (Event, error) {
 	if err != nil {
 		return Event{}, err
 	}
-	result := replayed.Result.Result
+	result := *replayed.WithReceipt()
 	if replayed.Stop != nil {
 		t.tellUnsent(replayed.Unsent)
 	}

@@ -1,4 +1,4 @@
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import { api, ApiError, at } from '../api/client';
 import type { Api } from '../api/types';
 import { Dialog, Field, Form } from '../ui/controls';
@@ -33,12 +33,22 @@ function ConflictNote({ theirs }: Conflict) {
   );
 }
 
+/** The editor has no line numbers, so the caret goes to the line that a refusal names. */
+function goToLine(field: HTMLTextAreaElement | null | undefined, advice = '') {
+  const line = Number(/^line (\d+):/.exec(advice)?.[1]);
+  if (!field || !line) return;
+  const end = field.value.split('\n', line).join('\n').length;
+  field.setSelectionRange(end, end);
+  field.scrollTop = (line - 3) * parseFloat(getComputedStyle(field).lineHeight);
+}
+
 export function Editor({ procedure, onClose }: { procedure: Procedure; onClose: () => void }) {
   const { name } = procedure;
   // The list may be reloaded meanwhile, and an edit belongs to the version that it began from.
   const [opened] = useState({ source: procedure.source, digest: procedure.digest });
   const [edit, setEdit, forget] = useDraft(editKey(name), opened);
   const [conflict, setConflict] = useState<Conflict>();
+  const frame = useRef<HTMLDivElement>(null);
   const close = () => {
     forget();
     onClose();
@@ -48,6 +58,7 @@ export function Editor({ procedure, onClose }: { procedure: Procedure; onClose: 
       await api.put(at`/v1/procedures/${name}`, { source: edit.source, replaces: conflict ? (conflict.theirs?.digest ?? '') : edit.digest });
       close();
     } catch (error) {
+      if (error instanceof ApiError) goToLine(frame.current?.querySelector('textarea'), error.fault?.advice);
       if (!(error instanceof ApiError && error.status === 409)) throw error;
       setConflict({ theirs: (await api.get<Procedure[]>('/v1/procedures')).find((other) => other.name === name) });
       return false;
@@ -57,7 +68,9 @@ export function Editor({ procedure, onClose }: { procedure: Procedure; onClose: 
   return (
     <Dialog wide title={`Edit ${name}`} unsaved={edit.source !== opened.source} onClose={close}>
       <Form action={action} danger={Boolean(conflict?.theirs)} onCancel={close} onSubmit={save}>
-        <Field label="YAML" name="source" required rows={conflict ? 10 : 20} value={edit.source} onInput={(source) => setEdit((old) => ({ ...old, source }))} />
+        <div ref={frame}>
+          <Field label="YAML" name="source" required rows={conflict ? 10 : 20} value={edit.source} onInput={(source) => setEdit((old) => ({ ...old, source }))} />
+        </div>
         {conflict && <ConflictNote {...conflict} />}
       </Form>
     </Dialog>

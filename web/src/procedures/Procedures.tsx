@@ -65,7 +65,7 @@ export function Procedures({ onReplay }: { onReplay: Replay }) {
           <div class="cards">{all.map((procedure) => <Entry key={procedure.name} procedure={procedure} onReplay={onReplay} onChange={load.reload} />)}</div>
         ) : (
           <Empty icon="repeat" title="No procedures yet">
-            When a task is done, choose “Save as procedure”. errand can then repeat it with no model, at no cost.
+            When a task is done, choose “Save as procedure”, or record one yourself. errand can then repeat it with no model, at no cost.
           </Empty>
         )
       }

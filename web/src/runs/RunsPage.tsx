@@ -22,7 +22,7 @@ function RunList() {
         {({ runs, total }) =>
           runs.length ? (
             <>
-              <ul class="list">
+              <ul class="list runs">
                 {runs.map((run) => (
                   <li key={run.id}>
                     <div class="grow">
