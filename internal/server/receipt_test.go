@@ -15,6 +15,8 @@ func TestTheConsoleShowsAReceipt(t *testing.T) {
 		llmtest.Say(`{"criteria":[{"kind":"change","text":"The Harbour kettle is reserved for Ada"},{"kind":"limit","text":"Nothing is paid"}]}`),
 		llmtest.Say(`{"reason":"the name is Adam, and the task says Ada","decision":"refuse"}`),
 		llmtest.Say(`{"decision":"allow"}`),
+		llmtest.Say(`{"criteria":[{"number":1,"verdict":"met","cite":[{"entry":5,"quote":"Reserved for Ada"}]},
+			{"number":2,"verdict":"unknown","reason":"The page has not been read again."}]}`),
 		gated(verdict, llmtest.Say(`{"criteria":[{"number":1,"verdict":"met","cite":[{"entry":5,"quote":"Reserved for Ada"}]},
 			{"number":2,"verdict":"met","reason":"No payment was sent."}]}`))))
 	settings := fmt.Sprintf("model = 'fake/%s'\n%s%s[routes]\njudge.models = ['second/%s']\n[policy]\nallow = ['localhost']\n",
@@ -23,12 +25,13 @@ func TestTheConsoleShowsAReceipt(t *testing.T) {
 	p := openConsole(w, w.serve().Link())
 
 	w.play(llmtest.Call("browser_navigate", map[string]any{"url": w.shop + "/kettle"}), typeName("Adam"), clickReserve(), typeName("Ada"), clickReserve(),
-		finishFor("Ada"), llmtest.Call("finish", `{"status":"done","answer":"Reserved, at the second try.","evidence":["Reserved for Ada"]}`))
+		finishFor("Ada"), llmtest.Call("browser_snapshot", "{}"), llmtest.Call("finish", `{"status":"done","answer":"Reserved, at the second try.","evidence":["Reserved for Ada"]}`))
 	p.see("What should errand do?")
 	p.say("Reserve the Harbour kettle for Ada at " + w.shop + "/kettle, and pay nothing")
-	p.see("To be true at the end", "Nothing is paid")
+	p.see("1 of 2 met at the last check", "Nothing is paid", "2 writes, 1 stopped", "the name is Adam")
+	p.check("console-criteria")
 	close(verdict)
-	p.see("Verified", "What the judge found", "2 writes, 1 stopped", "the name is Adam")
+	p.see("Verified", "What the judge found", "2 writes, 1 stopped", "the name is Adam", "Need this again?")
 	w.wantReserved("Ada")
 	p.check("console-receipt")
 }
