@@ -127,3 +127,23 @@ func TestAQuestionIsWithdrawnWhenItNoLongerHolds(t *testing.T) {
 	}
 	s.got("POST /order", 2)
 }
+
+func TestAQuestionAboutAWriteGoesWithItsTab(t *testing.T) {
+	var closeTab func()
+	person := guard.ApproverFunc(func(ctx context.Context, _ guard.Question) (guard.Answer, error) {
+		return guard.Once, AskAboutWrite(ctx, func(ctx context.Context) error {
+			closeTab()
+			<-ctx.Done()
+			return nil
+		})
+	})
+	s := serve(t, pages{"/": orderPage}).in(shared, under(&gateSpec{Mode: guard.Confirm, Approver: person}))
+	s.open("/")
+	tab := s.current
+	closeTab = func() { tab.close() }
+	result := s.Click(t.Context(), "#order", Click{})
+	if !strings.Contains(guard.NeedsPerson(result.Err), "was not sent: the question was withdrawn, since the tab was closed") {
+		t.Errorf("after the tab was closed: %s", result.Text())
+	}
+	s.got("POST /order", 0)
+}

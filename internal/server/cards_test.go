@@ -20,7 +20,7 @@ func (w *world) club() string {
 	site := http.NewServeMux()
 	page := func(path, html string) {
 		site.HandleFunc(path, func(rw http.ResponseWriter, _ *http.Request) {
-			fmt.Fprint(rw, "<!doctype html><title>Club</title>", html)
+			fmt.Fprint(rw, "<!doctype html><title>Club</title><style>input { display: block; width: 90%; height: 20vh }</style>", html)
 		})
 	}
 	page("/book", `<form method="post" action="/reserve"><input name="who" aria-label="Name" autofocus><textarea name="note" aria-label="Note"></textarea><button>Reserve</button></form>`)
@@ -123,7 +123,7 @@ func TestCardsInTheConsole(t *testing.T) {
 	p.click("Take over")
 	p.see("Approval withdrawn, since the browser was taken over")
 	p.wait(`!named('Allow once') && document.querySelector('canvas[data-painted=true]')`)
-	p.clickIn(`document.querySelector('canvas')`, 0.05, 0.04) // in the field Name
+	p.clickIn(`document.querySelector('canvas')`, 0.5, 0.1) // in the field Name
 	p.press("Enter")
 	w.awaitReservations(1)
 	p.click("Hand back")
@@ -140,10 +140,7 @@ func TestCardsInTheConsole(t *testing.T) {
 	p.click("Take over now")
 	p.see("You’re in control")
 	p.wait(`document.querySelector('canvas[data-painted=true]')`)
-	p.press("Tab")
-	p.fill("Address", club+"/login?again")
-	p.press("Enter")
-	p.clickIn(`document.querySelector('canvas')`, 0.05, 0.125) // in the field User
+	p.clickIn(`document.querySelector('canvas')`, 0.5, 0.2) // in the field User
 	p.press("Enter")
 	p.wait(`named('Address').value.endsWith('/account')`)
 	w.play(finishWith("It is 12 euros.", "Your balance is 12 euros."))
@@ -264,7 +261,7 @@ func TestTheChatShowsTheWorkInThePanelAndTheConsole(t *testing.T) {
 	p.fill("Column 1", "Name")
 	p.click("Add a column")
 	p.fill("Column 2", "Dues")
-	p.choose("Type of column 2", "number")
+	p.choose("Type 2", "number")
 	p.check("data-shape")
 	p.click("Use for this task")
 	p.see("2 columns")

@@ -80,7 +80,7 @@ func TestConsole(t *testing.T) {
 	p.see("Reserved for Bé", "The user, by hand")
 	contains(t, w.lastInput(), "Already sent", "the user, by hand: POST")
 	p.click("3 steps, 1 failed")
-	p.see("nothing was done, since the user has been using the page")
+	p.see("Nothing was done, since you have been using the page")
 	w.wantReserved("Ada", "Bé")
 	p.click("Save as procedure")
 	p.fill("Name", "by-hand")

@@ -264,6 +264,8 @@ func (t *turn) task(ctx context.Context) (Event, error) {
 	t.tellUnsent(draft.Unsent)
 	switch {
 	case draft.Status != job.Done:
+	case t.continues != nil:
+		end.Notes = []string{"it is only the part of the task that followed a hand-back"}
 	case draft.Unfit != nil:
 		end.Notes = []string{draft.Unfit.Error()}
 	default:

@@ -20,6 +20,8 @@ var advice = []struct {
 	phrase *regexp.Regexp
 	screen string
 }{
+	{regexp.MustCompile(`; this is how it stands now`), ""},
+	{regexp.MustCompile(`the user has been using the page`), "you have been using the page"},
 	{regexp.MustCompile(`raise it with --max-steps`), "raise “Most steps” " + inModels},
 	{regexp.MustCompile(`raise it with --max-cost`), "raise “Most cost” " + inModels},
 	{regexp.MustCompile("name another with --model; `errand models` lists those set up"), "choose another model"},

@@ -56,7 +56,7 @@ function Line({ event, over, asking }: { event: Event; over: boolean; asking: bo
           </span>
           <span class="grow">
             {stepName(event.text, event.tool)}
-            {(event.failed || event.outcome === 'unchanged') && <small>{stepDetail(event)}</small>}
+            {(event.failed || event.outcome === 'unchanged') && <small>{sentence(stepDetail(event).replace(`${event.outcome ?? ''}: `, ''))}</small>}
           </span>
           {(event.duration_ms ?? 0) >= 1000 && <small>{duration(event.duration_ms ?? 0)}</small>}
         </>

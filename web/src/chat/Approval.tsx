@@ -1,4 +1,5 @@
-import { useEffect, useState } from 'preact/hooks';
+import type { ComponentChildren } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
 import { Button } from '../ui/controls';
@@ -66,6 +67,28 @@ function Write({ request, cause, objection }: { request: Api['WritesShown']; cau
   );
 }
 
+/** The middle of a card. It says so if it has no room for all, since a scroll bar may not be drawn. */
+function Asked({ children }: { children: ComponentChildren }) {
+  const box = useRef<HTMLDivElement>(null);
+  const [more, setMore] = useState(false);
+  const measure = () => {
+    if (box.current) setMore(box.current.scrollHeight - box.current.scrollTop - box.current.clientHeight > 4);
+  };
+  useEffect(() => {
+    const watcher = new ResizeObserver(measure);
+    if (box.current) watcher.observe(box.current);
+    return () => watcher.disconnect();
+  }, []);
+  return (
+    <div class="middle">
+      <div ref={box} class="asked stack" role="group" aria-label="What will happen" tabIndex={0} onScroll={measure}>
+        {children}
+      </div>
+      {more && <span class="badge warn">Scroll for more</span>}
+    </div>
+  );
+}
+
 /** It never takes the focus: a person who is typing must not approve something with their next Enter. */
 export function Approval({ conversation, question }: { conversation: string; question: Event }) {
   const deciding = useAction();
@@ -83,9 +106,9 @@ export function Approval({ conversation, question }: { conversation: string; que
         <Icon name="shield" />
         <span role="alert">{title}</span>
       </h2>
-      <div class="asked stack" role="group" aria-label="What will happen" tabIndex={0}>
+      <Asked>
         {intent ? <Action intent={intent} /> : request ? <Write request={request} cause={question.title} objection={objection} /> : <pre>{question.text}</pre>}
-      </div>
+      </Asked>
       <Problem error={deciding.error} />
       <div class="answers">
         <Button kind="primary" disabled={disabled} onClick={answer('once')}>

@@ -57,7 +57,7 @@ function Columns({ columns, onChange }: { columns: Column[]; onChange: (columns:
       {columns.map((column, i) => (
         <div key={i} class="column">
           <Field label={`Column ${i + 1}`} value={column.name} onInput={(name) => onChange(columns.with(i, { ...column, name }))} />
-          <Field label={`Type of column ${i + 1}`} options={types} value={column.type} onInput={(type) => onChange(columns.with(i, { ...column, type }))} />
+          <Field label={`Type ${i + 1}`} options={types} value={column.type} onInput={(type) => onChange(columns.with(i, { ...column, type }))} />
         </div>
       ))}
       <div class="row">
@@ -76,15 +76,17 @@ function ShapeForm({ initial, onDone }: { initial: Shape; onDone: (shape: Shape)
     onDone(shape);
   };
   return (
-    <Form action="Use for this task" onSubmit={submit}>
+    <div class="stack">
       <p class="muted">The task then ends with data in this shape, which you can download.</p>
       <Choice<Shape['way']> label="Give" value={shape.way} onChange={(way) => setShape({ ...shape, way })} options={[['columns', 'Columns'], ['schema', 'JSON Schema']]} />
-      {shape.way === 'columns' ? (
-        <Columns columns={shape.columns} onChange={(columns) => setShape({ ...shape, columns })} />
-      ) : (
-        <Field label="Schema" rows={10} value={shape.source} onInput={(source) => setShape({ ...shape, source })} />
-      )}
-    </Form>
+      <Form key={shape.way} action="Use for this task" onSubmit={submit}>
+        {shape.way === 'columns' ? (
+          <Columns columns={shape.columns} onChange={(columns) => setShape({ ...shape, columns })} />
+        ) : (
+          <Field label="Schema" rows={10} value={shape.source} onInput={(source) => setShape({ ...shape, source })} />
+        )}
+      </Form>
+    </div>
   );
 }
 

@@ -32,6 +32,8 @@ export function Thread({ conversation, host, children }: { conversation: Convers
     following.current = true;
   }, [id, turns.length, last?.approvals[0], last?.question]);
   const keepUp = () => {
+    const editor = document.activeElement?.closest('.editor');
+    if (editor && following.current) return editor.scrollIntoView({ block: 'nearest' });
     if (following.current && scroller.current?.querySelector('.turn')) scroller.current.scrollTo({ top: scroller.current.scrollHeight });
   };
   useLayoutEffect(keepUp);
