@@ -44,7 +44,8 @@ func (a *action) stoppedWrite() (own error) {
 	}
 	told := 0
 	for _, write := range a.interception.TakeStopped() {
-		byAction := write.ByAction && a.sent && !a.waiting && !a.others[write.URL]
+		sent := a.sent || a.result.Facts.Began // also to a tab that has been lost since
+		byAction := write.ByAction && sent && !a.waiting && !a.others[write.URL]
 		if byAction && own == nil {
 			own = &refusal{err: write.Err}
 		} else if !byAction && !write.Routine && told < maxTold {

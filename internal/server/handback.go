@@ -12,11 +12,14 @@ import (
 // goOnPrefix begins the message that takes a task up again. The console's button Go on sends the same.
 const goOnPrefix = "Go on with this, from where it stands: "
 
-// awaitsHandBack reports whether a turn that has ended is one of those. A no to an approval is never undone that way,
-// and a replay would begin again at its first step. The caller holds the conversation's lock.
+// awaitsHandBack reports whether a turn that has ended is one of those. What the person, the rules or the judge have held back
+// is not tried again that way, and a replay would begin again at its first step.
+// The caller holds the conversation's lock.
 func (t *turn) awaitsHandBack(result *job.Result) bool {
 	hasModel := t.Mode == "task" || t.Mode == "chat"
-	return result.Status == job.Blocked && hasModel && !t.Extension && !t.declined && t.conversation.screen != nil
+	writeStopped := len(result.Writes) > 0 && result.Writes[len(result.Writes)-1].State == job.WriteStopped
+	heldBack := t.declined || writeStopped || result.Cause == job.NoVerdict
+	return result.Status == job.Blocked && hasModel && !heldBack && !t.Extension && t.conversation.screen != nil
 }
 
 // handedBack hears that a person has given the conversation's browser back.

@@ -38,7 +38,7 @@ func TestTheConsoleShowsAReceipt(t *testing.T) {
 	p.check("console-receipt")
 
 	// A retry that insists on the same write brings a card, and a no to that is not undone by handing back.
-	w.play(clickReserve(), clickReserve())
+	w.play(typeName("Ada"), clickReserve(), clickReserve())
 	p.click("Retry")
 	p.see("1 write sent", "Send this to localhost", "The very same request left in the earlier try")
 	p.check("card-write")
