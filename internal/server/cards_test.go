@@ -56,10 +56,6 @@ func openPage(address string) llmtest.Step {
 	return llmtest.Call("browser_navigate", map[string]any{"url": address})
 }
 
-func finishWith(answer, quote string) llmtest.Step {
-	return llmtest.Call("finish", map[string]any{"status": "done", "answer": answer, "evidence": []string{quote}})
-}
-
 // daemon starts `errand serve` as a process of its own, which kill ends as a crash would.
 func (w *world) daemon(address string) (endpoint config.Endpoint, kill func()) {
 	program, err := os.Executable()
@@ -245,6 +241,12 @@ func TestTheChatShowsTheWorkInThePanelAndTheConsole(t *testing.T) {
 	p.see("Gus\t16")
 	p.check("panel-data")
 	p.wantDownload("CSV", "Gus,16")
+	w.play(finishWith("There are seven.", "Gus"))
+	p.click("Edit the message")
+	p.fill("Your message", "Count the members")
+	p.check("panel-edit")
+	p.press("Enter")
+	p.see("Replaced: Save the members", "There are seven.")
 
 	// The console asks for columns, and its chat mode has data and files too.
 	endpoint, err := w.home.Endpoint()
