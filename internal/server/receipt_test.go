@@ -27,7 +27,7 @@ func TestTheConsoleShowsAReceipt(t *testing.T) {
 
 	finish := llmtest.Call("finish", `{"status":"done","answer":"Reserved, at the second try.","evidence":["Reserved for Ada"]}`)
 	w.play(llmtest.Call("browser_navigate", map[string]any{"url": w.shop + "/kettle"}), typeName("Adam"), clickReserve(), typeName("Ada"), clickReserve(),
-		finishFor("Ada"), finish, llmtest.Call("browser_snapshot", "{}"), finishWith("Reserved, and nothing was paid.", "Reserved for Ada"))
+		finishFor("Ada"), finish, llmtest.Call("browser_snapshot", "{}"), finishWith("done", "Reserved, and nothing was paid.", "Reserved for Ada"))
 	p.see("What should errand do?")
 	p.say("Reserve the Harbour kettle for Ada at " + w.shop + "/kettle, and pay nothing")
 	p.see("1 of 2 met at the last check", "Nothing is paid", "2 writes, 1 stopped", "the name is Adam")
