@@ -170,11 +170,10 @@ func (a *action) awaitApproval(t *tab, address string, intent *guard.Intent, che
 		if answer != nil && !errors.Is(answer, takenOver) {
 			return a.notApproved(answer)
 		}
-		a.AwaitControl(a.ctx, a.options.Waiting)
-		switch {
-		case a.ctx.Err() != nil:
-			return a.ctx.Err()
-		case a.Handled() != handled:
+		if err := a.yieldControl(); err != nil {
+			return err
+		}
+		if a.Handled() != handled {
 			a.TakeHandled()
 			return a.notApproved(takenOver)
 		}
@@ -186,6 +185,27 @@ func (a *action) awaitApproval(t *tab, address string, intent *guard.Intent, che
 		}
 		// The person took over and only looked, so the same question is put again.
 	}
+}
+
+// yieldControl waits while the session is paused or a person has it. It lets go of the session's lock for that time,
+// since recording the person needs it, so the page must be looked at again afterwards.
+func (a *action) yieldControl() error {
+	a.AwaitControl(a.ctx, func(ctx context.Context) (over func()) {
+		resume := func() {}
+		if a.options.Waiting != nil {
+			resume = a.options.Waiting(ctx)
+		}
+		a.callMu.unlock()
+		return func() {
+			a.callMu.lock()
+			resume()
+		}
+	})
+	if a.instance != a.tab.instance || a.ctx.Err() != nil { // the session may have been closed, or given to the next job
+		a.tab = nil
+		return cmp.Or(a.ctx.Err(), errors.New("nothing was done, since the browser was closed meanwhile"))
+	}
+	return nil
 }
 
 // askOnce gives the answer to a question, or the reason for which it was withdrawn.

@@ -51,6 +51,11 @@ var advice = []struct {
 	{regexp.MustCompile(`, or choose another --profile`), ""},
 	{regexp.MustCompile(`: give it as --var \S+ or in ERRAND_VAR_\w+`), ""},
 	{regexp.MustCompile(`give it as --var \S+, or as ERRAND_VAR_\w+`), "a replay asks for it"},
+	{regexp.MustCompile(`, or give its rows to --each`), ""},
+	{regexp.MustCompile(`--keep-done does only the items that it left, and --restart does all items with the present values`), "replay it with those again to finish it; only the command line can start it over"},
+	{regexp.MustCompile(`; --restart does all items again|, or do all items again with --restart`), "; only the command line can start it over"},
+	{regexp.MustCompile(`the user name and password of --http-auth`), "the configured user name and password"},
+	{regexp.MustCompile("; `errand procedure list` shows the saved ones, and `[^`]*` makes one"), "; the Procedures page lists the saved ones"},
 	{regexp.MustCompile(`; give --url`), "; name the page in the task"},
 	{regexp.MustCompile(": see `errand extension status`"), ": check at chrome://extensions that it is switched on"},
 }
