@@ -29,6 +29,7 @@ const (
 var (
 	ErrTabClosed = errors.New("the tab was closed")
 	ErrTabLeft   = errors.New("you left the tab")
+	errLinkBroke = errors.New("the link to the extension broke, and what you did meanwhile is missing")
 	errTooLong   = fmt.Errorf("a recording takes at most %d actions", MaxRecorded)
 )
 

@@ -44,10 +44,13 @@ func (r *Recording) actions(final bool) []PersonAction {
 	shown := r.timeline.Actions()
 	actions := make([]PersonAction, len(shown))
 	for i, a := range shown {
-		// While a password is still being typed, only its beginning is known.
+		// What is still being typed is known only in part.
 		isWhole := final || i < len(shown)-1
 		if a.Kind == person.Fill && a.Node != nil && a.Node.IsSecret() && isWhole && !slices.Contains(r.session.entered.short, a.Value) {
 			r.session.entered.add(a.Node, a.Value)
+		}
+		if a.Unread && isWhole {
+			a.Problem = "the page went before an editor had told its text"
 		}
 		result := &Result{Page: &PageState{}}
 		if a.After != nil {

@@ -83,6 +83,12 @@ func (r *Recording) onEvent(source *target, event cdp.Event) {
 	case r.events.ended != nil:
 	case event.Method == "Relay.left" || event.Method == "Relay.stopped":
 		r.end(ErrTabLeft)
+	case event.Method == "Relay.resumed":
+		on(event, func(e struct{ Gap bool }) {
+			if e.Gap {
+				r.end(errLinkBroke)
+			}
+		})
 	case r.currentTab() == nil:
 		r.end(ErrTabClosed)
 	case event.Method == "Browser.downloadWillBegin":

@@ -155,6 +155,9 @@ func (s *Session) leaveInstance() {
 		t.refs.Release()
 	}
 	delete(s.instance.sessions, s)
+	if s.recording != nil {
+		s.recording.end(ErrTabClosed)
+	}
 	// Late events of the old tabs must not reach the session once another lock guards it.
 	for id, target := range s.instance.targets {
 		if target.tab.session == s {

@@ -68,6 +68,8 @@ type Action struct {
 	// Tab identifies the tab. Began and Ended are the times of the action's first and last input.
 	Tab          string
 	Began, Ended time.Time
+	// Waited is how long after the action before its target came, or at most its text.
+	Waited time.Duration
 
 	// pressed is the very element under the pointer, and field names the one that is edited.
 	pressed *snapshot.Node

@@ -43,6 +43,9 @@ func isPlainText(n *snapshot.Node) bool {
 // other control. So a click on a background, which at most closes a menu, is given a harmless text to go to.
 func clicked(page *snapshot.Page, path []*snapshot.Node) (n *snapshot.Node, background bool) {
 	control := slices.IndexFunc(path, isControl)
+	if control >= 0 && labelledShape(path[control]) != nil {
+		return labelledShape(path[control]), false
+	}
 	if control >= 0 && (path[control].Line.Role != "clickable" && path[control].Line.Name != "" || path[control].Size() <= maxNamedSize || isField(path[control])) {
 		return path[control], false
 	}
@@ -68,6 +71,21 @@ func clicked(page *snapshot.Page, path []*snapshot.Node) (n *snapshot.Node, back
 		return path[control], false
 	}
 	return harmlessText(page, path[0]), true
+}
+
+// labelledShape gives the group of a nameless shape and the text that is drawn over it, as a diagram has them, or nil.
+func labelledShape(shape *snapshot.Node) *snapshot.Node {
+	const slack = 1.5
+	group := shape.Parent
+	if shape.Line.Role != "clickable" || shape.Line.Name != "" || group == nil || group.Size() > maxNamedSize {
+		return nil
+	}
+	for holder := range group.Pieces() {
+		if shape.Box.Contains(holder.Box) && group.Box.W <= slack*shape.Box.W && group.Box.H <= 2*slack*shape.Box.H {
+			return group
+		}
+	}
+	return nil
 }
 
 // harmlessText is a visible text without figures that is no control, at best a heading inside an area. It may be nil.
@@ -120,6 +138,9 @@ func takesFiles(path []*snapshot.Node) *snapshot.Node {
 
 // dragged gives the thing that a drag from an element moves, or nil if it began on a background.
 func dragged(pressed *snapshot.Node) *snapshot.Node {
+	if isControl(pressed) && labelledShape(pressed) != nil {
+		return labelledShape(pressed)
+	}
 	marked := pressed.Closest(func(n *snapshot.Node) bool { return n.Attr("draggable") == "true" })
 	// A handle has no text, and is the only part by which its row can be moved.
 	if isHandle := pressed.Text() == "" && max(pressed.Box.W, pressed.Box.H) <= maxIconSide; isHandle && marked == nil {

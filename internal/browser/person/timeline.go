@@ -20,6 +20,8 @@ type Timeline struct {
 	looks   []*Look
 	// backends are the browser's ids of each document's elements, by their numbers.
 	backends map[string][]int32
+	// numbered says when each of them first showed.
+	numbered map[string][]time.Time
 	// acted is the serial number of the latest look before the latest action.
 	acted     int
 	scrolling scrolling
@@ -31,12 +33,15 @@ func (t *Timeline) Len() int { return len(t.actions) }
 // See adds a look.
 func (t *Timeline) See(look *Look) {
 	if t.backends == nil {
-		t.backends = map[string][]int32{}
+		t.backends, t.numbered = map[string][]int32{}, map[string][]time.Time{}
 		t.actions = []*Action{{Kind: Start, Tab: look.Tab, Before: look.Page, Began: look.Ended, Ended: look.Ended}}
 	}
 	for document, frame := range look.Frames {
 		if known := t.backends[document]; frame.First <= len(known) {
 			t.backends[document] = append(known[:frame.First], frame.Backends...)
+			for len(t.numbered[document]) < len(t.backends[document]) {
+				t.numbered[document] = append(t.numbered[document], look.Ended)
+			}
 		}
 	}
 	t.scrolling.see(t.latest(look.Tab), look)
@@ -124,6 +129,11 @@ func (t *Timeline) append(s Signal, a *Action) {
 	}
 	a.Tab, a.Began, a.Ended = s.Tab, s.At, s.At
 	previous := t.last()
+	if times := t.numbered[s.Document]; len(s.Path) > 0 && s.Path[0] < len(times) && previous.Kind != Hover && previous.Kind != Scroll {
+		a.Waited = times[s.Path[0]].Sub(previous.Ended)
+	} else if a.Kind == Assert {
+		a.Waited = s.At.Sub(previous.Ended)
+	}
 	if previous.Tab != s.Tab {
 		if look := t.latest(previous.Tab); look != nil && !previous.Asks {
 			previous.After = look.Page
@@ -222,6 +232,11 @@ func (t *Timeline) press(s Signal) {
 		a.Problem = "a click on a canvas has no element that a step could name"
 	case s.Button == right:
 		a.Kind = RightClick
+	case (s.Modified || s.Button == middle) && a.Node != nil && a.Node.Tag == "a" && a.Node.Has("href"):
+		// The link opens behind this tab, and a replay goes to the tab that it opens. The next action says which is meant.
+		t.append(s, &Action{Kind: Tab, Subject: "new", Value: a.Node.Doc.Resolve(a.Node.Attr("href")), Before: look.Page})
+		t.last().Tab = ""
+		return
 	case (s.Modified || s.Button == middle) && a.Node != nil && !isField(a.Node):
 		a.Problem = "a click on " + a.Node.Describe() + " with a modifier key or the middle button has no step"
 	}

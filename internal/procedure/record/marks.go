@@ -38,11 +38,13 @@ func (r *Recorder) ShownProcedure(name, description string) (*procedure.Procedur
 			}
 		}
 	}
-	for _, v := range p.Variables {
+	// A replay would take a value for it, and do what was shown all the same.
+	p.Variables = slices.DeleteFunc(p.Variables, func(v procedure.Variable) bool {
 		if !used[v.Name] {
-			notes = append(notes, fmt.Sprintf("no step uses the variable %s so far; it must be the whole of a text that you type, choose or click, or of a label in that row", v.Name))
+			notes = append(notes, fmt.Sprintf("no step has %s in what it enters or aims at, so there is no variable %s", snapshot.Quote(snapshot.Shorten(v.Default, 80)), v.Name))
 		}
-	}
+		return !used[v.Name]
+	})
 	return p, notes, nil
 }
 
@@ -94,7 +96,9 @@ func (d *distiller) personStep(at int) {
 	}
 	files, optional := slices.Clone(step.Values), step.Optional
 	d.step(at)
-	step.Optional = step.Optional || optional
+	if step.Optional = step.Optional || optional; step.Optional {
+		step.Timeout = 0 // or a replay would wait that long for what may never come
+	}
 	// A row that a variable names is not known by what was read from it.
 	if n := e.node(); n != nil && slices.ContainsFunc(locator.Labels(locator.Item(n)), d.namesRow) {
 		restore := d.upTo(-1)
@@ -147,8 +151,11 @@ func (d *distiller) readMarked(at int) {
 			if !ok {
 				continue
 			}
-			p.label = name
+			noted := len(d.notes)
 			d.commit(p)
+			if d.notes = d.notes[:noted]; p.from != nil && p.from.Has("row", "nth") {
+				d.note("%s is read from the same place in its list, whatever stands there by then", name)
+			}
 			e.step, e.reads = e.reads[len(e.reads)-1], e.reads[:len(e.reads)-1]
 			e.step.Subject, d.bindings[len(d.bindings)-1].name = name, name
 			return

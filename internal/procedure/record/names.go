@@ -84,7 +84,7 @@ func (d *distiller) nameFor(labels ...string) string {
 			words = telling
 		}
 		if len(words) > 0 {
-			base = strings.Join(words[:min(len(words), 2)], "_")
+			base = strings.Join(slices.Compact(words[:min(len(words), 2)]), "_")
 			break
 		}
 	}

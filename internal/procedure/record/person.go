@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/person"
@@ -31,16 +32,12 @@ type Variable struct{ Name, Value string }
 // Problems lists the actions that no step can repeat.
 func Problems(actions []browser.PersonAction) (problems []string) {
 	for _, a := range actions {
-		problem := a.Problem
-		if a.Unread {
-			problem = "the page went before an editor had told its text"
-		}
 		// Such a drag moves a map or selects text, unless it changes what the page says.
 		if a.Kind == person.Drag && !hadEffect(a) {
 			continue
 		}
-		if problem != "" && !slices.Contains(problems, problem) {
-			problems = append(problems, problem)
+		if a.Problem != "" && !slices.Contains(problems, a.Problem) {
+			problems = append(problems, a.Problem)
 		}
 	}
 	return problems
@@ -81,6 +78,9 @@ func (r *Recorder) AddPerson(actions []browser.PersonAction, variables ...Variab
 		}
 		if isStray(a, actions[i+1:]) || r.join(a) {
 			r.look(a.Aftermath)
+			if i+1 < len(actions) && a.Kind == person.Click { // the typing that follows has to wait in its place
+				actions[i+1].Waited = max(actions[i+1].Waited, a.Waited)
+			}
 			continue
 		}
 		step, aims := personStep(a)
@@ -114,11 +114,34 @@ func isStray(a browser.PersonAction, later []browser.PersonAction) bool {
 		leadsToKey := len(later) > 0 && later[0].Kind == person.Press && !isStray(later[0], later[1:])
 		return !hadEffect(a) && !leadsToKey
 	case person.Click, person.DoubleClick, person.RightClick:
-		return a.Problem != "" || a.Node == nil || a.Chooser && len(a.Aftermath.Writes) == 0 || a.Background && !hadEffect(a)
+		return a.Problem != "" || a.Node == nil || a.Chooser && len(a.Aftermath.Writes) == 0 || a.Background && !hadEffect(a) || onlyPrepares(a, later)
 	case person.Fill:
 		return a.Problem != "" || a.Unread || a.Held != "" && a.Value == a.Held && !hadEffect(a)
 	}
 	return a.Problem != ""
+}
+
+// onlyPrepares recognises a click that gave a field the focus for typing, or selected a text for marking.
+// A page may answer the first with a hint and the second by ticking a row, and a replay needs neither.
+func onlyPrepares(a browser.PersonAction, later []browser.PersonAction) bool {
+	if len(later) == 0 || a.After == nil || len(a.Aftermath.Writes) > 0 || a.Aftermath.Result.Outcome == browser.Navigated {
+		return false
+	}
+	changes, next := snapshot.Diff(a.Before, a.After), later[0]
+	onSame := next.Node != nil && next.Node.Key() == a.Node.Key()
+	if next.Kind == person.Fill && onSame {
+		closedMenu := slices.ContainsFunc(changes, func(change snapshot.Change) bool {
+			return change.Kind == snapshot.Removed && change.Line.Ref != "" && change.Line.Node.Floats()
+		})
+		return !closedMenu && !a.Node.Has("readonly")
+	}
+	if next.Kind == person.Click && onSame && len(later) > 1 { // the third click, which selects the whole line
+		next = later[1]
+	}
+	isMark := next.Kind == person.Read || next.Kind == person.Assert
+	onText := a.Node.Line == nil || a.Node.Line.Ref == ""
+	added := slices.ContainsFunc(changes, func(change snapshot.Change) bool { return change.Kind == snapshot.Added && change.Line.Ref != "" })
+	return isMark && onText && !added && strings.Contains(a.Node.Text(), next.Value)
 }
 
 // join makes an action part of the event before it, where a model would have done both in one call.
@@ -158,7 +181,7 @@ func (r *Recorder) joinChoice(a browser.PersonAction) bool {
 	e := r.events[first]
 	r.events = r.events[:first+1]
 	e.aims = []aim{{page: e.aims[0].page, node: menuOf(e)}}
-	e.step = procedure.Step{Action: "select", Values: append(e.step.Values, locator.NameOf(a.Node))}
+	e.step = procedure.Step{Action: "select", Timeout: e.step.Timeout, Values: append(e.step.Values, locator.NameOf(a.Node))}
 	e.Aftermath, e.person = a.Aftermath, &byPerson{}
 	return true
 }
@@ -193,6 +216,11 @@ func menuOf(e *event) *snapshot.Node {
 // personStep gives an action's step, with its values still as they were.
 func personStep(a browser.PersonAction) (step procedure.Step, aims []aim) {
 	step = procedure.Step{Action: string(a.Kind), Subject: a.Subject, Value: a.Value, Values: a.Values}
+	// What the person had to wait for, a replay may have to wait for longer.
+	const noticeable, shortest, longest = time.Second, 30 * time.Second, 5 * time.Minute
+	if a.Waited > noticeable && a.Kind != person.Hover && a.Kind != person.Scroll {
+		step.Timeout = min(max(shortest, (2*a.Waited).Round(10*time.Second)), longest)
+	}
 	for _, n := range []*snapshot.Node{a.To, a.Node} {
 		if n != nil {
 			aims = append(aims, aim{a.Before, n, a.Held})
@@ -204,7 +232,7 @@ func personStep(a browser.PersonAction) (step procedure.Step, aims []aim) {
 	case person.Hover:
 		step.Optional = true
 	case person.Assert:
-		step = procedure.Step{Action: "assert", Expect: procedure.Expect{Text: []string{a.Value}}}
+		step.Value, step.Expect.Text = "", []string{a.Value}
 	case person.Fill:
 		// Typing a formatted text anew would lose its formatting.
 		if added, grew := strings.CutPrefix(a.Value, a.Held); grew && a.Rich && a.Held != "" {

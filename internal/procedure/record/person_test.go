@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,6 +23,8 @@ type hand struct {
 	session   *browser.Session
 	recording *browser.Recording
 	problems  []string
+	// painted counts the tabs up to the one that was last filmed.
+	painted atomic.Int32
 }
 
 func (s *site) show() *hand {
@@ -35,16 +38,14 @@ func (s *site) show() *hand {
 	// Gestures are placed by the size of the picture.
 	ctx, stop := context.WithCancel(s.Context())
 	var cast sync.WaitGroup
-	painted := make(chan struct{})
-	first := sync.OnceFunc(func() { close(painted) })
 	cast.Go(func() {
-		h.session.Cast(ctx, func(_ browser.Scene, picture []byte) {
+		h.session.Cast(ctx, func(scene browser.Scene, picture []byte) {
 			if picture != nil {
-				first()
+				h.painted.Store(int32(scene.Tab) + 1)
 			}
 		})
 	})
-	<-painted
+	h.awaitPicture(0)
 	s.Cleanup(func() {
 		stop()
 		cast.Wait()
@@ -52,6 +53,10 @@ func (s *site) show() *hand {
 		h.session.Close()
 	})
 	return h
+}
+
+func (h *hand) awaitPicture(tab int32) {
+	h.until("a picture", func() bool { return h.painted.Load() == tab+1 })
 }
 
 func (h *hand) must(err error) {
@@ -298,4 +303,39 @@ func TestShownDragsUploadsAndWhatHasNoStep(t *testing.T) {
 	}
 	s.answers(p, "", "file", files[1])
 	s.wantSent("/act moved; /act two.txt")
+}
+
+func TestShownFramesTabsAndEditors(t *testing.T) {
+	t.Parallel()
+	s := serve(t, map[string]string{
+		"/frame": `<button id=inner onclick="send('framed')">Inner</button>`,
+		"/tab":   `<div id=note contenteditable role=textbox aria-label=Note onkeydown="event.key === 'Enter' && (event.preventDefault(), send(this.innerText), this.innerText = '')"></div>`,
+		"/": `<iframe id=f></iframe><script>f.src = location.origin.replace('127.0.0.1', 'localhost') + '/frame'</script>
+			<svg width=200 height=60><g><rect id=shape width=120 height=30 onclick="send('shape')" /><text x=5 y=20 pointer-events=none>Pump</text></g></svg>
+			<a href=#part id=jump>Part</a> <a href=/tab target=_blank id=away>Notes</a>`,
+	})
+	h := s.show()
+	h.click("#inner")
+	h.find("[role=status]")
+	h.click("#shape")
+	h.click("#jump")
+	h.click("#away")
+	h.until("the new tab", func() bool {
+		tab, _ := h.session.Shown()
+		return strings.HasSuffix(tab.Status().URL, "/tab")
+	})
+	h.until("its editor", func() bool { // no input has come from that tab, so its page is not the latest action's
+		h.do(browser.Gesture{Kind: "keydown", Key: "Tab"})
+		actions, _ := h.recording.Actions(t.Context())
+		return strings.HasSuffix(actions[len(actions)-1].Aftermath.Result.Page.URL, "/tab")
+	})
+	h.awaitPicture(1)
+	h.click("#note")
+	h.press("h", "i", "Enter")
+	h.find("[role=status]")
+	h.do(browser.Gesture{Kind: "reload"})
+	h.awaitAction(person.Reload)
+	p := h.finish(`click button "Inner"; click g "Pump"; click link "Part"; click link "Notes"; tab last; fill textbox "Note"; press Enter; reload`)
+	s.answers(p, "", "note", "bye")
+	s.wantSent("/act framed; /act shape; /act bye")
 }
