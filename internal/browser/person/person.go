@@ -57,6 +57,8 @@ type Action struct {
 	Node, To *snapshot.Node
 	// Background says that the click was on no element in particular, and Node is a harmless one in its place.
 	Background bool
+	// Ticks is the state that a click gives one of the browser's own checkboxes or radio buttons, and else nil.
+	Ticks *bool
 	// Asks says that the action opened a dialog, and Question is its text.
 	Asks     bool
 	Question string
@@ -114,6 +116,7 @@ type Signal struct {
 	Value, Held          string
 	Values               []string
 	Secret, Unread, Rich bool
+	Ticks                *bool
 	Button               int
 	Modified             bool
 	X, Y                 float32

@@ -183,7 +183,8 @@ func (t *Timeline) locate(s Signal) (*Look, []*snapshot.Node) {
 		}
 	}
 	candidates := slices.Concat(earlier, later)
-	if caughtUp := t.caughtUp(s); s.Late && caughtUp != nil {
+	// If more input came before that look, it shows the effect too, and is only a last resort.
+	if caughtUp := t.caughtUp(s); s.Late && caughtUp != nil && caughtUp.Frames[s.Document].Inputs == s.Input {
 		candidates = slices.Insert(candidates, 0, caughtUp)
 	}
 	// The target may be a passing part of a control, such as an icon that is swapped under the pointer.
@@ -224,7 +225,7 @@ func (t *Timeline) press(s Signal) {
 		t.append(s, &Action{Kind: Click, Problem: tooFast})
 		return
 	}
-	a := &Action{Kind: Click, Before: look.Page, pressed: path[0]}
+	a := &Action{Kind: Click, Before: look.Page, Ticks: s.Ticks, pressed: path[0]}
 	a.Node, a.Background = clicked(look.Page, path)
 	const middle, right = 1, 2
 	switch {

@@ -78,7 +78,7 @@ func (r *Recorder) AddPerson(actions []browser.PersonAction, variables ...Variab
 		}
 		if isStray(a, actions[i+1:]) || r.join(a) {
 			r.look(a.Aftermath)
-			if i+1 < len(actions) && a.Kind == person.Click { // the typing that follows has to wait in its place
+			if i+1 < len(actions) && sameTarget(a, actions[i+1]) { // the typing that follows has to wait in its place
 				actions[i+1].Waited = max(actions[i+1].Waited, a.Waited)
 			}
 			continue
@@ -87,6 +87,10 @@ func (r *Recorder) AddPerson(actions []browser.PersonAction, variables ...Variab
 		r.add(step, aims, a.Aftermath)
 		r.events[len(r.events)-1].person = traitsOf(a)
 	}
+}
+
+func sameTarget(a, b browser.PersonAction) bool {
+	return a.Node != nil && b.Node != nil && a.Node.Key() == b.Node.Key()
 }
 
 // finishPasswords gives the whole of a password to each stretch of its typing, as before and after it was switched to show.
@@ -128,7 +132,7 @@ func onlyPrepares(a browser.PersonAction, later []browser.PersonAction) bool {
 		return false
 	}
 	changes, next := snapshot.Diff(a.Before, a.After), later[0]
-	onSame := next.Node != nil && next.Node.Key() == a.Node.Key()
+	onSame := sameTarget(a, next)
 	if next.Kind == person.Fill && onSame {
 		closedMenu := slices.ContainsFunc(changes, func(change snapshot.Change) bool {
 			return change.Kind == snapshot.Removed && change.Line.Ref != "" && change.Line.Node.Floats()
@@ -244,11 +248,10 @@ func personStep(a browser.PersonAction) (step procedure.Step, aims []aim) {
 
 // personClick is clickAction. What a click does to the browser's own boxes is known without a look after it, which may have come too soon.
 func personClick(a browser.PersonAction, aims []aim) string {
-	was, _ := a.Node.Checked()
-	switch kind := a.Node.InputType(); {
-	case kind == "radio", kind == "checkbox" && !was:
-		return "check"
-	case kind == "checkbox":
+	if _, isToggle := a.Node.Checked(); isToggle && a.Ticks != nil {
+		if *a.Ticks {
+			return "check"
+		}
 		return "uncheck"
 	}
 	return clickAction(arguments{}, aims, a.Aftermath)

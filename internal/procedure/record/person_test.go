@@ -13,6 +13,7 @@ import (
 
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/person"
+	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/procedure/record"
 )
@@ -82,17 +83,23 @@ func (h *hand) until(what string, holds func() bool) {
 	}
 }
 
+// page is the recorder's latest look.
+func (h *hand) page() (page *snapshot.Page) {
+	h.Helper()
+	h.until("a look", func() bool {
+		actions, err := h.recording.Actions(h.Context())
+		h.must(err)
+		page = actions[len(actions)-1].After
+		return page != nil
+	})
+	return page
+}
+
 // find waits until the recorder has seen an element, as it has by the time that a person reacts, and gives its middle.
 func (h *hand) find(selector string) (at browser.Gesture) {
 	h.Helper()
 	h.until(selector, func() bool {
-		actions, err := h.recording.Actions(h.Context())
-		h.must(err)
-		page := actions[len(actions)-1].After
-		if page == nil {
-			return false
-		}
-		for _, n := range page.Elements() {
+		for _, n := range h.page().Elements() {
 			if slices.Contains([]string{n.Tag, "#" + n.Attr("id"), "[name=" + n.Attr("name") + "]", "[role=" + n.Attr("role") + "]"}, selector) {
 				at = browser.Gesture{Kind: "move", X: float64(n.Box.X+n.Box.W/2) / 1280, Y: float64(n.Box.Y+n.Box.H/2) / 720}
 			}
@@ -309,7 +316,8 @@ func TestShownFramesTabsAndEditors(t *testing.T) {
 	t.Parallel()
 	s := serve(t, map[string]string{
 		"/frame": `<button id=inner onclick="send('framed')">Inner</button>`,
-		"/tab":   `<div id=note contenteditable role=textbox aria-label=Note onkeydown="event.key === 'Enter' && (event.preventDefault(), send(this.innerText), this.innerText = '')"></div>`,
+		"/tab": `<div id=note contenteditable role=textbox aria-label=Note onkeydown="event.key === 'Enter' && (event.preventDefault(), send(this.innerText), this.innerText = '')"
+			style="height: 600px"></div><script>onload = () => fetch('/act', {method: 'POST', body: 'ready'})</script>`,
 		"/": `<iframe id=f></iframe><script>f.src = location.origin.replace('127.0.0.1', 'localhost') + '/frame'</script>
 			<svg width=200 height=60><g><rect id=shape width=120 height=30 onclick="send('shape')" /><text x=5 y=20 pointer-events=none>Pump</text></g></svg>
 			<a href=#part id=jump>Part</a> <a href=/tab target=_blank id=away>Notes</a>`,
@@ -318,24 +326,20 @@ func TestShownFramesTabsAndEditors(t *testing.T) {
 	h.click("#inner")
 	h.find("[role=status]")
 	h.click("#shape")
+	h.until("its answer", func() bool { return strings.Count(h.page().Prose((*snapshot.Line).IsField), "Sent") == 2 })
 	h.click("#jump")
+	h.until("the jump", func() bool { return strings.HasSuffix(h.page().URL, "#part") })
 	h.click("#away")
-	h.until("the new tab", func() bool {
-		tab, _ := h.session.Shown()
-		return strings.HasSuffix(tab.Status().URL, "/tab")
-	})
-	h.until("its editor", func() bool { // no input has come from that tab, so its page is not the latest action's
-		h.do(browser.Gesture{Kind: "keydown", Key: "Tab"})
-		actions, _ := h.recording.Actions(t.Context())
-		return strings.HasSuffix(actions[len(actions)-1].Aftermath.Result.Page.URL, "/tab")
-	})
+	h.until("the new tab", func() bool { return strings.Contains(s.sent(), "ready") })
 	h.awaitPicture(1)
-	h.click("#note")
+	middle := browser.Gesture{X: 0.5, Y: 0.5}
+	h.do(button(middle, "down", 1), button(middle, "up", 1))
+	h.find("#note")
 	h.press("h", "i", "Enter")
 	h.find("[role=status]")
 	h.do(browser.Gesture{Kind: "reload"})
 	h.awaitAction(person.Reload)
 	p := h.finish(`click button "Inner"; click g "Pump"; click link "Part"; click link "Notes"; tab last; fill textbox "Note"; press Enter; reload`)
 	s.answers(p, "", "note", "bye")
-	s.wantSent("/act framed; /act shape; /act bye")
+	s.wantSent("/act framed; /act shape; /act ready; /act bye; /act ready")
 }

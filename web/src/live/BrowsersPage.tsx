@@ -66,7 +66,7 @@ export function BrowsersPage({ rest: [name] }: { rest: string[] }) {
   const slot = useRef<string | undefined>(undefined);
   useEffect(() => {
     if (shown) slot.current = shown.conversation ? undefined : name;
-    else if (name && slot.current === name) go('#/fleet');
+    else if (name && slot.current === name) go(name.startsWith('recording-') ? at`#/procedures/recording/${name}` : '#/fleet');
   }, [shown, name]);
   if (name) {
     const actions = shown?.conversation && (

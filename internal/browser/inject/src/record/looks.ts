@@ -19,7 +19,8 @@ let next = last;
 let inputs = 0;
 let pointed: Element | undefined;
 let wheeled = false;
-let waiting: (() => void)[] = [];
+let held: (() => void) | undefined;
+let holdTimer: number | undefined;
 
 const observer = new MutationObserver(() => stir(true));
 const OBSERVED = { subtree: true, childList: true, attributes: true, characterData: true };
@@ -72,10 +73,15 @@ export function begin(): (string | Element)[] {
 export function end(serial: number, known: number): void {
   last = { ...next, serial };
   unconfirmed = unconfirmed.slice(Math.max(0, unconfirmed.length - (count - known)));
-  if (last.inputs < inputs) return;
-  const due = waiting;
-  waiting = [];
-  for (const go of due) go();
+  if (isUpToDate()) releaseHeld();
+}
+
+/** Runs what waits for a look. Further input does so too, since it must not overtake a click. */
+function releaseHeld(): void {
+  const run = held;
+  held = undefined;
+  clearTimeout(holdTimer);
+  run?.();
 }
 
 /** Reports input to the first of some elements. It says whether the input is ahead of the looks. */
@@ -91,13 +97,9 @@ export const isUpToDate = (): boolean => last.inputs === inputs;
 
 /** Runs something once a look has caught up with the input. */
 export function afterLook(run: () => void): void {
-  let done = false;
-  const once = (): void => {
-    if (!done) run();
-    done = true;
-  };
-  waiting.push(once);
-  setTimeout(once, HOLD_MS);
+  releaseHeld();
+  held = run;
+  holdTimer = setTimeout(releaseHeld, HOLD_MS);
 }
 
 /** Takes note of input that belongs to what has been reported, such as the click that ends a press. */
@@ -113,6 +115,7 @@ export function install(): void {
     [pointed] = elementsOf(event);
     stir(false);
   });
+  for (const type of ['pointerdown', 'keydown', 'beforeinput']) listen(type, releaseHeld);
   listen('wheel', () => (wheeled = true));
   for (const type of ['scroll', 'pageshow']) listen(type, () => stir(true));
   for (const type of ['transitionend', 'animationend']) listen(type, () => stir(false));

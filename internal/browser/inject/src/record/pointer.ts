@@ -37,6 +37,13 @@ function aimedAt(path: Element[]): Element[] {
   return inner instanceof HTMLLabelElement && inner.control ? [inner.control, ...path] : path;
 }
 
+/** The state that a click gives a checkbox or a radio button. During its own click, one has that state already. */
+function ticks(path: Element[], clicking = false): boolean | undefined {
+  const [box] = aimedAt(path);
+  if (!(box instanceof HTMLInputElement) || !['checkbox', 'radio'].includes(box.type)) return undefined;
+  return box.type === 'radio' || box.checked === (clicking && box === path[0]);
+}
+
 function isOnScrollbar(event: MouseEvent, target: Element): boolean {
   if (target === document.documentElement) return event.clientX >= target.clientWidth || event.clientY >= target.clientHeight;
   const scrolls = target.scrollHeight > target.clientHeight || target.scrollWidth > target.clientWidth;
@@ -53,7 +60,7 @@ function down(event: PointerEvent): void {
   const setsValue = path.some((element) => element.matches(`select, input[type=range], input[type=color], ${CODE_EDITORS}`));
   if (setsValue || isOnScrollbar(event, target)) return;
   const modified = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
-  const late = report({ kind: 'down', button: event.button, modified }, aimedAt(path));
+  const late = report({ kind: 'down', button: event.button, modified, ticks: ticks(path) }, aimedAt(path));
   press = { target, box: target.getBoundingClientRect(), x: event.pageX, y: event.pageY, late, selection: String(getSelection()) };
 }
 
@@ -88,7 +95,7 @@ function click(event: MouseEvent): void {
   if (echoes || path.some((element) => element instanceof HTMLSelectElement)) return;
   // One with no press comes from a key or a screen reader.
   if (event.detail === 0) fields.flush();
-  const late = event.detail === 0 ? report({ kind: 'down' }, aimedAt(path)) : press?.late && event.detail === 1;
+  const late = event.detail === 0 ? report({ kind: 'down', ticks: ticks(path, true) }, aimedAt(path)) : press?.late && event.detail === 1;
   press = undefined;
   if (path.some((element) => element instanceof HTMLLabelElement)) ignoreEchoes();
   if (late && !isUpToDate()) hold(event);

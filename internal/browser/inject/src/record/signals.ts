@@ -13,6 +13,7 @@ export interface Signal {
   secret?: boolean;
   unread?: boolean;
   rich?: boolean;
+  ticks?: boolean;
   button?: number;
   modified?: boolean;
   x?: number;
