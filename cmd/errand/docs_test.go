@@ -26,7 +26,7 @@ var (
 	exampleAddress = regexp.MustCompile(`https?://(?:(?:\w+\.)*example(?:\.com)?|localhost:3000)|\bexample\.com/`)
 	serving        = regexp.MustCompile(`^errand (serve|gateway|mcp)( --.*)?$`)
 	// outOfReach are the commands that need a person, or a service that a test does not have. Only their flags are checked.
-	outOfReach = regexp.MustCompile(`…|youtu\.be|^curl |--extension|errand run .*--(out|resume) |errand (extension status|login|demo|tools log|tools call calendar)`)
+	outOfReach = regexp.MustCompile(`…|youtu\.be|^curl |--extension|errand run .*--(out|resume) |errand (extension status|record|login|demo|tools log|tools call calendar)`)
 )
 
 // TestTheDocsCommands runs the errand commands of each page in order, in one home, with a local site in place of the example hosts.

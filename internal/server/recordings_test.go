@@ -15,7 +15,7 @@ import (
 func (w *world) replayReserving(name, who string) {
 	w.t.Helper()
 	var said bytes.Buffer
-	args := []string{"replay", name, "--var", "name_pickup=" + who, "--headless", "--no-model", "--allow", "localhost"}
+	args := []string{"replay", name, "--var", "who=" + who, "--headless", "--no-model", "--allow", "localhost"}
 	if status := cli.Run(w.t.Context(), args, cli.Stdio{Out: io.Discard, Err: &said}); status != 0 {
 		source, _ := os.ReadFile(w.home.Path("procedures", name+".yaml"))
 		w.t.Fatalf("the replay ended with %d:\n%s\n%s", status, &said, source)

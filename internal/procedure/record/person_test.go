@@ -215,16 +215,21 @@ func TestAShownPasswordIsNeverKept(t *testing.T) {
 			h := s.show()
 			h.click("[name=who]")
 			h.write("ada")
+			h.click("#pw")
+			h.write("qui")
 			h.click("#eye")
 			h.find("[name=open]")
 			h.click("#pw")
-			h.write("quince")
+			h.press("End")
+			h.write("nce")
 			h.press("Enter")
 			h.find("#done")
-			p := h.finish(`fill textbox "Name"; click button "Show"; fill textbox "Code"`)
-			if v := p.Variable("password"); strings.Contains(string(p.Source), "quin") || v == nil || !v.Secret {
+			p := h.finish(`fill textbox "Name"; fill textbox "Code"; click button "Show"; fill textbox "Code"`)
+			if v := p.Variable("password"); strings.Contains(string(p.Source), "qui") || v == nil || !v.Secret {
 				t.Fatalf("got:\n%s", p.Source)
 			}
+			s.answers(p, "", "password", "medlar")
+			s.wantSent("/in who=ada&pw=medlar")
 		})
 	}
 }
