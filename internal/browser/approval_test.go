@@ -14,7 +14,7 @@ const orderPage = `<p id="clock">12:00</p>
 	<input aria-label="Note"><input aria-label="Amount" id="amount" value="2"><input aria-label="PIN" type="password">
 	<p id="total">Total: 98</p><button id="order">Order</button>
 </form>
-<table><tr><td>Ada</td><td><button id="ada">Remove</button></td></tr><tr><td>Bo</td><td><button id="bo">Remove</button></td></tr></table>
+<table><tr><td>Ada</td><td><input aria-label="Dues" class="ada"><td><button id="ada">Remove</button></td></tr><tr><td>Bo</td><td><input aria-label="Dues" class="bo"><td><button id="bo">Remove</button></td></tr></table>
 <a href="/help">Help</a><button onclick="say(prompt('Why?'))">Explain</button>`
 
 func TestAQuestionSaysWhatWillHappen(t *testing.T) {
@@ -38,6 +38,8 @@ func TestAQuestionSaysWhatWillHappen(t *testing.T) {
 		{func() *Result { return s.Press(ctx, "Enter") },
 			`press Enter in textbox "Amount"` + sends + "the form holds:\n  Note = \"Hi\"\n  Amount = \"3\"\n  PIN = \"•••\""},
 		{func() *Result { return s.Click(ctx, "#bo", Click{}) }, "click button \"Remove\"\n  in \"Bo | Remove\""},
+		{func() *Result { return s.Fill(ctx, []Field{{".ada", "1"}, {".bo", "2"}}) }, "fill 2 fields\n  \"Dues (Ada)\" = \"1\"\n  \"Dues (Bo)\" = \"2\""},
+		{func() *Result { return s.Type(ctx, "[type=password]", "{{secret.PIN}}", Typing{}) }, "type into textbox \"PIN\"\n  PIN = \"{{secret.PIN}}\""},
 		{func() *Result { return s.Drag(ctx, "#order", "a") }, `drag button "Order" onto link "Help"`},
 		{func() *Result { return s.Evaluate(ctx, "1 + 1", "") }, "run a script\n  Script = \"1 + 1\""},
 		{func() *Result { return s.Click(ctx, s.ref(`button "Explain"`), Click{}) }, `click button "Explain"`},

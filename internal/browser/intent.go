@@ -68,8 +68,7 @@ func (a *action) intentOf(d *snapshot.Document, n *snapshot.Node) (intent *guard
 	}
 	if len(a.proposal.fields) > 1 && len(intent.Values) > 1 {
 		intent.Summary = fmt.Sprintf("fill %d fields", len(intent.Values))
-	}
-	if n != nil {
+	} else if n != nil {
 		a.addSurroundings(intent, n)
 	}
 	intent.Summary = a.fact(intent.Summary, longFact)
@@ -124,11 +123,16 @@ func (a *action) entryOf(field Field, n *snapshot.Node) guard.Field {
 	return guard.Field{Name: a.fact(name, shortFact), Value: a.shownValue(field.Value)}
 }
 
+// fieldName tells a field from others of the same name, as in the rows of a table, by the text near it.
 func fieldName(n *snapshot.Node) string {
-	if n.Line != nil && n.Line.Name != "" {
-		return n.Line.Name
+	if n.Line == nil {
+		return cmp.Or(n.Attr("name"), n.Describe())
 	}
-	return cmp.Or(n.Attr("name"), n.Describe())
+	name := cmp.Or(n.Line.Name, n.Attr("name"), n.Line.Role)
+	if n.Line.Near != "" {
+		name += " (" + n.Line.Near + ")"
+	}
+	return name
 }
 
 // shownValue masks a value, and says so if it leaves a part out.
@@ -142,7 +146,7 @@ func (a *action) shownValue(value string) string {
 
 // addSurroundings tells which row the target is in and, if the action activates it, what that sets off.
 func (a *action) addSurroundings(intent *guard.Intent, n *snapshot.Node) {
-	if row := rowOf(n); row != nil {
+	if row := rowOf(n); row != nil && row.Text() != fieldName(n) {
 		intent.Within = a.fact(oneLine(row), shortFact)
 	} else if dialog := n.Closest(isDialog); dialog != nil && a.activates() {
 		intent.Within = a.fact(oneLine(dialog), shortFact)
