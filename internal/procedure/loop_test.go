@@ -133,7 +133,7 @@ var loopCases = map[string]func(*club){
 		c.replay("- {paginate: link \"About\", as: p, steps: [collect: {N: '{{p.number}}'}]}", Resumption{}, job.Failed, "led to page 1 again", "")
 	},
 	"a list that grows is collected once": func(c *club) {
-		c.page = `<ul><li>a<li>b</ul><button onclick="document.querySelector('ul').innerHTML += '<li>a'; disabled = true">More</button>`
+		c.page = `<ul><li>a<li>b</ul><button onclick="document.querySelector('ul').innerHTML += '<li>a'; disabled = true">More</button><a rel=next href=/2>2</a>`
 		const steps = "- paginate: button \"More\"\n  steps: [{read: name, from: listitem, all: true}, collect: '{{name}}']"
 		c.replay(steps, Resumption{}, job.Done, `[{"name":"a"},{"name":"b"},{"name":"a"}]`, "")
 	},

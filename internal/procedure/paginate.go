@@ -18,7 +18,8 @@ const maxPages = 1000
 
 // pageVisit is the page that a paginate is at.
 type pageVisit struct {
-	number int
+	number  int
+	address string
 	// item is that of the each around the paginate, or nil.
 	item *item
 	// before has the lists as the page before showed them, and lists as this one does, by their names.
@@ -103,13 +104,14 @@ func (r *replay) paginate(step *Step) error {
 		if err != nil {
 			return err
 		}
-		visit = &pageVisit{number: visit.number + 1, item: r.item, before: visit.lists, lists: map[string]list{}, loops: map[string]*seenItems{}}
+		// A list that grows in place may have numbered links too, which stay as they were.
+		if !state.hasNext && state.address != visit.address {
+			r.doubtEnd(next)
+		}
+		visit = &pageVisit{number: visit.number + 1, address: state.address, item: r.item, before: visit.lists, lists: map[string]list{}, loops: map[string]*seenItems{}}
 		numbers[state.content] = visit.number
 		r.tell(*step, fmt.Sprint("page ", visit.number))
 		isLast := !state.hasNext || visit.number == step.Max
-		if !state.hasNext {
-			r.doubtEnd(next)
-		}
 		for again := true; again; {
 			if visits++; visits > maxPages {
 				return fmt.Errorf("the list goes on after %d pages, which is the limit; narrow it, or take its first pages with max:", maxPages)

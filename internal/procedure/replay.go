@@ -114,7 +114,8 @@ type Stop struct {
 // The limits of a replay.
 const (
 	maxStepsTaken = 1_000_000
-	maxEvidence   = 200
+	// maxLoopEvidence keeps a long loop from burying what the steps after it show.
+	maxLoopEvidence = 10
 )
 
 // replay is one pass through the steps.
@@ -329,11 +330,14 @@ func (r *replay) stop(step Step, err error) {
 }
 
 func (r *replay) addEvidence(quote, context string) {
+	if r.inLoop && len(r.result.Evidence) >= maxLoopEvidence {
+		return
+	}
 	evidence := job.Evidence{Quote: snapshot.Shorten(r.mask(quote), 400), URL: r.mask(r.url)}
 	if context != quote {
 		evidence.Context = snapshot.Shorten(r.mask(context), 400)
 	}
-	if quote != "" && len(r.result.Evidence) < maxEvidence && !slices.Contains(r.result.Evidence, evidence) {
+	if quote != "" && !slices.Contains(r.result.Evidence, evidence) {
 		r.result.Evidence = append(r.result.Evidence, evidence)
 	}
 }
