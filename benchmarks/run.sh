@@ -30,7 +30,7 @@ bench_reading() {
 bench_recordings() { go run ./benchmarks/recordings; }
 bench_gateway() { benchmarks/gateway/run.sh; }
 bench_safety() { python3 benchmarks/safety/check.py; }
-bench_replay() { go test ./internal/procedure/record -count 1 -v -run ChangedPages && python3 benchmarks/replay/apps.py --speed; }
+bench_replay() { go test ./internal/procedure/record -count 1 -v -run ChangedPages && python3 benchmarks/replay/apps.py && python3 benchmarks/replay/speed.py; }
 bench_extension() { benchmarks/extension/run.sh speed && benchmarks/extension/run.sh chaos; }
 bench_fleet() {
 	for run in overhead depth "depth -postgres" login chaos "chaos -postgres"; do benchmarks/fleet/run.sh $run || return; done

@@ -1,23 +1,19 @@
 #!/usr/bin/env python3
 """Records each task of the real test applications once with a scripted model, and replays it on freshly started applications.
 
-Usage: apps.py [--rounds N] [--keep DIR] [--speed] [TASK...]     ERRAND names the binary, SHARED the folder with apps/.
+Usage: apps.py [--rounds N] [--keep DIR] [TASK...]     ERRAND names the binary, SHARED the folder with apps/.
 Every round but the first gives the variables other values, and changes the data that the tasks read.
 The scripted model proves the mechanics of recording, and says nothing of how well a real one does the tasks.
---speed also times some replays beside the same steps in Playwright.
 """
 import argparse
 import contextlib
 import json
 import os
 import re
-import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Iterator
@@ -136,30 +132,10 @@ def replay(names: list[str], home: Path, differently: bool) -> int:
         return passed
 
 
-def speed(home: Path) -> None:
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "errand-benchmarks")
-    if not (cache / "node_modules/playwright-core").exists():
-        subprocess.run(["npm", "install", "--silent", "--prefix", cache, "playwright-core"], check=True)
-    environment = {**os.environ, "NODE_PATH": str(cache / "node_modules"), "CHROMIUM": shutil.which("chromium") or ""}
-    with fresh_apps() as (folder, info):
-        for name in "wiki-search", "db-filter", "db-insert", "gitea-new-issue":
-            ours, theirs = [], []
-            for turn in range(3):
-                began = time.monotonic()
-                assert errand(info, "replay", name, *variables(name, home, info, {"CHE-BEN": f"OUR-{turn}"}))[0], name
-                ours.append(time.monotonic() - began)
-                began = time.monotonic()
-                subprocess.run(["node", Path(__file__).with_name("playwright.cjs"), folder, name, f"PW-{turn}"], env=environment, check=True, stdout=subprocess.DEVNULL)
-                theirs.append(time.monotonic() - began)
-            a, b = statistics.median(ours), statistics.median(theirs)
-            print(f"{name:18} errand {a:5.2f} s   Playwright {b:5.2f} s   ratio {a / b:.2f}", flush=True)
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--keep", type=Path, help="keep the procedures in this ERRAND_HOME, and don't record them again")
-    parser.add_argument("--speed", action="store_true")
     parser.add_argument("tasks", nargs="*")
     args = parser.parse_args()
     names = args.tasks or [task["id"] for task in json.loads(APPS.with_name("tasks.json").read_text())]
@@ -177,8 +153,6 @@ def main() -> int:
             passed = replay(names, home, differently=number > 0)
             failures += len(names) - passed
             print(f"round {number + 1}: {passed} of {len(names)}, {Model.requests} model calls so far", flush=True)
-        if args.speed:
-            speed(home)
     return int(failures + Model.requests > 0)
 
 
