@@ -73,7 +73,7 @@ func (r *replay) describeUnsure() string {
 	if len(unsure) > maxNamed {
 		names = append(names, fmt.Sprintf("and %d more", len(unsure)-maxNamed))
 	}
-	reason := fmt.Sprintf("%s may have been done before, and so went undone now: %s", textutil.Counted(len(unsure), "item"), strings.Join(names, ", "))
+	reason := fmt.Sprintf("not repeated, since a write may have left before: %s", strings.Join(names, ", "))
 	if r.at < len(r.steps) {
 		reason += "; the steps after the loop were not taken"
 	}

@@ -32,7 +32,7 @@ func (r *replay) each(step *Step) error {
 		run.log = r.scratch
 	}
 	// A column that is missing is a fault even in a table with no rows.
-	if err := l.bind(make([]string, len(l.heads)), run.names, values{}); err != nil {
+	if err := l.bind(make([]string, len(l.heads)), run.names, values{}); err != nil && len(l.heads) > 0 {
 		return err
 	}
 	items, err := r.identify(step, l, run.names)

@@ -53,6 +53,10 @@ func (c *club) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if fmt.Fprint(w, `<!doctype html><link rel=icon href="data:,">`, c.page); c.page != "" {
 		return
 	}
+	if len(c.members) == 0 {
+		fmt.Fprint(w, "<p>No members")
+		return
+	}
 	number, _ := strconv.Atoi(r.FormValue("page"))
 	fmt.Fprint(w, "<a href=/about>About</a><table><tr><th>Name<th>Times reminded<th>")
 	for _, name := range c.members[min(2*number, len(c.members)):min(2*number+2, len(c.members))] {
@@ -112,6 +116,8 @@ var loopCases = map[string]func(*club){
 	"items that move up are not passed over": func(c *club) {
 		c.members = []string{"Ann", "Paid", "Cy", "Di", "Paid2", "Eve"}
 		c.replay(onEveryPage("Drop"), Resumption{}, job.Done, "collected 4 rows", "Ann Cy Di Eve")
+		c.members, c.posts = []string{"Fay", "Gus", "Hal"}, nil
+		c.replay(onEveryPage("Drop"), Resumption{}, job.Done, "3 items done now", "Fay Gus Hal")
 	},
 	"an unsure item waits for a person, and so do the steps after its loop": func(c *club) {
 		c.members = []string{"Ann", "Broken", "Cy"}
@@ -119,7 +125,7 @@ var loopCases = map[string]func(*club){
 		c.replay(steps, Resumption{}, job.Partial, `step 6 (click button "Drop" near="Broken", for "Broken")`, "Ann Broken")
 		c.replay(steps, Resumption{}, job.Blocked, `"Broken"; the steps after the loop were not taken`, "Ann Broken Cy")
 		c.members = nil
-		c.replay(steps, Resumption{MarkDone: []int{2}}, job.Done, `[{"Who":"Ann"},{"Who":"Cy"}]`, "Ann Broken Cy")
+		c.replay(strings.Replace(steps, "table: members", "{table: members, optional: true}", 1), Resumption{MarkDone: []int{2}}, job.Done, `[{"Who":"Ann"},{"Who":"Cy"}]`, "Ann Broken Cy")
 	},
 	"a loop can be told to forget": func(c *club) {
 		c.members = []string{"Ann"}
@@ -153,6 +159,12 @@ procedures:
   look: {variables: {label: }, steps: [{read: sum, match: '{{label}} (\d+)'}], answer: 'Read {{label}}'}`
 		c.replay(steps, Resumption{}, job.Done, "Read Total: 12 Pay []", "")
 		c.replay("- {read: x, from: button}\n- {if: {value: '{{x | cents}}', equals: 1}, else: [back]}", Resumption{}, job.Failed, "not plainly an amount", "")
+	},
+	"several choices in a menu that the page draws": func(c *club) {
+		c.page = `<div role=listbox aria-label=Tags aria-multiselectable=true onclick="event.target.ariaSelected = true">
+			<div role=option aria-selected=false>bug</div><div role=option aria-selected=false>idea</div><div role=option aria-selected=false>urgent</div></div>`
+		const steps = "- {select: listbox, value: 'bug, urgent'}\n- {read: tags, from: 'css=[aria-selected=true]', all: true}"
+		c.replay(steps, Resumption{}, job.Done, "tags: bug, urgent", "")
 	},
 	"cells for lists of choices": func(c *club) {
 		c.page = `<form method=post><select name=a aria-label=One><option value="">None<option selected>x</select>

@@ -152,7 +152,7 @@ var actions = map[string]action{
 	"press":        {sends: true},
 	"dialog":       {sends: true, keys: "value"},
 	"read":         {keys: "from also match attribute all optional"},
-	"table":        {keys: "from columns"},
+	"table":        {keys: "from columns optional"},
 	"assert":       {},
 	"each":         {flow: true, keys: "as steps key remember max"},
 	"if":           {flow: true, keys: "then else timeout"},

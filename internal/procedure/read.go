@@ -101,6 +101,8 @@ func (r *replay) read(step Step) (shown string, err error) {
 	began := time.Now()
 	var found Reading
 	var rows [][]string
+	// A list whose items have all been written away may be gone from its page.
+	mayBeGone := step.Optional || (step.All || step.Action == "table") && r.revisiting() && r.item == r.page.item
 	err = r.study(func(look browser.Look, _ func(*snapshot.Node) (string, error)) (err error) {
 		if step.Action == "table" {
 			rows, err = r.table(pageOf(look), step)
@@ -111,7 +113,7 @@ func (r *replay) read(step Step) (shown string, err error) {
 		switch waited := time.Since(began); {
 		case (missed || len(found.By) > 0) && waited < min(grace, r.patience(step)):
 			return browser.ErrNotYet
-		case missed && !miss.Unsure && step.Optional && waited >= step.Timeout:
+		case missed && !miss.Unsure && mayBeGone && waited >= step.Timeout:
 			found = Reading{Values: []string{}}
 			return nil
 		case missed && !miss.Unsure && waited < r.patience(step):
@@ -122,7 +124,11 @@ func (r *replay) read(step Step) (shown string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if step.Action == "table" {
+	if step.Action == "table" && rows == nil {
+		r.values[step.Subject], r.lists[step.Subject] = "", list{heads: []string{}}
+		r.report(step.Subject, []map[string]string{})
+		return "", errSkipped
+	} else if step.Action == "table" {
 		return r.keepTable(step.Subject, rows)
 	}
 	if len(found.By) > 0 {

@@ -141,6 +141,8 @@ type replay struct {
 	// severalChoices has the values, such as "bug, urgent", that a select step has taken in parts.
 	severalChoices map[string]bool
 
+	// noticed has the notes that have been told.
+	noticed map[string]bool
 	// scratch is the log of the loops that keep no progress.
 	scratch *ItemLog
 	// held is set once a loop has ended with unsure items.
@@ -155,7 +157,8 @@ type replay struct {
 // Replay carries a procedure out in a session. Nothing is tried twice, and it is done only if every expectation held.
 func Replay(ctx context.Context, session *browser.Session, p *Procedure, options Options) *Result {
 	began := time.Now()
-	r := &replay{Options: options, root: p, ctx: ctx, session: session, scratch: newItemLog(), unanswered: p.Unanswered, severalChoices: map[string]bool{}}
+	r := &replay{Options: options, root: p, ctx: ctx, session: session, scratch: newItemLog(), unanswered: p.Unanswered}
+	r.severalChoices, r.noticed = map[string]bool{}, map[string]bool{}
 	defer r.sends.end()
 	r.result = &Result{Procedure: p.Name, Revision: p.Revision, Values: map[string]any{}}
 	r.result.Evidence = []job.Evidence{}
@@ -272,8 +275,10 @@ func (r *replay) emit(number int, output tool.Result, took time.Duration) {
 		call.ID += "." + strconv.Itoa(r.told) // the number comes more than once
 	}
 	r.OnEvent(event.Event{Kind: event.Result, Step: number, Call: call, Output: &output, Millis: took.Milliseconds()})
-	if len(r.notes) > 0 {
-		r.OnEvent(event.Event{Kind: event.Notice, Step: number, Text: r.mask(strings.Join(r.notes, "; "))})
+	// In a loop, the same note would come for every item.
+	if notice := r.mask(strings.Join(r.notes, "; ")); notice != "" && (!r.inLoop || !r.noticed[notice]) {
+		r.noticed[notice] = true
+		r.OnEvent(event.Event{Kind: event.Notice, Step: number, Text: notice})
 	}
 	r.notes = nil
 }

@@ -134,7 +134,9 @@ func (v Variable) node() *yaml.Node {
 }
 
 // needsVersion2 reports whether a step has something that the first format lacks.
-func (s Step) needsVersion2() bool { return actions[s.Action].flow || len(s.Sends) > 0 }
+func (s Step) needsVersion2() bool {
+	return actions[s.Action].flow || len(s.Sends) > 0 || s.Action == "table" && s.Optional
+}
 
 // Marshal writes a procedure as YAML.
 func (p *Procedure) Marshal() []byte {
