@@ -72,13 +72,17 @@ func (r *replay) choose(ctx context.Context, step Step) *browser.Result {
 	for _, value := range step.Values {
 		parts = append(parts, splitList(value)...)
 	}
-	if len(parts) <= len(step.Values) || aim.ProblemOf(result.Err) != aim.Unusable || !r.last.Sent || result.Write != browser.NoWrite {
+	if len(parts) <= len(step.Values) || aim.ProblemOf(result.Err) != aim.Unusable || result.Write != browser.NoWrite {
 		return result
 	}
 	for _, value := range step.Values {
 		r.severalChoices[value] = true
 	}
-	if result = r.session.Select(ctx, step.Subject, parts); result.Err != nil || result.Page == nil {
+	whole := result.Detail
+	if result = r.session.Select(ctx, step.Subject, parts); aim.ProblemOf(result.Err) == aim.Unusable {
+		result.Detail = whole + "; as several choices: " + result.Detail
+	}
+	if result.Err != nil || result.Page == nil {
 		return result
 	}
 	// In a menu that takes one choice, the last would have replaced the others.

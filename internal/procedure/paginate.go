@@ -114,7 +114,7 @@ func (r *replay) paginate(step *Step) error {
 		isLast := !state.hasNext || visit.number == step.Max
 		for again := true; again; {
 			if visits++; visits > maxPages {
-				return fmt.Errorf("the list goes on after %d pages, which is the limit; narrow it, or take its first pages with max:", maxPages)
+				return fmt.Errorf("the list goes on after %d pages, which is the limit; narrow it, or take only its first pages with max", maxPages)
 			}
 			wroteOutside := r.visitPage(step, visit, state)
 			if r.over() || isLast {
