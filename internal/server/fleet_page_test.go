@@ -31,7 +31,7 @@ func TestFleetPage(t *testing.T) {
 	reviewResults(t, p, c, q)
 	clickTwice(t, p, q)
 	operateTasks(t, p, q)
-	useWatches(t, p, c)
+	useWatches(p, c)
 }
 
 func endTask(p *person, q *fleet.Queue, outcome fleet.Outcome) int64 {
@@ -149,4 +149,19 @@ func operateTasks(t *testing.T, p *person, q *fleet.Queue) {
 	if tasks, err := q.List(t.Context(), fleet.Filter{After: 7}); err != nil || len(tasks) != 1 || tasks[0].State != fleet.Queued {
 		t.Errorf("the console added %+v, %v", tasks, err)
 	}
+
+	p.click("New task")
+	p.choose("What to do", "audit")
+	p.choose("Template", "basics")
+	p.fill("Address", "https://a.example/1\nhttps://a.example/2\n")
+	p.click("Queue it")
+	p.see("Audit with basics", "Its targets", "https://a.example/2")
+	p.click("Fleet")
+	p.click("New task")
+	p.choose("What to do", "act")
+	p.fill("Instruction", "Close issue 7")
+	p.fill("Address", "https://a.example/")
+	p.choose("Before it changes anything", "yes")
+	p.click("Queue it")
+	p.see("Close issue 7", "Its first write needs approval")
 }

@@ -5,11 +5,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
-	"testing"
 )
 
 // useWatches goes through the Watches page, with real checks of a page whose price it changes.
-func useWatches(t *testing.T, p *person, c *client) {
+func useWatches(p *person, c *client) {
 	var price atomic.Value
 	price.Store("1.299,00 €")
 	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

@@ -30,6 +30,9 @@ func (a *Added) String() string {
 	w := a.Watch
 	lines := []string{fmt.Sprintf("%s reads %s %s, and notifies %s %s.",
 		w.Name, cmp.Or(w.Procedure, w.URL), w.Often(), strings.Join(a.Notifies, " and "), w.Awaits())}
+	if w.Read != "" {
+		lines = append(lines, "Element: "+w.Read)
+	}
 	if a.Check != nil {
 		lines = append(lines, "Now: "+a.Check.Change())
 		lines = append(lines, a.Check.Warnings...)

@@ -62,8 +62,16 @@ func locateInBrowser(ctx context.Context, cfg *config.Config, spec *Spec) (step 
 func locate(page *locator.Page, example, near string) (procedure.Step, error) {
 	shown := patternOf(example)
 	holders := holdersOf(page, shown)
+	var section []locator.Sign
 	if near != "" {
 		holders = nearest(holders, near)
+	}
+	if near != "" && len(holders) > 1 { // a heading shares no element with its own section alone
+		section = []locator.Sign{{Key: "in", Value: locator.Pattern(near)}}
+		under := page.All(locator.Locator{Signs: section})
+		if kept := slices.DeleteFunc(slices.Clone(holders), func(n *snapshot.Node) bool { return !slices.Contains(under, n) }); len(kept) > 0 {
+			holders = kept
+		}
 	}
 	switch {
 	case len(holders) == 0 && near != "" && len(holdersOf(page, shown)) > 0:
@@ -74,7 +82,7 @@ func locate(page *locator.Page, example, near string) (procedure.Step, error) {
 		problem := fmt.Sprintf("the page shows %.100q in %d places: %s", example, len(holders), describePlaces(holders))
 		return procedure.Step{}, refuse("near", "%s. Name some text beside the right one with --near", problem).InForm("%s. Give some text beside the right one", problem)
 	}
-	for _, step := range waysToRead(page, holders[0], shown) {
+	for _, step := range waysToRead(page, holders[0], shown, section) {
 		escaped := procedure.Step{From: procedure.Escape(step.From), Match: procedure.Escape(step.Match)}
 		if found, err := procedure.Read(page, escaped, nil); err == nil && shown.MatchString(found.Values[0]) {
 			return step, nil
@@ -144,15 +152,9 @@ func describePlaces(holders []*snapshot.Node) string {
 
 // waysToRead lists steps that may read a holder, the most lasting first: by its row, by its own marks, by the words before it,
 // by its tag alone, and by whatever else surrounds it. None goes by a place in an order, which could come to mean another product.
-func waysToRead(page *locator.Page, holder *snapshot.Node, shown *regexp.Regexp) []procedure.Step {
+func waysToRead(page *locator.Page, holder *snapshot.Node, shown *regexp.Regexp, section []locator.Sign) []procedure.Step {
 	if page.Place(holder).Row >= 0 {
 		holder = holder.Closest(func(n *snapshot.Node) bool { return n.Parent == nil || n.Parent.Role() == "row" })
-	}
-	rowLabel := func(label string) string {
-		if shown.MatchString(label) || !strings.ContainsFunc(label, unicode.IsLetter) {
-			return ""
-		}
-		return locator.Pattern(label)
 	}
 	var byRow, byMarks, byWords, byTag, byOthers []procedure.Step
 	const maxClimb = 3
@@ -162,10 +164,12 @@ func waysToRead(page *locator.Page, holder *snapshot.Node, shown *regexp.Regexp)
 			continue
 		}
 		for _, l := range page.Nameless(n) {
-			if locator.Item(n) != nil && (page.Place(n).Row >= 0 || len(page.All(l)) > 1) {
-				for _, anchored := range page.Anchors(l, n, rowLabel) {
-					byRow = append(byRow, procedure.Step{From: anchored.String(), Match: match})
-				}
+			l.Signs = slices.Concat(l.Signs, section)
+			if !slices.Contains(page.All(l), n) {
+				continue
+			}
+			for _, anchored := range anchorsOf(page, l, n, shown) {
+				byRow = append(byRow, procedure.Step{From: anchored.String(), Match: match})
 			}
 			if step := (procedure.Step{From: l.String(), Match: match}); len(l.Signs) > 0 {
 				byMarks = append(byMarks, step)
@@ -174,6 +178,9 @@ func waysToRead(page *locator.Page, holder *snapshot.Node, shown *regexp.Regexp)
 			}
 		}
 		for _, pattern := range patternsFor(n.Text(), shown) {
+			if !isOnlyPlace(page, pattern.text) {
+				continue
+			}
 			if pattern.afterWords {
 				byWords = append(byWords, procedure.Step{Match: pattern.text})
 			} else if pattern.text != "("+anyNumber+")" { // which any number would fit
@@ -182,6 +189,52 @@ func waysToRead(page *locator.Page, holder *snapshot.Node, shown *regexp.Regexp)
 		}
 	}
 	return slices.Concat(byRow, byMarks, byWords, byTag, byOthers)
+}
+
+// isOnlyPlace reports whether a pattern fits the page once. Two places that show the same value today may not tomorrow.
+func isOnlyPlace(page *locator.Page, pattern string) bool {
+	found, err := procedure.Read(page, procedure.Step{Match: procedure.Escape(pattern), All: true}, nil)
+	return err == nil && len(found.Values) == 1
+}
+
+// anchorsOf ties a locator to the name of the node's row or card. A status or a badge would do as well today, but may pass to
+// another row, so the name is a heading, else a link, else the first text. Other texts only tell rows of one name apart.
+func anchorsOf(page *locator.Page, l locator.Locator, n *snapshot.Node, shown *regexp.Regexp) []locator.Locator {
+	item := locator.Item(n)
+	if item == nil {
+		return nil
+	}
+	isLabel := func(text string) bool {
+		return !shown.MatchString(text) && strings.ContainsFunc(text, unicode.IsLetter)
+	}
+	var names []string
+	for _, role := range []string{"heading", "link"} {
+		for holder, text := range item.Pieces() {
+			if around := holder.Closest(func(at *snapshot.Node) bool { return at.Role() == role }); around != nil && item.Contains(around) {
+				names = append(names, locator.Bare(text))
+			}
+		}
+	}
+	inTable := page.Place(n).Row >= 0
+	if inTable {
+		names = nil // a row's links are often its actions
+	}
+	if inTable || len(page.All(l)) > 1 {
+		names = append(names, locator.Labels(item)...)
+	}
+	at := slices.IndexFunc(names, isLabel)
+	if at < 0 {
+		return nil
+	}
+	if named := l.With("near", locator.Pattern(names[at])); page.Means(named, n) {
+		return []locator.Locator{named}
+	}
+	return page.Anchors(l, n, func(label string) string {
+		if !isLabel(label) {
+			return ""
+		}
+		return locator.Pattern(label)
+	})
 }
 
 // matchWithin gives the pattern that cuts the value out of an element's text. A holder with no other number is read whole,

@@ -22,6 +22,7 @@ func TestAnExampleLeadsToItsPlace(t *testing.T) {
 	card := func(name, price string) string {
 		return `<div class=card><h3>` + name + `</h3><span class=price>` + price + `</span></div>`
 	}
+	onSale := strings.NewReplacer("price", "sale").Replace
 	row := func(name, price string) string { return `<tr><td>` + name + `<td><b>` + price + `</b>` }
 	const table = `<table><tr><th>Item<th>Price`
 	cases := []struct{ name, example, near, now, later, want string }{
@@ -33,9 +34,14 @@ func TestAnExampleLeadsToItsPlace(t *testing.T) {
 		{"by the line above", "12", "", `<p>Holds 1.7 litres<dl><dt>Stock<dd>12<dt>Weight<dd>2</dl>`, `<dl><dt>Weight<dd>2<dt>Stock<dd>3</dl>`, "3"},
 		{"by its card", "30", "", card("Pot", "12") + card("Kettle", "30"), card("Kettle", "28") + card("Pot", "30"), "28"},
 		{"by its row", "30", "", table + row("Pot", "12") + row("Kettle", "30"), table + row("Kettle", "28") + row("Pot", "30"), "28"},
+		{"not by its status", "30", "", table + "<th>Status" + row("Pot", "12<td>fine") + row("Kettle", "30<td>under review"),
+			table + "<th>Status" + row("Pot", "12<td>under review") + row("Kettle", "28<td>fine"), "28"},
+		{"not by a mark that moves on", "30", "", card("Pot", "12") + onSale(card("Kettle", "30")), onSale(card("Pot", "9")) + card("Kettle", "35"), "nothing on the page fits"},
 		{"a product that has gone", "30", "", card("Pot", "12") + card("Kettle", "30"), card("Pot", "12"), "nothing on the page fits"},
 		{"shown twice", "30", "", card("Pot", "30") + card("Kettle", "30"), "", `in 2 places: "Pot 30", "Kettle 30"`},
 		{"chosen by its neighbour", "30", "kettle", card("Pot", "30") + card("Kettle", "30"), card("Kettle", "28") + card("Pot", "30"), "28"},
+		{"chosen by its heading", "30", "Oslo", "<h2>Rome</h2>" + table + row("Kettle", "30") + "</table><h2>Oslo</h2>" + table + row("Kettle", "30"),
+			"<h2>Rome</h2>" + table + row("Kettle", "31") + "</table><h2>Oslo</h2>" + table + row("Kettle", "28"), "28"},
 		{"words", "sold out", "", `<p>Kettle<p class=stock>Sold out`, `<p>Kettle<p class=stock>3 in stock`, "3 in stock"},
 		{"only a part of another number", "7.4", "", `<p>27.40`, "", "not shown"},
 	}

@@ -42,7 +42,7 @@ func (w *Watch) changedNotice(check *Check) *Notice {
 
 func (w *Watch) metNotice(check *Check) *Notice {
 	subject := w.Name
-	if w.When.Value != onlyValue {
+	if w.When.Value != onlyValue && w.When.Value != w.Name {
 		subject += ": " + w.When.Value
 	}
 	return w.notice("met", subject+" "+w.When.String(), append([]string{check.Change()}, check.Warnings...)...)

@@ -5,7 +5,7 @@ import { ago, count } from '../ui/format';
 import { useLoad } from '../ui/hooks';
 import { Badge, Loaded } from '../ui/states';
 import { TaskAction } from './Post';
-import { canCancel, canRetry, states, type Task, workOf } from './types';
+import { canCancel, canRetry, states, type Task, verdictOf, workOf } from './types';
 
 const pageSize = 50;
 
@@ -28,8 +28,8 @@ function Row({ task, onChange }: { task: Task; onChange: () => void }) {
         {outcome && <small class="clip">{outcome}</small>}
       </div>
       <div class="row">
-        {task.verdict && <Badge>{task.verdict}</Badge>}
         <Badge tone={tone}>{state}</Badge>
+        {task.verdict && <Badge>{verdictOf(task)}</Badge>}
         {/* A task in review is decided on its own page, which shows what it would send. */}
         {canCancel(task) && <TaskAction task={task} verb="cancel" text="Cancel" onDone={onChange} />}
         {canRetry(task) && !task.review && <TaskAction task={task} verb="retry" text="Retry" onDone={onChange} />}

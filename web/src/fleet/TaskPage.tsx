@@ -11,7 +11,7 @@ import { Badge, Loaded, Problem, VerifiedBadge, Warning, Words } from '../ui/sta
 import { Facts, procedureName, variableLines } from './Facts';
 import { Found } from './TaskList';
 import { moment } from './time';
-import { canCancel, canRetry, questions, states, type Task, workOf, type Write } from './types';
+import { canCancel, canRetry, questions, states, type Task, verdictOf, workOf, type Write } from './types';
 
 const longestShown = 20_000;
 
@@ -108,7 +108,7 @@ function Details({ task, onChange }: { task: Task; onChange: () => void }) {
       <div class="row">
         <Badge tone={tone}>{state}</Badge>
         {task.state === 'succeeded' && <VerifiedBadge verified={task.result?.verified} />}
-        {task.verdict && <Badge>{task.verdict}</Badge>}
+        {task.verdict && <Badge>{verdictOf(task)}</Badge>}
       </div>
       {(task.reason ?? answer) && (
         <Card title={task.review === 'question' ? 'Question' : 'Result'} actions={run && <a href={at`#/runs/${run}`}>What the model saw</a>}>

@@ -48,3 +48,9 @@ export function workOf({ type, procedure, template, schema, instruction }: Api['
 export const canCancel = (task: Task) => task.state === 'queued' || task.state === 'running';
 
 export const canRetry = (task: Task) => task.state === 'failed' || task.state === 'cancelled' || task.review === 'unsure' || task.verdict === 'rejected';
+
+/** A person's word on a task that has ended. To accept a failure is only to have seen it. */
+export function verdictOf({ state, verdict }: Task): string {
+  if (verdict === 'rejected') return 'Result rejected';
+  return state === 'failed' ? 'Acknowledged' : 'Result accepted';
+}
