@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"mime"
 	"slices"
 	"strings"
 )
@@ -26,9 +27,13 @@ func runCheck(ctx context.Context, r *Request) *Refusal {
 }
 
 // Values gives the fields of the address's query and of the body, whole and with their secrets.
-// complete is false if the body holds more than they tell.
+// complete is false if the body may have further fields.
 func (r *Request) Values() (fields []Field, complete bool) {
-	return slices.Concat(QueryFields(r.URL), r.fields()), !r.isPartial()
+	complete = !r.Partial
+	if kind, settings, _ := mime.ParseMediaType(r.header("Content-Type")); strings.HasPrefix(kind, "multipart/") && len(r.Body) > 0 {
+		_, complete = partFields(r.Body, settings["boundary"]) // a file's content is never handed over, but its part is
+	}
+	return slices.Concat(QueryFields(r.URL), r.fields()), complete
 }
 
 // QueryFields gives the fields of an address's query, in order.

@@ -42,7 +42,7 @@ func TestAWriteIsComparedFieldByField(t *testing.T) {
 		"another amount":               {kind: json, body: `{"title":"Tea & cake","items":[{"sum":108.05}],"label":3,"password":"x"}`, fault: "items.0.sum is"},
 		"null":                         {kind: json, body: `{"title":"Tea & cake","items":[{"sum":1080.5}],"label":null,"password":"x"}`, fault: "label is empty"},
 		"nothing to choose":            {kind: form, body: "title=Tea+%26+cake&items.0.sum=1080.50&label=&password=x", label: " "},
-		"multipart":                    {kind: parts, body: part("title", "") + part("items.0.sum", "1080.50") + "--b--\r\n", fault: "title is empty; label is missing"},
+		"multipart":                    {kind: parts, body: part("title", "") + part("items.0.sum", "1080.50") + "--b--\r\n", request: guard.Request{Partial: true}, fault: "title is empty; label is missing"},
 		"a body that is partly hidden": {kind: parts, body: part("title", "Tea & cake"), request: guard.Request{Partial: true}},
 		"a GraphQL read":               {kind: json, body: `{"query":"{ me { id } }"}`},
 		"a heartbeat":                  {kind: form, body: "beat=1", request: guard.Request{Cause: guard.AfterAction}},

@@ -77,6 +77,8 @@ func (d *distiller) entered(e *event) (inputs []input) {
 			in.forms = append(in.forms, optionValues(n, in.value)...)
 			inputs = append(inputs, in)
 		}
+	case "upload":
+		inputs = append(inputs, own)
 	case "check":
 		own.ticks = true
 		inputs = append(inputs, own)
