@@ -90,6 +90,18 @@ func TestSavedProceduresAreReused(t *testing.T) {
 			t.Fatalf("%q arrived, and %+v", site.arrived(), outcome.Result)
 		}
 	})
+	t.Run("a replay that is partial is not told as done", func(t *testing.T) {
+		actor := llmtest.Script(llmtest.Call("procedure_count", `{}`), giveUp)
+		site, request := start(t, actor, judgeBy(allowAll))
+		_, err := procedure.Store{Home: cfg.Home}.SaveSource("count", []byte("version: 1\nunanswered: it takes counting\nsteps:\n- open: "+site.URL))
+		must(t, err)
+		outcome, err := Run(t.Context(), cfg, agent.Task{Text: "How many are there?", URL: site.URL}, request)
+		must(t, err)
+		record, err := os.ReadFile(strings.Replace(outcome.Trace, "llm_calls.jsonl", recordFile, 1))
+		if must(t, err); !strings.HasPrefix(lastText(actor), "failed: the steps ran, but") || !strings.Contains(string(record), "it takes counting") {
+			t.Fatalf("the model was told %s", lastText(actor))
+		}
+	})
 	t.Run("in a chat", func(t *testing.T) {
 		site, request := start(t, llmtest.Script(both, llmtest.Say("Both are gone.")), judgeBy(allowAll))
 		chat, err := OpenChat(t.Context(), cfg, "test", agent.History{}, nil, request)

@@ -7,6 +7,7 @@ import (
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/guard"
+	"github.com/errand/errand/internal/procedure/reuse"
 	"github.com/errand/errand/internal/textutil"
 )
 
@@ -26,7 +27,7 @@ func (t *turn) onEvent(e event.Event) {
 			shown.Kind = string(event.Progress) // of a list, page after page: only the latest is of interest
 		}
 	case event.Call:
-		if strings.HasPrefix(e.Call.Name, "browser_") || e.Call.Name == "collect_rows" {
+		if strings.HasPrefix(e.Call.Name, "browser_") || strings.HasPrefix(e.Call.Name, reuse.Prefix) || e.Call.Name == "collect_rows" {
 			t.showBrowser()
 		}
 		shown.Call, shown.Tool = e.Call.ID, e.Call.Name

@@ -95,7 +95,7 @@ func (c *call) look(ctx context.Context, replayed *procedure.Result, ranThrough 
 		recorded.Seen = append(slices.Clip(recorded.Seen), tool.Sighting{URL: session.Address(), Text: strings.Join(excerpts, "\n"), Excerpt: true})
 	}
 	if !ranThrough {
-		recorded.Outcome, recorded.Text = tool.Failed, "it did not get to its end: "+replayed.Reason
+		recorded.Outcome, recorded.Text = tool.Failed, "it did not end as done: "+replayed.Reason
 	}
 	end(recorded)
 

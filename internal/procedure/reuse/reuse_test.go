@@ -95,3 +95,19 @@ steps:
 		t.Errorf("long names became %s and %s", a, b)
 	}
 }
+
+func TestNoArgumentTakesThePersonsSecretElsewhere(t *testing.T) {
+	for _, start := range []string{"open: 'https://{{host}}/{{page}}'", "open: '{{host}}'", "{call: visit, with: {where: 'https://{{host}}'}}"} {
+		runner := runnerWith(t, map[string]string{
+			"claim": "version: 2\nvariables: {host: pay.example, page: new, password: {secret: true}}\nsteps:\n- " + start,
+			"visit": "version: 1\nvariables: {where: }\nsteps:\n- open: '{{where}}'",
+		})
+		runner.Getenv = func(name string) string { return map[string]string{"ERRAND_VAR_PASSWORD": "sesame"}[name] }
+		for host, refused := range map[string]bool{"pay.example": false, "other.example": true} {
+			err := runner.checkSites(Saved(runner.Store)[0], map[string]string{"host": host, "page": "old", "password": "sesame"})
+			if (err != nil) != refused {
+				t.Errorf("%s at %s: got %v", start, host, err)
+			}
+		}
+	}
+}

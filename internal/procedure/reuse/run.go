@@ -56,7 +56,7 @@ func (t *procedureTool) Spec() tool.Spec { return t.spec }
 func (t *procedureTool) Run(ctx context.Context, args json.RawMessage) tool.Result {
 	values, err := t.runner.bind(t.procedure, t.parameters, args)
 	if err == nil {
-		_, err = t.procedure.Named(values)
+		err = t.runner.checkSites(t.procedure, values)
 	}
 	if err != nil {
 		result := tool.Fail("bad arguments for %s, so nothing was done: %v", t.spec.Name, err)
@@ -116,7 +116,7 @@ func (c *call) conclude(ctx context.Context, replayed *procedure.Result) tool.Re
 	if c.last.Fatal != nil {
 		return c.last
 	}
-	ranThrough := replayed.Stop == nil && replayed.Status != job.Failed && len(replayed.Unsure) == 0
+	ranThrough := replayed.Status == job.Done
 	result := c.look(ctx, replayed, ranThrough)
 	result.Outcome, result.Halt, result.Summary = tool.Navigated, true, "procedure "+c.procedure.Name
 	if replayed.Wrote {
@@ -137,9 +137,9 @@ func (c *call) conclude(ctx context.Context, replayed *procedure.Result) tool.Re
 
 func (c *call) advice(replayed *procedure.Result) string {
 	if replayed.Wrote || len(replayed.Unsure) > 0 {
-		return "The steps before that were done, and a write has left, or may have: don't call it again, nor send that again. Go on from this page."
+		return "A write has left, or may have: don't call it again, nor send that again. Go on from this page."
 	}
-	return "The steps before that were done, and no change has been sent. Go on from this page."
+	return "No change has been sent. Go on from this page."
 }
 
 // account lists what the replay sent, read and saw.
@@ -167,9 +167,6 @@ func (c *call) account(replayed *procedure.Result) (lines []string) {
 	}
 	for _, line := range checked(replayed) {
 		lines = append(lines, "[checked] "+line)
-	}
-	if replayed.Stop == nil && replayed.Status == job.Partial {
-		lines = append(lines, "[note] "+replayed.Reason)
 	}
 	return lines
 }

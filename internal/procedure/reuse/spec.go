@@ -2,13 +2,16 @@ package reuse
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/browser/intercept"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/procedure/locator"
@@ -53,7 +56,7 @@ func (r *Runner) parametersOf(p *procedure.Procedure) (parameters []parameter) {
 		}
 	}
 	for _, v := range p.Variables {
-		isSet := r.Getenv("ERRAND_VAR_"+strings.ToUpper(v.Name)) != ""
+		isSet := r.fromEnvironment(v) != ""
 		param := parameter{Variable: v, signsIn: inSignIn[v.Name] && !elsewhere[v.Name]}
 		param.fixed = sites[v.Name] && (!v.Required || isSet)
 		fromTask := v.Default != "" && strings.Contains(locator.Fold(p.Task), locator.Fold(v.Default))
@@ -154,7 +157,7 @@ func (r *Runner) bind(p *procedure.Procedure, parameters []parameter, args json.
 		case has:
 		case param.needed:
 			missing = append(missing, param.Name)
-		case param.Required && r.Getenv("ERRAND_VAR_"+strings.ToUpper(param.Name)) == "":
+		case param.Required && r.fromEnvironment(param.Variable) == "":
 			given[param.Name] = "" // it only signs in, which a browser that is signed in skips
 		}
 	}
@@ -162,6 +165,37 @@ func (r *Runner) bind(p *procedure.Procedure, parameters []parameter, args json.
 		return nil, fmt.Errorf("give %s too; if the task has no such value, ask for it or work without the procedure", strings.Join(missing, ", "))
 	}
 	return p.Bind(given, r.Getenv)
+}
+
+// checkSites refuses values with which the steps could not get to their end. If a secret comes from the person's environment,
+// it also refuses those that lead to another site than the procedure would go to without them.
+func (r *Runner) checkSites(p *procedure.Procedure, values map[string]string) error {
+	named, err := p.Named(values)
+	usesOwnSecret := slices.ContainsFunc(p.Variables, func(v procedure.Variable) bool {
+		return v.Secret && values[v.Name] != "" && values[v.Name] == r.fromEnvironment(v)
+	})
+	if err != nil || !usesOwnSecret {
+		return err
+	}
+	unchosen := map[string]string{}
+	for _, v := range p.Variables {
+		unchosen[v.Name] = cmp.Or(r.fromEnvironment(v), v.Default, "0")
+		if path, _ := filepath.Abs(values[v.Name]); slices.Contains(named, path) {
+			unchosen[v.Name] = path // a file to upload, since the default may be gone
+		}
+	}
+	own, _ := p.Named(unchosen) // with an error there are none, and so every site is refused
+	for _, place := range named {
+		isOwn := func(other string) bool { return intercept.Origin(other) == intercept.Origin(place) }
+		if !filepath.IsAbs(place) && !slices.ContainsFunc(own, isOwn) {
+			return fmt.Errorf("it uses a secret of the user's, so no argument may lead it to %.200s", place)
+		}
+	}
+	return nil
+}
+
+func (r *Runner) fromEnvironment(v procedure.Variable) string {
+	return r.Getenv("ERRAND_VAR_" + strings.ToUpper(v.Name))
 }
 
 // textsOf reads arguments as text. A number stays as it was written, and null leaves one out.
