@@ -20,7 +20,8 @@ func TestConsole(t *testing.T) {
 	w := newWorld(t)
 	w.setUpModel()
 	c := w.serve()
-	p := openConsole(w, c.URL)
+	p := openConsole(w, c.URL+"/#token=stale")
+	p.see("its token has changed")
 	for _, wrong := range []string{"wrong", "“pasted” from a letter", c.URL + "/#token=%"} {
 		p.fill("Link or token", wrong)
 		p.wait(`!document.querySelector('[role=alert]')`)
