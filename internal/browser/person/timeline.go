@@ -148,7 +148,11 @@ func (t *Timeline) append(s Signal, a *Action) {
 		previous.Status = look.Status
 	}
 	t.actions = append(t.actions, a)
-	t.acted, t.scrolling = t.looks[len(t.looks)-1].Serial, scrolling{}
+	t.acted, t.scrolling.wheeled = t.looks[len(t.looks)-1].Serial, time.Time{}
+	// After a click that only missed, the scrolling before it is still needed.
+	if missed := a.Kind == Click && (a.Node == nil || !isControl(a.Node)); !missed {
+		t.scrolling = scrolling{}
+	}
 }
 
 // lookBefore is the latest look that was over when a signal's input came, or nil.

@@ -348,3 +348,18 @@ func TestShownFramesTabsAndEditors(t *testing.T) {
 	s.answers(p, "", "note", "bye")
 	s.wantSent("/act framed; /act shape; /act ready; /act bye; /act ready")
 }
+
+func TestScrollingIsAStepIfItLoadedTheTarget(t *testing.T) {
+	t.Parallel()
+	s := serve(t, map[string]string{"/": `<style>button {display: block; height: 60px}</style><div id=list></div><script>
+		const more = (from) => { for (let n = from; n < from + 20; n++) list.insertAdjacentHTML('beforeend', '<button id=b' + n + ' onclick="send(id)">Item ' + n + '</button>') };
+		more(0);
+		onscroll = () => innerHeight + scrollY > document.body.offsetHeight - 10 && list.children.length < 40 && (more(20), scrollBy(0, 200))</script>`})
+	h := s.show()
+	h.do(browser.Gesture{Kind: "wheel", X: 0.5, Y: 0.5, DeltaY: 2000})
+	at, blank := h.find("#b20"), browser.Gesture{X: 0.5, Y: 0.5}
+	h.do(button(blank, "down", 1), button(blank, "up", 1), button(at, "down", 1), button(at, "up", 1))
+	h.find("[role=status]")
+	s.answers(h.finish(`scroll bottom; click button "Item 20"`), "")
+	s.wantSent("/act b20")
+}
