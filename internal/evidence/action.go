@@ -125,21 +125,21 @@ func (a *Action) end(report Report) {
 	a.Report, a.Ended = report, true
 	answered := make([]bool, len(a.Writes))
 	for _, request := range report.Facts.Requests {
-		if !request.Write || request.Late {
+		if request.Late {
 			continue
 		}
 		at := -1
 		for i := range answered {
-			if at < 0 && !answered[i] && a.Writes[i].Endpoint() == request.Endpoint() {
+			if at < 0 && !answered[i] && a.Writes[i].isAnsweredBy(request) {
 				at = i
 			}
 		}
-		if at < 0 {
+		if at >= 0 {
+			answered[at] = true
+			a.Writes[at].takeAnswer(request)
+		} else if request.Write {
 			a.Writes = append(a.Writes, Write{Request: request})
-			continue
 		}
-		answered[at] = true
-		a.Writes[at].takeAnswer(request)
 	}
 	for i := range answered {
 		switch w := &a.Writes[i]; {
@@ -150,6 +150,12 @@ func (a *Action) end(report Report) {
 			w.Problem = report.Error
 		}
 	}
+}
+
+// isAnsweredBy pairs a write with its request in the browser's log. Only the gate knows that a GET writes,
+// as one that follows a confirm() does, and its query is then what tells it from a read.
+func (w *Write) isAnsweredBy(request Request) bool {
+	return w.Endpoint() == request.Endpoint() && (request.Write || w.URL == request.URL)
 }
 
 func (w *Write) takeAnswer(answered Request) {

@@ -267,6 +267,22 @@ func TestADelayedSaveThatFailedIsOnRecord(t *testing.T) {
 	wantIn(t, b.Receipt().Writes[0].Fate(), "500")
 }
 
+func TestAGetThatWritesTakesItsOwnAnswer(t *testing.T) {
+	for status, wantFault := range map[int]bool{200: false, 403: true} {
+		b := open(t, Config{}, "Restore the page", nil)
+		ctx, end := b.Begin(t.Context(), 0, "", tool.Spec{})
+		restore := evidence.Request{Method: "GET", URL: "http://site.test/wiki?do=revert"}
+		b.NoteWrite(ctx, Write{Request: restore}, nil)
+		restore.Fate, restore.Status = evidence.Sent, status
+		result := shown("/wiki", tool.Changed, "Restored")
+		result.Facts.Requests = []evidence.Request{{Method: "GET", URL: "http://site.test/wiki?do=show", Fate: evidence.Sent, Status: 200}, restore}
+		end(result)
+		if fault := b.claim("Restored.", "Restored").Fault; (fault != "") != wantFault {
+			t.Errorf("after a %d the fault is %q", status, fault)
+		}
+	}
+}
+
 func TestCodeChecksAVerdict(t *testing.T) {
 	for name, c := range map[string]struct {
 		reply   string
