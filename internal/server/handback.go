@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/errand/errand/internal/job"
@@ -45,7 +46,11 @@ func (c *conversation) goOn(ctx context.Context, blocked *turn) error {
 	if err != nil {
 		return err
 	}
-	next.continues = blocked
+	next.setRules(blocked.rules)
+	next.continues, next.retries = blocked, slices.Clone(blocked.retries)
+	if blocked.job != nil {
+		next.retries = append(next.retries, blocked.job.Trace.ID())
+	}
 	_, err = c.begin(ctx, next)
 	return err
 }

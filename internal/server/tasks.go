@@ -131,12 +131,23 @@ func (s *Server) turnFor(task NewTask) (*turn, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.timeLimit = time.Duration(task.TimeLimit) * time.Second
-	t.cfg.Policy.Allow = append(t.cfg.Policy.Allow, task.Allow...) // the turn has settings of its own
-	if task.ReadOnly {
+	t.setRules(taskRules{allow: task.Allow, readOnly: task.ReadOnly, timeLimit: time.Duration(task.TimeLimit) * time.Second})
+	return t, nil
+}
+
+// taskRules are what a task's request adds to the settings. They also hold for the turn that continues it after a hand-back.
+type taskRules struct {
+	allow     []string
+	readOnly  bool
+	timeLimit time.Duration // or 0
+}
+
+func (t *turn) setRules(rules taskRules) {
+	t.rules = rules
+	t.cfg.Policy.Allow = append(t.cfg.Policy.Allow, rules.allow...) // the turn has settings of its own
+	if rules.readOnly {
 		t.cfg.Writes.Mode = guard.ReadOnly
 	}
-	return t, nil
 }
 
 // taskID is in two parts: one of the key, by which a retry finds its task, also after a restart of the daemon,
@@ -231,12 +242,12 @@ func (c *conversation) closeTaskTabs() {
 // timed stops a turn's work at its time limit, as Stop would, and has the result say so.
 func (t *turn) timed(work func(context.Context) (Event, error)) func(context.Context) (Event, error) {
 	return func(ctx context.Context) (Event, error) {
-		timer := time.AfterFunc(t.timeLimit, t.cancel)
+		timer := time.AfterFunc(t.rules.timeLimit, t.cancel)
 		end, err := work(ctx)
 		inTime := timer.Stop()
 		end.Result = resultOf(ctx, end, err)
 		if !inTime && end.Result.Cause == job.Interrupted {
-			end.Result.Cause, end.Result.Reason = job.TimeLimit, fmt.Sprintf("the task was stopped at its time limit of %s", t.timeLimit)
+			end.Result.Cause, end.Result.Reason = job.TimeLimit, fmt.Sprintf("the task was stopped at its time limit of %s", t.rules.timeLimit)
 		}
 		return end, nil
 	}

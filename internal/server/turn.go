@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -40,7 +39,7 @@ type turn struct {
 	mask      func(string) string
 	procedure *procedure.Procedure
 	files     []Attachment
-	timeLimit time.Duration // or 0
+	rules     taskRules
 
 	conversation *conversation
 	journal      *chatstore.Journal
@@ -53,7 +52,7 @@ type turn struct {
 	// shown is as much of the job's receipt as the events have told.
 	shown job.Receipt
 
-	// retries are the runs of the turns that this one replaces, and continues is the blocked turn that it takes up.
+	// retries are the runs whose writes this turn must not repeat, and continues is the blocked turn that it takes up.
 	retries   []string
 	continues *turn
 	// declined is set once the person has said no to an approval. The conversation's lock guards it.
@@ -118,7 +117,7 @@ func (t *turn) opening() Event {
 
 func (t *turn) run(ctx context.Context) Event {
 	work := map[string]func(context.Context) (Event, error){"chat": t.chat, "task": t.task, "ask": t.ask, "replay": t.replay}[t.Mode]
-	if t.timeLimit > 0 {
+	if t.rules.timeLimit > 0 {
 		work = t.timed(work)
 	}
 	if t.Mode != "chat" {
