@@ -38,3 +38,14 @@ func TestATaskKeepsItsRulesAfterAHandBack(t *testing.T) {
 	contains(t, w.lastInput(), "the very same request left")
 	w.wantReserved("Ada")
 }
+
+func TestAChatShowsTheBrowserOfAProcedure(t *testing.T) {
+	w := newWorld(t)
+	w.setUpModel()
+	w.must(w.home.WriteFile("procedures/look.yaml", []byte("version: 1\nsteps:\n  - open: "+w.shop+"/kettle\n")))
+	c := w.serve()
+	w.play(llmtest.Call("procedure_look", `{}`), llmtest.Say("It is open."))
+	turn := c.send("", server.Message{Text: "Look at " + w.shop})
+	c.await(turn, "end")
+	contains(t, c.want(200, "GET /v1/browsers", nil), turn.Conversation, "/kettle")
+}
