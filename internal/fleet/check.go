@@ -258,7 +258,7 @@ func (k *checker) checkScript(d *draft) error {
 // RefuseSecret is the refusal of a secret variable whose value was given in clear.
 func RefuseSecret(name string) error {
 	const problem = "%s is a secret, which would be stored and shown: "
-	return refuseField("vars."+name, problem+"give it as {{secret.NAME}}, or set ERRAND_VAR_%s for the daemon", name, strings.ToUpper(name)).
+	return refuseField("vars."+name, problem+"give it as {{secret.NAME}}, or set %s for the daemon", name, procedure.EnvName(name)).
 		InForm(problem+"add it to Secrets under Settings, and write {{secret.NAME}} here", name)
 }
 
@@ -314,7 +314,7 @@ func BindScript(p *procedure.Procedure, target string, vars map[string]string, g
 	}
 	secrets := map[string]string{}
 	for _, v := range p.Variables {
-		if name := "ERRAND_VAR_" + strings.ToUpper(v.Name); v.Secret && getenv != nil {
+		if name := procedure.EnvName(v.Name); v.Secret && getenv != nil {
 			secrets[name] = getenv(name)
 		} else if v.Secret {
 			secrets[name] = "{{secret.later}}"

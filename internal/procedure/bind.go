@@ -12,6 +12,9 @@ import (
 	"github.com/errand/errand/internal/guard"
 )
 
+// EnvName is the name of the environment variable that gives a variable its value.
+func EnvName(variable string) string { return "ERRAND_VAR_" + strings.ToUpper(variable) }
+
 // Bind gives every variable its value: the given one, else that of ERRAND_VAR_NAME, else its default.
 // Those in later are left out, for the caller to supply.
 func (p *Procedure) Bind(given map[string]string, getenv func(string) string, later ...string) (map[string]string, error) {
@@ -28,14 +31,14 @@ func (p *Procedure) Bind(given map[string]string, getenv func(string) string, la
 		if _, has := bound[v.Name]; has || slices.Contains(later, v.Name) {
 			continue
 		}
-		if value := getenv("ERRAND_VAR_" + strings.ToUpper(v.Name)); value != "" {
+		if value := getenv(EnvName(v.Name)); value != "" {
 			bound[v.Name] = value
 		} else if bound[v.Name] = v.Default; v.Required {
 			missing = append(missing, v.Name)
 		}
 	}
 	if len(missing) > 0 {
-		return nil, fmt.Errorf("%s needs a value for %s: give it as --var %s=VALUE or in ERRAND_VAR_%s", p.Name, strings.Join(missing, ", "), missing[0], strings.ToUpper(missing[0]))
+		return nil, fmt.Errorf("%s needs a value for %s: give it as --var %s=VALUE or in %s", p.Name, strings.Join(missing, ", "), missing[0], EnvName(missing[0]))
 	}
 	return bound, nil
 }

@@ -87,7 +87,7 @@ func (s *Server) describeProcedure(name string) Procedure {
 	described.Revision, described.Task = p.Revision, p.Task
 	described.Writes = append(described.Writes, p.Writes()...)
 	for _, v := range p.Variables {
-		required := v.Required && s.options.Config.Getenv("ERRAND_VAR_"+strings.ToUpper(v.Name)) == ""
+		required := v.Required && s.options.Config.Getenv(procedure.EnvName(v.Name)) == ""
 		described.Variables = append(described.Variables, Variable{Name: v.Name, Default: v.Default, Required: required, Secret: v.Secret, Description: v.Description})
 	}
 	described.Steps = append(described.Steps, p.Outline()...)

@@ -33,7 +33,7 @@ func (d *distiller) fill(e *event, at int) {
 			return
 		}
 		step.Value = d.declare(procedure.Variable{Required: true, Secret: true}, binding{value: value, wholeOnly: true}, "password")
-		d.note("the password is not stored: give it as --var %s=…, or as ERRAND_VAR_%s", strings.Trim(step.Value, "{}"), strings.ToUpper(strings.Trim(step.Value, "{}")))
+		d.note("the password is not stored: give it as --var %s=…, or as %s", strings.Trim(step.Value, "{}"), procedure.EnvName(strings.Trim(step.Value, "{}")))
 	case step.SignIn && d.bound(value) == nil:
 		labels := labelsOf(n)
 		if words := locator.Fold(strings.Join(labels, " ")); strings.Contains(words, "user") || strings.Contains(words, "login") {

@@ -195,7 +195,7 @@ func (r *Runner) checkSites(p *procedure.Procedure, values map[string]string) er
 }
 
 func (r *Runner) fromEnvironment(v procedure.Variable) string {
-	return r.Getenv("ERRAND_VAR_" + strings.ToUpper(v.Name))
+	return r.Getenv(procedure.EnvName(v.Name))
 }
 
 // textsOf reads arguments as text. A number stays as it was written, and null leaves one out.
