@@ -74,6 +74,10 @@ func (t *chatTools) add(ctx context.Context, args addArgs) tool.Result {
 		Every: args.Every, When: args.When, Decimal: args.Decimal,
 	}
 	return t.call(ctx, addSpec, "watch "+args.Name, func(s *Service) (string, error) {
+		// The procedure may sign in, and would then type the person's password at an address of the model's choice.
+		if args.Procedure != "" && args.URL != "" {
+			return "", refuse("url", "a procedure begins at its own address, so give either url or procedure")
+		}
 		added, err := s.Add(ctx, spec, AddOptions{Admit: t.admit})
 		if err != nil {
 			return "", err

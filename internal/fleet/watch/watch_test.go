@@ -307,3 +307,11 @@ func TestAWatchThatCannotWorkIsRefused(t *testing.T) {
 		t.Errorf("%+v", all)
 	}
 }
+
+func TestAModelCannotMoveAProcedureToAnotherSite(t *testing.T) {
+	tools := &chatTools{cfg: newRig(t, "").queue.Config}
+	result := tools.add(t.Context(), addArgs{Name: "moved", Procedure: "orders", URL: "https://other.test/"})
+	if !result.IsError() || !strings.Contains(result.Text, "either url or procedure") {
+		t.Errorf("%+v", result)
+	}
+}
