@@ -48,8 +48,10 @@ func Prove(ctx context.Context, cfg *config.Config, p *procedure.Procedure, valu
 	stopped, wasStopped := errors.AsType[*guard.Stopped](result.Err)
 	reachedWrite := wasStopped && stopped.EndsDryRun && declares(running.Load(), stopped.Request.Method, stopped.Request.URL)
 	proof := &Proof{Result: result, Proved: result.Status == job.Done || reachedWrite}
-	if !proof.Proved {
-		replayer.status = result.Status
+	if proof.Proved {
+		replayer.noteStatus(job.Done)
+	} else {
+		replayer.noteStatus(result.Status)
 	}
 	return proof, nil
 }

@@ -26,7 +26,8 @@ type Replayer struct {
 	job       *Job
 	procedure *procedure.Procedure
 	passes    int
-	status    job.Status
+	// status is that of all passes together. It is empty until one of them has been tried.
+	status job.Status
 	// kept is the result that the run's folder gets.
 	kept *procedure.Result
 }
@@ -62,15 +63,26 @@ func NewReplayer(cfg *config.Config, p *procedure.Procedure, request Request) (*
 	if err := j.begin(); err != nil {
 		return nil, err
 	}
-	return &Replayer{job: j, procedure: p, status: job.Done}, nil
+	return &Replayer{job: j, procedure: p}, nil
 }
 
 // Close ends the browser.
 func (r *Replayer) Close() {
 	if r.kept != nil {
-		r.job.keepResult(r.kept.WithReceipt())
+		result := r.kept.WithReceipt()
+		if result.Status == job.Done && r.status != job.Done {
+			result.Status, result.Reason = r.status, "some rows were not finished, or their output was not saved"
+		}
+		r.job.keepResult(result)
 	}
-	r.job.Close(string(r.status))
+	r.job.Close(string(cmp.Or(r.status, job.Failed)))
+}
+
+// noteStatus takes the status of a pass or a row. The job is done only if all of them are.
+func (r *Replayer) noteStatus(status job.Status) {
+	if r.status == "" || status != job.Done {
+		r.status = status
+	}
 }
 
 // admit refuses values with which the procedure could not get to its end, and opens the private addresses and files that they name.
@@ -121,7 +133,7 @@ func (r *Replayer) SaveRows(result *job.Result, rows []procedure.Record) {
 	result.Data = procedure.EncodeRecords(rows)
 	j.saveData(result, result.Data)
 	if result.Cause == job.StoreError {
-		r.status = result.Status
+		r.noteStatus(result.Status)
 	}
 	now, _ := j.work.current()
 	result.Files = now.Files
@@ -147,12 +159,10 @@ func (r *Replayer) pass(ctx context.Context, options procedure.Options) *Replaye
 		options.Model = func(ctx context.Context) (llm.Model, error) { return j.Model(ctx, models.Browse) }
 	}
 	replayed := &Replayed{Result: procedure.Replay(ctx, session, r.procedure, options), Trace: j.Trace.Path(), Journal: j.journalPath()}
-	if replayed.Status != job.Done || r.status == job.Done { // of many rows, one that failed
+	if r.kept == nil || r.kept.Status == job.Done || replayed.Status != job.Done { // of many rows, one that failed
 		r.kept = replayed.Result
 	}
-	if replayed.Status != job.Done {
-		r.status = replayed.Status
-	}
+	r.noteStatus(replayed.Status)
 	if replayed.Repaired != nil {
 		if err := r.keepRepairs(replayed); err != nil {
 			replayed.Warnings = append(replayed.Warnings, "the repair could not be saved: "+err.Error())

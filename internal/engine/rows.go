@@ -40,6 +40,7 @@ func (r *Replayer) AdmitRows(values map[string]string, rows *procedure.Rows, row
 			}
 		}
 	}
+	r.noteStatus(job.Done) // if the rows are only being checked, that is the whole job
 	return nil
 }
 
@@ -49,6 +50,14 @@ func (r *Replayer) Each(ctx context.Context, values map[string]string, rows *pro
 	if err := r.AdmitRows(values, rows, rowLog); err != nil {
 		return err
 	}
+	err := r.replayRows(ctx, values, rows, rowLog, report)
+	if err != nil && r.status == job.Done {
+		r.noteStatus(job.Partial)
+	}
+	return err
+}
+
+func (r *Replayer) replayRows(ctx context.Context, values map[string]string, rows *procedure.Rows, rowLog *procedure.RowLog, report func(RowReport)) error {
 	failures := 0
 	for _, row := range rows.Rows {
 		if state, answer := rowLog.State(row.Line); state != procedure.RowToDo {
@@ -58,6 +67,7 @@ func (r *Replayer) Each(ctx context.Context, values map[string]string, rows *pro
 			} else if result.Reason != "" {
 				result.Status = job.Partial
 			}
+			r.noteStatus(result.Status)
 			report(RowReport{Line: row.Line, State: state, Earlier: true, Replayed: &Replayed{Result: result}})
 			continue
 		}
