@@ -3,11 +3,9 @@ package engine
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
@@ -85,59 +83,4 @@ func maskAll(p *procedure.Procedure, notes []string, mask func(string) string) {
 	for _, text := range texts {
 		*text = mask(*text)
 	}
-}
-
-// Draft is a run's outcome with the procedure that it would make, which is not saved.
-type Draft struct {
-	*Outcome
-	Procedure *procedure.Procedure
-	// Notes say what a person should know before relying on it.
-	Notes []string
-	// Unfit says why there is none.
-	Unfit error
-}
-
-// RunAndDraft is Run, for a person who decides afterwards whether to keep a procedure. The model has every tool.
-func RunAndDraft(ctx context.Context, cfg *config.Config, task agent.Task, request Request) (*Draft, error) {
-	task, err := checkTask(task)
-	if err != nil {
-		return nil, err
-	}
-	recorder := &record.Recorder{StartURL: task.URL, Opened: request.Opened}
-	var outside atomic.Pointer[string]
-	request.adapt = func(tools []tool.Tool) []tool.Tool {
-		for i, t := range tools {
-			if tools[i] = (outsideTool{t, &outside}); t.Spec().Lane == "browser" {
-				tools[i] = recorder.Watch([]tool.Tool{t})[0]
-			}
-		}
-		return tools
-	}
-	stopRecording := recordTakeovers(ctx, recorder, &request)
-	outcome, err := Run(ctx, cfg, task, request)
-	stopRecording()
-	if err != nil {
-		return nil, err
-	}
-	draft := &Draft{Outcome: outcome}
-	if name := outside.Load(); name != nil && outcome.Status == job.Done {
-		draft.Unfit = fmt.Errorf("the run used %s, and a procedure has only the browser", *name)
-	} else {
-		draft.Procedure, draft.Notes, draft.Unfit = distil(cfg, recorder, "draft", task, outcome)
-	}
-	return draft, nil
-}
-
-// outsideTool notes a use that no step could repeat.
-type outsideTool struct {
-	tool.Tool
-	used *atomic.Pointer[string]
-}
-
-func (t outsideTool) Run(ctx context.Context, args json.RawMessage) tool.Result {
-	result := t.Tool.Run(ctx, args)
-	if !result.IsError() || !t.Spec().ReadOnly {
-		t.used.Store(new(t.Spec().Name))
-	}
-	return result
 }

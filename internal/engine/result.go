@@ -71,7 +71,7 @@ func ReadResult(dir string) (*job.Result, error) {
 // CrashedResult is what can be said of the run in a folder whose process died: which writes may have left.
 func CrashedResult(dir string) *job.Result {
 	result := &job.Result{Status: job.Failed, Evidence: []job.Evidence{}, Reason: "errand stopped before this run ended; an action under way may have taken effect"}
-	entries, err := guard.ReadJournal(filepath.Join(dir, "writes.jsonl"))
+	entries, err := guard.ReadJournal(filepath.Join(dir, journalFile))
 	if err != nil {
 		result.Warnings = []string{"its writes can't be listed: " + err.Error()}
 	}

@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/procedure"
 )
 
@@ -174,7 +174,7 @@ func (s *Server) saveProcedure(name string, revision Revision) (*procedure.Saved
 	if err != nil {
 		return nil, err
 	}
-	p, err := s.procedures().Load(filepath.Join(dir, draftFile))
+	p, err := engine.LoadDraft(s.options.Config, dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, huma.Error409Conflict("that run makes no procedure: only a task that was done with the browser alone does")
 	} else if err != nil {

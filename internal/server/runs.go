@@ -182,8 +182,7 @@ func (s *Server) getRun(ctx context.Context, in *byID) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, noDraft := os.Stat(filepath.Join(dir, draftFile))
-	run := &Run{Info: info, Turns: []Turn{}, Savable: noDraft == nil}
+	run := &Run{Info: info, Turns: []Turn{}, Savable: engine.HasDraft(dir)}
 	for i, call := range calls {
 		turn := Turn{Number: call.Number, Model: call.Model, Parent: call.Parent, Error: call.Error, Millis: call.Millis}
 		if call.Reply != nil {

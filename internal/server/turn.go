@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -25,11 +23,6 @@ import (
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/read"
 	"github.com/errand/errand/internal/textutil"
-)
-
-const (
-	// draftFile, in a run's folder, is the procedure that the run would make.
-	draftFile = "procedure.yaml"
 )
 
 // turn is the work on one message. Each has the settings of its moment, and a trace of its own.
@@ -268,7 +261,7 @@ func (t *turn) task(ctx context.Context) (Event, error) {
 	case draft.Unfit != nil:
 		end.Notes = []string{draft.Unfit.Error()}
 	default:
-		if err := os.WriteFile(filepath.Join(t.job.Trace.Dir(), draftFile), draft.Procedure.Marshal(), 0o600); err != nil {
+		if err := draft.Keep(); err != nil {
 			end.Notes = []string{err.Error()}
 		} else {
 			end.Savable, end.Notes = true, draft.Notes
