@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/errand/errand/internal/config"
@@ -28,7 +26,7 @@ func Prove(ctx context.Context, cfg *config.Config, p *procedure.Procedure, valu
 	var running atomic.Pointer[procedure.Step]
 	request.signsIn = func(write *guard.Request) bool {
 		step := running.Load()
-		return step != nil && step.SignIn && declares(step, write.Method, write.URL)
+		return step != nil && step.SignIn && procedure.Declares(step.Writes, write.Method, write.URL)
 	}
 	own := *cfg
 	own.Writes.Mode = stricter(guard.DryRun, cfg.Writes.Mode)
@@ -46,7 +44,7 @@ func Prove(ctx context.Context, cfg *config.Config, p *procedure.Procedure, valu
 		OnBegin: func(step procedure.Step) { running.Store(&step) },
 	})
 	stopped, wasStopped := errors.AsType[*guard.Stopped](result.Err)
-	reachedWrite := wasStopped && stopped.EndsDryRun && declares(running.Load(), stopped.Request.Method, stopped.Request.URL)
+	reachedWrite := wasStopped && stopped.EndsDryRun && procedure.Declares(running.Load().Writes, stopped.Request.Method, stopped.Request.URL)
 	proof := &Proof{Result: result, Proved: result.Status == job.Done || reachedWrite}
 	if proof.Proved {
 		replayer.noteStatus(job.Done)
@@ -54,12 +52,4 @@ func Prove(ctx context.Context, cfg *config.Config, p *procedure.Procedure, valu
 		replayer.noteStatus(result.Status)
 	}
 	return proof, nil
-}
-
-// declares reports whether a request is among the writes of a step, as OnBegin is told them.
-func declares(step *procedure.Step, method, address string) bool {
-	return slices.ContainsFunc(step.Writes, func(write string) bool {
-		declared, pattern, _ := strings.Cut(write, " ")
-		return declared == method && procedure.AddressFits(pattern, address)
-	})
 }

@@ -92,30 +92,6 @@ func (r *replay) onlyCutShort(step Step) bool {
 	return left && len(step.Writes) > 0 && !slices.ContainsFunc(r.last.Writes, func(write browser.SentWrite) bool { return write.Status >= 400 })
 }
 
-// checkWrites wants the first declared write to have gone through. The others may come or not.
-func (r *replay) checkWrites(step Step) error {
-	declared := map[browser.SentWrite]bool{}
-	for i, write := range step.Writes {
-		method, address, _ := strings.Cut(write, " ")
-		pattern, _ := r.values.expand(address, asAddressPattern)
-		seen := false
-		for _, sent := range r.last.Writes {
-			if sent.Method == method && AddressFits(pattern, sent.URL) {
-				seen, declared[sent] = seen || sent.Fate == browser.WriteSent, true
-			}
-		}
-		if !seen && i == 0 {
-			return fmt.Errorf("expected it to send %s %s, but no such request went through", method, pattern)
-		}
-	}
-	for _, sent := range r.last.Writes {
-		if address, _, _ := strings.Cut(sent.URL, "?"); !declared[sent] && step.Action != "fill" {
-			r.notes = append(r.notes, "sent "+sent.Method+" "+address+", which the step doesn't declare")
-		}
-	}
-	return nil
-}
-
 func asAddressPattern(value, before string) string { return locator.Literal(asAddress(value, before)) }
 
 // AddressFits reports whether an address has a pattern's site, if it names one, its path, and each of its query's values.

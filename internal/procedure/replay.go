@@ -216,12 +216,7 @@ func (r *replay) runStep(step Step) {
 	began := time.Now()
 	if r.OnBegin != nil {
 		told := step
-		told.Writes = nil
-		for _, write := range step.Writes {
-			method, address, _ := strings.Cut(write, " ")
-			pattern, _ := r.values.expand(address, asAddressPattern) // the step itself reports a value that won't do
-			told.Writes = append(told.Writes, method+" "+pattern)
-		}
+		told.Writes = r.declaredWrites(step)
 		r.OnBegin(told)
 	}
 	outcome, err := r.perform(step)

@@ -42,8 +42,8 @@ type sendCheck struct {
 
 // awaitedWrite is an entry of a step's writes with its fields, filled in.
 type awaitedWrite struct {
-	method, address string
-	fields          []wantedField
+	write  string
+	fields []wantedField
 }
 
 type wantedField struct {
@@ -58,10 +58,9 @@ func (r *replay) expectSends(step Step) {
 		return
 	}
 	var awaited []awaitedWrite
+	writes := r.declaredWrites(step)
 	for i, fields := range step.Sends {
-		method, address, _ := strings.Cut(step.Writes[i], " ")
-		pattern, _ := r.values.expand(address, asAddressPattern) // the step itself reports a value that won't do
-		awaited = append(awaited, awaitedWrite{method, pattern, r.wanted(fields)})
+		awaited = append(awaited, awaitedWrite{writes[i], r.wanted(fields)})
 	}
 	if !r.sends.installed && len(awaited) > 0 {
 		r.ctx, r.sends.installed = guard.WithCheck(r.ctx, r.sends.check), true
@@ -124,7 +123,7 @@ func (c *sendCheck) check(request *guard.Request) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	at := slices.IndexFunc(c.awaited, func(w awaitedWrite) bool { return w.method == request.Method && AddressFits(w.address, request.URL) })
+	at := slices.IndexFunc(c.awaited, func(w awaitedWrite) bool { return writeFits(w.write, request.Method, request.URL) })
 	if at < 0 || request.IsGraphQLQuery() {
 		return nil
 	}

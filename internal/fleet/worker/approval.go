@@ -57,7 +57,7 @@ func (a *attempt) Approve(ctx context.Context, question guard.Question) (guard.A
 	if write == nil {
 		return guard.No, errNoActions
 	}
-	if a.settings.Writes.Mode != guard.Confirm && declares(a.steps.Load().declared, write.Method, write.URL) {
+	if a.settings.Writes.Mode != guard.Confirm && procedure.Declares(a.steps.Load().declared, write.Method, write.URL) {
 		return guard.Once, nil
 	}
 	if err := a.awaitApproval(ctx, &fleet.Write{Shown: write.Shown, Fingerprint: write.Fingerprint}); err != nil {
@@ -102,13 +102,6 @@ func (a *attempt) beginStep(step procedure.Step) {
 	a.steps.Store(next)
 }
 
-func declares(patterns []string, method, address string) bool {
-	return slices.ContainsFunc(patterns, func(write string) bool {
-		declaredMethod, pattern, _ := strings.Cut(write, " ")
-		return declaredMethod == method && procedure.AddressFits(pattern, address)
-	})
-}
-
 // signsIn recognises the request of a step that signs in to an allowed target: one that the step declares or,
 // if it declares none, any to an allowed host.
 func (a *attempt) signsIn(r *guard.Request) bool {
@@ -119,7 +112,7 @@ func (a *attempt) signsIn(r *guard.Request) bool {
 	if len(step.Writes) == 0 {
 		return a.job.Guard.Rules().Allows(r.URL)
 	}
-	return declares(step.Writes, r.Method, r.URL)
+	return procedure.Declares(step.Writes, r.Method, r.URL)
 }
 
 func (a *attempt) wrote() bool { return a.job != nil && a.job.Guard.Wrote() }
