@@ -87,6 +87,19 @@ const (
 	WriteUnknown  WriteState = "unknown"  // it may or may not have taken effect
 )
 
+// StateOf says what became of a request that is a write.
+func StateOf(request evidence.Request) WriteState {
+	switch {
+	case request.Fate == evidence.Stopped:
+		return WriteStopped
+	case request.Fate == evidence.Unanswered:
+		return WriteUnknown
+	case request.Failed():
+		return WriteRejected
+	}
+	return WriteSent
+}
+
 // Fate is the state of a write with its status or reason, as a person reads it.
 func (w Write) Fate() string {
 	fate := string(w.State)

@@ -96,16 +96,7 @@ func describeFields(request evidence.Request, size int) string {
 // writeOf is a write as a receipt shows it.
 func writeOf(a *evidence.Action, w evidence.Write) job.Write {
 	write := job.Write{Action: describeAction(a), Method: w.Method, URL: w.URL, Fields: w.Fields, Status: w.Status, Reason: textutil.OneLine(w.Problem, 400)}
-	switch {
-	case w.Fate == evidence.Stopped:
-		write.State = job.WriteStopped
-	case w.Fate == evidence.Unanswered:
-		write.State = job.WriteUnknown
-	case w.Failed():
-		write.State = job.WriteRejected
-	default:
-		write.State = job.WriteSent
-	}
+	write.State = job.StateOf(w.Request)
 	if w.Refused {
 		write.Reason = (&Objection{Reason: write.Reason}).Error()
 	} else if w.Overruled && write.Reason == "" {

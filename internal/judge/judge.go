@@ -123,9 +123,6 @@ func (c *Case) Close(answered bool) {
 	}
 }
 
-// GivesVerdicts reports whether a claim of done goes to a model.
-func (j *Judge) GivesVerdicts() bool { return j.config.Verdicts }
-
 func (j *Judge) currentCase() *Case {
 	j.mu.Lock()
 	defer j.mu.Unlock()

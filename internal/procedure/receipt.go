@@ -25,7 +25,7 @@ func (r *replay) listWrites(step Step, requests []evidence.Request) {
 		if !request.Write {
 			continue
 		}
-		write := job.Write{Action: r.describe(step), Method: request.Method, URL: r.mask(request.URL), State: stateOf(request), Status: request.Status, Reason: r.mask(request.Problem)}
+		write := job.Write{Action: r.describe(step), Method: request.Method, URL: r.mask(request.URL), State: job.StateOf(request), Status: request.Status, Reason: r.mask(request.Problem)}
 		for _, field := range request.Fields {
 			write.Fields = append(write.Fields, evidence.Field{Name: field.Name, Value: r.mask(field.Value)})
 		}
@@ -42,18 +42,6 @@ func (r *replay) listWrites(step Step, requests []evidence.Request) {
 			list.unlisted++
 		}
 	}
-}
-
-func stateOf(request evidence.Request) job.WriteState {
-	switch {
-	case request.Fate == evidence.Stopped:
-		return job.WriteStopped
-	case request.Fate == evidence.Unanswered:
-		return job.WriteUnknown
-	case request.Failed():
-		return job.WriteRejected
-	}
-	return job.WriteSent
 }
 
 // WithReceipt gives the result as a run's would be: with its writes, and its downloads among its files.
