@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"sync"
 	"time"
 
@@ -153,23 +152,14 @@ func (c *conversation) refresh(ctx context.Context) {
 
 // catchUp ends a turn that a crash left open, and makes events of what `errand chat` has added. The caller has the claim.
 func (c *conversation) catchUp(ctx context.Context) (history agent.History, err error) {
-	if err := c.log.drain(ctx); err != nil {
+	last, err := c.log.last(ctx)
+	if err != nil {
 		return history, err
 	}
 	if history, err = c.chats.History(ctx, c.id); err != nil {
 		return history, err
 	}
-	last := Event{Kind: "end"}
-	id, err := c.chats.LastEvent(ctx, c.id)
-	if err != nil {
-		return history, err
-	}
-	if events, err := c.chats.Events(ctx, c.id, id-1); err != nil {
-		return history, err
-	} else if len(events) > 0 {
-		_ = json.Unmarshal(events[0].Data, &last) // it was written as JSON
-	}
-	if last.Kind != "end" {
+	if last.Kind != "" && last.Kind != "end" {
 		last = Event{Kind: "end", Messages: len(history.Messages), Result: failure("errand stopped before this turn ended; an action under way may have taken effect")}
 		c.log.add(last)
 	}

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -28,25 +27,19 @@ func (c *conversation) pastTurns(ctx context.Context) (turns []pastTurn, _ error
 	if err := c.log.drain(ctx); err != nil {
 		return nil, err
 	}
+	events, _, err := storedEvents(ctx, c.chats, c.id, 0)
 	position := 0
-	for after := 0; ; {
-		stored, err := c.chats.Events(ctx, c.id, after)
-		if err != nil || len(stored) == 0 {
-			return turns, err
-		}
-		for _, entry := range stored {
-			var event Event
-			_ = json.Unmarshal(entry.Data, &event) // it was written as JSON
-			switch after = entry.ID; {
-			case event.Kind == "message":
-				turns = append(turns, replace(turns, event.Replaces, position))
-			case event.Kind == "run" && len(turns) > 0:
-				turns[len(turns)-1].run = event.Run
-			case event.Kind == "end":
-				position = event.Messages
-			}
+	for _, event := range events {
+		switch {
+		case event.Kind == "message":
+			turns = append(turns, replace(turns, event.Replaces, position))
+		case event.Kind == "run" && len(turns) > 0:
+			turns[len(turns)-1].run = event.Run
+		case event.Kind == "end":
+			position = event.Messages
 		}
 	}
+	return turns, err
 }
 
 // replace marks the turns from a number on, if that is not 0, and gives the turn that comes next.

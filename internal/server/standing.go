@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/errand/errand/internal/job"
 )
@@ -21,26 +20,10 @@ func (s *Server) addStanding() {
 		if state := c.state(); state != "idle" {
 			return Standing{state}, nil
 		}
-		last, err := c.lastStored(ctx)
+		last, err := c.log.last(ctx)
 		if last.Result != nil && last.Result.Status == job.Blocked {
 			return Standing{"blocked"}, nil
 		}
 		return Standing{"idle"}, err
 	})
-}
-
-// lastStored gives the latest event, once all that were added are stored.
-func (c *conversation) lastStored(ctx context.Context) (last Event, err error) {
-	if err := c.log.drain(ctx); err != nil {
-		return last, err
-	}
-	id, err := c.chats.LastEvent(ctx, c.id)
-	if err != nil {
-		return last, err
-	}
-	events, err := c.chats.Events(ctx, c.id, id-1)
-	if err == nil && len(events) > 0 {
-		err = json.Unmarshal(events[0].Data, &last)
-	}
-	return last, err
 }

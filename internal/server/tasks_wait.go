@@ -2,14 +2,12 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/errand/errand/internal/chatstore"
 	"github.com/errand/errand/internal/job"
 )
 
@@ -92,21 +90,6 @@ func (p *taskProgress) view(answered string) *Task {
 	return &task
 }
 
-// storedEvents reads all of a conversation's events after an id, and gives the id of the last.
-func storedEvents(ctx context.Context, chats *chatstore.Store, id string, after int) (events []Event, last int, err error) {
-	for {
-		batch, err := chats.Events(ctx, id, after)
-		if err != nil || len(batch) == 0 {
-			return events, after, err
-		}
-		for _, stored := range batch {
-			var event Event
-			_ = json.Unmarshal(stored.Data, &event) // it was written as JSON
-			events, after = append(events, event), stored.ID
-		}
-	}
-}
-
 // readTask reads all that has happened so far. It ends a task that a crash has left open.
 func (c *conversation) readTask(ctx context.Context) (*taskProgress, error) {
 	c.refresh(ctx)
@@ -146,13 +129,6 @@ func (c *conversation) awaitTask(ctx context.Context, patience Patience, answere
 		return nil, huma.Error503ServiceUnavailable("errand is stopping; once it runs again, ask for task " + c.id)
 	}
 	return progress.view(answered), err
-}
-
-// changed gives a channel that closes at the next change in the store.
-func (l *eventLog) changed() <-chan struct{} {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.stored
 }
 
 func (s *Server) answerTask(ctx context.Context, in *struct {
