@@ -52,6 +52,8 @@ type Result struct {
 	Body string
 	// Value is what a script returned, as JSON.
 	Value string
+	// TabCount is how many tabs Tabs has listed.
+	TabCount int
 	// Err is the cause of a blocked or failed outcome.
 	Err   error
 	Write Write

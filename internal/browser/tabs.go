@@ -58,7 +58,7 @@ func (s *Session) Tabs(ctx context.Context) *Result {
 				lines[i] += " (current)"
 			}
 		}
-		a.result.Body = strings.Join(lines, "\n")
+		a.result.Body, a.result.TabCount = strings.Join(lines, "\n"), len(tabs)
 		return nil
 	})
 }

@@ -313,7 +313,7 @@ func (r *replay) tab(ctx context.Context, step Step) *browser.Result {
 		index, _ = strconv.Atoi(cmp.Or(step.Value, "-1"))
 		return r.session.CloseTab(ctx, index)
 	case "last":
-		index = strings.Count(r.session.Tabs(ctx).Body, "\n")
+		index = max(r.session.Tabs(ctx).TabCount-1, 0)
 	}
 	return r.session.SelectTab(ctx, index)
 }
