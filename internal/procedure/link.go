@@ -250,3 +250,12 @@ func freeName(wanted string, taken map[string]bool) string {
 	taken[name] = true
 	return name
 }
+
+// ParseBundle reads what Bundle has written: a procedure with all that it calls.
+func ParseBundle(name string, source []byte) (*Procedure, error) {
+	p, err := Parse(name, source)
+	if err != nil {
+		return nil, err
+	}
+	return p, p.Link(nil)
+}

@@ -39,10 +39,7 @@ type plan struct {
 // plan binds the procedure's variables. Without getenv, the secret ones that are not given get a placeholder.
 func (w *Watch) plan(getenv func(string) string) (*plan, error) {
 	name, _, _ := strings.Cut(cmp.Or(w.Procedure, w.Name), "@")
-	p, err := procedure.Parse(name, []byte(w.source))
-	if err == nil {
-		err = p.Link(nil) // its text has all that it calls
-	}
+	p, err := procedure.ParseBundle(name, []byte(w.source))
 	if err != nil {
 		return nil, err
 	}

@@ -19,10 +19,7 @@ import (
 
 // script replays the procedure as it was pinned. No model repairs it, since the result would be another version.
 func (a *attempt) script(ctx context.Context) report {
-	p, err := procedure.Parse(a.Task.Procedure, []byte(a.source))
-	if err == nil {
-		err = p.Link(nil) // its text has all that it calls
-	}
+	p, err := procedure.ParseBundle(a.Task.Procedure, []byte(a.source))
 	if err != nil {
 		return failure(permanentError{err})
 	}
