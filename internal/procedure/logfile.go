@@ -8,10 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"strings"
-
-	"github.com/errand/errand/internal/disk"
 )
 
 // logFile is a file of JSON lines that only grows. The logs of rows and of items are kept in one each.
@@ -61,43 +57,4 @@ func (l *logFile) close() {
 func digest(parts ...string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
 	return fmt.Sprintf("%x", sum[:12])
-}
-
-// progressPath gives the path, without an extension, under which a procedure keeps its progress with a subject, such as a file of rows.
-// Progress goes by the procedure's name, so that it outlasts a repair and a move. If another file of that name began it,
-// and is still there, this one gets progress of its own.
-func (s Store) progressPath(p *Procedure, subject string) (string, error) {
-	dir, err := s.Home.Dir("procedures", "progress")
-	if err != nil {
-		return "", err
-	}
-	name, _, _ := strings.Cut(strings.ToLower(p.Name), "@")
-	file := realPath(p.File)
-	if s.holds(p) {
-		file = realPath(s.Home.Path(current(name)))
-	}
-	byName, own := filepath.Join(dir, digest(name, subject)), filepath.Join(dir, digest(name, subject, unrevised(file)))
-	if exists(own + ".owner") {
-		return own, nil
-	}
-	path := byName
-	switch owner, _ := os.ReadFile(byName + ".owner"); {
-	case unrevised(string(owner)) == unrevised(file), len(owner) == 0 && exists(byName+".jsonl"): // an older errand noted no owner
-		return byName, nil
-	case exists(string(owner)):
-		path = own
-	}
-	return path, disk.Replace(path+".owner", []byte(file))
-}
-
-// unrevised is what the paths of a file and of its repaired revisions, such as bill.yaml and bill@2.yaml, have in common.
-func unrevised(path string) string {
-	dir, name := filepath.Split(path)
-	name, _, _ = strings.Cut(strings.TrimSuffix(name, filepath.Ext(name)), "@")
-	return dir + name
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
