@@ -40,10 +40,10 @@ var (
 type Recording struct {
 	session  *Session
 	instance *instance
-	// filmed says that the person sees the page only through the live view.
-	filmed bool
-	wake   chan struct{}
-	cancel context.CancelFunc
+	// inLiveView says that the person sees the page only through the live view.
+	inLiveView bool
+	wake       chan struct{}
+	cancel     context.CancelFunc
 	// done is closed when the goroutine has returned.
 	done    chan struct{}
 	version atomic.Int64
@@ -70,7 +70,7 @@ func (s *Session) Record(ctx context.Context) (*Recording, error) {
 	s.Follow(t.asLive())
 	r := &Recording{
 		session: s, instance: s.instance, wake: make(chan struct{}, 1), done: make(chan struct{}),
-		filmed: s.browser.options.Headless && !s.browser.options.Attached(), scripts: map[*target]*cdp.Call{},
+		inLiveView: s.browser.options.Headless && !s.browser.options.Attached(), scripts: map[*target]*cdp.Call{},
 	}
 	t.locked(func() {
 		s.recording, r.events = r, recordedEvents{tabs: map[*tab]*recordedTab{}, current: t}
@@ -102,7 +102,7 @@ func (r *Recording) attach(t *target) {
 	r.scripts[t] = t.send("Page.addScriptToEvaluateOnNewDocument", cdp.Params{"source": inject.Record, "worldName": isolatedWorld, "runImmediately": true})
 	// The person picks files in the system's own dialog, unless they can't see that.
 	t.send("Page.enable", cdp.Params{"enableFileChooserOpenedEvent": true})
-	t.send("Page.setInterceptFileChooserDialog", cdp.Params{"enabled": r.filmed})
+	t.send("Page.setInterceptFileChooserDialog", cdp.Params{"enabled": r.inLiveView})
 }
 
 // detach takes the script out again.
@@ -157,26 +157,26 @@ func (r *Recording) follow(ctx context.Context) {
 		r.takeSignals(ctx)
 		if began := time.Now(); began.Before(rested) {
 			due.Reset(rested.Sub(began))
-		} else if r.lookIfStirred(ctx) {
+		} else if r.lookIfDirty(ctx) {
 			rested = time.Now().Add(min(max(minLookGap, 2*time.Since(began)), time.Second))
 		}
 		r.session.callMu.unlock()
 	}
 }
 
-func (r *Recording) lookIfStirred(ctx context.Context) bool {
-	var stirred []*tab
+func (r *Recording) lookIfDirty(ctx context.Context) bool {
+	var dirty []*tab
 	r.locked(func() {
 		for t, state := range r.events.tabs {
-			if state.stirred && !t.closed {
-				stirred = append(stirred, t)
+			if state.dirty && !t.closed {
+				dirty = append(dirty, t)
 			}
 		}
 	})
-	for _, t := range stirred {
-		_ = r.look(ctx, t) // a page that can't be looked at now stirs again when it can
+	for _, t := range dirty {
+		_ = r.look(ctx, t) // a page that can't be looked at now is marked dirty again when it can
 	}
-	return len(stirred) > 0
+	return len(dirty) > 0
 }
 
 // takeSignals hands the signals so far to the timeline. The caller holds callMu.
@@ -204,11 +204,11 @@ func (r *Recording) takeSignals(ctx context.Context) {
 
 // look looks at a tab, and has the script number its elements. The caller holds callMu.
 func (r *Recording) look(ctx context.Context, t *tab) error {
-	t.locked(func() { r.events.tabs[t].stirred = false })
+	t.locked(func() { r.events.tabs[t].dirty = false })
 	frames := slices.DeleteFunc(t.liveFrames(true), func(f frame) bool { return f.isolated.id == 0 })
 	calls := make([]*cdp.Call, len(frames))
 	for i, f := range frames {
-		calls[i] = f.target.send("Runtime.evaluate", asNodes(recordCall(f, fmt.Sprintf("beginLook(%t)", r.filmed))))
+		calls[i] = f.target.send("Runtime.evaluate", asNodes(recordCall(f, fmt.Sprintf("beginLook(%t)", r.inLiveView))))
 	}
 	defer t.releaseObjects()
 	page, err := t.look(ctx, true)
@@ -265,11 +265,11 @@ func (r *Recording) end(cause error) {
 	if r.events.ended == nil {
 		r.events.ended = cause
 	}
-	r.stir()
+	r.wakeUp()
 }
 
-// stir wakes the goroutine.
-func (r *Recording) stir() {
+// wakeUp wakes the goroutine.
+func (r *Recording) wakeUp() {
 	select {
 	case r.wake <- struct{}{}:
 	default:

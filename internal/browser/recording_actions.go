@@ -163,7 +163,7 @@ func (r *Recording) findPaths(ctx context.Context, s queuedSignal) {
 
 // WantsFiles reports whether the page has opened a file chooser that the person can't see, and GiveFiles must answer.
 func (r *Recording) WantsFiles() (wants bool) {
-	r.locked(func() { wants = r.filmed && r.currentTab() != nil && r.currentTab().chooser != nil })
+	r.locked(func() { wants = r.inLiveView && r.currentTab() != nil && r.currentTab().chooser != nil })
 	return wants
 }
 

@@ -33,8 +33,8 @@ type recordedEvents struct {
 
 // recordedTab tells a person's navigations from the page's own.
 type recordedTab struct {
-	// stirred says that the page has changed since the last look.
-	stirred bool
+	// dirty says that the page has changed since the last look.
+	dirty bool
 	// history are the addresses that lead back from the present one, which is the last.
 	history []string
 	// started is the browser's name for the kind of navigation under way.
@@ -161,8 +161,8 @@ func (r *Recording) onBinding(source *target, call bindingCall) {
 	}
 	switch s.Kind {
 	case "stir":
-		state.stirred = true
-		r.stir()
+		state.dirty = true
+		r.wakeUp()
 	case "own":
 		state.movesItself = true
 	default:
@@ -173,8 +173,8 @@ func (r *Recording) onBinding(source *target, call bindingCall) {
 func (r *Recording) queue(t *tab, s queuedSignal) {
 	s.tab = t
 	r.stamp(&s.Signal, t)
-	r.events.queue, r.events.tabs[t].stirred = append(r.events.queue, s), true
-	r.stir()
+	r.events.queue, r.events.tabs[t].dirty = append(r.events.queue, s), true
+	r.wakeUp()
 }
 
 // stamp gives a signal its time and its tab.
@@ -228,7 +228,7 @@ func (r *Recording) onNavigation(t *tab, method string, e navigationEvent) {
 	case strings.HasPrefix(kind, "reload"):
 		signal, history = person.Signal{Kind: string(person.Reload)}, history[:len(history)-1]
 	}
-	*state = recordedTab{stirred: true, history: history}
+	*state = recordedTab{dirty: true, history: history}
 	if !own && !isPopupsFirst && isWebPage(asked) && e.Frame.Unreachable == "" {
 		r.queue(t, queuedSignal{Signal: signal})
 	}

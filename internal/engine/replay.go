@@ -20,7 +20,7 @@ import (
 type Replayer struct {
 	// NoModel stops at a step that only a model could repair.
 	NoModel bool
-	// Resumption says how loops go on from earlier replays. The engine fills in its Rehearsal and its Account.
+	// Resumption says how loops go on from earlier replays. The engine fills in its DryRun and its Account.
 	Resumption procedure.Resumption
 
 	job       *Job
@@ -119,7 +119,7 @@ func openItemLog(cfg *config.Config, p *procedure.Procedure, values map[string]s
 	if cfg.Writes.Mode == guard.ReadOnly {
 		return nil, nil
 	}
-	how.Rehearsal, how.Account = cfg.Writes.Mode == guard.DryRun, cfg.Browser.Profile
+	how.DryRun, how.Account = cfg.Writes.Mode == guard.DryRun, cfg.Browser.Profile
 	return procedure.Store{Home: cfg.Home}.OpenItemLog(p, values, how)
 }
 

@@ -20,7 +20,7 @@ func recordTakeovers(ctx context.Context, recorder *record.Recorder, request *Re
 			onStart(j)
 		}
 		session = j.Session
-		session.WhileTakenOver(func() func() { return recordStretch(ctx, session, recorder) })
+		session.WhileTakenOver(func() func() { return recordTakeover(ctx, session, recorder) })
 	}
 	return func() {
 		if session != nil {
@@ -29,8 +29,8 @@ func recordTakeovers(ctx context.Context, recorder *record.Recorder, request *Re
 	}
 }
 
-// recordStretch records a person from now until end is called.
-func recordStretch(ctx context.Context, session *browser.Session, recorder *record.Recorder) (end func()) {
+// recordTakeover records a person from now until end is called.
+func recordTakeover(ctx context.Context, session *browser.Session, recorder *record.Recorder) (end func()) {
 	beginning, cancel := context.WithCancel(ctx)
 	before := session.Handled()
 	var recording *browser.Recording
@@ -56,12 +56,12 @@ func recordStretch(ctx context.Context, session *browser.Session, recorder *reco
 		case recording == nil || missed || recording.Ended() != nil:
 			recorder.Refuse("not all of that could be recorded")
 		default:
-			addStretch(ctx, recording, recorder)
+			addTakeover(ctx, recording, recorder)
 		}
 	}
 }
 
-func addStretch(ctx context.Context, recording *browser.Recording, recorder *record.Recorder) {
+func addTakeover(ctx context.Context, recording *browser.Recording, recorder *record.Recorder) {
 	actions, err := recording.Actions(ctx)
 	if err != nil {
 		recorder.Refuse(err.Error())

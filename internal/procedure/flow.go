@@ -45,7 +45,7 @@ func (f *frame) number() int {
 }
 
 // over reports whether no further step is to be taken.
-func (r *replay) over() bool { return r.result.Stop != nil || r.held }
+func (r *replay) over() bool { return r.result.Stop != nil || r.blocked }
 
 // runBlock takes steps inside the running one, in the frame that adjust makes of the present one. Their repairs are kept in them.
 func (r *replay) runBlock(steps *[]Step, adjust func(*frame)) {
@@ -62,8 +62,8 @@ func (r *replay) runBlock(steps *[]Step, adjust func(*frame)) {
 // ownNames lets a block read values that are forgotten at its end.
 func (f *frame) ownNames() { f.values, f.lists = maps.Clone(f.values), maps.Clone(f.lists) }
 
-// steer takes a step that has steps inside it. It tells of itself before those do.
-func (r *replay) steer() {
+// runControlStep takes a step that has steps inside it. It tells of itself before those do.
+func (r *replay) runControlStep() {
 	// A pointer, since the repairs of inner steps must reach the block that is saved.
 	step := &r.steps[r.at]
 	var err error
@@ -82,7 +82,7 @@ func (r *replay) steer() {
 		r.tellFailure(*step)
 	}
 	// What follows a loop may count on all its items, as a checkout does on a full basket.
-	r.held = r.held || !r.inLoop && r.Items.hasDoubts()
+	r.blocked = r.blocked || !r.inLoop && r.Items.hasDoubts()
 }
 
 func (r *replay) branch(step *Step) error {

@@ -89,8 +89,8 @@ func loopKeys(p *Procedure) (keys []string) {
 	return keys
 }
 
-// readItemLog loads the log at a path. Nothing is written there before it is needed, and in a rehearsal never.
-func readItemLog(path string, p *Procedure, restart, rehearsal bool) (*ItemLog, error) {
+// readItemLog loads the log at a path. Nothing is written there before it is needed, and in a dry run never.
+func readItemLog(path string, p *Procedure, restart, dryRun bool) (*ItemLog, error) {
 	data, err := readLog(path)
 	if err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func readItemLog(path string, p *Procedure, restart, rehearsal bool) (*ItemLog, 
 	if err := l.load(path, data, head.Keys, restart); err != nil {
 		return nil, err
 	}
-	if rehearsal {
+	if dryRun {
 		return l, nil
 	}
 	if l.IsEmpty() && len(data) > 0 {

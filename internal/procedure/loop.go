@@ -97,7 +97,7 @@ func (run *loopRun) take(it *item, earlier *recogniser) error {
 	}
 	if entry.metIn = earlier; entry.State == RowUnsure {
 		if run.log != run.Items { // no record will tell of it
-			run.lack(fmt.Sprintf("%q was left out: %s", it.label, entry.Doubt))
+			run.markIncomplete(fmt.Sprintf("%q was left out: %s", it.label, entry.Doubt))
 		}
 		return nil
 	}
@@ -120,9 +120,9 @@ func (run *loopRun) do(it *item, before *itemEntry, earlier *recogniser) error {
 		return run.log.put(entry)
 	}
 	u := &unit{
-		begin:    func() error { return set(RowUnsure) },
-		takeBack: func() error { return set(untouched) },
-		always:   run.step.Remember != nil && *run.step.Remember,
+		begin:     func() error { return set(RowUnsure) },
+		undoBegin: func() error { return set(untouched) },
+		always:    run.step.Remember != nil && *run.step.Remember,
 	}
 	if !run.log.lasting {
 		u.outer = run.unit.beyondPage()

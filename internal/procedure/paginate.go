@@ -106,7 +106,7 @@ func (r *replay) paginate(step *Step) error {
 		}
 		// A list that grows in place may have numbered links too, which stay as they were.
 		if !state.hasNext && state.address != visit.address {
-			r.doubtEnd(next)
+			r.checkLastPage(next)
 		}
 		visit = &pageVisit{number: visit.number + 1, address: state.address, item: r.item, before: visit.lists, lists: map[string]list{}, loops: map[string]*seenItems{}}
 		numbers[state.content] = visit.number
@@ -152,7 +152,7 @@ func (r *replay) visitPage(step *Step, visit *pageVisit, state pageState) (wrote
 		}
 	})
 	if visit.movedUp && visit.leftOut {
-		r.lack("rows moved up from later pages as others were written, and were not collected; put collect inside the each")
+		r.markIncomplete("rows moved up from later pages as others were written, and were not collected; put collect inside the each")
 	}
 	return own.wrote
 }
@@ -181,7 +181,7 @@ func (r *replay) leave(step Step, next locator.Target, visit *pageVisit, was pag
 	case !now.hasNext && was.hasNext && !visit.wrote:
 		return now, fmt.Errorf("%s was there before the steps for page %d, and is not after them; %s", next, visit.number, advice)
 	case visit.shrank && now.hasNext:
-		r.lack(fmt.Sprintf("items left page %d as they were written and no others took their place, so the next page may begin too late; "+
+		r.markIncomplete(fmt.Sprintf("items left page %d as they were written and no others took their place, so the next page may begin too late; "+
 			"replay again for the rest, or end the page's steps with reload", visit.number))
 	}
 	return now, nil
@@ -221,13 +221,13 @@ func looksDisabled(n *snapshot.Node) bool {
 
 func isDisabledClass(class string) bool { return strings.HasSuffix(class, "disabled") }
 
-// doubtEnd keeps a target that fits nothing from passing for the end of a list whose markup says that it goes on.
-func (r *replay) doubtEnd(next locator.Target) {
+// checkLastPage keeps a target that fits nothing from passing for the end of a list whose markup says that it goes on.
+func (r *replay) checkLastPage(next locator.Target) {
 	if r.last.Result == nil || r.last.Result.Page == nil || r.last.Result.Page.URL != r.url {
 		return
 	}
 	if gap, found := r.last.Result.Facts.Gap(evidence.MorePages); found {
-		r.lack(fmt.Sprintf("the list seems to go on with %s, but no usable %s is there", gap.Detail, next))
+		r.markIncomplete(fmt.Sprintf("the list seems to go on with %s, but no usable %s is there", gap.Detail, next))
 	}
 }
 
@@ -239,8 +239,8 @@ func (r *replay) turnPage(step Step) bool {
 	return !r.over()
 }
 
-// lack makes a replay that reaches its end partial.
-func (r *replay) lack(reason string) {
+// markIncomplete makes a replay that reaches its end partial.
+func (r *replay) markIncomplete(reason string) {
 	if r.incomplete == "" {
 		r.incomplete = r.mask(reason)
 	}

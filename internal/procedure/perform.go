@@ -151,8 +151,8 @@ func (r *replay) touch(step Step) error {
 	return r.unit.touch()
 }
 
-// tally notices the writes that no action's result tells of: a late one, a beacon, one on a WebSocket or from a tab that closed.
-func (r *replay) tally(step Step) {
+// noteUnreportedWrites notices the writes that no action's result tells of: a late one, a beacon, one on a WebSocket or from a tab that closed.
+func (r *replay) noteUnreportedWrites(step Step) {
 	sent := r.session.WritesSent()
 	if r.touched && !step.SignIn && sent > r.sent {
 		r.result.Wrote = true

@@ -20,8 +20,8 @@ type Resumption struct {
 	Resume Resume
 	// Redo and MarkDone are the numbers of items that a person has looked up on the site.
 	Redo, MarkDone []int
-	// Rehearsal reads the progress and changes none of it, as befits a dry run.
-	Rehearsal bool
+	// DryRun reads the progress and changes none of it.
+	DryRun bool
 	// Account, such as the name of a profile, tells jobs apart that have the same values.
 	Account string
 	// Task, if not empty, makes the job one of its own, which shares nothing with any other, and is forgotten at its end.
@@ -103,8 +103,8 @@ func (j jobLog) open(p *Procedure, how Resumption) (*ItemLog, error) {
 	if err := j.followUnfinished(p, how); err != nil {
 		return nil, err
 	}
-	l, err := readItemLog(j.path(), p, how.Resume == Restart, how.Rehearsal)
-	if err != nil || how.Rehearsal {
+	l, err := readItemLog(j.path(), p, how.Resume == Restart, how.DryRun)
+	if err != nil || how.DryRun {
 		return l, err
 	}
 	openFile := l.prepare
@@ -124,7 +124,7 @@ func (j jobLog) open(p *Procedure, how Resumption) (*ItemLog, error) {
 // followUnfinished keeps a value that was corrected half-way through a job from making all its items new.
 func (j jobLog) followUnfinished(p *Procedure, how Resumption) error {
 	job, _ := os.ReadFile(j.notePath()) // most often there is none
-	if len(job) == 0 || string(job) == j.job || how.Resume == Restart || how.Rehearsal || exists(j.path()) {
+	if len(job) == 0 || string(job) == j.job || how.Resume == Restart || how.DryRun || exists(j.path()) {
 		return nil
 	}
 	unfinished := jobLog{j.base, string(job)}
@@ -141,14 +141,14 @@ func (j jobLog) followUnfinished(p *Procedure, how Resumption) error {
 
 // OpenItemLog gives the progress of the loops within the row at a line, or nil if the procedure keeps none.
 // The row log's lock covers it.
-func (l *RowLog) OpenItemLog(p *Procedure, line int, rehearsal bool) (*ItemLog, error) {
+func (l *RowLog) OpenItemLog(p *Procedure, line int, dryRun bool) (*ItemLog, error) {
 	if !p.KeepsProgress() {
 		return nil, nil
 	}
 	if err := os.MkdirAll(l.itemsDir, 0o700); err != nil {
 		return nil, err
 	}
-	return readItemLog(l.itemsPath(line), p, false, rehearsal)
+	return readItemLog(l.itemsPath(line), p, false, dryRun)
 }
 
 // Redo has the row at a line done again. Within a row that is unfinished, loops repeat only their unsure items.

@@ -145,8 +145,8 @@ type replay struct {
 	noticed map[string]bool
 	// scratch is the log of the loops that keep no progress.
 	scratch *ItemLog
-	// held is set once a loop has ended with unsure items.
-	held bool
+	// blocked is set once a loop has ended with unsure items.
+	blocked bool
 	// unanswered and incomplete say why the replay can be no more than partial.
 	unanswered, incomplete string
 	// taken counts the steps so far, and told the events of them.
@@ -167,7 +167,7 @@ func Replay(ctx context.Context, session *browser.Session, p *Procedure, options
 	}
 	err := checkLinked(p)
 	r.frame = frame{procedure: p, steps: cloneSteps(p.Steps), values: values{}, lists: map[string]list{}}
-	r.unit = &unit{begin: r.MayWrite, takeBack: r.WroteNothing}
+	r.unit = &unit{begin: r.MayWrite, undoBegin: r.WroteNothing}
 	r.hideSecrets(p)
 	maps.Copy(r.values, options.Values)
 	if err = cmp.Or(err, r.checkSecrets(p)); err != nil {
@@ -210,7 +210,7 @@ func (r *replay) runStep(step Step) {
 		return
 	}
 	if r.notes = nil; actions[step.Action].flow && step.Action != "collect" {
-		r.steer()
+		r.runControlStep()
 		return
 	}
 	began := time.Now()
@@ -228,7 +228,7 @@ func (r *replay) runStep(step Step) {
 			outcome, err = r.perform(step)
 		}
 	}
-	r.tally(step)
+	r.noteUnreportedWrites(step)
 	number, output := r.number(), tool.Result{Summary: r.describe(step), Text: outcome}
 	switch {
 	case errors.Is(err, errSkipped) && step.SignIn && !step.Optional:

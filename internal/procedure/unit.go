@@ -4,9 +4,9 @@ import "errors"
 
 // unit is a part of a replay that is done again, or not, as a whole: the replay itself, or an item of a loop that keeps progress.
 type unit struct {
-	// begin is called before its first input. takeBack undoes that while it has written nothing. Either may be nil.
-	begin, takeBack func() error
-	begun, wrote    bool
+	// begin is called before its first input. undoBegin undoes that while it has written nothing. Either may be nil.
+	begin, undoBegin func() error
+	begun, wrote     bool
 	// always makes any action count as a write.
 	always bool
 	// outer, if not nil, shares in all this, since the unit's own record ends with the replay.
@@ -38,8 +38,8 @@ func (u *unit) touch() error {
 // pause is for a unit in which a loop begins that keeps its own progress. A crash in that loop then leaves no doubt about the unit.
 func (u *unit) pause() (err error) {
 	for ; u != nil; u = u.outer {
-		if u.begun && !u.wrote && u.takeBack != nil {
-			err = errors.Join(err, u.takeBack())
+		if u.begun && !u.wrote && u.undoBegin != nil {
+			err = errors.Join(err, u.undoBegin())
 			u.begun = false
 		}
 	}

@@ -60,8 +60,8 @@ func (s *Server) closeBrowser(ctx context.Context, in *byName) error {
 	if err != nil {
 		return err
 	}
-	c.door.Lock()
-	defer c.door.Unlock()
+	c.turnMu.Lock()
+	defer c.turnMu.Unlock()
 	c.stop()
 	c.closeTabs()
 	return nil

@@ -215,8 +215,8 @@ func (s *Server) deleteConversation(ctx context.Context, in *byID) error {
 	if err != nil {
 		return err
 	}
-	c.door.Lock()
-	defer c.door.Unlock()
+	c.turnMu.Lock()
+	defer c.turnMu.Unlock()
 	c.stop()
 	if err := c.log.drain(ctx); err != nil {
 		return err

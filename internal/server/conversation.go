@@ -25,8 +25,8 @@ type conversation struct {
 	id     string
 	log    *eventLog
 	tabs   *pool.Lease
-	// door is held to begin a turn, and for whatever needs there to be none.
-	door sync.Mutex
+	// turnMu is held to begin a turn, and for whatever needs there to be none.
+	turnMu sync.Mutex
 
 	mu        sync.Mutex // guards the rest
 	current   *turn
@@ -77,8 +77,8 @@ func (c *conversation) stop() {
 
 // begin ends the turn under way, and starts t. It returns once t's message is stored.
 func (c *conversation) begin(ctx context.Context, t *turn) (_ *Accepted, err error) {
-	c.door.Lock()
-	defer c.door.Unlock()
+	c.turnMu.Lock()
+	defer c.turnMu.Unlock()
 	c.mu.Lock()
 	overtaken := t.continues != nil && t.continues != c.blocked
 	c.mu.Unlock()
@@ -139,8 +139,8 @@ func (c *conversation) end(t *turn, end Event) {
 
 // refresh brings the events up to date for a new viewer, unless a turn, here or in a terminal, is adding to them.
 func (c *conversation) refresh(ctx context.Context) {
-	c.door.Lock()
-	defer c.door.Unlock()
+	c.turnMu.Lock()
+	defer c.turnMu.Unlock()
 	if c.state() != "idle" {
 		return
 	}

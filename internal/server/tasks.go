@@ -44,22 +44,22 @@ type taskStarter struct {
 	begun []*turn // those that may still be under way
 }
 
-// Patience is how long a request waits for a task.
-type Patience struct {
+// WaitQuery is how long a request waits for a task.
+type WaitQuery struct {
 	Wait int `query:"wait" minimum:"0" maximum:"3600" doc:"Seconds to wait for the task to end or to need an answer; 240 unless given. The task goes on after that."`
 }
 
 // Resolve sets the default, which is under the five minutes at which Node's fetch gives up. A tag's default would also replace wait=0.
-func (p *Patience) Resolve(request huma.Context) []error {
+func (q *WaitQuery) Resolve(request huma.Context) []error {
 	if request.Query("wait") == "" {
-		p.Wait = 240
+		q.Wait = 240
 	}
 	return nil
 }
 
 func (s *Server) addTaskCalls() {
 	route(s, "POST /v1/tasks", "Run a task and wait for it", func(ctx context.Context, in *struct {
-		Patience
+		WaitQuery
 		Key  string `header:"Idempotency-Key" maxLength:"255" doc:"A request with the key of an earlier one starts nothing, and waits for that task."`
 		Body NewTask
 	}) (*Task, error) {
@@ -68,17 +68,17 @@ func (s *Server) addTaskCalls() {
 		if err != nil {
 			return nil, err
 		}
-		return c.awaitTask(ctx, in.Patience, "")
+		return c.awaitTask(ctx, in.WaitQuery, "")
 	})
 	route(s, "GET /v1/tasks/{id}", "Wait for a task", func(ctx context.Context, in *struct {
-		Patience
+		WaitQuery
 		ID string `path:"id"`
 	}) (*Task, error) {
 		c, err := s.task(ctx, in.ID)
 		if err != nil {
 			return nil, err
 		}
-		return c.awaitTask(ctx, in.Patience, "")
+		return c.awaitTask(ctx, in.WaitQuery, "")
 	})
 	route(s, "POST /v1/tasks/{id}/answer", "Answer a task and wait for it", s.answerTask)
 	route(s, "POST /v1/tasks/{id}/stop", "Stop a task", func(ctx context.Context, in *byID) (*Task, error) {
@@ -87,11 +87,11 @@ func (s *Server) addTaskCalls() {
 			return nil, err
 		}
 		// Once the task has ended, a turn under way is a person's own.
-		if task, err := c.awaitTask(ctx, Patience{}, ""); err != nil || task.State == taskEnded {
+		if task, err := c.awaitTask(ctx, WaitQuery{}, ""); err != nil || task.State == taskEnded {
 			return task, err
 		}
 		c.stop()
-		return c.awaitTask(ctx, Patience{}, "")
+		return c.awaitTask(ctx, WaitQuery{}, "")
 	})
 }
 
@@ -228,12 +228,12 @@ func (c *conversation) hasBegun(ctx context.Context) (bool, error) {
 
 // closeTaskTabs frees the tabs of a task that has ended. They stay for a person who is watching, or whom the task needs.
 func (c *conversation) closeTaskTabs() {
-	task, err := c.awaitTask(c.server.life, Patience{}, "")
+	task, err := c.awaitTask(c.server.life, WaitQuery{}, "")
 	if err != nil || task.Result == nil || task.Result.Status == job.Blocked || c.watched() {
 		return
 	}
-	c.door.Lock()
-	defer c.door.Unlock()
+	c.turnMu.Lock()
+	defer c.turnMu.Unlock()
 	if c.state() == "idle" {
 		c.closeTabs()
 	}

@@ -106,9 +106,9 @@ func (c *conversation) readOn(ctx context.Context, progress *taskProgress) (err 
 	return err
 }
 
-// awaitTask returns when the task has ended or needs an answer, or when the patience runs out.
-func (c *conversation) awaitTask(ctx context.Context, patience Patience, answered string) (*Task, error) {
-	timeUp := time.After(time.Duration(patience.Wait) * time.Second)
+// awaitTask returns when the task has ended or needs an answer, or when the wait is over.
+func (c *conversation) awaitTask(ctx context.Context, query WaitQuery, answered string) (*Task, error) {
+	timeUp := time.After(time.Duration(query.Wait) * time.Second)
 	stored := c.log.changed()
 	progress, err := c.readTask(ctx)
 	for err == nil && progress.view(answered).State == taskRunning {
@@ -132,7 +132,7 @@ func (c *conversation) awaitTask(ctx context.Context, patience Patience, answere
 }
 
 func (s *Server) answerTask(ctx context.Context, in *struct {
-	Patience
+	WaitQuery
 	ID   string `path:"id"`
 	Body TaskAnswer
 }) (*Task, error) {
@@ -160,5 +160,5 @@ func (s *Server) answerTask(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	return c.awaitTask(ctx, in.Patience, id)
+	return c.awaitTask(ctx, in.WaitQuery, id)
 }

@@ -19,8 +19,8 @@ var errNoProgress = errors.New("an earlier attempt has written, and this worker 
 func (a *attempt) openItemLog(ctx context.Context, p *procedure.Procedure, values map[string]string) (*procedure.ItemLog, error) {
 	mode := a.settings.Writes.Mode
 	items, err := procedure.Store{Home: a.settings.Home}.OpenItemLog(p, values, procedure.Resumption{
-		Task:      fmt.Sprint(a.Task.ID, " ", a.Task.Created.UnixMilli()),
-		Rehearsal: a.DryRun || mode == guard.DryRun || mode == guard.ReadOnly,
+		Task:   fmt.Sprint(a.Task.ID, " ", a.Task.Created.UnixMilli()),
+		DryRun: a.DryRun || mode == guard.DryRun || mode == guard.ReadOnly,
 	})
 	if items == nil || !items.IsEmpty() {
 		return items, err
