@@ -120,7 +120,7 @@ func TestExtensionInstallation(t *testing.T) {
 	if len(manifests()) < 3 {
 		t.Errorf("it registered in %q", manifests())
 	}
-	m.want(m.run(1, "extension", "status"), "unseen: no browser has called")
+	m.want(m.run(1, "extension", "status"), "unseen: the extension has not contacted errand")
 	check(t, os.WriteFile(filepath.Join(folder, "generated", "worker.js"), []byte("older"), 0o600))
 	m.want(m.run(1, "extension", "status"), "broken: the extension's files are not those of this errand")
 	m.want(m.run(2, "run", "--extension", "--profile", "work", "x"), "--extension and --profile don't go together")

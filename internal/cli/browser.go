@@ -70,6 +70,7 @@ func (a *app) browserCommand() *cobra.Command {
 	}
 	set := cmd.PersistentFlags() // apart from cobra's own --help, which may be meant for a verb
 	flags.register(set)
+	set.Lookup(string(guard.Confirm)).Usage = "stop each write with exit status 3, since this command can't ask you to confirm it"
 	set.StringVar(&flags.session, "session", "", "use the tabs and cookies of the session `NAME` (or $ERRAND_SESSION)")
 	set.StringSliceVar(&flags.only, "only", nil, "keep the session to `HOST` (repeatable)")
 	set.BoolVar(&flags.json, "json", false, "print JSON")

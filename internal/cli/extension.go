@@ -198,7 +198,7 @@ func inspectExtension(ctx context.Context, home config.Home) (extensionStatus, e
 	case time.Since(s.LastSeen) <= contactGap:
 		s.State, s.Detail = "asleep", fmt.Sprintf("it looks for work every 30 s, and last did %v ago", time.Since(s.LastSeen).Round(time.Second))
 	default:
-		s.State, s.Detail = "unseen", `no browser has called lately: open yours, and at chrome://extensions turn errand on, or "Load unpacked" the folder`
+		s.State, s.Detail = "unseen", `the extension has not contacted errand lately. Open chrome://extensions in your browser and turn errand on; if it isn't listed, choose "Load unpacked" and pick the folder`
 	}
 	return s, err
 }
@@ -219,7 +219,7 @@ func (a *app) extensionStatusCommand() *cobra.Command {
 			case asJSON:
 				err = a.printJSON(s)
 			case s.Folder == "":
-				fmt.Fprintln(a.Out, s.Detail)
+				fmt.Fprintf(a.Out, "%s: %s\n", s.State, s.Detail)
 			default:
 				fmt.Fprintf(a.Out, "%s: %s\nfolder: %s\nbrowsers: %s\n", s.State, s.Detail, s.Folder, strings.Join(s.Browsers, ", "))
 			}

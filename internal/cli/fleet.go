@@ -53,7 +53,7 @@ func (a *app) withFleet(do func(ctx context.Context, q *fleet.Queue, args []stri
 			err = do(cmd.Context(), q, args)
 		}
 		if errors.Is(err, fleet.ErrNotFound) {
-			return fmt.Errorf("%w; `errand fleet list`, `status` and `schedules` show what there is", err)
+			return fmt.Errorf("%w; see `errand fleet list` for tasks, `errand fleet schedules` for schedules and `errand fleet status` for slots and halted sites", err)
 		}
 		_, refused := errors.AsType[*fleet.Refusal](err)
 		if _, decided := errors.AsType[*exitError](err); err == nil || decided || refused {
@@ -70,6 +70,12 @@ func (a *app) fleetAddCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "add --type TYPE --target URL", Short: "Queue a task, now or on a schedule", Args: cobra.NoArgs,
+		Long: `Queue a task, now or on a schedule. It runs when errand serve is running. Each type needs one more flag:
+
+  script    --procedure     replay a procedure, with no model
+  act       --instruction   have a model do a task in the browser
+  extract   --schema        have a model turn the page into data
+  audit     --template      check pages, and list what is wrong with them`,
 		Example: `  errand fleet add --type script --procedure new-issue --target https://git.example.com --var title="Lid rattles" --key lid
   errand fleet add --type extract --schema products --target https://example.com/a --target https://example.com/b
   errand fleet add --type audit --template basics --target https://example.com --cron "0 6 * * *" --key morning
@@ -90,6 +96,8 @@ func (a *app) fleetAddCommand() *cobra.Command {
 				return err
 			} else if !created {
 				a.newPrinter().warn(fmt.Sprintf("nothing was added: task %d has the key %q already", task.ID, task.Key))
+			} else if served, err := q.HasWorker(ctx); err == nil && !served && !asJSON {
+				a.newPrinter().warn("no daemon is working on the queue, so the task waits: start one with `errand serve`")
 			}
 			return a.printOr(asJSON, task, "%s\n", describeTask(task))
 		}),
@@ -105,9 +113,9 @@ func (a *app) fleetAddCommand() *cobra.Command {
 	flags.StringVar(&spec.Key, "key", "", "name the task `KEY`, and add nothing if that key has been used before")
 	flags.IntVar(&spec.Priority, "priority", 0, "the priority `N`, from 1 (most urgent) to 4 (default 2)")
 	flags.IntVar(&spec.MaxSeconds, "max-seconds", 0, "stop an attempt after `N` seconds (default 120)")
-	flags.BoolVar(&spec.DryRun, "dry-run-required", false, "stop before the first write, and wait for that to be accepted")
+	flags.BoolVar(&spec.DryRun, "dry-run-required", false, "stop before the first write, and wait for errand fleet accept")
 	flags.StringSliceVar(&spec.Allow, "allow", nil, "let this task write to `HOST` (repeatable)")
-	flags.StringVar(&spec.Login, "login", "", "run it only in a slot that has the login `NAME`, or none for any slot (default: the login for the target's site)")
+	flags.StringVar(&spec.Login, "login", "", "run it only in a browser that has the login `NAME`; 'none' allows any browser (default: the login for the target's site)")
 	flags.StringVar(&spec.Pool, "pool", "", "run it in the pool `NAME`")
 	flags.StringVar(&cron, "cron", "", "add the task again and again on the cron `SCHEDULE`, in UTC; --key names the schedule")
 	flags.BoolVar(&asJSON, "json", false, "print the task as JSON")

@@ -27,13 +27,14 @@ func (a *app) fleetSchedulesCommand() *cobra.Command {
 				if err := q.RemoveSchedule(ctx, remove); err != nil {
 					return err
 				}
+				fmt.Fprintf(a.Err, "%s is removed\n", inline(remove, 80))
 			}
 			schedules, err := q.Schedules(ctx)
 			if err != nil {
 				return err
 			}
 			return listing[fleet.Schedule]{
-				none:    "There are no schedules yet: `errand fleet add --cron` makes one.",
+				none:    "There are no schedules: `errand fleet add --cron` makes one.",
 				columns: []string{"NAME", "CRON", "NEXT", "TYPE", "TARGET"},
 				row: func(s fleet.Schedule) []any {
 					target := cmp.Or(s.Task.Target, counted(len(s.Task.Targets), "target"))
@@ -42,7 +43,7 @@ func (a *app) fleetSchedulesCommand() *cobra.Command {
 			}.print(a, schedules, asJSON)
 		}),
 	}
-	cmd.Flags().StringVar(&remove, "remove", "", "remove the schedule of this `NAME` first")
+	cmd.Flags().StringVar(&remove, "remove", "", "remove the schedule `NAME`, and list the others")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print them as JSON")
 	return cmd
 }

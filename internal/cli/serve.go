@@ -60,7 +60,7 @@ func (a *app) serveCommand() *cobra.Command {
 			return d.Run(cmd.Context())
 		},
 	}
-	cmd.Flags().StringVar(&options.Listen, "listen", "", "the `address` of the console and the API (default "+server.DefaultAddress+", or a free port if that is taken)")
+	cmd.Flags().StringVar(&options.Listen, "listen", "", "serve the console and the API at `ADDRESS` (default "+server.DefaultAddress+", or a free port if that is taken)")
 	cmd.Flags().StringSliceVar(&options.Hosts, "allowed-hosts", nil, "more host `NAMES` that clients may use to reach the server, besides localhost")
 	cmd.Flags().BoolVar(&onDemand, "on-demand", false, "exit when idle, and make way for a newer errand")
 	_ = cmd.Flags().MarkHidden("on-demand")

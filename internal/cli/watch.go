@@ -30,7 +30,7 @@ func (a *app) withWatches(do func(ctx context.Context, s *watch.Service, args []
 	return a.withFleet(func(ctx context.Context, q *fleet.Queue, args []string) error {
 		err := do(ctx, watch.New(q), args)
 		if errors.Is(err, fleet.ErrNotFound) {
-			return &fleet.Refusal{Reason: err.Error() + "; `errand watch list` shows what there is"}
+			return &fleet.Refusal{Reason: err.Error() + "; `errand watch list` shows your watches"}
 		}
 		return err
 	})
@@ -100,15 +100,15 @@ Without a condition, you hear of every change. errand reads the page right away,
 		}),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&spec.URL, "url", "", "the `URL` of the page; with --procedure, where that begins")
-	flags.StringVar(&spec.Example, "example", "", "the value as the page shows it now, as `TEXT`")
-	flags.StringVar(&spec.Near, "near", "", "`TEXT` beside the example, if the example appears more than once")
-	flags.StringVar(&spec.Read, "read", "", "read the element that a CSS `SELECTOR`, or a procedure's target, names")
+	flags.StringVar(&spec.URL, "url", "", "the `URL` of the page to watch, or at which --procedure begins")
+	flags.StringVar(&spec.Example, "example", "", "watch the place where the page now shows `TEXT`")
+	flags.StringVar(&spec.Near, "near", "", "if the example appears more than once, take the one beside `TEXT`")
+	flags.StringVar(&spec.Read, "read", "", "watch the element with this CSS `SELECTOR`; a target as in a procedure works too")
 	flags.StringVar(&spec.Match, "match", "", "read what a regular expression `PATTERN` finds in the page, or in the element of --read")
 	flags.StringVar(&spec.Procedure, "procedure", "", "watch what a procedure reads: a `NAME`, NAME@REVISION or file, of which the watch keeps a copy")
 	flags.StringArrayVar(&vars, "var", nil, "give a variable its value, as `NAME=VALUE` (repeatable)")
 	flags.StringVar(&spec.Every, "every", "", "the `TIME` between checks, like 15m or 1d (default 1h)")
-	flags.StringVar(&spec.Cron, "cron", "", "check on this `schedule` instead, in UTC unless it begins like TZ=Europe/Oslo")
+	flags.StringVar(&spec.Cron, "cron", "", "check on the cron `SCHEDULE` instead of --every; times are UTC unless it begins with a zone, like TZ=Europe/Oslo")
 	when.register(cmd)
 	flags.StringVar(&spec.Decimal, "decimal", "", "the page's decimal `MARK`, a point or a comma, for numbers like 1.299")
 	flags.StringSliceVar(&spec.Notify, "notify", nil, "notify this `CHANNEL`, or desktop (default: the channels that take watches, or else the desktop)")

@@ -49,7 +49,7 @@ func locateInBrowser(ctx context.Context, cfg *config.Config, spec *Spec) (step 
 			return nil
 		})
 		if errors.Is(err, errNotShown) {
-			return refuse("example", "the page doesn't show %.100q: copy the value exactly as it stands there. A watch is not signed in unless it has a profile", spec.Example)
+			return refuse("example", "the page doesn't show %.100q: copy the value exactly as the page shows it. If the page needs a login, give the watch a profile", spec.Example)
 		} else if err != nil {
 			return err
 		}
