@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Api } from '../api/types';
 import { Attach, FileChips, pastedFiles, useUploads } from '../compose/attachments';
 import { maxCharacters, useMessageDraft } from '../compose/draft';
@@ -42,6 +42,11 @@ export function Composer({ conversation, placeholder, sending, onSend, onReplay,
     field.current?.focus();
   }, [suggestion]);
 
+  // A failure is shown until the person types again or turns to another chat.
+  const [failure, setFailure] = useState<string>();
+  useEffect(() => setFailure(undefined), [conversation.id]);
+  useEffect(() => setFailure(sending.error), [sending.error, sending.busy]);
+
   const send = async () => {
     await uploads.settled();
     const sent = draft.current();
@@ -68,9 +73,10 @@ export function Composer({ conversation, placeholder, sending, onSend, onReplay,
   };
   return (
     <div class="compose stack">
-      <Problem error={sending.error} />
+      <Problem error={failure} />
       <div
         class="composer"
+        onInput={() => setFailure(undefined)}
         onDragOver={(event) => event.dataTransfer?.types.includes('Files') && event.preventDefault()}
         onDrop={(event) => attach(event, [...(event.dataTransfer?.files ?? [])])}
       >

@@ -1,6 +1,6 @@
 import type { Api } from '../api/types';
 import type { Conversation } from '../chat/turns';
-import { changeDraft, forgetDraft, readDraft, useSharedDraft } from '../ui/drafts';
+import { changeDraft, forgetDraft, hasDraft, readDraft, useSharedDraft } from '../ui/drafts';
 
 /** The most that the API takes in one message. */
 export const maxCharacters = 20_000;
@@ -19,6 +19,8 @@ export const chatKey = (what: 'message' | 'model' | 'context', id: string | unde
 export function forgetChat(id: string) {
   for (const what of ['message', 'model', 'context'] as const) forgetDraft(chatKey(what, id));
 }
+
+export const hasUnsent = ({ id }: Conversation) => hasDraft(chatKey('message', id));
 
 /** The model for a chat's next message: the one chosen here, or else that of its last. Empty leaves it to the settings. */
 export function modelFor({ id, turns }: Pick<Conversation, 'id' | 'turns'>): string {

@@ -6,7 +6,7 @@ import { DataShape, useDataShape } from '../chat/DataShape';
 import { Thread } from '../chat/Thread';
 import { type Conversation, goOnWith } from '../chat/turns';
 import type { Host } from '../chat/TurnView';
-import { modelFor } from '../compose/draft';
+import { hasUnsent, modelFor } from '../compose/draft';
 import type { Replay } from '../procedures/ReplayDialog';
 import { Choice } from '../ui/controls';
 import { useAction } from '../ui/hooks';
@@ -113,7 +113,7 @@ export function PanelChat({ conversation, onSend, onReplay, picked, onPickedUp }
   return (
     <div class="chat">
       <Thread conversation={conversation} host={host}>
-        <Welcome context={context} onPick={(text) => sending.run(() => say(text))} />
+        <Welcome context={context} onPick={(text) => (hasUnsent(conversation) ? suggest({ text }) : sending.run(() => say(text)))} />
       </Thread>
       <Composer
         conversation={conversation}
