@@ -5,6 +5,8 @@ export type Request =
   | { type: 'daemon' }
   /** Lets the agent take a tab, and wakes the link to the daemon. Send it before each task. */
   | { type: 'give'; tabId: number }
+  /** Fails if errand is at work in a tab. */
+  | { type: 'free'; tabId: number }
   /** Has the badge tell when a chat waits for the person. Send it after each message. */
   | { type: 'watch'; conversation: string; daemon: Daemon }
   /** Says that the person has seen how a chat ended. */

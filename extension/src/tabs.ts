@@ -66,6 +66,12 @@ export async function take(client: string, wanted?: number): Promise<string> {
   }
 }
 
+/** Reports whether no client has a tab. One whose turn or daemon has just ended gets a moment to let go. */
+export async function comesFree(tabId: number): Promise<boolean> {
+  for (let waits = 0; state.held[tabId] && waits < 30; waits++) await new Promise((later) => setTimeout(later, 50));
+  return !state.held[tabId];
+}
+
 /** Marks a tab for the next client that takes offers. */
 export async function offer(tab: chrome.tabs.Tab, tabId: number, clients: string[]): Promise<void> {
   if (state.held[tabId] || state.offered[tabId]) return;

@@ -13,6 +13,7 @@ import * as tabs from './tabs';
 
 /** How long after its opening a tab counts as new to the fence. */
 const NEW_TAB_TIME = 3000;
+const BUSY = 'errand is already at work in that tab, for another chat or a command. Finish or stop that first, or use another tab.';
 
 let clients: string[] = [];
 const newTabs = new Set<number>();
@@ -42,6 +43,7 @@ async function answer(request: Request): Promise<unknown> {
     if ('url' in found) link.connect(true);
     return found;
   }
+  if (request.type === 'free' && !(await tabs.comesFree(request.tabId))) return { error: BUSY };
   if (request.type === 'give') await give(request.tabId);
   if (request.type === 'watch') await badge.watch(request.conversation, request.daemon);
   if (request.type === 'unwatch') await badge.unwatch(request.conversation);
@@ -56,7 +58,7 @@ async function give(tabId: number): Promise<void> {
 
 chrome.runtime.onMessage.addListener((request: Request, sender, reply) => {
   // Scripts that the panel puts into pages have this extension's id too, but not its origin.
-  if (sender.origin !== location.origin || !['daemon', 'give', 'watch', 'unwatch'].includes(request.type)) return false;
+  if (sender.origin !== location.origin || !['daemon', 'give', 'free', 'watch', 'unwatch'].includes(request.type)) return false;
   void answer(request).then(reply);
   return true;
 });

@@ -227,6 +227,9 @@ func (s *Session) take(ctx context.Context, which cdp.Params) (*tab, error) {
 	if refused, ok := errors.AsType[*cdp.Error](err); ok {
 		return nil, fmt.Errorf("the user's tab can't be controlled: %s", refused.Message)
 	}
+	if t == nil && err == nil && which != nil {
+		return nil, errors.New("the user's tab can't be controlled: another of errand's tasks is at work in it")
+	}
 	if t == nil {
 		return nil, err
 	}

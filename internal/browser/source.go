@@ -1,11 +1,13 @@
 package browser
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os"
 	"strings"
 
+	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/evidence"
 )
 
@@ -51,6 +53,9 @@ func (s *Session) CurrentSource(ctx context.Context) (*Source, *Result) {
 		if response.mime != "" && !strings.Contains(response.mime, "html") {
 			source.MediaType = response.mime
 			source.Data, err = response.responseBody(ctx)
+			if response.mime == "application/pdf" && !bytes.Contains(source.Data, []byte("%PDF-")) {
+				source.Data, err = a.tab.viewedFile(ctx)
+			}
 			return err
 		}
 		top, err := a.tab.holdFrame(ctx, a.tab.main.id)
@@ -61,4 +66,25 @@ func (s *Session) CurrentSource(ctx context.Context) (*Source, *Result) {
 		source.MediaType, source.Data = "text/html; charset=utf-8", []byte(html)
 		return err
 	})
+}
+
+// fetchOwnAddress gives the file at a page's address in Base64, from the cache if that has it.
+const fetchOwnAddress = `(async () => {
+	const response = await fetch(location.href, {cache: 'force-cache'});
+	if (!response.ok) throw new Error('the server answered HTTP ' + response.status);
+	const reader = new FileReader();
+	reader.readAsDataURL((await response.blob()).slice());
+	await new Promise((read) => (reader.onloadend = read));
+	return reader.result.split(',')[1];
+})()`
+
+// viewedFile gives the PDF that a tab shows. The browser's viewer takes the response, and leaves a page of its own as the body.
+func (t *tab) viewedFile(ctx context.Context) (file []byte, err error) {
+	var reply evaluation
+	params := cdp.Params{"expression": fetchOwnAddress, "awaitPromise": true, "returnByValue": true}
+	if err := t.root.call(ctx, "Runtime.evaluate", params, &reply); err != nil {
+		return nil, err
+	}
+	err = reply.decode(&file)
+	return file, err
 }

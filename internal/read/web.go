@@ -60,7 +60,7 @@ func (r *Reader) readWeb(ctx context.Context, address *url.URL, opts Options) (*
 		doc, err := r.render(ctx, address.String(), opts)
 		_, refused := errors.AsType[*guard.Refusal](err)
 		// A browser keeps some things to itself, such as a PDF in its viewer.
-		withheld := errors.Is(err, errNoRendering) && !errors.Is(err, ErrWall) && !refused || err == nil && len(doc.Blocks) == 0
+		withheld := errors.Is(err, errNoRendering) && !refused || err == nil && len(doc.Blocks) == 0
 		if !withheld {
 			return doc, err
 		}
@@ -89,6 +89,9 @@ func (r *Reader) render(ctx context.Context, address string, opts Options) (*Doc
 		return nil, err
 	}
 	response, err := r.Browser.Render(ctx, address)
+	if r.PreferBrowser && errors.Is(err, ErrWall) { // it has had the browser that it would be said to need
+		return nil, fmt.Errorf("cannot read %s: %w", secret.WithoutAccount(address), err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s %w: %w", secret.WithoutAccount(address), errNoRendering, err)
 	}

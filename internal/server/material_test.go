@@ -78,7 +78,7 @@ func TestQuestionsAboutFilesAndTabs(t *testing.T) {
 	receipt := c.attach("receipt.png", blankPicture())
 	question := server.Message{Mode: "ask", Text: "What did I pay?", Page: kettlePage, Files: []string{receipt.ID}}
 	reason := c.await(c.send(turn.Conversation, question), "end").Result.Reason
-	if contains(t, reason, "receipt.png", "vision"); strings.Contains(reason, "/receipt.png") {
+	if contains(t, reason, "receipt.png", "choose another model under the message field"); strings.Contains(reason, "/receipt.png") {
 		t.Errorf("the reason has a path: %s", reason)
 	}
 	w.addSettings("vision = true\n")
@@ -128,6 +128,24 @@ func TestMaterialIsEvidenceButNotThePersonsWord(t *testing.T) {
 	}
 	c.await(later, "end")
 	contains(t, w.lastInput(), "to an earlier message", "The order number is 88231")
+}
+
+func TestTheJudgeKnowsWhatWasSelected(t *testing.T) {
+	t.Setenv("ERRAND_JUDGE", "all")
+	w := newWorld(t)
+	judge := llmtest.Script(
+		llmtest.Say(`{"criteria":[{"kind":"answer","text":"The selected number is given"}]}`),
+		llmtest.Say(`{"criteria":[{"number":1,"verdict":"met","cite":[{"entry":1,"quote":"The order number is 88231"}]}]}`))
+	w.setUpModel()
+	w.addSettings(llmtest.Serve(t, llmtest.Chat, judge).Config("second") + "[routes]\njudge.models = ['second/fake-model']\n")
+	c := w.serve()
+	selected := server.NamedTab{Page: server.Page{URL: kettlePage.URL, Selection: "The order number is 88231."}}
+	w.play(finishWith("done", "It is 88231.", "The order number is 88231."))
+	result := c.await(c.send("", server.Message{Mode: "task", Text: "Which number is this?", Tabs: []server.NamedTab{selected}}), "end").Result
+	if !result.Verified {
+		t.Errorf("ended %+v", result)
+	}
+	contains(t, inputOf(judge.Requests()[0]), "has selected this text", "88231")
 }
 
 func TestAttachmentLimits(t *testing.T) {

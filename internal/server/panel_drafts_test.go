@@ -58,7 +58,7 @@ func TestPanelLosesNothing(t *testing.T) {
 	u.click("Send")
 	u.awaitTurns(1)
 	u.holds("Message", "")
-	u.showsAbove(shopTitle)
+	u.showsAbove(shopTitle, "prices.csv, image.png")
 	if contains(t, w.lastInput(), "Copper pot", "And the total?"); len(w.lastPictures()) != 1 {
 		t.Errorf("the model was shown %d pictures", len(w.lastPictures()))
 	}
@@ -107,7 +107,7 @@ func TestPanelLosesNothing(t *testing.T) {
 	u.holds("Model for this chat", "spare/fake-model")
 	u.choose("Model for this chat", "")
 
-	// With the panel closed, the badge tells of a card, also after the worker was stopped, and then of a question.
+	// With the panel closed, the badge tells of a card, and then of a question.
 	u.click("Task")
 	closed, answered := make(chan struct{}), make(chan struct{})
 	w.play(gated(closed, typeName("Ada")), gated(answered, llmtest.Call("ask_user", `{"question":"Which colour?","options":["Blue"]}`)))
@@ -130,7 +130,7 @@ func TestPanelLosesNothing(t *testing.T) {
 	u.click("Blue")
 	u.wantBadge("")
 
-	// A task that ends in need of the person keeps the badge until they have seen it.
+	// A task that ends in need of the person keeps the badge until they have seen it, also if the worker is stopped.
 	u.closePanel()
 	w.must(u.browser.StopWorker(ctx))
 	close(closed)
@@ -146,4 +146,31 @@ func TestPanelLosesNothing(t *testing.T) {
 	u.closePanel()
 	u.killDaemon()
 	u.wantBadge("")
+}
+
+func TestConsoleKeepsDrafts(t *testing.T) {
+	w := newWorld(t)
+	w.setUpModel()
+	w.must(w.home.WriteFile("procedures/look.yaml", []byte("version: 1\nname: look\ntask: Look at the kettle\nsteps:\n  - open: "+w.shop+"/kettle\n")))
+	c := w.serve()
+	p := openConsole(w, c.Link())
+	p.click("Chat")
+	p.fill("Message", "Half a thought")
+	p.paste(`data.items.add(new File(['Copper pot, 83'], 'prices.txt'))`)
+	p.wait(`!document.querySelector('.spinner') && named('Remove prices.txt')`)
+	p.reload()
+	p.holds("Message", "Half a thought")
+	p.wait(`named('Chat').checked && named('Remove prices.txt')`)
+	p.click("/ Prompts")
+	p.see("Look at the kettle")
+	p.check("console-composer")
+	p.press("Enter")
+	p.see("Replay look")
+	p.click("Cancel")
+
+	// With the daemon gone, the message stays where it is.
+	c.server.Close()
+	p.click("Send")
+	p.see("can’t be reached")
+	p.holds("Message", "Half a thought")
 }

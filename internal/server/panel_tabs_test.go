@@ -42,7 +42,6 @@ func newPanelUser(w *world) *panelUser {
 			fmt.Fprint(rw, "<!doctype html><meta charset=utf-8>"+text)
 		})
 	}
-	site.HandleFunc("/public.pdf", func(rw http.ResponseWriter, _ *http.Request) { fmt.Fprint(rw, manual) })
 	club := httptest.NewServer(site)
 	w.t.Cleanup(club.Close)
 	return &panelUser{person: &person{world: w}, browser: w.launch(), club: club.URL}
@@ -167,6 +166,14 @@ func TestPanelKeepsToItsTabs(t *testing.T) {
 	<-thinking
 	contains(t, w.lastInput(), "has selected this text", "within 60 days\n</data>", "now on 1", `heading "Summit kettle"`)
 
+	// Another chat can't have the tab meanwhile.
+	u.click("New chat")
+	u.click("Task")
+	u.say("Empty the form")
+	u.see("already at work in that tab")
+	u.click("History")
+	u.click("Is it cheaper than @Summit-kettle")
+
 	// The correction stays in the task's tab, also after a reload, and still has the selection.
 	u.click("Leave Summit kettle out")
 	u.turnTo(diary)
@@ -179,16 +186,23 @@ func TestPanelKeepsToItsTabs(t *testing.T) {
 	w.wantReserved("Cleo")
 	contains(t, w.lastInput(), "within 60 days\n</data>")
 
-	// web_fetch is signed in where the person is, says so where they are not, and still reads a PDF.
+	// So does a retry.
+	w.play(finishFor("Cleo"))
+	u.click("Retry")
+	u.awaitTurns(4)
+	contains(t, w.lastInput(), `heading "Harbour kettle"`)
+
+	// web_fetch is signed in where the person is, also for a PDF, and says so where they are not.
 	w.play(llmtest.Call("web_fetch", map[string]any{"url": u.club + "/orders"}), finishWith("blocked", "Please sign in."))
 	u.say("Look at " + u.club + "/orders")
-	u.awaitTurns(4)
-	contains(t, w.lastInput(), "failed: ", "a login page came instead")
+	u.awaitTurns(5)
+	contains(t, w.lastInput(), "failed: cannot read", "a login page came instead")
 	w.must(diary.Eval(ctx, `document.cookie = 'club=1'`, nil))
-	w.play(llmtest.Call("web_fetch", map[string]any{"url": u.club + "/orders"}), llmtest.Call("web_fetch", map[string]any{"url": u.club + "/public.pdf"}),
+	w.must(shop.Eval(ctx, `document.cookie = 'member=1'`, nil))
+	w.play(llmtest.Call("web_fetch", map[string]any{"url": u.club + "/orders"}), llmtest.Call("web_fetch", map[string]any{"url": w.shop + "/manual.pdf"}),
 		finishWith("done", "It is on its way.", "Order 5512 is on its way to you."))
 	u.click("Go on")
-	u.awaitTurns(5)
+	u.awaitTurns(6)
 	contains(t, w.lastInput(), "Order 5512", "Descale the kettle")
 
 	// With its tab closed, a task goes on in a new one, and never in the one that is being read.
@@ -196,7 +210,7 @@ func TestPanelKeepsToItsTabs(t *testing.T) {
 	u.see("Goes on in a new tab of its own")
 	w.play(typeName("Dan"), clickReserve(), finishFor("Dan"))
 	u.say("One for Dan too")
-	u.awaitTurns(6)
+	u.awaitTurns(7)
 	w.wantReserved("Cleo", "Dan")
 	u.see("Stays in Harbour kettle")
 	u.wantUnseen("Nobody is to read")
@@ -249,7 +263,8 @@ func TestPanelTakesSelections(t *testing.T) {
 	u.awaitTurns(3)
 	u.wantUnseen("costs €61")
 
-	pdf := u.openTab(u.club + "/public.pdf")
+	w.must(summit.Eval(ctx, `document.cookie = 'member=1'`, nil))
+	pdf := u.openTab(strings.Replace(w.shop, "localhost", "127.0.0.1", 1) + "/manual.pdf")
 	u.click("New chat")
 	u.see("Ask about this PDF")
 	w.must(pdf.Wait(ctx, `document.contentType === 'application/pdf'`))

@@ -47,6 +47,7 @@ var advice = []struct {
 	{regexp.MustCompile(`, which a person can give with --(http-auth and a secret for \S+|client-cert)`), ", which only errand's configuration file can give"},
 	{regexp.MustCompile(`; (to read it anyway, raise --max-bytes|to wait longer, raise --timeout|see --max-pictures)`), ""},
 	{regexp.MustCompile(` \(for UTF-16 without a byte order mark, pass --encoding utf-16le\)`), ""},
+	{regexp.MustCompile(`a model with vision could read it: (\S+) is not known to have vision; .* in config\.toml`), "$1 is not known to see pictures; choose another model under the message field"},
 	{regexp.MustCompile(`choose with --language among`), "it has"},
 	{regexp.MustCompile(`, or choose another --profile`), ""},
 	{regexp.MustCompile(`: give it as --var \S+ or in \w+`), ""},

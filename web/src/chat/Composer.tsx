@@ -44,8 +44,15 @@ export function Composer({ conversation, placeholder, sending, onSend, onReplay,
 
   // A failure is shown until the person types again or turns to another chat.
   const [failure, setFailure] = useState<string>();
-  useEffect(() => setFailure(undefined), [conversation.id]);
+  useEffect(() => {
+    setFailure(undefined);
+    field.current?.focus();
+  }, [conversation.id]);
   useEffect(() => setFailure(sending.error), [sending.error, sending.busy]);
+  const dismiss = () => {
+    setFailure(undefined);
+    uploads.dismiss();
+  };
 
   const send = async () => {
     await uploads.settled();
@@ -66,23 +73,24 @@ export function Composer({ conversation, placeholder, sending, onSend, onReplay,
     event.preventDefault();
     void submit();
   };
-  const attach = (event: Event, files: File[]) => {
+  const attach = (files: File[], event?: Event) => {
     if (files.length === 0) return;
-    event.preventDefault();
+    event?.preventDefault();
     uploads.add(files);
+    field.current?.focus();
   };
   return (
     <div class="compose stack">
       <Problem error={failure} />
       <div
         class="composer"
-        onInput={() => setFailure(undefined)}
+        onInput={dismiss}
         onDragOver={(event) => event.dataTransfer?.types.includes('Files') && event.preventDefault()}
-        onDrop={(event) => attach(event, [...(event.dataTransfer?.files ?? [])])}
+        onDrop={(event) => attach([...(event.dataTransfer?.files ?? [])], event)}
       >
         {menu.view}
         {above}
-        <FileChips draft={draft} uploads={uploads} />
+        <FileChips conversation={conversation} draft={draft} uploads={uploads} />
         <textarea
           ref={field}
           aria-label="Message"
@@ -90,12 +98,12 @@ export function Composer({ conversation, placeholder, sending, onSend, onReplay,
           placeholder={working ? 'Type to interrupt and change course…' : placeholder}
           value={draft.text}
           onKeyDown={onKeyDown}
-          onPaste={(event) => attach(event, pastedFiles(event.clipboardData))}
+          onPaste={(event) => attach(pastedFiles(event.clipboardData), event)}
           {...menu.fieldProps}
         />
         <div class="row">
           <div class="grow row">{children}</div>
-          <Attach onChoose={uploads.add} />
+          <Attach onChoose={attach} />
           {working && (
             <Button small icon="stop" onClick={halt}>
               Stop

@@ -1,6 +1,7 @@
 import { useRef, useState } from 'preact/hooks';
 import { api, ApiError, messageOf } from '../api/client';
 import type { Api } from '../api/types';
+import type { Conversation } from '../chat/turns';
 import { Button } from '../ui/controls';
 import { Icon } from '../ui/Icon';
 import { Problem } from '../ui/states';
@@ -56,6 +57,7 @@ export function useUploads(draft: MessageDraft) {
   const [refused, setRefused] = useState({ draftKey: '', reasons: [] as string[] });
   const [, render] = useState({});
   const own = () => [...all].filter((pending) => pending.draftKey === draft.key);
+  const dismiss = () => refused.reasons.length > 0 && setRefused({ draftKey: '', reasons: [] });
   const remove = (pending: Pending) => {
     all.delete(pending);
     render({});
@@ -80,13 +82,20 @@ export function useUploads(draft: MessageDraft) {
     await Promise.all(own().map((pending) => pending.done));
     const [failed] = own();
     if (failed) throw new Error(`“${failed.file.name}” is not attached yet. Try it again, or remove it.`);
-    setRefused({ draftKey: '', reasons: [] });
+    dismiss();
   };
-  return { pending: own(), refused: refused.draftKey === draft.key ? refused.reasons : [], add, remove, settled };
+  return { pending: own(), refused: refused.draftKey === draft.key ? refused.reasons : [], add, remove, settled, dismiss };
 }
 
-export function FileChips({ draft, uploads }: { draft: MessageDraft; uploads: ReturnType<typeof useUploads> }) {
+interface ChipsProps {
+  conversation: Conversation;
+  draft: MessageDraft;
+  uploads: ReturnType<typeof useUploads>;
+}
+
+export function FileChips({ conversation, draft, uploads }: ChipsProps) {
   const { pending, refused } = uploads;
+  const earlier = [...new Set(conversation.turns.flatMap((turn) => turn.message.files?.map((file) => file.name) ?? []))];
   const retry = (failed: Pending) => {
     uploads.remove(failed);
     uploads.add([failed.file]);
@@ -95,6 +104,7 @@ export function FileChips({ draft, uploads }: { draft: MessageDraft; uploads: Re
   return (
     <div class="chips">
       <Problem error={reasons.join('\n')} />
+      {earlier.length > 0 && <Chip icon="attach" text={earlier.join(', ')} detail="sent earlier" />}
       {draft.files.map(({ id, name, bytes }) => (
         <Chip key={id} icon="attach" text={name} detail={sizeOf(bytes)} removal={`Remove ${name}`} onRemove={() => draft.setFiles((files) => files.filter((file) => file.id !== id))} />
       ))}

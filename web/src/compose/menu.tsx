@@ -83,12 +83,11 @@ export function useMenu(field: RefObject<HTMLTextAreaElement | null>, draft: Mes
     if (event.key === 'Escape') show();
     else if (step && current) setPosition((position + step + shown.length) % shown.length);
     else if (picks && current) pick(current);
-    else if (picks && !load.data && !load.error) return (event.preventDefault(), true); // the list is on its way
-    else {
+    else if (!picks || load.data || load.error) {
       if (picks || ['ArrowLeft', 'ArrowRight', 'Home', 'End'].includes(event.key)) show();
       return false;
     }
-    event.preventDefault();
+    event.preventDefault(); // also while the list is on its way, or Enter would send half a mention
     return true;
   };
   const fieldProps = {

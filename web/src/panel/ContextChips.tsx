@@ -15,7 +15,8 @@ export function nounFor(tab: Tab): string {
 
 /** A title is the page's own text, and a message is the person's word: so a mention has a few words of it, and never an address. */
 function mentionOf(tab: Tab): string {
-  const words = titleOf(tab).match(/[\p{L}\p{M}\p{N}]+/gu) ?? ['tab'];
+  const [beforeSiteName = ''] = titleOf(tab).split(/ [-–—·|] /);
+  const words = beforeSiteName.match(/[\p{L}\p{M}\p{N}]+/gu) ?? ['tab'];
   return `@${[...words.slice(0, 3).join('-')].slice(0, 30).join('')} `;
 }
 

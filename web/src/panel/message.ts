@@ -5,7 +5,7 @@ import { type Conversation, stop, type Turn } from '../chat/turns';
 import type { Mode, Subject } from './context';
 import { recall } from './memory';
 import { capture, openTabs, sameSite, type Tab, tabById } from './tab';
-import { give } from './worker';
+import { checkFree, give } from './worker';
 
 export const maxNamed = 8;
 
@@ -36,7 +36,9 @@ async function task(conversation: Conversation, { tab, continues }: Subject, nam
   const page = tab && own ? { ...(tab.selection && (await capture(tab))), url: own.url, title: own.title } : startOf(continues);
   // A turn gives its tabs back as it ends, which must not undo these gifts.
   await stop(conversation);
-  for (const { id } of [...(own ? [own] : []), ...tabs]) if (id) await give(id);
+  const ids = [own, ...tabs].flatMap((one) => one?.id ?? []);
+  await Promise.all(ids.map(checkFree));
+  await Promise.all(ids.map(give));
   return { mode: 'task', extension: true, tab: own?.id, page, tabs };
 }
 

@@ -24,6 +24,8 @@ export function findDaemon(): Promise<Daemon> {
 /** Lets the agent work in a tab. */
 export const give = (tabId: number) => ask({ type: 'give', tabId }).then(unlessFailed);
 
+export const checkFree = (tabId: number) => ask({ type: 'free', tabId }).then(unlessFailed);
+
 /** Has the toolbar's badge tell when a chat waits for the person, also once the panel is closed. */
 export const watch = async (conversation: string) => daemon && ask({ type: 'watch', conversation, daemon });
 
