@@ -3,6 +3,7 @@
 import * as downloads from './downloads';
 import * as fence from './fence';
 import { type Call, type Command, emit } from './link';
+import { salvage } from './salvage';
 import { messageOf, save, state, tabsOf } from './state';
 import * as tabs from './tabs';
 
@@ -28,6 +29,7 @@ const browser: Record<string, (client: string, params: Params) => unknown> = {
     return { targetInfo: { title, url } };
   },
   'Relay.take': async (client, params) => ({ targetId: await tabs.take(client, params['tabId'] as number | undefined) }),
+  'Relay.salvage': (client, params) => salvage(client, params['tabId'] as number, params['loaded'] === true),
   'Relay.guard': (client, params) => {
     const guard = (state.guards[client] ??= { writes: false, hosts: [] });
     guard.writes = params['writes'] === true;

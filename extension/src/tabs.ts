@@ -4,6 +4,7 @@ import * as fence from './fence';
 import { mark, ownGroup, unmark } from './group';
 import { emitEvent } from './link';
 import { whyNot } from './refusals';
+import { lost } from './salvage';
 import { type Held, ignore, messageOf, save, state, tabsOf } from './state';
 
 /** Requests that wait for the engine's verdict, by tab. Chrome would send them all on detaching. */
@@ -164,6 +165,7 @@ export async function onDetach(tabId: number, reason: string): Promise<void> {
   // Chrome says only that the target closed. Another try has it give its reason.
   const complaint = await chrome.debugger.attach({ tabId }, '1.3').then(() => chrome.debugger.detach({ tabId }).then(() => 'the browser ended the link to it'), messageOf);
   const closed = complaint.includes('No tab with');
+  if (!closed && !held.given) lost.set(tabId, held.client);
   forget(tabId, held, closed ? '' : `can't be controlled any more: ${whyNot(tab.pendingUrl ?? tab.url ?? '', complaint)}`);
   if (!closed) await unmark(tabId, held.formerGroup);
 }
@@ -180,6 +182,7 @@ export async function onRegrouped(tabId: number): Promise<void> {
 }
 
 export function onRemoved(tabId: number): void {
+  lost.delete(tabId);
   if (!state.given.includes(tabId) && !state.offered[tabId]) return;
   state.given = state.given.filter((id) => id !== tabId);
   Reflect.deleteProperty(state.offered, tabId);

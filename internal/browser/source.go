@@ -1,7 +1,7 @@
 package browser
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -21,6 +21,35 @@ type Source struct {
 
 // Source opens an address and gives what is there. A wall is an error, and the result names it.
 func (s *Session) Source(ctx context.Context, address string) (*Source, *Result) {
+	if s.browser.options.Extension == nil {
+		return s.openSource(ctx, address)
+	}
+	// Chrome takes a tab from the extension as it goes to a PDF, so the tab's number is needed beforehand.
+	if listed := s.Tabs(ctx); listed.Err != nil {
+		return nil, listed
+	}
+	tabID := s.TabID()
+	source, result := s.openSource(ctx, address)
+	// The loss may also come just after the navigation has ended.
+	inViewer := result.Err == nil && (source.URL == "about:blank" || source.MediaType == "application/pdf")
+	if result.Wall != "" || result.Err == nil && !inViewer {
+		return source, result
+	}
+	var pdf struct {
+		URL  string
+		File []byte
+	}
+	salvage := func() error {
+		return s.instance.conn.Send("", "Relay.salvage", cdp.Params{"tabId": tabID, "loaded": inViewer}).Wait(ctx, &pdf)
+	}
+	if s.manage(ctx, salvage) != nil {
+		result.Err = cmp.Or(result.Err, errors.New("the browser keeps the file in its viewer"))
+		return nil, result
+	}
+	return &Source{URL: pdf.URL, Status: 200, MediaType: "application/pdf", Data: pdf.File}, &Result{Outcome: Navigated, Page: &PageState{URL: pdf.URL, SignedIn: true}}
+}
+
+func (s *Session) openSource(ctx context.Context, address string) (*Source, *Result) {
 	opened := s.Navigate(ctx, address)
 	source := &Source{URL: address, Status: 200}
 	if opened.Err != nil {
@@ -53,9 +82,6 @@ func (s *Session) CurrentSource(ctx context.Context) (*Source, *Result) {
 		if response.mime != "" && !strings.Contains(response.mime, "html") {
 			source.MediaType = response.mime
 			source.Data, err = response.responseBody(ctx)
-			if response.mime == "application/pdf" && !bytes.Contains(source.Data, []byte("%PDF-")) {
-				source.Data, err = a.tab.viewedFile(ctx)
-			}
 			return err
 		}
 		top, err := a.tab.holdFrame(ctx, a.tab.main.id)
@@ -66,25 +92,4 @@ func (s *Session) CurrentSource(ctx context.Context) (*Source, *Result) {
 		source.MediaType, source.Data = "text/html; charset=utf-8", []byte(html)
 		return err
 	})
-}
-
-// fetchOwnAddress gives the file at a page's address in Base64, from the cache if that has it.
-const fetchOwnAddress = `(async () => {
-	const response = await fetch(location.href, {cache: 'force-cache'});
-	if (!response.ok) throw new Error('the server answered HTTP ' + response.status);
-	const reader = new FileReader();
-	reader.readAsDataURL((await response.blob()).slice());
-	await new Promise((read) => (reader.onloadend = read));
-	return reader.result.split(',')[1];
-})()`
-
-// viewedFile gives the PDF that a tab shows. The browser's viewer takes the response, and leaves a page of its own as the body.
-func (t *tab) viewedFile(ctx context.Context) (file []byte, err error) {
-	var reply evaluation
-	params := cdp.Params{"expression": fetchOwnAddress, "awaitPromise": true, "returnByValue": true}
-	if err := t.root.call(ctx, "Runtime.evaluate", params, &reply); err != nil {
-		return nil, err
-	}
-	err = reply.decode(&file)
-	return file, err
 }

@@ -59,7 +59,7 @@ func (r *Reader) readWeb(ctx context.Context, address *url.URL, opts Options) (*
 	if r.PreferBrowser {
 		doc, err := r.render(ctx, address.String(), opts)
 		_, refused := errors.AsType[*guard.Refusal](err)
-		// A browser keeps some things to itself, such as a PDF in its viewer.
+		// A browser keeps some things to itself, such as a page that has another extension's frame.
 		withheld := errors.Is(err, errNoRendering) && !refused || err == nil && len(doc.Blocks) == 0
 		if !withheld {
 			return doc, err

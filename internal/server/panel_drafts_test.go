@@ -96,6 +96,13 @@ func TestPanelLosesNothing(t *testing.T) {
 	u.chooseItem("fresh-start")
 	u.holds("Message", "For a new chat")
 
+	u.click("/ Prompts")
+	u.wait(`document.querySelector('[role=listbox]')`)
+	u.clickIn(`document.querySelector('[role=option]:last-child')`, 0.5, 0.5)
+	u.see("/fresh-start")
+	u.check("panel-prompts")
+	u.click("Close")
+
 	// The chosen model answers, and stays with its chat. A long paste becomes a file.
 	u.paste(`data.setData('text/plain', 'Long text. '.repeat(2000))`)
 	u.click("Remove Pasted text.txt")

@@ -204,6 +204,7 @@ func TestPanelKeepsToItsTabs(t *testing.T) {
 	u.click("Go on")
 	u.awaitTurns(6)
 	contains(t, w.lastInput(), "Order 5512", "Descale the kettle")
+	w.must(u.browser.Wait(ctx, `chrome.tabs.query({url: ['*://*/manual.pdf', '*://*/orders']}).then((left) => left.length === 0)`))
 
 	// With its tab closed, a task goes on in a new one, and never in the one that is being read.
 	w.must(u.browser.Eval(ctx, fmt.Sprintf(`chrome.tabs.remove(%d)`, shop.TabID), nil))
