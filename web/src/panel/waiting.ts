@@ -14,10 +14,12 @@ export function useWaiting({ id, turns, working }: Conversation, shown: boolean)
     return () => chrome.storage.session.onChanged.removeListener(changed);
   }, []);
   const state = id && watched[id]?.state;
+  const seen = shown && turns.length > 0 && !working;
   useEffect(() => {
-    if (!id || turns.length === 0) return;
-    if (working && !state) void watch(id);
-    if (!working && shown && state === 'blocked') void unwatch(id);
-  }, [id, working, shown, state, turns.length > 0]);
+    if (id && working && !state) void watch(id);
+  }, [id, working, state]);
+  useEffect(() => {
+    if (id && seen) void unwatch(id);
+  }, [id, seen, turns.length]);
   return Object.keys(watched).find((other) => watched[other]?.state !== 'working' && (other !== id || !shown));
 }
