@@ -62,23 +62,32 @@ func browserOf(daemon *exec.Cmd) *os.Process {
 }
 
 // chaos has three daemons work through tasks that each send one order, while they and their browsers are killed.
+// Every other task is a script. The rest are done by a scripted model, under a scripted judge.
 func chaos(s *stage) {
 	target := &counter{orders: map[string]int{}}
 	site := httptest.NewServer(target)
 	defer site.Close()
 	check(os.WriteFile(filepath.Join(s.Config.Fleet.Registry, "procedures", "order.yaml"), []byte(ordering), 0o600))
 	ids := addAll(s.Queue, s.tasks, func(i int) fleet.Spec {
-		return fleet.Spec{Type: fleet.Script, Procedure: "order", Target: fmt.Sprint(site.URL, "/?id=", i), Key: strconv.Itoa(i), Local: true}
+		page, key := fmt.Sprint(site.URL, "/?id=", i), strconv.Itoa(i)
+		if i%2 == 0 {
+			return fleet.Spec{Type: fleet.Script, Procedure: "order", Target: page, Key: key, Local: true}
+		}
+		return fleet.Spec{Type: fleet.Act, Instruction: "Place one order", Target: page, Key: key, Allow: []string{"127.0.0.1"}}
 	})
+	providers := []*provider{startProvider(), startProvider(), startProvider()}
+	for _, p := range providers {
+		defer p.Close()
+	}
 	began := time.Now()
-	deaths := s.wreak()
+	deaths := s.wreak(providers)
 
 	// A person settles each review by looking at the site.
-	arrived, retried := 0, 0
+	accepted, retried := map[int64]bool{}, 0
 	for _, task := range must(s.List(ctx, fleet.Filter{State: fleet.Review, Limit: fleet.MaxListed})) {
 		if target.count(task.Key) > 0 {
 			must(s.Accept(ctx, task.ID, fleet.Answer{}))
-			arrived++
+			accepted[task.ID] = true
 		} else {
 			must(s.Retry(ctx, task.ID, fleet.Answer{}))
 			retried++
@@ -87,6 +96,7 @@ func chaos(s *stage) {
 	s.awaitIdle(200 * time.Millisecond)
 
 	lost, twice, unjournalled, attempts, longest := 0, 0, 0, 0, time.Duration(0)
+	verified, unverified := 0, 0
 	for i := range s.tasks {
 		task, journalled := must(s.Show(ctx, ids[i])), 0
 		for n, attempt := range task.Attempts {
@@ -100,11 +110,17 @@ func chaos(s *stage) {
 			lost++
 			fmt.Printf("task %d is %s after %d orders: %s\n", task.ID, task.State, sent, task.Reason)
 		}
+		if task.Assurance() == "verified" {
+			verified++
+		} else if task.Type == fleet.Act && task.State == fleet.Succeeded && !accepted[task.ID] {
+			unverified++
+		}
 		twice, unjournalled = twice+max(0, sent-1), unjournalled+max(0, sent-journalled)
 	}
 	fmt.Printf("%d tasks, %d attempts, %v; %d waited in review, of which %d had arrived; a dead worker's task ran again within %v\n",
-		s.tasks, attempts, time.Since(began).Round(time.Second), arrived+retried, arrived, longest.Round(time.Second))
-	if fmt.Printf("lost: %d; written twice: %d; written with no journal entry: %d\n", lost, twice, unjournalled); lost+twice+unjournalled > 0 {
+		s.tasks, attempts, time.Since(began).Round(time.Second), len(accepted)+retried, len(accepted), longest.Round(time.Second))
+	fmt.Printf("act tasks: %d, of which %d were verified, and %d succeeded with neither a verdict nor a person\n", s.tasks/2, verified, unverified)
+	if fmt.Printf("lost: %d; written twice: %d; written with no journal entry: %d\n", lost, twice, unjournalled); lost+twice+unjournalled+unverified > 0 {
 		panic("the fleet broke its promise; see " + s.dir)
 	}
 }
@@ -124,26 +140,37 @@ func deathAfter(deaths []death, attempt fleet.Attempt) time.Time {
 	return time.Time{}
 }
 
-// wreak kills something about every 15 tasks, until none is left to run.
+// wreak kills something every few tasks, until none is left to run. It prefers a daemon whose judge is reviewing a write.
 // Every other daemon comes back under a new name, so that its tasks are found only by their leases.
-func (s *stage) wreak() (deaths []death) {
+func (s *stage) wreak(providers []*provider) (deaths []death) {
 	names := []string{"a", "b", "c"}
-	daemons := []*exec.Cmd{s.serve("a"), s.serve("b"), s.serve("c")}
-	browsers, crashes := 0, 0
+	var daemons []*exec.Cmd
+	for i, name := range names {
+		daemons = append(daemons, s.serve(name, providers[i].env()...))
+	}
+	browsers, duringReviews, crashes := 0, 0, 0
 	for next := s.tasks - 10; ; time.Sleep(rand.N(400 * time.Millisecond)) {
 		n, at := s.counts(), rand.N(len(daemons))
 		if n != nil && n[fleet.Queued]+n[fleet.Running] == 0 {
-			fmt.Printf("killed with -9: %d workers, %d browsers; database restarts: %d\n", len(deaths), browsers, crashes)
+			fmt.Printf("killed with -9: %d workers, %d browsers, %d of them during a review; database restarts: %d\n", len(deaths), browsers, duringReviews, crashes)
 			return deaths
 		} else if n == nil || n[fleet.Queued] > next {
 			continue
 		}
-		next -= 1 + rand.N(30)
+		next -= 1 + rand.N(2*s.killEvery)
 		fmt.Fprintf(os.Stderr, "%d queued\r", n[fleet.Queued])
 		if s.postgres != nil && crashes == 0 && n[fleet.Queued] < s.tasks/2 {
 			check(s.postgres.Crash())
 			crashes++
-		} else if browser := browserOf(daemons[at]); browser != nil && rand.N(2) == 0 {
+			continue
+		}
+		// Every other kill waits for a review.
+		patience := time.Duration((len(deaths)+browsers)%2) * 15 * time.Second
+		if i := awaitReview(providers, patience); i >= 0 {
+			at = i
+			duringReviews++
+		}
+		if browser := browserOf(daemons[at]); browser != nil && rand.N(2) == 0 {
 			check(browser.Kill())
 			browsers++
 		} else {
@@ -153,7 +180,7 @@ func (s *stage) wreak() (deaths []death) {
 			if len(deaths)%2 == 0 {
 				names[at] = fmt.Sprint(names[at][:1], len(deaths))
 			}
-			daemons[at] = s.serve(names[at])
+			daemons[at] = s.serve(names[at], providers[at].env()...)
 		}
 	}
 }

@@ -28,7 +28,7 @@ type stage struct {
 	*fleet.Queue
 	errand, dir, database string
 	settings              string // more of the daemons' [fleet] section
-	tasks                 int
+	tasks, killEvery      int
 	postgres              *storetest.Server
 	daemons               []*exec.Cmd
 }
@@ -36,13 +36,14 @@ type stage struct {
 func main() {
 	benchmarks := map[string]func(*stage){"chaos": chaos, "overhead": overhead, "depth": depth, "login": login}
 	if len(os.Args) < 2 || benchmarks[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: run.sh chaos|overhead|depth|login [-postgres] [-tasks N]")
+		fmt.Fprintln(os.Stderr, "usage: run.sh chaos|overhead|depth|login [-postgres] [-tasks N] [-kill-every N]")
 		os.Exit(2)
 	}
 	s := &stage{dir: must(os.MkdirTemp("", "fleet-"))}
 	flags := flag.NewFlagSet(os.Args[1], flag.ExitOnError)
 	flags.StringVar(&s.errand, "errand", "bin/errand", "the binary")
 	flags.IntVar(&s.tasks, "tasks", map[string]int{"chaos": 1000, "overhead": 100, "depth": 100_000}[os.Args[1]], "how many tasks")
+	flags.IntVar(&s.killEvery, "kill-every", 15, "for chaos: the mean number of tasks between two kills")
 	postgres := flags.Bool("postgres", false, "use PostgreSQL, not SQLite")
 	check(flags.Parse(os.Args[2:]))
 	if s.database = filepath.Join(s.dir, "fleet.db"); *postgres {
@@ -80,13 +81,14 @@ func (s *stage) open(database string) *fleet.Queue {
 }
 
 // serve starts a daemon with one slot, in a home of the given name.
-func (s *stage) serve(name string) *exec.Cmd {
+func (s *stage) serve(name string, env ...string) *exec.Cmd {
 	home := config.Home(filepath.Join(s.dir, name))
 	check(home.WriteFile("config.toml", fmt.Appendf(nil, "[fleet]\nname = %q\nslots = 1\nbackoff = '1s'\n%s", name, s.settings)))
 	log := must(os.OpenFile(home.Path("log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
 	defer log.Close()
 	cmd := exec.Command(s.errand, "serve", "--listen", "127.0.0.1:0")
 	cmd.Env, cmd.Stderr = append(os.Environ(), "ERRAND_HOME="+string(home), "ERRAND_DATABASE_URL="+s.database), log
+	cmd.Env = append(cmd.Env, env...)
 	check(cmd.Start())
 	s.daemons = append(s.daemons, cmd)
 	return cmd

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The fleet's benchmarks, on Linux. Usage: run.sh chaos|overhead|depth|login [-postgres] [-tasks N]
+# The fleet's benchmarks, on Linux. Usage: run.sh chaos|overhead|depth|login [-postgres] [-tasks N] [-kill-every N]
 # login needs SHARED, the folder with apps/. ERRAND_BROWSER names another browser than chromium.
 set -eu
 cd "$(dirname "$0")/../.."

@@ -35,10 +35,13 @@ steps:
     writes: POST {{site}}/newsletter
 `
 
-// subscribing is the model. It quotes the shop's hours, since the notice may go to another visitor.
+// hours is what the model and the judge quote, since the shop's notice may go to another visitor.
+const hours = "Open Monday to Saturday"
+
+// subscribing is the model.
 func subscribing(ctx context.Context, request llm.Request) (*llm.Reply, error) {
-	if strings.Contains(request.Messages[len(request.Messages)-1].Text, "Open Monday") {
-		return llmtest.Call("finish", `{"status":"done","answer":"Subscribed.","evidence":["Open Monday to Saturday"]}`)(ctx, request)
+	if strings.Contains(request.Messages[len(request.Messages)-1].Text, hours) {
+		return llmtest.Call("finish", `{"status":"done","answer":"Subscribed.","evidence":["`+hours+`"]}`)(ctx, request)
 	}
 	return llmtest.Call("browser_type", `{"target":"Email","text":"task@example.com","submit":true}`)(ctx, request)
 }
@@ -75,27 +78,42 @@ func (u *user) followToEnd(path string) error {
 	}
 	defer stream.Close()
 	for lines := bufio.NewScanner(stream); lines.Scan(); {
-		if line := lines.Text(); strings.Contains(line, `"kind":"end"`) && strings.Contains(line, `"status":"done"`) {
-			return nil
-		} else if strings.Contains(line, `"kind":"end"`) {
-			return errors.New(line)
+		line := lines.Text()
+		if !strings.Contains(line, `"kind":"end"`) {
+			continue
 		}
+		if strings.Contains(line, `"status":"done"`) && strings.Contains(line, `"verified":true`) {
+			return nil
+		}
+		return errors.New(line)
 	}
 	return errors.New("the stream ended before the turn")
 }
 
-func (u *user) queue() error {
+func (u *user) queueScript() error {
+	return u.queue(map[string]string{"type": "script", "procedure": "subscribe", "target": u.site})
+}
+
+func (u *user) queueAct() error {
+	return u.queue(map[string]string{"type": "act", "instruction": "Subscribe to the newsletter", "target": u.site + "/newsletter"})
+}
+
+func (u *user) queue(spec map[string]string) error {
 	var task struct {
 		ID            int
 		State, Reason string
+		Result        struct{ Verified bool }
 	}
-	err := u.call("POST /v1/fleet/tasks", map[string]string{"type": "script", "procedure": "subscribe", "target": u.site}, &task)
+	err := u.call("POST /v1/fleet/tasks", spec, &task)
 	for err == nil && (task.State == "queued" || task.State == "running") {
 		time.Sleep(250 * time.Millisecond)
 		err = u.call(fmt.Sprint("GET /v1/fleet/tasks/", task.ID), nil, &task)
 	}
 	if err == nil && task.State != "succeeded" {
 		return fmt.Errorf("%s: %s", task.State, task.Reason)
+	}
+	if err == nil && spec["type"] == "act" && !task.Result.Verified {
+		return fmt.Errorf("task %d succeeded, but is not verified", task.ID)
 	}
 	return err
 }

@@ -18,6 +18,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/errand/errand/benchmarks/scripted"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/demo"
 	"github.com/errand/errand/internal/llm/llmtest"
@@ -45,7 +46,8 @@ func soak(program string, length, pause time.Duration) error {
 		return err
 	}
 	defer site.Close()
-	model := httptest.NewServer(llmtest.NewFake(llmtest.Chat, llmtest.Script().Then(subscribing)))
+	judge := &scripted.Judge{Proof: hours}
+	model := httptest.NewServer(llmtest.NewFake(llmtest.Chat, judge.Beside(subscribing)))
 	defer model.Close()
 	dir, err := os.MkdirTemp("", "soak")
 	if err != nil {
@@ -56,7 +58,7 @@ func soak(program string, length, pause time.Duration) error {
 	if err := errors.Join(home.WriteFile("config.toml", []byte(settings)), home.WriteFile("procedures/subscribe.yaml", []byte(procedure))); err != nil {
 		return err
 	}
-	u := &user{program: program, site: site.URL, env: append(os.Environ(), "ERRAND_HOME="+dir, "ERRAND_BASE_URL="+model.URL+"/v1", "ERRAND_MODEL=scripted", "ERRAND_JUDGE=off")}
+	u := &user{program: program, site: site.URL, env: append(os.Environ(), "ERRAND_HOME="+dir, "ERRAND_BASE_URL="+model.URL+"/v1", "ERRAND_MODEL=scripted", "ERRAND_JUDGE=all")}
 
 	daemon := u.command("serve", "--listen", "127.0.0.1:0")
 	said, _ := daemon.StderrPipe()
@@ -78,7 +80,10 @@ func soak(program string, length, pause time.Duration) error {
 	ctx, stop := context.WithCancel(context.Background())
 	var work sync.WaitGroup
 	var faults atomic.Int64
-	for name, round := range map[string]func() error{"shell sessions": u.browse, "conversations": u.converse, "fleet tasks": u.queue, "dashboards": u.look} {
+	rounds := map[string]func() error{
+		"shell sessions": u.browse, "conversations": u.converse, "script tasks": u.queueScript, "act tasks": u.queueAct, "dashboards": u.look,
+	}
+	for name, round := range rounds {
 		work.Go(func() {
 			count := 0
 			for ; ctx.Err() == nil; time.Sleep(pause) {
@@ -94,6 +99,7 @@ func soak(program string, length, pause time.Duration) error {
 	growth := watch(daemon.Process.Pid, length)
 	stop()
 	work.Wait()
+	fmt.Println(judge)
 	fmt.Printf("%d faults; memory in the last third is %.2f of that in the middle third\n", faults.Load(), growth)
 	if growth > flat || faults.Load() > 0 {
 		return errors.New("the target is missed")
