@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 const (
@@ -54,11 +55,16 @@ func (f *recordFile) readNew() (changes []change) {
 		err := json.Unmarshal(line, &c)
 		if c.Version > RecordVersion {
 			f.err = fmt.Errorf("%s was written by a newer errand: upgrade", f.path)
-		} else if err == nil {
+		} else if err == nil && !c.lacksSource() {
 			changes = append(changes, c)
 		}
 	}
 	return changes
+}
+
+// lacksSource reports whether a line has null in place of a page, which only damage causes.
+func (c change) lacksSource() bool {
+	return c.Begin != nil && slices.Contains(c.Begin.Sources, nil) || c.End != nil && slices.Contains(c.End.Sources, nil)
 }
 
 func readFrom(path string, offset int64) ([]byte, error) {

@@ -127,7 +127,7 @@ func (l *ItemLog) load(path string, data []byte, keys []string, restart bool) er
 			return fmt.Errorf("%s was written by a newer errand: upgrade errand", path)
 		case restart:
 			return nil
-		case err != nil:
+		case err != nil || !slices.Contains([]RowState{RowToDo, RowUnsure, RowDone, itemToRedo}, e.State):
 			return fmt.Errorf("%s is damaged, so finished items can't be told; --restart does all items again", path)
 		case e.Version > 0:
 			keysThen = e.Keys
