@@ -88,6 +88,9 @@ func (c *conversation) begin(ctx context.Context, t *turn) (_ *Accepted, err err
 	if err := c.checkReplaces(ctx, t.Replaces); err != nil {
 		return nil, err
 	}
+	if err := c.keepReadOnly(ctx, t); err != nil {
+		return nil, err
+	}
 	c.stop()
 	if t.journal, err = c.chats.Claim(c.id); err != nil {
 		return nil, huma.Error409Conflict(err.Error())

@@ -60,6 +60,7 @@ type Event struct {
 	Notes     []string       `json:"notes,omitempty" doc:"What to know before relying on that procedure, or why there is none."`
 	Messages  int            `json:"message_count,omitempty" doc:"The length of the stored history at an end."`
 
+	ReadOnly       bool `json:"read_only,omitempty" doc:"The message is a task that may change nothing. That holds for its whole conversation."`
 	AwaitsHandBack bool `json:"awaits_hand_back,omitempty" doc:"The task goes on when a person takes its browser over and hands it back."`
 
 	Files []Attachment `json:"files,omitempty" doc:"Those that came with a message."`

@@ -14,7 +14,7 @@ func TestATaskKeepsItsRulesAfterAHandBack(t *testing.T) {
 	c := w.serve()
 	needPerson := llmtest.Call("finish", `{"status":"blocked","answer":"The shop wants a login."}`)
 	// goOn runs a task until it is blocked, hands its browser back, and has the model try to reserve.
-	goOn := func(order server.NewTask, first ...llmtest.Step) {
+	goOn := func(order server.NewTask, first ...llmtest.Step) (id string) {
 		t.Helper()
 		order.Task, order.URL, order.Allow = "Reserve it for Ada", w.shop+"/kettle", []string{"localhost"}
 		w.play(append(first, needPerson)...)
@@ -28,10 +28,14 @@ func TestATaskKeepsItsRulesAfterAHandBack(t *testing.T) {
 			c.want(204, "PUT /v1/browsers/"+task.ID+"/control", control)
 		}
 		c.follow(task.ID, len(blocked), "end")
+		return task.ID
 	}
 
-	goOn(server.NewTask{ReadOnly: true})
+	id := goOn(server.NewTask{ReadOnly: true})
 	contains(t, w.lastInput(), "errand is read-only")
+	w.play(typeName("Bea"), clickReserve(), llmtest.Call("finish", `{"status":"partial"}`))
+	c.await(c.send(id, server.Message{Mode: "task", Text: "Reserve it for Bea", Page: &server.Page{URL: w.shop + "/kettle"}}), "end")
+	contains(t, w.lastInput(), "Bea", "errand is read-only")
 	w.wantReserved()
 
 	goOn(server.NewTask{}, typeName("Ada"), clickReserve())

@@ -150,6 +150,20 @@ func (t *turn) setRules(rules taskRules) {
 	}
 }
 
+// keepReadOnly holds a turn to the read-only mode of the task that began its conversation, so that a retry can't write either.
+func (c *conversation) keepReadOnly(ctx context.Context, t *turn) error {
+	stored, err := c.chats.Events(ctx, c.id, 0)
+	if err != nil || len(stored) == 0 {
+		return err
+	}
+	var first Event
+	_ = json.Unmarshal(stored[0].Data, &first) // it was written as JSON
+	if first.ReadOnly {
+		t.cfg.Writes.Mode = guard.ReadOnly
+	}
+	return nil
+}
+
 // taskID is in two parts: one of the key, by which a retry finds its task, also after a restart of the daemon,
 // and one of the request, by which a key that is used for another request is found out.
 func taskID(key string, task NewTask) (ofKey, ofRequest string) {

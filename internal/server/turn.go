@@ -99,7 +99,7 @@ func (t *turn) said() string {
 }
 
 func (t *turn) opening() Event {
-	event := Event{Kind: "message", Mode: t.Mode, Text: t.said()}
+	event := Event{Kind: "message", Mode: t.Mode, Text: t.said(), ReadOnly: t.rules.readOnly}
 	event.Model, event.Schema, event.Replaces, event.HandedBack = t.Model, t.Schema, t.Replaces, t.continues != nil
 	if page := t.Page; page != nil {
 		event.URL, event.Title, event.Selection = t.mask(page.URL), t.mask(page.Title), textutil.Clip(t.mask(page.Selection), 300)
