@@ -329,7 +329,7 @@ func TestUnusableFlagsAreRefused(t *testing.T) {
 		"--only a/b":                  "not a host",
 		"--init-script none.js":       "none.js",
 		"--image-responses sometimes": "allow, omit or only",
-		"stray":                       "no flag",
+		"stray":                       "is not a flag",
 	} {
 		m.want(m.run(2, append([]string{"mcp"}, strings.Fields(flags)...)...), message)
 	}

@@ -34,7 +34,9 @@ func TestATaskKeepsItsRulesAfterAHandBack(t *testing.T) {
 	id := goOn(server.NewTask{ReadOnly: true})
 	contains(t, w.lastInput(), "errand is read-only")
 	w.play(typeName("Bea"), clickReserve(), llmtest.Call("finish", `{"status":"partial"}`))
-	c.await(c.send(id, server.Message{Mode: "task", Text: "Reserve it for Bea", Page: &server.Page{URL: w.shop + "/kettle"}}), "end")
+	again := c.send(id, server.Message{Mode: "task", Text: "Reserve it for Bea", Page: &server.Page{URL: w.shop + "/kettle"}})
+	c.want(204, "POST /v1/conversations/"+id+"/approvals/"+c.await(again, "approval").Approval, map[string]string{"answer": "session"})
+	c.await(again, "end")
 	contains(t, w.lastInput(), "Bea", "errand is read-only")
 	w.wantReserved()
 
