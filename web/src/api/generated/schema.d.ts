@@ -1213,6 +1213,7 @@ export interface components {
             parent?: string;
             plan?: components["schemas"]["AgentPlan"];
             question?: string;
+            read_only?: boolean;
             replaces?: number;
             request?: components["schemas"]["WritesShown"];
             result?: components["schemas"]["AgentResult"];
