@@ -18,8 +18,9 @@ RACE = $(addprefix ./internal/,agent judge guard trace engine/pool daemon fleet 
 RACE_IN_BROWSERS = $(addprefix ./internal/,browser server fleet/worker)
 RACING = ReadOnlyHolds|HeldWrite|KeptPage|SessionsSee|ACrashedTab|Cancelling|TestTabs$$|TestDialogs|EventsResume|StalledViewers|ConsoleTabs|RealRunSends|AKilledBrowser
 
+# The linter runs vet, so the tests need not.
 test: setup
-	go test -timeout 20m ./...
+	go test -vet=off -timeout 20m ./...
 	@if command -v "$$(go env CC)" >/dev/null; then $(MAKE) race; fi
 
 race: export CGO_ENABLED := 1
