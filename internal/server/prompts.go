@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -14,7 +15,10 @@ import (
 
 const maxPrompts = 200
 
-var promptName = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,39}$`)
+var promptName = sync.OnceValue(func() *regexp.Regexp {
+	// Compiling this takes milliseconds, which every command would otherwise pay at its start.
+	return regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,39}$`)
+})
 
 // PromptChange saves a prompt.
 type PromptChange struct {
@@ -48,7 +52,7 @@ func (change PromptChange) apply(prompts []config.Prompt) ([]config.Prompt, erro
 	prompt := config.Prompt{Name: strings.ToLower(strings.Join(words, "-")), Text: strings.TrimSpace(change.Text)}
 	prompts = slices.DeleteFunc(prompts, promptNamed(change.Replaces))
 	switch {
-	case !promptName.MatchString(prompt.Name):
+	case !promptName().MatchString(prompt.Name):
 		return nil, badField("name", "give it a name of up to 40 letters, digits, - and _, like weekly-report")
 	case prompt.Text == "":
 		return nil, badField("text", "write the message that the prompt stands for")
