@@ -4,6 +4,8 @@
 export PATH := $(CURDIR)/.ci/tools/bin:$(PATH)
 # With one setting for the binary, the linters and the tests, everything is compiled once.
 export CGO_ENABLED := 0
+# The linter's cache names files by their full path, so a cache shared with another checkout loses the nolint comments.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.ci/tools/lint-cache
 
 build:
 	go build -o bin/errand ./cmd/errand
