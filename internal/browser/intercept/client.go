@@ -41,8 +41,6 @@ type Client struct {
 	// isolation is the id of the session's own browser context, and empty for the default one, whose id is then in context.
 	isolation, context string
 	job                *job
-	// disposedAt is when the session closed, if its own context went with it.
-	disposedAt time.Time
 
 	call       context.Context // the latest, for its values
 	stopFollow func() bool     // nil between calls
@@ -205,7 +203,7 @@ func (c *Client) Close(ctx context.Context) {
 		return
 	}
 	for _, t := range c.targets() {
-		delete(in.targets, t.session)
+		in.removeTarget(t)
 	}
 	c.endJob(ctx)
 	if c.job.sealed && len(c.job.origins) > 0 {
@@ -220,21 +218,8 @@ func (c *Client) Close(ctx context.Context) {
 	if c.isolation != "" {
 		maps.DeleteFunc(in.visitors, func(at place, _ *job) bool { return at.context == c.isolation })
 		in.undo.changes = slices.DeleteFunc(in.undo.changes, func(ch *change) bool { return ch.isolation == c.isolation })
-		c.disposedAt = time.Now()
 	}
-	in.forgetDisposedFrames()
 	in.coverBrowser()
-}
-
-// disposalTime is ample for a browser to end the last requests of a context that it was told to dispose of.
-const disposalTime = time.Minute
-
-// forgetDisposedFrames drops the frames that can't send any more. Each would keep its whole session in memory.
-func (in *Interceptor) forgetDisposedFrames() {
-	maps.DeleteFunc(in.frames, func(_ string, t *Target) bool {
-		at := t.job.client.disposedAt
-		return !at.IsZero() && time.Since(at) > disposalTime
-	})
 }
 
 // endJob stops a sealed job's workers, and leaves what its pages queued to be undone.
@@ -245,7 +230,7 @@ func (c *Client) endJob(ctx context.Context) {
 	}
 	for origin := range j.origins {
 		if in.config.Launched {
-			in.visitors[place{c.context, origin}] = j
+			in.noteVisitor(place{c.context, origin}, j)
 		}
 	}
 	in.undo.changes = append(in.undo.changes, j.storage.toUndo(lasting)...)

@@ -56,7 +56,7 @@ type Interceptor struct {
 	changed *sync.Cond // broadcast when a write is decided or a worker stops
 	clients map[*Client]bool
 	targets map[string]*Target // by CDP session
-	frames  map[string]*Target // by frame id, also of frames that have gone
+	frames  map[string]*Target // by frame id, also of frames that have just gone
 	workers map[string]*worker // by CDP session
 	// formerJobs has the job that each worker had when it last ended, by its id. What it had sent may still arrive.
 	formerJobs map[string]*job
@@ -125,8 +125,12 @@ func handle[T any](in *Interceptor, event cdp.Event, apply func(T)) {
 
 func (in *Interceptor) onDetached(session string) {
 	in.onWorkerStopped(session)
-	delete(in.targets, session)
-	delete(in.workers, session)
+	if t := in.targets[session]; t != nil {
+		in.removeTarget(t)
+	}
+	if w := in.workers[session]; w != nil {
+		in.removeWorker(w)
+	}
 	for _, t := range in.targets {
 		if t.parent != nil && t.parent.session == session {
 			in.onDetached(t.session)

@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/synctest"
-	"time"
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/guard"
@@ -314,23 +312,4 @@ func TestAnalyticsAreKnownByFactsAlone(t *testing.T) {
 			t.Errorf("%s %s: want %t", c.kind, c.url, c.want)
 		}
 	}
-}
-
-func TestClosedSessionsAreForgottenOnceTheirContextsHaveGone(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		b := start(t, Config{Launched: true})
-		visit := func(name, isolation string) {
-			c := b.NewClient(isolation, Hooks{})
-			b.setRules(c, Rules{})
-			c.AddTarget(TargetInfo{Session: name, ID: name, Context: isolation})
-			c.Close(t.Context())
-		}
-		visit("in a profile", "")
-		visit("old", "first")
-		time.Sleep(2 * disposalTime)
-		visit("recent", "second")
-		if b.frames["old"] != nil || b.frames["recent"] == nil || b.frames["in a profile"] == nil {
-			t.Errorf("the frames are %v", b.frames)
-		}
-	})
 }
