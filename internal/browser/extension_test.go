@@ -29,7 +29,7 @@ func TestOverTheExtension(t *testing.T) {
 	}
 }
 
-// notOverExtension marks an exception, which docs/extension.md lists.
+// notOverExtension marks an exception, which docs/testing.md lists.
 func notOverExtension(t *testing.T, why string) {
 	if overExtension {
 		t.Skip(why)
