@@ -29,7 +29,7 @@ func TestOverTheExtension(t *testing.T) {
 	}
 }
 
-// notOverExtension marks an exception, which docs/testing.md lists.
+// notOverExtension skips a test that does not apply through the extension, and says why.
 func notOverExtension(t *testing.T, why string) {
 	if overExtension {
 		t.Skip(why)
