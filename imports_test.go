@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"internal/agent", "internal/judge", "internal/event", "internal/job", "internal/trace", "internal/tool"},
 	{"internal/browser", "internal/read", "internal/llm"},
 	{"internal/config", "internal/guard", "internal/secret", "internal/inbound", "internal/evidence", "internal/store", "internal/sheet", "internal/demo", "extension"},
-	{"internal/archive", "internal/access", "internal/delay", "internal/desktop", "internal/disk", "internal/hostname", "internal/plainjson", "internal/textutil"},
+	{"internal/archive", "internal/access", "internal/advice", "internal/delay", "internal/desktop", "internal/disk", "internal/hostname", "internal/plainjson", "internal/textutil"},
 }
 
 // bans hold for what a package imports by way of others, too.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/judge"
@@ -52,6 +53,8 @@ type Config struct {
 	NoSummary bool
 	// Capable is for a large model. It is told that it may send calls together, and name a target without its ref.
 	Capable bool
+	// Face words the advice in messages.
+	Face advice.Face
 	// OnEvent gets the events one at a time and in order. The loop waits for it.
 	OnEvent func(event.Event)
 }

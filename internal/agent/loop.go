@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/judge"
@@ -77,10 +78,10 @@ func (t *turn) prepare(ctx context.Context) state {
 		t.notice(ctx, "the model is free or its price is not known, so the cost cap can't stop it; a price can be set in the configuration")
 	}
 	if t.maxCost > 0 && cost >= t.maxCost {
-		return t.sumUp(ctx, job.CostCap, fmt.Sprintf("reached the cost cap of $%g; raise it with --max-cost", t.maxCost))
+		return t.sumUp(ctx, job.CostCap, fmt.Sprintf("reached the cost cap of $%g; %s", t.maxCost, t.Face.Say(advice.RaiseMaxCost)))
 	}
 	if t.steps >= t.MaxSteps {
-		return t.sumUp(ctx, job.StepCap, fmt.Sprintf("reached the cap of %d steps; raise it with --max-steps", t.MaxSteps))
+		return t.sumUp(ctx, job.StepCap, fmt.Sprintf("reached the cap of %d steps; %s", t.MaxSteps, t.Face.Say(advice.RaiseMaxSteps)))
 	}
 	t.offerMore()
 	if err := t.fit(ctx); err != nil {
@@ -198,7 +199,8 @@ func (t *turn) correct(ctx context.Context, fault, advice string) state {
 
 func (t *turn) retry(ctx context.Context, fault string) state {
 	if t.corrections > maxCorrections {
-		return t.stop(job.Failed, job.BadReplies, fmt.Sprintf("%d corrections did not help; the model's last fault: %s; try a stronger --model", maxCorrections, fault))
+		reason := fmt.Sprintf("%d corrections did not help; the model's last fault: %s; %s", maxCorrections, fault, t.Face.Say(advice.TryStrongerModel))
+		return t.stop(job.Failed, job.BadReplies, reason)
 	}
 	if last := t.transcript.last(); last.Role != llm.Tool { // a call's fault has been shown as its result
 		t.notice(ctx, "correcting "+fault)

@@ -99,7 +99,7 @@ func Ask(ctx context.Context, cfg *config.Config, q Question) (*Answer, error) {
 	}
 	notice := func(line string) { q.OnEvent(event.Event{Kind: event.Notice, Text: line}) }
 	a := &asking{Question: q, cfg: cfg, window: model.Info().Window, shown: newRecord(q.Text), finder: toolbox.Finder(cfg, notice), notice: notice}
-	loop := agent.Config{Model: model, MaxSteps: cmp.Or(q.MaxSteps, DefaultMaxSteps), MaxCost: cfg.Agent.MaxCost, CompactAt: cfg.Agent.CompactAt}
+	loop := agent.Config{Model: model, MaxSteps: cmp.Or(q.MaxSteps, DefaultMaxSteps), MaxCost: cfg.Agent.MaxCost, CompactAt: cfg.Agent.CompactAt, Face: cfg.Face}
 	loop.NoSummary = true // lastChance does that
 	loop.Material = q.Pictures
 	if tier == models.Smart {

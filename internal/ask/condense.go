@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
@@ -43,10 +44,11 @@ func (a *asking) condense(ctx context.Context, passages []passage.Passage, budge
 	for last := 0; ; {
 		parts := passage.Group(passages, partSize)
 		if len(parts) > maxParts {
-			return "", fmt.Errorf("reading all of the source would take %d requests, and the limit is %d: use a --model with a larger window, or ask something narrower", len(parts), maxParts)
+			return "", fmt.Errorf("reading all of the source would take %d requests, and the limit is %d: %s, or ask something narrower",
+				len(parts), maxParts, a.cfg.Face.Say(advice.UseLargerModel))
 		}
 		if last > 0 && len(parts) >= last {
-			return "", errors.New("the model's notes are no shorter than the source: try another --model")
+			return "", errors.New("the model's notes are no shorter than the source: " + a.cfg.Face.Say(advice.TryAnotherModel))
 		}
 		last = len(parts)
 		a.notice(fmt.Sprintf("reading all of it, in %d parts", len(parts)))
@@ -65,7 +67,7 @@ func (a *asking) takeNotes(ctx context.Context, model llm.Model, parts [][]passa
 	for i, part := range parts {
 		group.Go(func() error {
 			message := agent.Fence(passage.Join(part)) + "\n\nRequest: " + a.Text
-			result := agent.Answer(ctx, agent.Config{Model: model, System: fmt.Sprintf(notesPrompt, words), MaxSteps: 2}, message)
+			result := agent.Answer(ctx, agent.Config{Model: model, System: fmt.Sprintf(notesPrompt, words), MaxSteps: 2, Face: a.cfg.Face}, message)
 			// A summary with a part missing would pass for a whole one.
 			results[i] = result
 			switch {

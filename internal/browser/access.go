@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/errand/errand/internal/access"
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/intercept"
 	"github.com/errand/errand/internal/browser/mtls"
@@ -107,14 +108,14 @@ func (s *Session) credentials(r *accessState, challenge intercept.Challenge) (us
 }
 
 // describeChallenge says why a page whose server or proxy wanted a password did not load.
-func describeChallenge(challenge *intercept.Challenge) string {
+func describeChallenge(challenge *intercept.Challenge, face advice.Face) string {
 	who, status := "the server", 401
 	if challenge.Proxy {
 		who, status = "the proxy "+showURL(challenge.Origin), 407
 	}
 	if challenge.Rejected {
-		return fmt.Sprintf("%s refused the user name and password of --http-auth (HTTP %d)", who, status)
+		return fmt.Sprintf("%s refused %s (HTTP %d)", who, face.Say(advice.GivenHTTPAuth), status)
 	}
-	return fmt.Sprintf("%s wants a user name and password (HTTP %d), which a person can give with --http-auth and a secret for %s",
-		who, status, hostname(challenge.Origin))
+	return fmt.Sprintf("%s wants a user name and password (HTTP %d), which %s",
+		who, status, face.Say(advice.GiveHTTPAuth(hostname(challenge.Origin))))
 }

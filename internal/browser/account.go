@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/guard"
 )
@@ -43,7 +44,7 @@ func (s *Session) CheckAccount(ctx context.Context) error {
 		problem = missing.Error()
 	}
 	return &refusal{err: &guard.Refusal{NeedsPerson: true, Reason: fmt.Sprintf(
-		"this profile is for the account %s, which is not the one signed in (%s); a person must sign in with `errand login`", snapshot.Quote(account.Name), problem)}}
+		"this profile is for the account %s, which is not the one signed in (%s); %s", snapshot.Quote(account.Name), problem, s.options.Face.Say(advice.SignIn))}}
 }
 
 // Shows gives an error unless the current page shows an account, or soon does.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/secret"
 )
@@ -24,7 +25,7 @@ func (a *action) refuseAnswer(field *snapshot.Node, text string) error {
 		return nil
 	}
 	if slices.ContainsFunc(answers(), func(answer string) bool { return strings.Contains(answer, text) }) {
-		return &refusal{err: errors.New("an answer to a question is never typed into a password field; the user can sign in with `errand login`, or store the password with `errand secret set`")}
+		return &refusal{err: errors.New("an answer to a question is never typed into a password field; " + a.options.Face.Say(advice.SignInOrSetSecret))}
 	}
 	return nil
 }

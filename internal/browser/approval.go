@@ -299,5 +299,5 @@ func (a *action) notApproved(why error) error {
 	case withdrawn == takenOver && !a.sent:
 		return errHandled
 	}
-	return errors.New(reason + "; this is how it stands now")
+	return &StaleError{reason: reason, ForPerson: reason}
 }

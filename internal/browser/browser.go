@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/access"
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/chrome"
 	"github.com/errand/errand/internal/browser/intercept"
@@ -42,6 +43,8 @@ type Options struct {
 	Access access.Settings
 	// Abrupt has the browser killed at once if errand is, so that no write that was being held can leave. Its newest cookies may be lost.
 	Abrupt bool
+	// Face words the advice for a browser that doesn't start.
+	Face advice.Face
 }
 
 // Attached reports whether the browser is somebody else's, and so outlasts errand.
@@ -171,6 +174,9 @@ func (b *Browser) launch(ctx context.Context, state *accessState) (*instance, er
 		config.Args = append(config.Args, state.certificates.Flags()...)
 	}
 	process, err := chrome.Launch(ctx, config)
+	if busy, ok := errors.AsType[*chrome.BusyError](err); ok {
+		busy.Face = b.options.Face
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,16 @@ var (
 // TargetError is the refusal to act on a target. Nothing was sent to the page.
 type TargetError = aim.Error
 
+// StaleError says that an action was given up, since the page is no longer the one that it was planned for.
+// The action's result shows a model the page anew.
+type StaleError struct {
+	reason string
+	// ForPerson is the reason as the person at the browser is told it.
+	ForPerson string
+}
+
+func (e *StaleError) Error() string { return e.reason + "; this is how it stands now" }
+
 // refusal is a policy's no. It makes an outcome blocked rather than failed.
 type refusal struct {
 	err     error

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/guard"
@@ -56,7 +57,7 @@ func (b *Browser) relay(ctx context.Context, state *accessState) (*instance, err
 	if inst.close(); inst.relay.ended != "" {
 		return nil, errors.New(inst.relay.ended)
 	}
-	return nil, fmt.Errorf("can't reach the extension (%w): see `errand extension status`", err)
+	return nil, fmt.Errorf("can't reach the extension (%w): %s", err, b.options.Face.Say(advice.CheckExtension))
 }
 
 func (inst *instance) onRelay(event cdp.Event) {

@@ -3,7 +3,6 @@ package browser
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/errand/errand/internal/browser/cdp"
@@ -31,7 +30,10 @@ const (
 // pictureTime is how long a picture for the record may keep the next call waiting.
 const pictureTime = 2 * time.Second
 
-var errHandled = errors.New("nothing was done, since the user has been using the page meanwhile; this is how it stands now")
+var errHandled = &StaleError{
+	reason:    "nothing was done, since the user has been using the page meanwhile",
+	ForPerson: "nothing was done, since you have been using the page meanwhile",
+}
 
 // liveTab is a tab as a live.Tab.
 type liveTab struct{ *tab }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/evidence"
@@ -127,23 +128,21 @@ func (a *action) leaveStuckPage() (err error) {
 }
 
 var loadFailures = map[string]string{
-	"CONNECTION_REFUSED":          "the connection was refused: check the address, and that its server runs",
-	"NAME_NOT_RESOLVED":           "no such host was found: check the address",
-	"INTERNET_DISCONNECTED":       "this machine has no network",
-	"CONNECTION_TIMED_OUT":        "the server did not answer",
-	"CONNECTION_RESET":            "the server broke the connection off",
-	"EMPTY_RESPONSE":              "the server closed the connection without an answer",
-	"TOO_MANY_REDIRECTS":          "the site redirects in a circle",
-	"SSL_PROTOCOL_ERROR":          "the server doesn't speak HTTPS there: try http://",
-	"UNSAFE_PORT":                 "browsers refuse that port",
-	"FILE_NOT_FOUND":              "there is no such file",
-	"HTTP_RESPONSE_CODE_FAILURE":  "the server answered with an error and no page",
-	"INVALID_AUTH_CREDENTIALS":    "the server, or a proxy on the way, wants a user name and password (HTTP 401 or 407)",
-	"PROXY_CONNECTION_FAILED":     "the proxy can't be reached",
-	"TUNNEL_CONNECTION_FAILED":    "no connection to that host could be made through the proxy",
-	"BAD_SSL_CLIENT_AUTH_CERT":    "the server wants a client certificate, which a person can give with --client-cert",
-	"SSL_CLIENT_AUTH_CERT_NEEDED": "the server wants a client certificate, which a person can give with --client-cert",
-	"CACHE_MISS":                  "that page was the answer to a form, and is not sent again",
+	"CONNECTION_REFUSED":         "the connection was refused: check the address, and that its server runs",
+	"NAME_NOT_RESOLVED":          "no such host was found: check the address",
+	"INTERNET_DISCONNECTED":      "this machine has no network",
+	"CONNECTION_TIMED_OUT":       "the server did not answer",
+	"CONNECTION_RESET":           "the server broke the connection off",
+	"EMPTY_RESPONSE":             "the server closed the connection without an answer",
+	"TOO_MANY_REDIRECTS":         "the site redirects in a circle",
+	"SSL_PROTOCOL_ERROR":         "the server doesn't speak HTTPS there: try http://",
+	"UNSAFE_PORT":                "browsers refuse that port",
+	"FILE_NOT_FOUND":             "there is no such file",
+	"HTTP_RESPONSE_CODE_FAILURE": "the server answered with an error and no page",
+	"INVALID_AUTH_CREDENTIALS":   "the server, or a proxy on the way, wants a user name and password (HTTP 401 or 407)",
+	"PROXY_CONNECTION_FAILED":    "the proxy can't be reached",
+	"TUNNEL_CONNECTION_FAILED":   "no connection to that host could be made through the proxy",
+	"CACHE_MISS":                 "that page was the answer to a form, and is not sent again",
 }
 
 func (s *Session) loadFailure(address, code string) string {
@@ -152,8 +151,11 @@ func (s *Session) loadFailure(address, code string) string {
 	if strings.HasPrefix(short, "CERT_") {
 		reason, known = "its certificate can't be trusted", true
 	}
+	if short == "BAD_SSL_CLIENT_AUTH_CERT" || short == "SSL_CLIENT_AUTH_CERT_NEEDED" {
+		reason, known = "the server wants a client certificate, which "+s.options.Face.Say(advice.GiveClientCert), true
+	}
 	if challenge := s.interception.Unanswered(); challenge != nil {
-		reason, known = describeChallenge(challenge), true
+		reason, known = describeChallenge(challenge, s.options.Face), true
 	}
 	if !known {
 		return fmt.Sprintf("can't open %s: %s", showURL(address), code)

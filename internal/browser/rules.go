@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/browser/intercept"
 	"github.com/errand/errand/internal/browser/snapshot"
@@ -41,6 +42,8 @@ type Rules struct {
 	Confined bool
 	// Secrets fill in what is typed, and are masked in every result.
 	Secrets *secret.Vault
+	// Face words the advice in results.
+	Face advice.Face
 }
 
 func (r *Rules) forRequests() intercept.Rules {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/disk"
 )
 
@@ -33,6 +34,9 @@ type Config struct {
 
 	// StorageState is the file of --storage-state.
 	StorageState string `toml:"-"`
+
+	// Face is the one in whose words a job gives advice.
+	Face advice.Face `toml:"-"`
 
 	// StartDaemon and Notify, if set, let the way to the extension start a daemon, and tell the person of a wait.
 	StartDaemon func(context.Context) error `toml:"-"`
@@ -78,7 +82,7 @@ func load(home Home, getenv func(string) string) (*Config, error) {
 func (c *Config) Reload() (*Config, error) {
 	now, err := load(c.Home, c.Getenv)
 	if err == nil {
-		now.StartDaemon, now.Notify = c.StartDaemon, c.Notify
+		now.Face, now.StartDaemon, now.Notify = c.Face, c.StartDaemon, c.Notify
 	}
 	return now, err
 }

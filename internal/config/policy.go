@@ -82,5 +82,5 @@ func (c *Config) Rules(allow, only []string) (guard.Spec, error) {
 		only = c.Policy.Only
 	}
 	allow = slices.Concat(c.Policy.Allow, saved, allow)
-	return guard.Spec{Mode: c.Writes.Mode, Reads: c.Writes.Reads, Allow: allow, Only: only, Deny: c.Policy.Deny}, err
+	return guard.Spec{Mode: c.Writes.Mode, Reads: c.Writes.Reads, Allow: allow, Only: only, Deny: c.Policy.Deny, Face: c.Face}, err
 }

@@ -25,7 +25,7 @@ func BrowserOptions(cfg *config.Config, command string) browser.Options {
 	}
 	options := browser.Options{
 		CDP: settings.CDP, Executable: settings.Executable, Headless: settings.Headless, Args: settings.Args,
-		Access: settings.Settings, Owner: "errand " + command, Abrupt: cfg.Writes.Mode != guard.Free,
+		Access: settings.Settings, Owner: "errand " + command, Abrupt: cfg.Writes.Mode != guard.Free, Face: cfg.Face,
 	}
 	if settings.Profile != "" {
 		options.Profile = cfg.Home.Path("profiles", strings.ToLower(settings.Profile))
@@ -36,7 +36,7 @@ func BrowserOptions(cfg *config.Config, command string) browser.Options {
 // ExtensionOptions mean the person's own browser.
 func ExtensionOptions(cfg *config.Config) browser.Options {
 	dial := func(ctx context.Context) (cdp.Transport, error) { return relay.Dial(ctx, cfg.Home, cfg.StartDaemon) }
-	return browser.Options{Notify: cfg.Notify, Extension: dial}
+	return browser.Options{Notify: cfg.Notify, Extension: dial, Face: cfg.Face}
 }
 
 // PageOptions are the settings of a session other than its rules.

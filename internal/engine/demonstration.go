@@ -261,7 +261,7 @@ func (d *Demonstration) Preview(ctx context.Context) (*Preview, error) {
 }
 
 func (d *Demonstration) distil(actions []browser.PersonAction, variables []record.Variable, description string) (*Preview, error) {
-	recorder := &record.Recorder{StartURL: d.url}
+	recorder := &record.Recorder{StartURL: d.url, Face: d.cfg.Face}
 	recorder.AddPerson(actions, variables...)
 	p, notes, err := recorder.ShownProcedure("draft", description)
 	if err != nil {

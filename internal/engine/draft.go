@@ -41,7 +41,7 @@ func RunAndDraft(ctx context.Context, cfg *config.Config, task agent.Task, reque
 	if err != nil {
 		return nil, err
 	}
-	recorder := &record.Recorder{StartURL: task.URL, Opened: request.Opened}
+	recorder := &record.Recorder{StartURL: task.URL, Opened: request.Opened, Face: cfg.Face}
 	var outside atomic.Pointer[string]
 	request.adapt = func(tools []tool.Tool) []tool.Tool {
 		for i, t := range tools {

@@ -73,7 +73,7 @@ func (j *Job) openJudge(model llm.Model) (*judge.Judge, error) {
 	}
 	opened := judge.New(judge.Config{
 		Model: model, Reviews: j.request.judging.reviews, Verdicts: j.request.judging.verdicts,
-		Timeout: j.cfg.Agent.ToolTimeout.Duration, Record: record, Mask: mask, ReadBack: j.readBack,
+		Timeout: j.cfg.Agent.ToolTimeout.Duration, Record: record, Mask: mask, ReadBack: j.readBack, Face: j.cfg.Face,
 	})
 	j.gate.judge.Store(opened)
 	return opened, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm"
@@ -51,7 +52,7 @@ func (j *Job) visionModel(ctx context.Context) (llm.Model, error) {
 		}
 		name = model.Info().Name()
 	}
-	return nil, fmt.Errorf("%s is not known to have vision; choose another model, or set vision = true for it in config.toml", name)
+	return nil, fmt.Errorf("%s is not known to have vision; %s", name, j.cfg.Face.Say(advice.UseVisionModel))
 }
 
 // loop gives the settings of a loop on the model of a tier, which the caller puts on record.
@@ -64,7 +65,7 @@ func (j *Job) loop(ctx context.Context, tier string) (agent.Config, error) {
 	small := j.request.Actor == nil && isSmall(ctx, j.cfg, models.Pick(j.cfg, j.request.Model, tier))
 	return agent.Config{
 		Model: model, MaxSteps: settings.MaxSteps, MaxCost: settings.MaxCost, CompactAt: settings.CompactAt,
-		ToolTimeout: settings.ToolTimeout.Duration, OnEvent: j.emit,
+		ToolTimeout: settings.ToolTimeout.Duration, OnEvent: j.emit, Face: j.cfg.Face,
 		Coach: small, Capable: !small && model.Info().Window >= capableWindow,
 	}, nil
 }

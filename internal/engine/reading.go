@@ -165,7 +165,7 @@ func (j *Job) reader(g *guard.Guard) *read.Reader {
 		Guard: g, Mask: j.Mask, Browser: tabs, OpenList: tabs.openList, Vision: j.visionModel, AlwaysBrowser: settings.AlwaysBrowser,
 		PreferBrowser: j.cfg.Browser.Extension, // where the person is signed in
 		MaxBytes:      settings.MaxBytes, Timeout: settings.Timeout, CacheDir: j.cfg.Home.Path("cache"),
-		YouTubeOrigin: strings.TrimSuffix(j.cfg.Getenv("ERRAND_YOUTUBE_URL"), "/"),
+		YouTubeOrigin: strings.TrimSuffix(j.cfg.Getenv("ERRAND_YOUTUBE_URL"), "/"), Face: j.cfg.Face,
 	}
 }
 

@@ -32,7 +32,7 @@ func Record(ctx context.Context, cfg *config.Config, name string, task agent.Tas
 	if err = cmp.Or(procedure.CheckName(name), err); err != nil {
 		return nil, err
 	}
-	recorder := &record.Recorder{StartURL: task.URL}
+	recorder := &record.Recorder{StartURL: task.URL, Face: cfg.Face}
 	request.browserOnly = true
 	request.adapt = func(tools []tool.Tool) []tool.Tool { return recorder.Watch(browserOnly(tools)) }
 	outcome, err := Run(ctx, cfg, task, request)

@@ -181,7 +181,7 @@ func (r *Replayer) keepRepairs(replayed *Replayed) (err error) {
 	if err != nil {
 		return err
 	}
-	revised.Name, revised.Start = r.procedure.Name, r.procedure.Start
+	revised.Name, revised.Start, revised.Face = r.procedure.Name, r.procedure.Start, r.procedure.Face
 	if err = revised.Link(store.Find); err == nil {
 		r.procedure = revised
 	}

@@ -12,7 +12,7 @@ import (
 // NewProcedureRunner makes tools of the saved procedures, once it has been given a session.
 func NewProcedureRunner(cfg *config.Config) *reuse.Runner {
 	return &reuse.Runner{
-		Store: procedure.Store{Home: cfg.Home}, Getenv: cfg.Getenv,
+		Store: procedure.Store{Home: cfg.Home, Face: cfg.Face}, Getenv: cfg.Getenv,
 		OpenItems: func(p *procedure.Procedure, values map[string]string) (*procedure.ItemLog, error) {
 			return openItemLog(cfg, p, values, procedure.Resumption{})
 		},

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/guard"
@@ -36,7 +37,7 @@ func LoadSafety(cfg *config.Config, allow, only []string) (Safety, error) {
 	s := Safety{Home: cfg.Home, Journal: cfg.Writes.Journal, Secrets: secret.FromEnvironment(os.Environ())}
 	if cfg.Browser.Extension && cfg.Writes.Mode == guard.Confirm {
 		return s, errors.New("your own browser can't ask about every write, since the extension can't hold those of its workers: " +
-			"use --read-only, --dry-run or --confirm-writes=false")
+			cfg.Face.Say(advice.ChangeWriteMode))
 	}
 	var badRules, badState error
 	s.Spec, badRules = cfg.Rules(allow, only)
@@ -67,7 +68,9 @@ func accountOf(login config.Login) *browser.Account {
 
 // OpenVault gives the secrets of the store and of the environment.
 func OpenVault(cfg *config.Config) *secret.Vault {
-	return secret.Open(cfg.Home, secret.FromEnvironment(os.Environ()))
+	vault := secret.Open(cfg.Home, secret.FromEnvironment(os.Environ()))
+	vault.Face = cfg.Face
+	return vault
 }
 
 // Unattended is what the fleet brings to a job. Such a job writes only to the hosts that are allowed,
@@ -85,7 +88,7 @@ func (j *Job) makeGuard() (err error) {
 	if j.safety, err = LoadSafety(j.cfg, j.request.Allow, j.request.Only); err != nil {
 		return err
 	}
-	j.secrets = secret.Open(j.cfg.Home, j.safety.Secrets)
+	j.secrets = OpenVault(j.cfg)
 	spec := j.safety.Spec
 	spec.Yes = j.request.Yes
 	j.guarding = guard.Options{Approver: j.approver(), Remember: j.cfg.Home.Approve, OnWrite: j.noteWrite, SignsIn: j.request.signsIn}
@@ -152,7 +155,7 @@ func (j *Job) approver() guard.Approver {
 
 // browserRules puts a guard between a session and the network. What has nothing to refuse is left out, and so costs nothing.
 func browserRules(g *guard.Guard, secrets *secret.Vault) browser.Rules {
-	rules := browser.Rules{Visit: g.Visit, Secrets: secrets, Strict: g.MayStopWrites(), Confined: g.Rules().LimitsHosts()}
+	rules := browser.Rules{Visit: g.Visit, Secrets: secrets, Strict: g.MayStopWrites(), Confined: g.Rules().LimitsHosts(), Face: g.Rules().Face()}
 	rules.ReadOnly = g.Rules().Mode() == guard.ReadOnly || g.Rules().Mode() == guard.DryRun
 	if g.Rules().LimitsResources() {
 		rules.Request = g.Rules().CheckResource

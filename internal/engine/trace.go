@@ -71,7 +71,7 @@ func StepOf(e event.Event, mask func(string) string) trace.Step {
 	if e.Call.Name == procedure.StepTool {
 		step.Outcome, step.Detail = "", output.Text
 	} else if output.Outcome != "" {
-		step.Detail = mask(trace.Gist(output.Text))
+		step.Detail = mask(cmp.Or(output.Detail, trace.Gist(output.Text)))
 	}
 	if output.Page != nil {
 		step.URL = output.Page.URL

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/errand/errand/internal/advice"
 )
 
 // CheckFile judges a local file, after following its links.
@@ -23,7 +25,7 @@ func (g *Guard) CheckFile(path string) error {
 			return nil
 		}
 	}
-	return refused(path, "it is a local file; to permit it, name it in the task or pass --allow with its path")
+	return refused(path, "it is a local file; to permit it, "+g.rules.face.Say(advice.AllowFile))
 }
 
 // CheckNotState refuses a file in errand's home, which holds keys and cookies, unless it is in the folder of downloads there.

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/errand/errand/internal/advice"
 )
 
 // WritePrefix begins the subject of a question about a write. Any answer beyond Once covers that method and path for the job.
@@ -64,9 +66,8 @@ func stop(r *Request, why *Refusal) *Stopped {
 }
 
 var (
-	errJobOver  = &Refusal{Reason: "the task is over"}
-	errReadOnly = &Refusal{Reason: "errand is read-only (if it only signs in or searches, a person can let it through with --allow-read)"}
-	errDryRun   = &Refusal{Reason: "the dry run ends at this write", NeedsPerson: true}
+	errJobOver = &Refusal{Reason: "the task is over"}
+	errDryRun  = &Refusal{Reason: "the dry run ends at this write", NeedsPerson: true}
 )
 
 // MayStopWrites reports whether Write may refuse a write, or wait, for another reason than its host.
@@ -119,7 +120,7 @@ func (g *Guard) decide(ctx context.Context, r *Request) *Refusal {
 	case r.Analytics:
 		return &Refusal{Reason: "analytics are dropped"}
 	case rules.mode == ReadOnly:
-		return errReadOnly
+		return &Refusal{Reason: "errand is read-only (" + rules.face.Say(advice.AllowRead) + ")"}
 	case g.options.SignsIn != nil && g.options.SignsIn(r):
 		return g.journal(ctx, Entry{Shown: r.Show(), Basis: AsRead, Rule: "signing in"})
 	case rules.unattended && !rules.Allows(r.URL):

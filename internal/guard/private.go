@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/hostname"
 )
 
@@ -99,7 +100,7 @@ func (g *Guard) checkIP(at host, ip netip.Addr) error {
 	if g.namedHosts.match(at) || g.namedHosts.match(host{Name: hostname.Canonical(ip.String()), Port: at.Port}) {
 		return nil
 	}
-	return refused(at.String(), fmt.Sprintf("it is a private or local address (%s); to permit it, pass --allow %s", ip, at.Name))
+	return refused(at.String(), fmt.Sprintf("it is a private or local address (%s); to permit it, %s", ip, g.rules.face.Say(advice.AllowHost(at.Name))))
 }
 
 func (g *Guard) opensPrivate() bool { return g == nil || g.options.OpenPrivate }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/errand/errand/internal/advice"
 )
 
 // Mode says what becomes of writes. Each is named as its flag is.
@@ -45,6 +47,8 @@ type Spec struct {
 	// Rehearsed is the fingerprint of the write that a person approved after a dry run. In the mode DryRun,
 	// that write may leave if it comes first. Each further one then needs approval.
 	Rehearsed string `json:"-"`
+	// Face words the advice in refusals.
+	Face advice.Face `json:"-"`
 }
 
 // Rules are a Spec that has been checked and parsed. They never change.
@@ -57,11 +61,12 @@ type Rules struct {
 	files                          []string
 	yes, unattended                bool
 	rehearsed                      string
+	face                           advice.Face
 }
 
 // Parse checks a spec. A list of hosts that is wrong gives a *PatternError.
 func Parse(spec Spec) (*Rules, error) {
-	r := &Rules{mode: spec.Mode, tools: map[string]bool{}, yes: spec.Yes, unattended: spec.Unattended, rehearsed: spec.Rehearsed}
+	r := &Rules{mode: spec.Mode, tools: map[string]bool{}, yes: spec.Yes, unattended: spec.Unattended, rehearsed: spec.Rehearsed, face: spec.Face}
 	var allowedHosts []string
 	for _, entries := range spec.Allow {
 		for _, entry := range splitEntries(entries) {
@@ -112,6 +117,9 @@ func MustParse(spec Spec) *Rules {
 // Mode says what becomes of writes.
 func (r *Rules) Mode() Mode { return r.mode }
 
+// Face is that of the Spec.
+func (r *Rules) Face() advice.Face { return r.face }
+
 // Allows reports whether an address is on a host of Spec.Allow.
 func (r *Rules) Allows(address string) bool { return r.allow.Match(address) }
 
@@ -133,7 +141,7 @@ func (r *Rules) CheckHost(address string) error {
 		return notOnTheWeb(address)
 	}
 	if !r.only.match(at) {
-		return &Refusal{Reason: at.short() + " is not among the hosts given with --only"}
+		return &Refusal{Reason: at.short() + " is not among " + r.face.Say(advice.OnlyHosts)}
 	}
 	return nil
 }

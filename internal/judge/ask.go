@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/textutil"
 	"github.com/errand/errand/internal/trace"
@@ -32,10 +33,11 @@ type question struct {
 type SilentError struct {
 	Purpose string
 	Err     error
+	face    advice.Face
 }
 
 func (e *SilentError) Error() string {
-	return fmt.Sprintf("the judge gave no %s (%v); mend the route `judge`, or do without it: --judge off", e.Purpose, e.Err)
+	return fmt.Sprintf("the judge gave no %s (%v); %s", e.Purpose, e.Err, e.face.Say(advice.MendJudge))
 }
 
 func (e *SilentError) Unwrap() error { return e.Err }
@@ -50,7 +52,7 @@ func ask[Reply any](ctx context.Context, c *Case, q question, check func(*Reply)
 		}
 		said, err := c.generate(ctx, q, text)
 		if err != nil && llm.KindOf(err) != llm.CutStream {
-			return nil, &SilentError{q.purpose, err}
+			return nil, &SilentError{q.purpose, err, c.config.Face}
 		}
 		reply := new(Reply)
 		if fault = err; fault == nil {
@@ -63,7 +65,7 @@ func ask[Reply any](ctx context.Context, c *Case, q question, check func(*Reply)
 			return reply, nil
 		}
 	}
-	return nil, &SilentError{q.purpose, fault}
+	return nil, &SilentError{q.purpose, fault, c.config.Face}
 }
 
 // decodeObject reads the JSON object in a reply, which some models wrap in a code fence.

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
@@ -32,6 +33,8 @@ type Config struct {
 	Mask func(string) string
 	// ReadBack loads an address afresh, in a tab that can't write.
 	ReadBack func(ctx context.Context, url string) evidence.Report
+	// Face words the advice in messages.
+	Face advice.Face
 }
 
 // Judge serves one job: a run, or a conversation. It is safe for concurrent use.

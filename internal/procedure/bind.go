@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/guard"
 )
@@ -38,7 +39,8 @@ func (p *Procedure) Bind(given map[string]string, getenv func(string) string, la
 		}
 	}
 	if len(missing) > 0 {
-		return nil, fmt.Errorf("%s needs a value for %s: give it as --var %s=VALUE or in %s", p.Name, strings.Join(missing, ", "), missing[0], EnvName(missing[0]))
+		remedy := advice.GiveValue(missing[0], EnvName(missing[0]))
+		return nil, fmt.Errorf("%s needs a value for %s: %s", p.Name, strings.Join(missing, ", "), p.Face.Say(remedy))
 	}
 	return bound, nil
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 
 	"github.com/gofrs/flock"
+
+	"github.com/errand/errand/internal/advice"
 )
 
 const itemLogVersion = 1
@@ -97,7 +99,7 @@ func readItemLog(path string, p *Procedure, restart, dryRun bool) (*ItemLog, err
 	}
 	l, head := newItemLog(), itemMark{Version: itemLogVersion, Keys: loopKeys(p)}
 	l.lasting = true
-	if err := l.load(path, data, head.Keys, restart); err != nil {
+	if err := l.load(path, data, head.Keys, restart, p.Face); err != nil {
 		return nil, err
 	}
 	if dryRun {
@@ -115,7 +117,7 @@ func readItemLog(path string, p *Procedure, restart, dryRun bool) (*ItemLog, err
 	return l, err
 }
 
-func (l *ItemLog) load(path string, data []byte, keys []string, restart bool) error {
+func (l *ItemLog) load(path string, data []byte, keys []string, restart bool, face advice.Face) error {
 	var keysThen []string
 	for line := range bytes.Lines(data) {
 		var e struct {
@@ -128,7 +130,7 @@ func (l *ItemLog) load(path string, data []byte, keys []string, restart bool) er
 		case restart:
 			return nil
 		case err != nil || !slices.Contains([]RowState{RowToDo, RowUnsure, RowDone, itemToRedo}, e.State):
-			return fmt.Errorf("%s is damaged, so finished items can't be told; --restart does all items again", path)
+			return fmt.Errorf("%s is damaged, so finished items can't be told; %s", path, face.Say(advice.RestartItems))
 		case e.Version > 0:
 			keysThen = e.Keys
 		case e.End:
@@ -141,8 +143,8 @@ func (l *ItemLog) load(path string, data []byte, keys []string, restart bool) er
 	}
 	// A loop that is added after the others changes nothing for those.
 	if !l.IsEmpty() && !slices.Equal(keysThen, keys[:min(len(keys), len(keysThen))]) {
-		return fmt.Errorf("items were done when the loops knew them by %q, and now they do by %q, so those can't be told; "+
-			"give each loop its earlier key:, or do all items again with --restart", keysThen, keys)
+		return fmt.Errorf("items were done when the loops knew them by %q, and now they do by %q, so those can't be told; %s",
+			keysThen, keys, face.Say(advice.RestoreKeys))
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/errand/errand/internal/advice"
 )
 
 // maxItems is the most that one list may have for a loop to go through it.
@@ -29,12 +31,12 @@ func listOf(texts []string) list {
 }
 
 // limited keeps the first so many items or, with 0, refuses a list that is too long.
-func (l list) limited(most int) (list, error) {
+func (l list) limited(most int, face advice.Face) (list, error) {
 	if most > 0 {
 		l.rows = l.rows[:min(most, len(l.rows))]
 	}
 	if len(l.rows) > maxItems {
-		return list{}, fmt.Errorf("the list has %d items, and a loop takes up to %d; split it, or give its rows to --each", len(l.rows), maxItems)
+		return list{}, fmt.Errorf("the list has %d items, and a loop takes up to %d; %s", len(l.rows), maxItems, face.Say(advice.SplitList))
 	}
 	return l, nil
 }

@@ -70,7 +70,7 @@ func (r *replay) listFor(step Step) (list, error) {
 			return l, err
 		}
 	}
-	return l.limited(step.Max)
+	return l.limited(step.Max, r.root.Face)
 }
 
 // take does an item, unless the log says that it has been done or may have been.

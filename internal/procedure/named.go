@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/secret"
 )
@@ -18,6 +19,7 @@ const maxPreviewed = 200_000
 // preview goes through the steps before a replay, with the values that are known by then: none from a page.
 type preview struct {
 	steps int
+	face  advice.Face
 	// onStep is told of each step. sure is false for one under an if, which may be there to guard it.
 	onStep func(p *Procedure, step *Step, known values, sure bool) error
 }
@@ -58,7 +60,7 @@ func (w *preview) loop(p *Procedure, step *Step, known values, sure bool) error 
 	}
 	items, err := known.givenList(*step)
 	if err == nil {
-		items, err = items.limited(step.Max)
+		items, err = items.limited(step.Max, w.face)
 	}
 	if err != nil && sure {
 		return &Error{p.File, step.Line, err.Error()}
@@ -94,7 +96,7 @@ func (p *Procedure) Named(bound map[string]string) (named []string, err error) {
 		named = append(named, p.Start)
 	}
 	listed := map[string]bool{}
-	w := &preview{onStep: func(p *Procedure, step *Step, known values, sure bool) error {
+	w := &preview{face: p.Face, onStep: func(p *Procedure, step *Step, known values, sure bool) error {
 		places, err := known.named(step)
 		if err != nil && sure {
 			return &Error{p.File, step.Line, err.Error()}
@@ -165,7 +167,7 @@ func (v values) knowsSite(address string) bool {
 
 // checkSecrets keeps a missing secret from stopping the replay half-way, after earlier steps have written.
 func (r *replay) checkSecrets(p *Procedure) error {
-	w := &preview{onStep: func(owner *Procedure, step *Step, known values, sure bool) error {
+	w := &preview{face: p.Face, onStep: func(owner *Procedure, step *Step, known values, sure bool) error {
 		if !sure || step.Optional || step.SignIn && r.SignedIn {
 			return nil
 		}

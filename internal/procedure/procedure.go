@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/errand/errand/internal/advice"
 )
 
 // FormatVersion is the newest that this build reads. A procedure is written in the oldest that has all its steps.
@@ -34,6 +36,8 @@ type Procedure struct {
 
 	// Start, if set by StartAt, is opened in place of the first step's address. It is never saved.
 	Start string
+	// Face words the advice in the errors of a replay. It is never saved.
+	Face advice.Face
 	// File is where it was read from, and Source what that held.
 	File   string
 	Source []byte

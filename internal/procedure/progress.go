@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/disk"
 )
 
@@ -135,8 +136,8 @@ func (j jobLog) followUnfinished(p *Procedure, how Resumption) error {
 	case how.Resume == Regardless:
 		return cmp.Or(os.Rename(unfinished.path(), j.path()), disk.Replace(j.notePath(), []byte(j.job)))
 	}
-	return fmt.Errorf("the last replay of %s stopped within a loop, and had another value, site or profile; "+
-		"--keep-done does only the items that it left, and --restart does all items with the present values", p.Name)
+	return fmt.Errorf("the last replay of %s stopped within a loop, and had another value, site or profile; %s",
+		p.Name, p.Face.Say(advice.FinishOrRestart))
 }
 
 // OpenItemLog gives the progress of the loops within the row at a line, or nil if the procedure keeps none.

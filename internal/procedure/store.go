@@ -15,13 +15,18 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/gofrs/flock"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/disk"
 )
 
 // Store keeps procedures under ERRAND_HOME: the current one as procedures/NAME.yaml, which a person may edit,
 // and every saved revision as procedures/revisions/NAME/N.yaml, which never changes.
-type Store struct{ Home config.Home }
+type Store struct {
+	Home config.Home
+	// Face words the advice in errors: the store's own, and those of the procedures that it loads.
+	Face advice.Face
+}
 
 // CheckName refuses a name that can't be that of a file on every system.
 func CheckName(name string) error {
@@ -46,6 +51,7 @@ func (s Store) Load(reference string) (*Procedure, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.Face = s.Face
 	return p, nil
 }
 
@@ -98,7 +104,7 @@ func (s Store) Read(reference string) (*Procedure, error) {
 	if info, err := os.Stat(reference); err == nil && !info.IsDir() {
 		return readFile(reference, "")
 	}
-	return nil, fmt.Errorf("there is no procedure %s; `errand procedure list` shows the saved ones, and `errand run TASK --save %s` makes one", reference, name)
+	return nil, fmt.Errorf("there is no procedure %s; %s", reference, s.Face.Say(advice.FindProcedure(name)))
 }
 
 func readFile(path, name string) (*Procedure, error) {

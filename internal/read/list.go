@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/read/webpage"
 )
 
@@ -114,7 +115,7 @@ func (r *Reader) followList(ctx context.Context, list *List, opts ListOptions) e
 		case grew:
 			list.Pages[len(list.Pages)-1] = next.doc
 		case button == "":
-			return errors.New("the page drops rows as it is scrolled, so only its first ones were read; `errand run` can work through it")
+			return errors.New("the page drops rows as it is scrolled, so only its first ones were read; " + r.Face.Say(advice.ScrollInTask))
 		default:
 			list.Pages = append(list.Pages, next.doc)
 		}

@@ -11,6 +11,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/archive"
 	"github.com/errand/errand/internal/read/document"
 	"github.com/errand/errand/internal/read/office"
@@ -82,7 +83,7 @@ func (r *Reader) parseBody(ctx context.Context, response Response, rung string, 
 		return untilDone(ctx, func() (*Document, error) { return r.parseText(ctx, response, stated, rung, opts) })
 	}
 	if errors.Is(err, archive.ErrTooLarge) {
-		err = fmt.Errorf("%w; to read it anyway, raise --max-bytes", err)
+		err = fmt.Errorf("%w; %s", err, r.Face.Say(advice.RaiseMaxBytes))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", displayName(response.URL), err)
@@ -113,7 +114,7 @@ func (r *Reader) parseText(ctx context.Context, response Response, stated format
 	decoded := decode(response, opts.Encoding)
 	text := decoded.Text
 	if isBinary(text, stated) {
-		return nil, unreadable(name, http.DetectContentType(response.Body))
+		return nil, r.unreadable(name, http.DetectContentType(response.Body))
 	}
 	if stated == asMail { // by its name only
 		stated = unknown
@@ -178,7 +179,7 @@ func (r *Reader) parseHTML(ctx context.Context, text, address, rung string, opts
 		return nil, &refresh{to}
 	}
 	if (rung == RungHTTP || rung == RungBrowser) && page.IsWall() {
-		return nil, fmt.Errorf("cannot read %s: %w", address, ErrWall)
+		return nil, fmt.Errorf("cannot read %s: %w", address, r.wall())
 	}
 	doc := page.Document(opts.WholePage)
 	if rung == RungBrowser {
@@ -310,7 +311,7 @@ func isBinary(text string, stated format) bool {
 	return controls*20 > len(sample)+20 || (stated == unknown || stated == asPDF) && bytes.IndexByte(sample, 0) >= 0
 }
 
-func unreadable(name, contentType string) error {
+func (r *Reader) unreadable(name, contentType string) error {
 	return fmt.Errorf("%s is not text (%s); errand reads HTML, PDF, .docx, .xlsx, .pptx, .epub, .rtf, mail, pictures, text, JSON, CSV and feeds, "+
-		"so save or export it as one of those (for UTF-16 without a byte order mark, pass --encoding utf-16le)", name, contentType)
+		"so %s", name, contentType, r.Face.Say(advice.SaveAsReadable))
 }

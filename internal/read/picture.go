@@ -18,6 +18,7 @@ import (
 	_ "golang.org/x/image/webp" // likewise
 	"golang.org/x/sync/errgroup"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/read/document"
 	"github.com/errand/errand/internal/read/pdf"
@@ -46,13 +47,17 @@ func isPicture(body []byte) bool {
 // vision gives the model that reads pictures, or says why there is none.
 func (r *Reader) vision(ctx context.Context, opts Options) (llm.Model, error) {
 	if r.Vision == nil || opts.picturesLeft() == 0 {
-		return nil, errors.New("no more pictures may be sent to a model; see --max-pictures")
+		return nil, r.noMorePictures()
 	}
 	model, err := r.Vision(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("a model with vision could read it: %w", err)
 	}
 	return model, nil
+}
+
+func (r *Reader) noMorePictures() error {
+	return errors.New("no more pictures may be sent to a model; " + r.Face.Say(advice.RaiseMaxPictures))
 }
 
 func (o Options) picturesLeft() int {
@@ -114,7 +119,7 @@ func (r *Reader) parsePDF(ctx context.Context, body []byte, opts Options) (*Docu
 		doc.Blocks = append(doc.Blocks, pages[i]...)
 	}
 	slices.SortStableFunc(doc.Blocks, func(a, b Block) int { return a.Page - b.Page })
-	why := cmp.Or(noModel, cmp.Or(failures...), errors.New("no more pictures may be sent to a model; see --max-pictures"))
+	why := cmp.Or(noModel, cmp.Or(failures...), r.noMorePictures())
 	if len(doc.Blocks) == 0 && len(unread) > 0 {
 		return nil, fmt.Errorf("%w, and %w", pdf.ErrScanned, why)
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/read/document"
@@ -63,6 +64,8 @@ type Reader struct {
 	CacheDir string
 	// YouTubeOrigin stands in for https://www.youtube.com, for a mirror or a test.
 	YouTubeOrigin string
+	// Face words the advice in messages.
+	Face advice.Face
 
 	transport     http.RoundTripper
 	transportOnce sync.Once
@@ -119,7 +122,7 @@ func (r *Reader) Read(ctx context.Context, source string, opts Options) (*Docume
 	if timeout <= 0 {
 		timeout = DefaultTimeout
 	}
-	tooSlow := fmt.Errorf("gave up on %s after %s; to wait longer, raise --timeout: %w", displayName(source), timeout, context.DeadlineExceeded)
+	tooSlow := fmt.Errorf("gave up on %s after %s; %s: %w", displayName(source), timeout, r.Face.Say(advice.RaiseTimeout), context.DeadlineExceeded)
 	ctx, cancel := context.WithTimeoutCause(context.WithValue(ctx, untimedKey{}, ctx), timeout, tooSlow)
 	defer cancel()
 

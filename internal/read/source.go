@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/secret"
 )
@@ -158,7 +159,7 @@ func (r *Reader) tooLarge(name string) error {
 	if r.maxBytes()%(1<<20) == 0 {
 		size = fmt.Sprintf("%d MiB", r.maxBytes()>>20)
 	}
-	return fmt.Errorf("%s is too large: the limit is %s, also after decompression; to read it anyway, raise --max-bytes", name, size)
+	return fmt.Errorf("%s is too large: the limit is %s, also after decompression; %s", name, size, r.Face.Say(advice.RaiseMaxBytes))
 }
 
 // displayName is how messages name a source.

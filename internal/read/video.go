@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/read/youtube"
 )
 
@@ -32,9 +33,9 @@ func (r *Reader) readVideo(ctx context.Context, id string, opts Options) (*Docum
 		}
 		return response.Body, err
 	}
-	doc, err := youtube.Transcript(send, cmp.Or(r.YouTubeOrigin, youtube.Origin), id, opts.Language)
+	doc, err := youtube.Transcript(send, cmp.Or(r.YouTubeOrigin, youtube.Origin), id, opts.Language, r.Face)
 	if errors.Is(err, youtube.ErrChallenged) {
-		err = hiddenCause{err, ErrWall}
+		err = hiddenCause{fmt.Errorf("%w; try from another network, or %s", err, r.Face.Say(advice.OpenVideoInTask)), ErrWall}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the video %s: %w", id, err)

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/secret"
 )
@@ -23,20 +24,23 @@ import (
 const userAgent = "Mozilla/5.0 (compatible; errand; +https://github.com/errand/errand)"
 
 // ErrWall marks a check for bots, which only a person can pass.
-var ErrWall = errors.New("it shows a check for bots; pass it yourself with `errand login`, then read with --profile")
+var ErrWall = errors.New("it shows a check for bots")
+
+func (r *Reader) wall() error { return fmt.Errorf("%w; %s", ErrWall, r.Face.Say(advice.PassWall)) }
 
 // StatusError is an HTTP error. Its body is never content.
 type StatusError struct {
 	URL        string
 	Status     int
 	RetryAfter string
+	face       advice.Face
 }
 
 func (e *StatusError) Error() string {
 	message := strings.TrimSpace(fmt.Sprintf("%s answered HTTP %d %s", e.URL, e.Status, http.StatusText(e.Status)))
 	switch {
 	case e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden:
-		return message + "; if it needs a login, sign in with `errand login` and read with --profile"
+		return message + "; if it needs a login, " + e.face.Say(advice.SignInToRead)
 	case e.Status == http.StatusNotFound || e.Status == http.StatusGone:
 		return message + "; check the address"
 	case e.RetryAfter != "":
@@ -106,7 +110,7 @@ func (r *Reader) rendered(ctx context.Context, response Response, opts Options) 
 		return nil, err
 	}
 	if response.Status >= 400 {
-		return nil, statusError(response, "")
+		return nil, r.statusError(response, "")
 	}
 	if int64(len(response.Body)) > r.maxBytes() {
 		return nil, r.tooLarge(response.URL)
@@ -199,13 +203,13 @@ func (r *Reader) send(client *http.Client, request *http.Request) (Response, err
 			response.Body, _ = io.ReadAll(io.LimitReader(body, 256<<10)) // enough to recognise a wall
 			body.Close()
 		}
-		return Response{}, statusError(response, reply.Header.Get("Retry-After"))
+		return Response{}, r.statusError(response, reply.Header.Get("Retry-After"))
 	}
 	if reply.ContentLength > r.maxBytes() {
 		return Response{}, r.tooLarge(response.URL)
 	}
 	if kind, _, _ := strings.Cut(response.ContentType, "/"); kind == "video" || kind == "audio" {
-		return Response{}, unreadable(response.URL, response.ContentType)
+		return Response{}, r.unreadable(response.URL, response.ContentType)
 	}
 	body, err := decompress(reply.Body, encodings)
 	if err != nil {
@@ -216,10 +220,10 @@ func (r *Reader) send(client *http.Client, request *http.Request) (Response, err
 	return response, err
 }
 
-func statusError(response Response, retryAfter string) error {
-	err := &StatusError{URL: response.URL, Status: response.Status, RetryAfter: retryAfter}
+func (r *Reader) statusError(response Response, retryAfter string) error {
+	err := &StatusError{URL: response.URL, Status: response.Status, RetryAfter: retryAfter, face: r.Face}
 	if isWall(response) {
-		return fmt.Errorf("%s answered HTTP %d: %w", err.URL, err.Status, hiddenCause{ErrWall, err})
+		return fmt.Errorf("%s answered HTTP %d: %w", err.URL, err.Status, hiddenCause{r.wall(), err})
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/guard"
 )
@@ -49,6 +50,9 @@ func Mentioned(text string) bool {
 // Vault fills secrets in and masks them. It follows changes to the store, and is safe for concurrent use.
 // A nil Vault has no secrets.
 type Vault struct {
+	// Face words the advice in errors. Set it before the vault is used.
+	Face advice.Face
+
 	store Store
 	given []Secret
 
@@ -189,7 +193,7 @@ func (v *Vault) usable(name string) (*entry, error) {
 		return nil, v.broken
 	case e == nil:
 		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(v.entries)), ", "), "none")
-		return nil, fmt.Errorf("there is no secret %s (there are: %s); a person sets it with `errand secret set %[1]s --host HOST`", name, known)
+		return nil, fmt.Errorf("there is no secret %s (there are: %s); %s", name, known, v.Face.Say(advice.SetSecret(name)))
 	case e.problem != nil:
 		return nil, fmt.Errorf("the secret %s can't be used: %w", name, e.problem)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/chatstore"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/engine"
@@ -73,6 +74,7 @@ func (s *Server) config() (*config.Config, error) {
 	if err != nil {
 		return nil, huma.Error409Conflict(err.Error())
 	}
+	cfg.Face = advice.Console // nobody here has flags to pass
 	return cfg, nil
 }
 

@@ -61,7 +61,7 @@ func checkModel(ctx context.Context, cfg *config.Config, name string) error {
 		}
 	}
 	if err != nil {
-		return huma.Error422UnprocessableEntity(forScreen(fmt.Sprintf("the model %s can't be used: %v", name, err)))
+		return huma.Error422UnprocessableEntity(fmt.Sprintf("the model %s can't be used: %v", name, err))
 	}
 	return nil
 }

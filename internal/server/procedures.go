@@ -12,6 +12,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/procedure"
 )
@@ -50,7 +51,9 @@ type byName struct {
 	Name string `path:"name"`
 }
 
-func (s *Server) procedures() procedure.Store { return procedure.Store{Home: s.options.Config.Home} }
+func (s *Server) procedures() procedure.Store {
+	return procedure.Store{Home: s.options.Config.Home, Face: advice.Console}
+}
 
 func (s *Server) hasProcedure(name string) error {
 	if !slices.Contains(s.procedures().Names(), strings.ToLower(name)) {

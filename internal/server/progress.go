@@ -17,8 +17,6 @@ func (t *turn) onEvent(e event.Event) {
 	switch e.Kind {
 	case event.End:
 		return // the turn's own end follows, with more in it
-	case event.Notice, event.Discard:
-		shown.Text = forScreen(e.Text)
 	case event.Step:
 		t.showReceipt()
 	case event.Progress:
@@ -36,9 +34,6 @@ func (t *turn) onEvent(e event.Event) {
 		shown.Call, shown.Tool, shown.Text, shown.Millis = step.Call, e.Call.Name, step.Text, step.Millis
 		shown.Outcome, shown.Detail, shown.Failed, shown.URL = step.Outcome, step.Detail, step.Failed, step.URL
 		shown.Tab = t.currentTab()
-		if step.Failed {
-			shown.Detail = forScreen(step.Detail)
-		}
 		if e.Output.Page != nil {
 			t.missedHandBack.Store(false)
 		}
@@ -55,7 +50,7 @@ func (t *turn) showReceipt() {
 	receipt := t.job.Receipt()
 	if known := len(t.shown.Writes); len(receipt.Writes) > known {
 		t.shown.Writes = receipt.Writes
-		t.conversation.log.add(Event{Kind: "writes", Writes: writesForScreen(receipt.Writes[known:])})
+		t.conversation.log.add(Event{Kind: "writes", Writes: receipt.Writes[known:]})
 	}
 	if receipt.Judged() && !reflect.DeepEqual(receipt.Criteria, t.shown.Criteria) {
 		t.shown.Criteria = receipt.Criteria
@@ -70,7 +65,7 @@ func (t *turn) showBrowser() {
 }
 
 func (t *turn) notice(line string) {
-	t.conversation.log.add(Event{Kind: "notice", Text: forScreen(line)})
+	t.conversation.log.add(Event{Kind: "notice", Text: line})
 }
 
 func (t *turn) tellUnsent(write *guard.Shown) {

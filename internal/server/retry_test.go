@@ -89,28 +89,3 @@ func TestARetryDoesNotRepeatAWrite(t *testing.T) {
 	contains(t, w.lastInput(), "Already sent", "/reserve")
 	w.wantReserved("Ada")
 }
-
-func TestAdviceSpeaksOfTheScreen(t *testing.T) {
-	w := newWorld(t)
-	c := w.serve()
-	ending := func(message server.Message) string {
-		var said []string
-		turn := c.send("", message)
-		for _, event := range c.follow(turn.Conversation, 0, "end") {
-			if said = append(said, event.Detail); event.Result != nil {
-				said = append(said, event.Result.Reason, event.Result.Answer)
-			}
-		}
-		text := strings.Join(said, "\n")
-		lacks(t, text, "--", "`errand", "config.toml", "ERRAND_")
-		return text
-	}
-	contains(t, ending(server.Message{Text: "Hi"}), "choose one in Settings")
-
-	w.configure("[agent]\nmax_steps = 1\n")
-	w.play(llmtest.Call("web_fetch", map[string]any{"url": w.shop + "/kettle"}), llmtest.Say("Nothing."))
-	contains(t, ending(server.Message{Text: "Read the shop's page"}), "Trusted sites", "Most steps")
-
-	w.must(w.home.WriteFile("config.toml", fmt.Appendf(nil, "model = 'fake/%s'\n%s", w.fake.Name, strings.ReplaceAll(w.fake.Config("fake"), w.fake.Key, "wrong"))))
-	contains(t, ending(server.Message{Text: "Hi"}), "check the API key in Settings")
-}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
@@ -197,10 +198,23 @@ func (s *Server) getRun(ctx context.Context, in *byID) (*Run, error) {
 		return nil, err
 	}
 	if run.Result != nil {
-		run.Result = resultForScreen(*run.Result)
+		adviseForConsole(run.Result)
 	}
 	run.Steps, err = trace.Steps(dir, calls)
 	return run, err
+}
+
+// remedies are those that a reason ends with, by its cause.
+var remedies = map[job.Cause]advice.Remedy{
+	job.StepCap: advice.RaiseMaxSteps, job.CostCap: advice.RaiseMaxCost, job.BadReplies: advice.TryStrongerModel, job.NoVerdict: advice.MendJudge,
+}
+
+// adviseForConsole swaps the advice of a run that began at a terminal, where the run's cause says which it is.
+func adviseForConsole(result *job.Result) {
+	remedy, known := remedies[result.Cause]
+	if fault, found := strings.CutSuffix(result.Reason, advice.Terminal.Say(remedy)); known && found {
+		result.Reason = fault + advice.Console.Say(remedy)
+	}
 }
 
 func (s *Server) getSight(_ context.Context, in *inRun) (*Sight, error) {

@@ -81,7 +81,7 @@ func (s *Server) newTurn(message Message) (*turn, error) {
 			return nil, err
 		}
 		if t.Values, err = t.procedure.Bind(t.Values, cfg.Getenv); err != nil {
-			return nil, huma.Error422UnprocessableEntity(forScreen(err.Error()))
+			return nil, huma.Error422UnprocessableEntity(err.Error())
 		}
 	}
 	if err := checkModel(s.life, cfg, t.Model); err != nil {
@@ -117,8 +117,7 @@ func (t *turn) run(ctx context.Context) Event {
 		work = t.journalled(work)
 	}
 	end, err := work(ctx)
-	end.Kind, end.Result = "end", resultForScreen(*resultOf(ctx, end, err))
-	end.Notes = allForScreen(end.Notes)
+	end.Kind, end.Result = "end", resultOf(ctx, end, err)
 	if t.job != nil && t.Extension {
 		t.job.Session.LetGo()
 	}

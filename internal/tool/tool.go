@@ -69,6 +69,8 @@ type Result struct {
 	Outcome Outcome
 	// Summary is one line for a person, such as `click button "Save"`.
 	Summary string
+	// Detail, if set, tells a person how the call went, where the first line of Text would suit only a model.
+	Detail string `json:"-"`
 	// Facts are what the call did, for code to read. Text is never parsed.
 	Facts evidence.Facts
 	// Halt says that the situation has changed, as after a navigation or a dialog. Skips says what that means for later calls.

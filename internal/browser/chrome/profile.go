@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/errand/errand/internal/advice"
 )
 
 // handOver is how long a profile is waited for, which lets an owner that is closing finish.
@@ -26,6 +28,7 @@ type Owner struct {
 type BusyError struct {
 	Profile string
 	Owner   Owner
+	Face    advice.Face
 }
 
 func (e *BusyError) Error() string {
@@ -33,7 +36,7 @@ func (e *BusyError) Error() string {
 	if e.Owner.PID != 0 {
 		holder = fmt.Sprintf("`%s` (process %d)", e.Owner.Command, e.Owner.PID)
 	}
-	return fmt.Sprintf("the profile %q is in use by %s: close its browser first, or choose another --profile", filepath.Base(e.Profile), holder)
+	return fmt.Sprintf("the profile %q is in use by %s: %s", filepath.Base(e.Profile), holder, e.Face.Say(advice.FreeProfile))
 }
 
 // lockProfile claims a lasting profile. The system frees the lock when its process ends, however it ends.

@@ -14,6 +14,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/wire"
 	"github.com/errand/errand/internal/textutil"
@@ -166,7 +167,8 @@ func (a *Azure) Diagnose(fault wire.Fault) (llm.Kind, string) {
 	case fault.NoSuchHost, fault.Kind == llm.DeadEndpoint && fault.Status == http.StatusNotFound && !strings.Contains(fault.Text, "deployment"):
 		return llm.UnknownModel, "check the resource's name in AZURE_OPENAI_ENDPOINT or " + a.settings.setting("base_url") + ", and the network"
 	case fault.Status == http.StatusNotFound && strings.Contains(fault.Text, "deployment"):
-		return llm.UnknownModel, "name a deployment of this resource, which may differ from its model's name: --model " + a.settings.Provider + "/DEPLOYMENT"
+		return llm.UnknownModel, "name a deployment of this resource, which may differ from its model's name: " +
+			a.settings.Face.Say(advice.NameDeployment(a.settings.Provider))
 	case strings.Contains(fault.Text, "tenant") && strings.Contains(fault.Text, "does not match"):
 		a.forget()
 		return llm.BadKey, "sign in to the resource's own tenant: `az login --tenant ID`, or set AZURE_TENANT_ID"

@@ -22,6 +22,7 @@ import (
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/wire"
 	"github.com/errand/errand/internal/textutil"
@@ -147,7 +148,7 @@ func (b *Bedrock) Diagnose(fault wire.Fault) (llm.Kind, string) {
 	case says("is not authorized to perform", "access to the model"):
 		return llm.BadKey, "allow bedrock:InvokeModelWithResponseStream on this model for this identity, in " + region
 	case says("too many tokens per day"):
-		return llm.OutOfMoney, "today's quota is used up: raise it in Service Quotas, or name another model with --model"
+		return llm.OutOfMoney, "today's quota is used up: raise it in Service Quotas, or " + b.settings.Face.Say(advice.ChangeModel)
 	case fault.Kind != llm.BadKey:
 		return "", ""
 	case b.settings.Key != "":

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/wire"
 )
@@ -26,6 +27,8 @@ type Settings struct {
 	// Key stands in for the credential chain. KeyName says where it was set.
 	Key, KeyName string
 	CAFile       string
+	// Face words the advice in messages.
+	Face advice.Face
 }
 
 // setting names a key of config.toml, for a fix.

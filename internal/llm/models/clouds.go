@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/cloud"
@@ -48,7 +49,7 @@ func firstSet(cfg *config.Config, variables ...string) string {
 func cloudProvider(cfg *config.Config, name string, base preset) provider {
 	user, configured := cfg.Providers[name]
 	p := provider{preset: base}
-	p.endpoint = wire.Endpoint{Info: llm.Info{Provider: name}, Headers: user.Headers, Timeout: user.Timeout.Duration, CAFile: user.CAFile}
+	p.endpoint = wire.Endpoint{Info: llm.Info{Provider: name}, Headers: user.Headers, Timeout: user.Timeout.Duration, CAFile: user.CAFile, Face: cfg.Face}
 	if name == base.name {
 		p.endpoint.BaseURL = cmp.Or(firstSet(cfg, base.urlVar), user.BaseURL)
 	} else {
@@ -74,7 +75,7 @@ func (t target) deployment(cfg *config.Config) (string, error) {
 	name := cmp.Or(firstSet(cfg, "AZURE_OPENAI_DEPLOYMENT", "AZURE_OPENAI_DEPLOYMENT_NAME"), cloud.AzureDeployment(t.endpoint.BaseURL))
 	if name == "" {
 		return "", noModel("no deployment is chosen for the provider "+t.endpoint.Provider,
-			"set AZURE_OPENAI_DEPLOYMENT, or name one: --model "+t.endpoint.Provider+"/DEPLOYMENT")
+			"set AZURE_OPENAI_DEPLOYMENT, or name one: "+cfg.Face.Say(advice.NameDeployment(t.endpoint.Provider)))
 	}
 	return name, nil
 }
@@ -84,7 +85,7 @@ func (t *target) connect(ctx context.Context, cfg *config.Config) error {
 	user := cfg.Providers[t.endpoint.Provider]
 	settings := cloud.Settings{
 		Provider: t.endpoint.Provider, Model: t.model, Address: t.endpoint.BaseURL, Key: t.endpoint.Key, KeyName: t.endpoint.KeyName,
-		Region: user.Region, Project: user.Project, Profile: user.Profile, CAFile: user.CAFile,
+		Region: user.Region, Project: user.Project, Profile: user.Profile, CAFile: user.CAFile, Face: cfg.Face,
 	}
 	t.api = cmp.Or(user.API, t.cloudAPI(cfg))
 	if settings.Address != "" && !config.IsHTTPURL(settings.Address) {

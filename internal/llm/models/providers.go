@@ -2,7 +2,6 @@ package models
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"net"
 	"net/url"
@@ -10,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/catalogue"
@@ -166,7 +166,9 @@ func findProvider(cfg *config.Config, name string) (provider, error) {
 	}
 	base.api = cmp.Or(user.API, base.api, "chat")
 	p := provider{preset: base, named: configured || variable != "" && (base.local || name == custom)}
-	p.endpoint = wire.Endpoint{Info: llm.Info{Provider: name}, BaseURL: p.tidy(address), Headers: user.Headers, Timeout: user.Timeout.Duration, CAFile: user.CAFile}
+	p.endpoint = wire.Endpoint{
+		Info: llm.Info{Provider: name}, BaseURL: p.tidy(address), Headers: user.Headers, Timeout: user.Timeout.Duration, CAFile: user.CAFile, Face: cfg.Face,
+	}
 	if ip := net.ParseIP(hostOf(address)); p.endpoint.Timeout == 0 && (p.local || hostOf(address) == "localhost" || ip.IsLoopback() || ip.IsPrivate()) {
 		p.endpoint.Timeout = localTimeout
 	}
@@ -237,7 +239,7 @@ func (p *provider) findKey(cfg *config.Config, user config.Provider, fromEnv boo
 			return
 		}
 	}
-	p.endpoint.Key, p.endpoint.KeyName = strings.TrimSpace(user.Key), fmt.Sprintf("providers.%s.key in config.toml", p.endpoint.Provider)
+	p.endpoint.Key, p.endpoint.KeyName = strings.TrimSpace(user.Key), cfg.Face.Say(advice.StoredKey(p.endpoint.Provider))
 	if user.Key == "" && len(p.keyVars) > 0 {
 		p.endpoint.KeyName = p.keyVars[0]
 	}

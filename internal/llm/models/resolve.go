@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm/catalogue"
 )
@@ -23,11 +24,6 @@ const Judge = "judge"
 
 // Tiers are the virtual models for text that always exist.
 var Tiers = []string{Fast, Smart, Browse}
-
-const howToGetAModel = `set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY, GROQ_API_KEY or DEEPSEEK_API_KEY. ` +
-	`For a free local model, install Ollama, run "ollama pull qwen3:4b" and set OLLAMA_HOST=localhost. ` +
-	`For a model in your cloud, pass --model azure/DEPLOYMENT, bedrock or vertex. ` +
-	`For any OpenAI-compatible server, set ERRAND_BASE_URL, ERRAND_MODEL and ERRAND_API_KEY`
 
 // target is one model at one provider.
 type target struct {
@@ -155,7 +151,7 @@ func defaultProvider(cfg *config.Config, model string) (string, error) {
 	case model == Embed:
 		return "", errNoEmbedder
 	}
-	return "", noModel("no model is set up", howToGetAModel)
+	return "", noModel("no model is set up", cfg.Face.Say(advice.SetUpModel))
 }
 
 var errNoEmbedder = noModel("no embedding model is set up",
@@ -191,7 +187,7 @@ func (t target) defaultModel(ctx context.Context, cfg *config.Config, tier strin
 	case t.api == "ollama":
 		return "", noModel("Ollama has no model yet", `run "ollama pull qwen3:4b"`)
 	}
-	fix := "name one with --model or ERRAND_MODEL"
+	fix := cfg.Face.Say(advice.ChooseModel)
 	if len(served) > 0 {
 		fix += ", such as " + strings.Join(served[:min(len(served), 5)], ", ")
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/wire"
 )
@@ -44,7 +45,7 @@ func (c *Chat) checkTruncation(ctx context.Context, req llm.Request, usage llm.U
 	}
 	failure := c.client.Fail(llm.Overflow, fmt.Sprintf("%s, silently cutting the prompt to its window of %d", problem, window))
 	failure.Window = window
-	failure.Fix = "give the server a larger context (for Ollama: OLLAMA_CONTEXT_LENGTH, or --model ollama/NAME)"
+	failure.Fix = "give the server a larger context (for Ollama: OLLAMA_CONTEXT_LENGTH, or " + c.client.Face.Say(advice.UseOllama) + ")"
 	return failure
 }
 

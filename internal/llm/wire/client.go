@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/plainjson"
 	"github.com/errand/errand/internal/secret"
@@ -34,6 +35,7 @@ type Endpoint struct {
 	Params    map[string]any // added to every body
 	CAFile    string         // certificate authorities to trust besides the system's
 	Platform  Platform       // nil unless the model is at a cloud
+	Face      advice.Face    // words the fixes in errors
 }
 
 // Object is a JSON object under construction.

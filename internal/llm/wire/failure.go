@@ -16,6 +16,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/delay"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/textutil"
@@ -111,7 +112,7 @@ func (c *Client) Explain(status int, header http.Header, body []byte) *llm.Error
 	clues := strings.ToLower(message + labels + " " + header.Get("X-Amzn-Errortype"))
 	kind, fix := classify(status, clues, wait > 0), ""
 	if kind == llm.RateLimited || kind == llm.Overflow {
-		if fix = quotaFix(clues); fix != "" {
+		if fix = c.quotaFix(clues); fix != "" {
 			kind, wait = llm.OutOfMoney, 0
 		}
 	}
@@ -208,8 +209,8 @@ func classify(status int, text string, askedToWait bool) llm.Kind {
 
 // quotaFix recognises a quota that looks like a rate limit or an overflow, though no short wait will lift it, and says what will.
 // Gemini asks for a retry in a few seconds even then. Text is in lower case.
-func quotaFix(text string) string {
-	const orAnother = ", or name another model with --model"
+func (c *Client) quotaFix(text string) string {
+	orAnother := ", or " + c.Face.Say(advice.ChangeModel)
 	switch {
 	case strings.Contains(text, "quota") && strings.Contains(text, "limit: 0"):
 		return "this key's plan has no quota for the model: turn on billing" + orAnother
@@ -228,9 +229,9 @@ func (c *Client) fix(kind llm.Kind, message string) string {
 	case kind == llm.BadKey:
 		return "check " + cmp.Or(c.KeyName, "the key")
 	case kind == llm.UnknownModel:
-		return "name another with --model; `errand models` lists those set up"
+		return c.Face.Say(advice.ChooseKnownModel)
 	case kind == llm.OutOfMoney:
-		return "add credit, or name another model with --model"
+		return "add credit, or " + c.Face.Say(advice.ChangeModel)
 	case kind == llm.DeadEndpoint:
 		return fixBaseURL
 	case textutil.ContainsAny(message, "Function tools with reasoning_effort", "'reasoning_effort' does not support 'none'"):

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/procedure"
@@ -79,10 +80,11 @@ func (d *distiller) answer(result *job.Result) {
 	}
 	switch {
 	case len(unread) > 0 || len(parts) == 0:
-		d.result.Unanswered = "the model worked a part of its answer out, and no one place on the page holds it; add a read or table step, or use `errand run`"
+		d.result.Unanswered = "the model worked a part of its answer out, and no one place on the page holds it; add a read or table step, or " + d.face.Say(advice.RunAsTask)
 		d.note("%s can't be read from the page again, so a replay ends as partial", cmp.Or(strings.Join(unread, ", "), "the answer"))
 	case d.judged != "":
-		d.result.Unanswered = fmt.Sprintf("the model chose %s by comparing, which a replay can't do again; sort the list and take row=1, or use `errand run`", d.judged)
+		d.result.Unanswered = fmt.Sprintf("the model chose %s by comparing, which a replay can't do again; sort the list and take row=1, or %s",
+			d.judged, d.face.Say(advice.RunAsTask))
 		d.note("%s was chosen by comparing, so a replay ends as partial", d.judged)
 	}
 }

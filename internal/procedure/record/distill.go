@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/procedure"
@@ -18,6 +19,7 @@ import (
 
 // distiller turns events into steps, one after the other.
 type distiller struct {
+	face advice.Face
 	task string
 	// bareTask is the task without what it quotes.
 	bareTask string
@@ -58,16 +60,16 @@ func (r *Recorder) Procedure(name, task string, result *job.Result) (_ *procedur
 		return nil, nil, errors.New("the run did nothing in the browser")
 	}
 	if first := events[0]; first.step.Action != "open" && first.step.Value == "" {
-		return nil, nil, errors.New("the run began on a page that it had not opened; give --url")
+		return nil, nil, errors.New("the run began on a page that it had not opened; " + r.Face.Say(advice.GiveStartURL))
 	}
 	markSignIn(events)
 	// The first pass finds what is read where, and so which detours were none. The second names only what is left.
 	// The third knows those names from its first step on.
-	for i, e := range distill(task, events, result, nil).events {
+	for i, e := range r.distill(task, events, result, nil).events {
 		events[i].reads, events[i].asserts = e.reads, e.asserts
 	}
 	events = dropDetours(events)
-	d := distill(task, events, result, distill(task, events, result, nil))
+	d := r.distill(task, events, result, r.distill(task, events, result, nil))
 	d.result.Name = name
 	for _, e := range d.events {
 		d.result.Steps = append(append(d.result.Steps, e.step), e.reads...)
@@ -80,8 +82,9 @@ func (r *Recorder) Procedure(name, task string, result *job.Result) (_ *procedur
 }
 
 // distill goes through the events once. earlier, if not nil, is a pass through the same ones.
-func distill(task string, events []*event, result *job.Result, earlier *distiller) *distiller {
+func (r *Recorder) distill(task string, events []*event, result *job.Result, earlier *distiller) *distiller {
 	d := &distiller{
+		face: r.Face,
 		task: task, bareTask: regexp.MustCompile(`"[^"]*"|“[^”]*”|\S+://\S+`).ReplaceAllString(task, ""),
 		criteria: result.Criteria, result: &procedure.Procedure{Task: task}, horizon: len(events), varying: map[string]bool{}, pages: map[*snapshot.Page]*locator.Page{},
 	}

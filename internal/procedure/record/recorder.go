@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/browser"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/evidence"
@@ -28,6 +29,8 @@ type Recorder struct {
 	StartURL string
 	// Opened says that they find it open already.
 	Opened bool
+	// Face words the advice in notes and errors.
+	Face advice.Face
 
 	mu      sync.Mutex
 	started bool

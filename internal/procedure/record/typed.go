@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/procedure"
 	"github.com/errand/errand/internal/procedure/locator"
@@ -33,7 +34,8 @@ func (d *distiller) fill(e *event, at int) {
 			return
 		}
 		step.Value = d.declare(procedure.Variable{Required: true, Secret: true}, binding{value: value, wholeOnly: true}, "password")
-		d.note("the password is not stored: give it as --var %s=…, or as %s", strings.Trim(step.Value, "{}"), procedure.EnvName(strings.Trim(step.Value, "{}")))
+		name := strings.Trim(step.Value, "{}")
+		d.note("the password is not stored: %s", d.face.Say(advice.GivePassword(name, procedure.EnvName(name))))
 	case step.SignIn && d.bound(value) == nil:
 		labels := labelsOf(n)
 		if words := locator.Fold(strings.Join(labels, " ")); strings.Contains(words, "user") || strings.Contains(words, "login") {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/read/document"
 )
 
@@ -28,8 +29,7 @@ const (
 // Why a video gives no transcript.
 var (
 	ErrNoTranscript = errors.New("it has no transcript")
-	ErrChallenged   = errors.New("YouTube asks for a sign-in, consent or proof of a person, as it often does on cloud addresses; " +
-		"try from another network, or have `errand run` open the video and show its transcript")
+	ErrChallenged   = errors.New("YouTube asks for a sign-in, consent or proof of a person, as it often does on cloud addresses")
 )
 
 // Send posts body as JSON, or gets the address if body is nil. An HTTP error is an error.
@@ -112,7 +112,7 @@ func (l trackList) spoken() string {
 }
 
 // Transcript reads a video's captions in the given language, or if that is empty, in the language spoken.
-func Transcript(send Send, origin, id, language string) (*document.Document, error) {
+func Transcript(send Send, origin, id, language string, face advice.Face) (*document.Document, error) {
 	request := fmt.Appendf(nil, `{"videoId":%q,"context":{"client":{"clientName":"ANDROID","clientVersion":%q}}}`, id, clientVersion)
 	reply, err := send(origin+"/youtubei/v1/player", request)
 	if err != nil {
@@ -133,7 +133,7 @@ func Transcript(send Send, origin, id, language string) (*document.Document, err
 	}
 	chosen, ok := choose(p.Captions.PlayerCaptionsTracklistRenderer, language)
 	if !ok {
-		return nil, fmt.Errorf("%w in %q; choose with --language among: %s", ErrNoTranscript, language, languages(tracks))
+		return nil, fmt.Errorf("%w in %q; %s: %s", ErrNoTranscript, language, face.Say(advice.ChooseLanguage), languages(tracks))
 	}
 	if strings.HasPrefix(chosen.BaseURL, "/") {
 		chosen.BaseURL = origin + chosen.BaseURL

@@ -228,6 +228,9 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 	if _, noBrowser := errors.AsType[*browser.StartError](r.Err); noBrowser {
 		result.Fatal = r.Err
 	}
+	if stale, ok := errors.AsType[*browser.StaleError](r.Err); ok {
+		result.Detail = string(r.Outcome) + ": " + stale.ForPerson
+	}
 	if aim.ProblemOf(r.Err) == aim.NotFound && f.Vision {
 		r.Notes = append(r.Notes, browser.Note{Kind: "hint", Text: `if it shows but has no ref: browser_take_screenshot {"refs":true}, then browser_mouse_click_xy`})
 	}
