@@ -14,7 +14,6 @@ import (
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/fleettest"
 	"github.com/errand/errand/internal/guard"
-	"github.com/errand/errand/internal/store/storetest"
 )
 
 const settings = `
@@ -47,21 +46,11 @@ func TestQueue(t *testing.T) {
 		"an action is bound to its state":    boundActions,
 		"tasks are found by their words":     finding,
 	}
-	server := storetest.Postgres(t)
-	admin := fleettest.Open(t, "", map[string]string{"ERRAND_DATABASE_URL": server})
-	databases := 0
-	for name, test := range cases {
-		databases++
-		database := fmt.Sprint("case", databases)
-		must(admin.DB.ExecContext(t.Context(), "CREATE SCHEMA "+database))
-		for kind, source := range map[string]string{"sqlite": "", "postgres": server + "&search_path=" + database} {
-			t.Run(kind+"/"+name, func(t *testing.T) {
-				q := fleettest.Open(t, settings, map[string]string{"ERRAND_DATABASE_URL": source})
-				test(t, q)
-				checkBooks(t, q)
-			})
-		}
-	}
+	fleettest.OnBothDatabases(t, cases, func(t *testing.T, test func(*testing.T, *fleet.Queue), database string) {
+		q := fleettest.Open(t, settings, map[string]string{"ERRAND_DATABASE_URL": database})
+		test(t, q)
+		checkBooks(t, q)
+	})
 }
 
 func must[T any](value T, err error) T {

@@ -143,7 +143,7 @@ func TestABundleHasAllThatItCalls(t *testing.T) {
 	}
 	opened := ""
 	for step := range bundle.AllSteps() {
-		opened += step.address()
+		opened += step.Address()
 	}
 	if opened != "/a/b/b" {
 		t.Errorf("it opens %s:\n%s", opened, source)

@@ -53,7 +53,7 @@ func (id identity) resembles(earlier identity) bool {
 // What they only test, expect or collect is in neither.
 func actsWith(p *Procedure, steps []Step) (finding, entered []string) {
 	for step := range nested(steps) {
-		finding = append(finding, Uses(strings.Join([]string{step.Target(), step.To, step.Match, step.address()}, " "))...)
+		finding = append(finding, Uses(strings.Join([]string{step.Target(), step.To, step.Match, step.Address()}, " "))...)
 		entered = append(entered, Uses(strings.Join(slices.Concat([]string{step.Value, step.Replace}, step.Values, step.Items), " "))...)
 		if step.Action == "press" || step.Action == "each" {
 			entered = append(entered, Uses(step.Subject)...)

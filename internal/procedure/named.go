@@ -125,7 +125,7 @@ func (v values) named(step *Step) (named []string, err error) {
 			return nil, err
 		}
 	}
-	if address := step.address(); address != "" && address[0] != '/' && v.knowsSite(address) {
+	if address := step.Address(); address != "" && address[0] != '/' && v.knowsSite(address) {
 		if address, err = v.expand(address, asAddress); err == nil {
 			address, err = browser.ParseURL(address)
 		}
@@ -148,8 +148,8 @@ func (v values) named(step *Step) (named []string, err error) {
 	return named, nil
 }
 
-// address is the one that a step opens, or empty.
-func (s Step) address() string {
+// Address is the template of the address that a step opens, or empty.
+func (s Step) Address() string {
 	switch {
 	case s.Action == "open":
 		return s.Subject

@@ -2,17 +2,24 @@ package form
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/errand/errand/internal/browser/aim"
 	"github.com/errand/errand/internal/browser/snapshot"
 )
 
+// IsOff reports whether a value is one of those with which a caller clears a checkbox or a switch.
+func IsOff(value string) bool {
+	return slices.Contains([]string{"false", "off", "no", "0", "unchecked"}, strings.ToLower(strings.TrimSpace(value)))
+}
+
 func parseSwitch(value string, n *snapshot.Node) (bool, error) {
 	switch strings.ToLower(strings.TrimSpace(value)) {
 	case "true", "on", "yes", "1", "checked", strings.ToLower(n.Name()):
 		return true, nil
-	case "false", "off", "no", "0", "unchecked":
+	}
+	if IsOff(value) {
 		return false, nil
 	}
 	return false, aim.Refuse(n, "takes true or false")

@@ -17,7 +17,6 @@ import (
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/fleet"
 	"github.com/errand/errand/internal/fleet/fleettest"
-	"github.com/errand/errand/internal/store/storetest"
 )
 
 // rig is a service whose page is a variable, with a webhook and a desktop that keep what they are sent.
@@ -132,15 +131,9 @@ func TestWatches(t *testing.T) {
 		"the history is bounded":               boundedHistory,
 		"stored databases open whole":          storedSamples,
 	}
-	server := storetest.Postgres(t)
-	admin := fleettest.Open(t, "", map[string]string{"ERRAND_DATABASE_URL": server})
-	schemas := 0
-	for name, test := range cases {
-		schemas++
-		must(admin.DB.Exec(fmt.Sprint("CREATE SCHEMA case", schemas)))
-		t.Run("sqlite/"+name, func(t *testing.T) { test(t, "") })
-		t.Run("postgres/"+name, func(t *testing.T) { test(t, fmt.Sprint(server, "&search_path=case", schemas)) })
-	}
+	fleettest.OnBothDatabases(t, cases, func(t *testing.T, test func(*testing.T, string), database string) {
+		test(t, database)
+	})
 }
 
 func changesAreTold(t *testing.T, database string) {

@@ -192,11 +192,8 @@ func (d *distiller) readFact(fact, quoted string) (string, bool) {
 			return !cited(s) || d.mayCount() && s.whole && locator.Item(s.holder) != nil && len(s.page.Anchors(s.page.Nameless(s.holder)[0], s.holder, d.named)) == 0
 		})
 	}
-	slices.SortStableFunc(sightings, func(a, b sighting) int {
-		rank := map[bool]int{true: 0, false: 1}
-		return rank[cited(a)] - rank[cited(b)]
-	})
-	for _, s := range sightings[:min(len(sightings), 12)] {
+	slices.SortStableFunc(sightings, func(a, b sighting) int { return rank(cited(a)) - rank(cited(b)) })
+	for _, s := range sightings[:min(len(sightings), maxTries)] {
 		if p, ok := d.planRead(s); ok {
 			return d.commit(p), true
 		}
@@ -211,7 +208,7 @@ func (d *distiller) readList(facts []string) (placeholder string, rest []string,
 	}
 	for _, fact := range facts[:min(len(facts), 3)] {
 		sightings := d.sightings(len(d.events), exactly(fact))
-		for _, s := range sightings[:min(len(sightings), 12)] {
+		for _, s := range sightings[:min(len(sightings), maxTries)] {
 			if locator.Item(s.holder) == nil {
 				continue
 			}

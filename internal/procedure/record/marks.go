@@ -144,7 +144,6 @@ func (d *distiller) readMarked(at int) {
 	}
 	// A place that has nothing else comes first.
 	slices.SortStableFunc(sightings, func(a, b sighting) int { return cmp.Compare(rank(a.whole), rank(b.whole)) })
-	const maxTries = 12
 	for _, planner := range []func(sighting) (plan, bool){d.planRead, d.planByPlace} {
 		for _, s := range sightings[:min(len(sightings), maxTries)] {
 			p, ok := planner(s)
@@ -163,6 +162,7 @@ func (d *distiller) readMarked(at int) {
 	}
 }
 
+// rank sorts what is to come first ahead of the rest.
 func rank(first bool) int {
 	if first {
 		return 0

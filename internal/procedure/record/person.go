@@ -249,10 +249,7 @@ func personStep(a browser.PersonAction) (step procedure.Step, aims []aim) {
 // personClick is clickAction. What a click does to the browser's own boxes is known without a look after it, which may have come too soon.
 func personClick(a browser.PersonAction, aims []aim) string {
 	if _, isToggle := a.Node.Checked(); isToggle && a.Ticks != nil {
-		if *a.Ticks {
-			return "check"
-		}
-		return "uncheck"
+		return checkAction(*a.Ticks)
 	}
 	return clickAction(arguments{}, aims, a.Aftermath)
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/errand/errand/internal/procedure/locator"
 )
 
+// maxTries is how many of the places that show a value are tried for reading it again.
+const maxTries = 12
+
 // sighting is a place where a page showed a value.
 type sighting struct {
 	event  int
@@ -248,9 +251,8 @@ func (d *distiller) commit(p plan) string {
 
 // carry plans to read a value that an earlier page showed. seen says whether any did.
 func (d *distiller) carry(end int, find func(string) string, fits func(plan) bool) (best plan, ok, seen bool) {
-	const mostTries = 12
 	sightings := d.sightings(end, find)
-	for _, s := range sightings[:min(len(sightings), mostTries)] {
+	for _, s := range sightings[:min(len(sightings), maxTries)] {
 		if p, planned := d.planRead(s); planned && fits(p) {
 			return p, true, true
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/browser"
+	"github.com/errand/errand/internal/browser/form"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/guard"
@@ -244,8 +245,7 @@ func (r *Recorder) fill(a aim, value string) procedure.Step {
 		r.passwords = append(r.passwords, value)
 	}
 	if _, isToggle := a.node.Checked(); isToggle {
-		off := slices.Contains([]string{"false", "off", "no", "0", "unchecked"}, strings.ToLower(strings.TrimSpace(value)))
-		return procedure.Step{Action: map[bool]string{false: "check", true: "uncheck"}[off]}
+		return procedure.Step{Action: checkAction(!form.IsOff(value))}
 	}
 	if a.node.Tag == "select" {
 		return procedure.Step{Action: "select", Values: []string{value}}
@@ -283,7 +283,7 @@ func (r *Recorder) stepOf(name string, args arguments, aims *[]aim, call browser
 			}
 		}
 	case "check":
-		step.Action = map[bool]string{true: "check", false: "uncheck"}[args.Checked == nil || *args.Checked]
+		step.Action = checkAction(args.Checked == nil || *args.Checked)
 	case "select_option":
 		step = procedure.Step{Action: "select", Values: args.Values}
 	case "press_key":
@@ -308,6 +308,14 @@ func (r *Recorder) stepOf(name string, args arguments, aims *[]aim, call browser
 	return step, true
 }
 
+// checkAction is the action that leaves a checkbox in a state.
+func checkAction(checked bool) string {
+	if checked {
+		return "check"
+	}
+	return "uncheck"
+}
+
 // clickAction takes a click on a box for the state that it was to reach, which a second replay then doesn't undo.
 func clickAction(args arguments, aims []aim, call browser.Aftermath) string {
 	switch {
@@ -319,7 +327,7 @@ func clickAction(args arguments, aims []aim, call browser.Aftermath) string {
 		if now := call.Page.Node(aims[0].node.Key()); now != nil && now.Role() != "button" {
 			was, _ := aims[0].node.Checked()
 			if is, isToggle := now.Checked(); isToggle && is != was {
-				return map[bool]string{true: "check", false: "uncheck"}[is]
+				return checkAction(is)
 			}
 		}
 	}

@@ -70,20 +70,10 @@ func startOf(p *procedure.Procedure) string {
 		defaults[v.Name] = v.Default
 	}
 	for step := range p.AllSteps() {
-		if template := addressOf(step); template != "" {
+		if template := step.Address(); template != "" {
 			address, _ := procedure.FillAddress(template, defaults) // what won't do is no site
 			return siteOf(address)
 		}
-	}
-	return ""
-}
-
-func addressOf(step *procedure.Step) string {
-	switch {
-	case step.Action == "open":
-		return step.Subject
-	case step.Action == "tab" && step.Subject == "new":
-		return step.Value
 	}
 	return ""
 }

@@ -47,7 +47,7 @@ type parameter struct {
 func (r *Runner) parametersOf(p *procedure.Procedure) (parameters []parameter) {
 	sites, inSignIn, elsewhere := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for step := range p.AllSteps() {
-		if address := addressOf(step); strings.HasPrefix(address, "{{") && len(procedure.Uses(address)) > 0 {
+		if address := step.Address(); strings.HasPrefix(address, "{{") && len(procedure.Uses(address)) > 0 {
 			sites[procedure.Uses(address)[0]] = true
 		}
 		for _, name := range procedure.Uses(strings.Join(append([]string{step.Subject, step.Value}, step.Values...), " ")) {
