@@ -49,7 +49,7 @@ func buildTool[Args any](name, description string, readOnly bool, run func(conte
 		if err != nil {
 			return tool.Unsure(spec, "%v", err)
 		}
-		result := tool.Result{Text: text, Seen: []tool.Sighting{{URL: "tool:" + name, Text: text}}}
+		result := tool.Result{Text: text, Seen: []tool.SeenText{{URL: "tool:" + name, Text: text}}}
 		if !readOnly {
 			return tool.Confirmed(result)
 		}

@@ -17,7 +17,7 @@ import (
 func reader() tool.Tool {
 	return newTool("read", "", true, func(_ context.Context, args anyArgs) tool.Result {
 		text := strings.Repeat("Grüße aus dem Laden.\n", int(args["size"].(float64))/23) + fmt.Sprint("End of page ", args["page"])
-		return tool.Result{Text: text, Seen: []tool.Sighting{{URL: fmt.Sprint("http://site.test/", args["page"]), Text: text}}}
+		return tool.Result{Text: text, Seen: []tool.SeenText{{URL: fmt.Sprint("http://site.test/", args["page"]), Text: text}}}
 	})
 }
 

@@ -27,7 +27,7 @@ func page(url string, outcome tool.Outcome, lines ...string) tool.Result {
 	text := strings.Join(lines, "\n")
 	return tool.Result{
 		Text: strings.TrimSpace(string(outcome) + "\n" + text), Outcome: outcome,
-		Seen: []tool.Sighting{{URL: url, Text: text}}, Page: &tool.Page{URL: url, Digest: url + text},
+		Seen: []tool.SeenText{{URL: url, Text: text}}, Page: &tool.Page{URL: url, Digest: url + text},
 	}
 }
 

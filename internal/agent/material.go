@@ -38,7 +38,7 @@ func (t *turn) showMaterial(ctx context.Context, material []Material) error {
 			text += "\n" + Fence(m.Text)
 			spec := tool.Spec{ReadOnly: true, ToolDef: llm.ToolDef{Name: materialName}}
 			_, end := t.judged.Begin(ctx, 0, materialName+"_"+strconv.Itoa(i), spec)
-			end(tool.Result{Summary: m.About, Text: m.Text, Images: m.images(), Seen: []tool.Sighting{{URL: m.Source, Text: m.Text, Excerpt: true}}})
+			end(tool.Result{Summary: m.About, Text: m.Text, Images: m.images(), Seen: []tool.SeenText{{URL: m.Source, Text: m.Text, Excerpt: true}}})
 		}
 		if err := t.transcript.add(llm.Message{Role: llm.User, Text: text, Images: m.images()}); err != nil {
 			return err

@@ -60,10 +60,10 @@ func handBack(task string, result *job.Result) tool.Result {
 		head += ": " + firstLine(result.Reason)
 	}
 	lines := []string{head, clip(result.Answer, 4000)}
-	out.Seen = []tool.Sighting{{}} // the answer repeats what pages said, so it is fenced even without evidence
+	out.Seen = []tool.SeenText{{}} // the answer repeats what pages said, so it is fenced even without evidence
 	for _, quoted := range result.Evidence {
 		lines = append(lines, fmt.Sprintf("Evidence: %q at %s", clip(quoted.Quote, 300), quoted.URL))
-		out.Seen = append(out.Seen, tool.Sighting{URL: quoted.URL, Text: quoted.Quote})
+		out.Seen = append(out.Seen, tool.SeenText{URL: quoted.URL, Text: quoted.Quote})
 	}
 	if out.IsError() {
 		lines[0] = string(out.Outcome) + ": " + head

@@ -100,7 +100,7 @@ func Ask(ctx context.Context, cfg *config.Config, q Question) (*Answer, error) {
 	notice := func(line string) { q.OnEvent(event.Event{Kind: event.Notice, Text: line}) }
 	a := &asking{Question: q, cfg: cfg, window: model.Info().Window, shown: newRecord(q.Text), finder: toolbox.Finder(cfg, notice), notice: notice}
 	loop := agent.Config{Model: model, MaxSteps: cmp.Or(q.MaxSteps, DefaultMaxSteps), MaxCost: cfg.Agent.MaxCost, CompactAt: cfg.Agent.CompactAt, Face: cfg.Face}
-	loop.NoSummary = true // lastChance does that
+	loop.NoSummary = true // fallbackPrompt does that
 	loop.Material = q.Pictures
 	if tier == models.Smart {
 		loop.Tools = a.tools()
@@ -120,8 +120,8 @@ func Ask(ctx context.Context, cfg *config.Config, q Question) (*Answer, error) {
 	checker := &checker{shown: a.shown}
 	loop.OnEvent = func(e event.Event) { a.relay(checker, e) }
 	answer := &Answer{Result: *agent.Answer(ctx, loop, message), Tier: tier, Model: model.Info().Name()}
-	if lostItsWay(answer.Cause) && len(loop.Tools) > 0 {
-		message = a.lastChance(ctx)
+	if isStuck(answer.Cause) && len(loop.Tools) > 0 {
+		message = a.fallbackPrompt(ctx)
 		if message != "" {
 			notice(answer.Reason + "; asking for an answer from what was read")
 			a.spent.add(&answer.Result)
@@ -137,7 +137,7 @@ func Ask(ctx context.Context, cfg *config.Config, q Question) (*Answer, error) {
 	return answer, nil
 }
 
-func lostItsWay(cause job.Cause) bool {
+func isStuck(cause job.Cause) bool {
 	return cause == job.Stalled || cause == job.StepCap || cause == job.BadReplies
 }
 
@@ -261,8 +261,8 @@ func (a *asking) show(ctx context.Context, doc *read.Document, budget int) (stri
 	return fmt.Sprintf("%s, %s:\n%s", lead, nameOf(doc), agent.Fence(strings.TrimSpace(strings.Join(about, "\n")+"\n\n"+body))), nil
 }
 
-// lastChance is a message with the best of all that was read, or "" if none of it bears on the question.
-func (a *asking) lastChance(ctx context.Context) string {
+// fallbackPrompt is a message with the best of all that was read, or "" if none of it bears on the question.
+func (a *asking) fallbackPrompt(ctx context.Context) string {
 	best := passage.Finder{}.Best(ctx, a.shown.passages(), a.Text, passage.Top)
 	if len(best) == 0 {
 		return ""

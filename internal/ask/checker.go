@@ -237,10 +237,10 @@ func (c *checker) judge(answer *Answer) {
 
 // infer finds citations for an answer that has none: by the quotes in its prose, or else by its words.
 func (c *checker) infer() {
-	const most = 8
+	const maxCitations = 8
 	var unsupported []string
 	for _, sentence := range sentences(c.prose.String()) {
-		if len(c.citations) == most {
+		if len(c.citations) == maxCitations {
 			return
 		}
 		var citation Citation

@@ -49,11 +49,11 @@ func someOf(words []string) string { return strings.Join(words[:min(len(words), 
 
 // follows reports whether one step of arithmetic, a change of unit or rounding leads from the cited figures to word.
 func follows(word, cited string) bool {
-	const most = 60
+	const maxFigures = 60
 	figures := evidence.Figures{}
 	figures.Add(cited)
 	known := slices.Sorted(maps.Keys(figures))
-	known = known[:min(len(known), most)]
+	known = known[:min(len(known), maxFigures)]
 	var results []float64
 	total := 0.0
 	for i, a := range known {

@@ -66,7 +66,7 @@ func (r *record) add(doc *read.Document, passages []passage.Passage) {
 	r.snippets = append(r.snippets, place{raw: doc.Title, text: evidence.NewText(doc.Title), Citation: Citation{URL: nameOf(doc), Title: doc.Title}})
 }
 
-func (r *record) addHits(hits []tool.Sighting) {
+func (r *record) addHits(hits []tool.SeenText) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, hit := range hits {
@@ -165,7 +165,7 @@ func contentWords(text string) []string {
 		runes := []rune(word)
 		switch {
 		case strings.ContainsFunc(word, unicode.IsDigit):
-		case len(word) < 3 || slices.Contains(fillers, word):
+		case len(word) < 3 || slices.Contains(stopWords, word):
 			continue
 		case len(runes) > stem:
 			word = string(runes[:stem])
@@ -176,7 +176,7 @@ func contentWords(text string) []string {
 	return slices.Compact(words)
 }
 
-var fillers = []string{"the", "and", "are", "was", "were", "for", "that", "this", "with", "from", "has", "have", "its", "you", "can", "yes",
+var stopWords = []string{"the", "and", "are", "was", "were", "for", "that", "this", "with", "from", "has", "have", "its", "you", "can", "yes",
 	"what", "which", "who", "how", "does", "according", "source", "page", "document", "text", "answer", "states", "says"}
 
 // shareIn is the share of words that text has. It is 1 for no words.

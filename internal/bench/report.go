@@ -117,7 +117,7 @@ func (r *Result) Spending() string {
 
 // writeHTML gives one page without scripts or links to other files. The plots are bars whose widths are shares of the largest value.
 func (r *Result) writeHTML(w io.Writer) error {
-	const mostFaults = 200
+	const maxFaults = 200
 	var slowest int64
 	var dearest float64
 	for _, model := range r.Models {
@@ -141,7 +141,7 @@ func (r *Result) writeHTML(w io.Writer) error {
 		Wrong      []Run
 		WrongCount int
 		Free       bool
-	}{r, slices.DeleteFunc(slices.Clone(r.Models), func(m *Model) bool { return m.Runs == 0 }), wrong[:min(len(wrong), mostFaults)], len(wrong), dearest == 0})
+	}{r, slices.DeleteFunc(slices.Clone(r.Models), func(m *Model) bool { return m.Runs == 0 }), wrong[:min(len(wrong), maxFaults)], len(wrong), dearest == 0})
 }
 
 func sum(counts []int) (total int) {

@@ -61,7 +61,7 @@ type Pool struct {
 	CDPEnv string `toml:"cdp_env"`
 }
 
-const mostSlots = 200
+const maxSlots = 200
 
 func (s *Fleet) setDefaults() {
 	*s = Fleet{
@@ -85,8 +85,8 @@ func (s *Fleet) finish(c *Config) error {
 		return c.Errorf("fleet.allow", "%s", bad.Problem())
 	case CheckProfile(s.Name) != nil:
 		return c.Errorf("fleet.name", "use up to 64 letters, digits, dots, dashes and underscores")
-	case s.Slots < 0 || s.Slots > mostSlots:
-		return c.Errorf("fleet.slots", "must be from 0 to %d", mostSlots)
+	case s.Slots < 0 || s.Slots > maxSlots:
+		return c.Errorf("fleet.slots", "must be from 0 to %d", maxSlots)
 	case s.Attempts < 1 || s.Attempts > 25:
 		return c.Errorf("fleet.attempts", "must be from 1 to 25")
 	case s.Probe.Duration < 100*time.Millisecond:
@@ -115,8 +115,8 @@ func (s *Fleet) finishPools(c *Config) error {
 			return c.Errorf(key, "this name is taken by the pool of fleet.slots")
 		case name == "" || len(name) > 32 || name != strings.ToLower(name) || CheckProfile(name) != nil:
 			return c.Errorf(key, "name a pool with up to 32 small letters, digits and dashes")
-		case pool.Slots < 0 || pool.Slots > mostSlots:
-			return c.Errorf(key+".slots", "must be from 0 to %d", mostSlots)
+		case pool.Slots < 0 || pool.Slots > maxSlots:
+			return c.Errorf(key+".slots", "must be from 0 to %d", maxSlots)
 		case pool.CDP != "" && pool.CDPEnv != "":
 			return c.Errorf(key+".cdp", "give cdp or cdp_env, not both")
 		case pool.CDPEnv != "":

@@ -90,7 +90,7 @@ func (t guardedTool) Run(ctx context.Context, args json.RawMessage) tool.Result 
 	}
 	result := t.Tool.Run(ctx, args)
 	result.Text, result.Summary = j.Mask(result.Text), j.Mask(result.Summary)
-	if slices.ContainsFunc(result.Seen, func(seen tool.Sighting) bool { return j.work.isAuthored(seen.URL) }) {
+	if slices.ContainsFunc(result.Seen, func(seen tool.SeenText) bool { return j.work.isAuthored(seen.URL) }) {
 		result.Text, result.Seen = agent.Fence(result.Text), nil
 	}
 	for i := range result.Seen {

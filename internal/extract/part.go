@@ -191,9 +191,9 @@ func (r *run) dropInvalid(value *any) (dropped []string) {
 
 // doubts names the values that the source doesn't bear out, and counts those that it does.
 func (r *run) doubts(value any, p part, shown *excerpt) (doubts []string, sound int) {
-	strays := misplaced(value, p)
+	isMisplaced := misplaced(value, p)
 	walk(value, "", func(path string, leaf any) any {
-		if _, problem := r.verdict(leaf, shown, strays[path]); problem.inDoubt() {
+		if _, problem := r.verdict(leaf, shown, isMisplaced[path]); problem.inDoubt() {
 			doubts = append(doubts, fmt.Sprintf("%s = %.200s is %s", path, plainjson.Encode(leaf), problem))
 		} else if isScalar(leaf) {
 			sound++
@@ -238,9 +238,9 @@ func (r *run) keep(value any, dropped []string, p part, shown *excerpt) finding 
 	if isEmpty(value) {
 		return finding{dropped: dropped}
 	}
-	strays := misplaced(value, p)
+	isMisplaced := misplaced(value, p)
 	return finding{dropped: dropped, value: walk(value, "", func(path string, leaf any) any {
-		if checked, problem := r.verdict(leaf, shown, strays[path]); problem != "" {
+		if checked, problem := r.verdict(leaf, shown, isMisplaced[path]); problem != "" {
 			return marked{checked, problem, shown.url}
 		}
 		return leaf

@@ -27,7 +27,7 @@ func misplaced(value any, p part) map[string]bool {
 		for _, key := range records[0].keys {
 			if l := layoutBy(key, records, lines, p); l != nil {
 				for _, field := range fieldsOf(records) {
-					for _, i := range l.strays(records, field) {
+					for _, i := range l.outliers(records, field) {
 						found[pointer(fmt.Sprintf("%s/%d", path, i), field)] = true
 					}
 				}
@@ -87,7 +87,7 @@ type line struct {
 // stretches gives each record the lines from every mention of its name to where another record begins.
 // That is at its shortest line, since a longer one may only speak of it.
 func stretches(lines []line, shortest map[int]int, upwards bool, address string) []*excerpt {
-	const mostOpen = 4
+	const maxOpen = 4
 	texts, order := make([][]string, len(shortest)), slices.All(lines)
 	if upwards {
 		order = slices.Backward(lines)
@@ -98,7 +98,7 @@ func stretches(lines []line, shortest map[int]int, upwards bool, address string)
 		case l.record >= 0 && l.size == shortest[l.record]:
 			open = []int{l.record}
 		case l.record >= 0 && !slices.Contains(open, l.record):
-			open = append(open[max(len(open)-mostOpen, 0):], l.record)
+			open = append(open[max(len(open)-maxOpen, 0):], l.record)
 		}
 		for _, record := range open {
 			texts[record] = append(texts[record], l.text)
@@ -134,9 +134,9 @@ func namedIn(line string, names []string) int {
 	return longest
 }
 
-// strays are the records whose field is not on the side of the name where most have theirs.
+// outliers are the records whose field is not on the side of the name where most have theirs.
 // A value that several records share may be said once for all, so it is judged only if most values are in place.
-func (l *layout) strays(records []*object, field string) []int {
+func (l *layout) outliers(records []*object, field string) []int {
 	var below, above []int
 	uses, judged := map[any]int{}, 0
 	for i, record := range records {

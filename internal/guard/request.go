@@ -20,7 +20,7 @@ const (
 )
 
 const (
-	mostFields   = 200
+	maxFields    = 200
 	longestValue = 2000
 	deepestJSON  = 8
 	hidden       = "•••"
@@ -91,14 +91,14 @@ func (r *Request) Show() Shown {
 	}
 	shown.URL = tidy(r.URL)
 	fields := r.fields()
-	for _, f := range fields[:min(len(fields), mostFields)] {
+	for _, f := range fields[:min(len(fields), maxFields)] {
 		value := tidy(f.Value)
 		if IsPassword(f.Name) && value != "" && !strings.HasPrefix(value, "{{secret.") {
 			value = hidden
 		}
 		shown.Fields = append(shown.Fields, Field{tidy(f.Name), value})
 	}
-	shown.Partial = shown.Partial || len(fields) > mostFields
+	shown.Partial = shown.Partial || len(fields) > maxFields
 	return shown
 }
 

@@ -60,7 +60,7 @@ func FuzzBodies(f *testing.F) {
 		}
 		shown := request.Show()
 		text := strings.TrimSuffix(shown.String(), "\n  (and more that can't be shown)")
-		if !utf8.ValidString(text) || strings.Count(text, "\n") != len(shown.Fields) || len(shown.Fields) > mostFields {
+		if !utf8.ValidString(text) || strings.Count(text, "\n") != len(shown.Fields) || len(shown.Fields) > maxFields {
 			t.Errorf("it is shown as %q", text)
 		}
 	})

@@ -37,7 +37,7 @@ func ReportOf(result tool.Result) evidence.Report {
 		Summary: result.Summary, Outcome: string(result.Outcome), Facts: result.Facts,
 		Sent: result.Write == tool.WriteSent, Unsent: result.Write == tool.WriteFailed,
 	}
-	sourceOf := func(seen tool.Sighting) *evidence.Source {
+	sourceOf := func(seen tool.SeenText) *evidence.Source {
 		return &evidence.Source{URL: seen.URL, Text: seen.Text + "\n" + seen.Ticks, InBrowser: result.Page != nil && !seen.Excerpt}
 	}
 	if result.Before != nil {

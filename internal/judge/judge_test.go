@@ -72,7 +72,7 @@ func (b *bench) requests(purpose string) []llm.Request {
 // shown is the result of a browser's tool that leaves the lines between semicolons on a page.
 func shown(path string, outcome tool.Outcome, text string) tool.Result {
 	text, url := strings.ReplaceAll(text, ";", "\n"), "http://site.test"+path
-	return tool.Result{Text: text, Outcome: outcome, Seen: []tool.Sighting{{URL: url, Text: text}}, Page: &tool.Page{URL: url}}
+	return tool.Result{Text: text, Outcome: outcome, Seen: []tool.SeenText{{URL: url, Text: text}}, Page: &tool.Page{URL: url}}
 }
 
 func (b *bench) do(spec tool.Spec, result tool.Result) {

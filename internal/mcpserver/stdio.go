@@ -18,7 +18,7 @@ import (
 
 const (
 	maxLineBytes = 16 << 20
-	mostQueued   = 1000
+	maxQueued    = 1000
 	// lastWords is how long the requests that came before the end of input get to be answered.
 	lastWords = 3 * time.Second
 )
@@ -121,12 +121,12 @@ func (c *lineConn) accept(line []byte) {
 		if request != nil && request.Method == "notifications/cancelled" {
 			c.dropQueued(request.Params)
 		}
-		if full = isToolCall(message) && len(c.queue) >= mostQueued; !full {
+		if full = isToolCall(message) && len(c.queue) >= maxQueued; !full {
 			c.queue = append(c.queue, message)
 		}
 	})
 	if full {
-		c.refuse(request.ID.Raw(), jsonrpc.CodeInternalError, fmt.Sprintf("%d calls are waiting, which is the most", mostQueued))
+		c.refuse(request.ID.Raw(), jsonrpc.CodeInternalError, fmt.Sprintf("%d calls are waiting, which is the most", maxQueued))
 	}
 }
 

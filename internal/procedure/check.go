@@ -55,7 +55,7 @@ func (p *parser) checkStep(s *Step, fields map[string]*yaml.Node, known *scope) 
 		}
 		if l, err := locator.Parse(target); err != nil {
 			p.fail(at(target), "%v", err)
-		} else if l.Role != "" && l.Role != strings.TrimSpace(target) && l.Name == "" && len(l.Signs) == 0 {
+		} else if l.Role != "" && l.Role != strings.TrimSpace(target) && l.Name == "" && len(l.Qualifiers) == 0 {
 			p.fail(at(target), `%s lacks a role; write it like button "%[1]s"`, target)
 		}
 	}

@@ -87,7 +87,7 @@ func FuzzTemplates(f *testing.F) {
 		if path := address.ResolveReference(address).EscapedPath(); strings.Count(path, "/") != 3 || address.Query().Get("q") != text || len(address.Query()) != 2 {
 			t.Errorf("the value changed where the address leads: %s", filled)
 		}
-		if target, err := bound.target(`link "{{x}}" near="Lamp"`, nil); err == nil && (target.Role != "link" || len(target.Signs) != 1) {
+		if target, err := bound.target(`link "{{x}}" near="Lamp"`, nil); err == nil && (target.Role != "link" || len(target.Qualifiers) != 1) {
 			t.Errorf("the value changed the target: %+v", target)
 		}
 	})

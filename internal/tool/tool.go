@@ -86,15 +86,15 @@ type Result struct {
 	Write   Write
 	// Seen is what sources really showed once the call was over: the only ground for evidence.
 	// It leaves out the fields that the model typed into, and errand's own words.
-	Seen []Sighting
+	Seen []SeenText
 	// Before is a page that was opened for the call, as it stood before the call did anything.
-	Before *Sighting
+	Before *SeenText
 	// Page is the browser's current page after the call, if the call used the browser.
 	Page *Page
 }
 
-// Sighting is plain text, one block a line, that a source showed.
-type Sighting struct {
+// SeenText is plain text, one block a line, that a source showed.
+type SeenText struct {
 	URL  string
 	Text string
 	// Ticks has a line for each named box or switch: its name, then "checked" or "unchecked".

@@ -41,5 +41,5 @@ func (n *Node) Size() int { return int(n.end - n.index) }
 // Before reports whether n begins ahead of another node of its document.
 func (n *Node) Before(other *Node) bool { return n.index < other.index }
 
-// IsFurniture reports whether the line is part of a header, a menu or a footer.
-func (l *Line) IsFurniture() bool { return l.boilerplate }
+// IsBoilerplate reports whether the line is part of a header, a menu or a footer.
+func (l *Line) IsBoilerplate() bool { return l.boilerplate }

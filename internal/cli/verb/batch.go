@@ -10,7 +10,7 @@ import (
 
 const (
 	maxInputBytes = 8 << 20
-	mostCommands  = 10_000
+	maxCommands   = 10_000
 )
 
 // ParseBatch reads commands, one to an argument or, with none, from stdin: as lines, or as a JSON array of arrays of words.
@@ -34,8 +34,8 @@ func ParseBatch(lines []string, stdin io.Reader) ([]Command, error) {
 			return nil, fmt.Errorf("command %d: %w", len(scripts)+1, err)
 		}
 	}
-	if len(scripts) == 0 || len(scripts) > mostCommands {
-		return nil, fmt.Errorf("a batch takes 1 to %d commands, as arguments or on standard input", mostCommands)
+	if len(scripts) == 0 || len(scripts) > maxCommands {
+		return nil, fmt.Errorf("a batch takes 1 to %d commands, as arguments or on standard input", maxCommands)
 	}
 	commands := make([]Command, len(scripts))
 	for i, words := range scripts {

@@ -62,13 +62,13 @@ func locateInBrowser(ctx context.Context, cfg *config.Config, spec *Spec) (step 
 func locate(page *locator.Page, example, near string) (procedure.Step, error) {
 	shown := patternOf(example)
 	holders := holdersOf(page, shown)
-	var section []locator.Sign
+	var section []locator.Qualifier
 	if near != "" {
 		holders = nearest(holders, near)
 	}
 	if near != "" && len(holders) > 1 { // a heading shares no element with its own section alone
-		section = []locator.Sign{{Key: "in", Value: locator.Pattern(near)}}
-		under := page.All(locator.Locator{Signs: section})
+		section = []locator.Qualifier{{Key: "in", Value: locator.Pattern(near)}}
+		under := page.All(locator.Locator{Qualifiers: section})
 		if kept := slices.DeleteFunc(slices.Clone(holders), func(n *snapshot.Node) bool { return !slices.Contains(under, n) }); len(kept) > 0 {
 			holders = kept
 		}
@@ -152,7 +152,7 @@ func describePlaces(holders []*snapshot.Node) string {
 
 // waysToRead lists steps that may read a holder, the most lasting first: by its row, by its own marks, by the words before it,
 // by its tag alone, and by whatever else surrounds it. None goes by a place in an order, which could come to mean another product.
-func waysToRead(page *locator.Page, holder *snapshot.Node, shown *regexp.Regexp, section []locator.Sign) []procedure.Step {
+func waysToRead(page *locator.Page, holder *snapshot.Node, shown *regexp.Regexp, section []locator.Qualifier) []procedure.Step {
 	if page.Place(holder).Row >= 0 {
 		holder = holder.Closest(func(n *snapshot.Node) bool { return n.Parent == nil || n.Parent.Role() == "row" })
 	}
@@ -164,14 +164,14 @@ func waysToRead(page *locator.Page, holder *snapshot.Node, shown *regexp.Regexp,
 			continue
 		}
 		for _, l := range page.Nameless(n) {
-			l.Signs = slices.Concat(l.Signs, section)
+			l.Qualifiers = slices.Concat(l.Qualifiers, section)
 			if !slices.Contains(page.All(l), n) {
 				continue
 			}
 			for _, anchored := range anchorsOf(page, l, n, shown) {
 				byRow = append(byRow, procedure.Step{From: anchored.String(), Match: match})
 			}
-			if step := (procedure.Step{From: l.String(), Match: match}); len(l.Signs) > 0 {
+			if step := (procedure.Step{From: l.String(), Match: match}); len(l.Qualifiers) > 0 {
 				byMarks = append(byMarks, step)
 			} else {
 				byTag = append(byTag, step)

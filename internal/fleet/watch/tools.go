@@ -124,7 +124,7 @@ func (t *chatTools) call(ctx context.Context, spec tool.Spec, summary string, do
 		defer q.Close()
 		text, err = do(New(q))
 	}
-	result := tool.Result{Text: text, Seen: []tool.Sighting{{URL: "errand:watches", Text: text}}}
+	result := tool.Result{Text: text, Seen: []tool.SeenText{{URL: "errand:watches", Text: text}}}
 	if err != nil {
 		result = failure(spec, err)
 	} else if !spec.ReadOnly {

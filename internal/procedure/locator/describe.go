@@ -20,7 +20,7 @@ func Pattern(text string) string {
 
 // Means reports whether a locator finds this node and no other.
 func (p *Page) Means(l Locator, n *snapshot.Node) bool {
-	nodes := one(l, p.All(l))
+	nodes := narrow(l, p.All(l))
 	return len(nodes) == 1 && same(nodes[0], n)
 }
 
@@ -53,24 +53,24 @@ func (p *Page) Anchors(base Locator, n *snapshot.Node, named func(label string) 
 // Describe writes the target that finds a node again. named says which labels the task speaks of, as for Anchors.
 func (p *Page) Describe(n *snapshot.Node, named func(label string) string) Target {
 	t := Target{Locator: p.locatorFor(n, named)}
-	var signs []Locator
+	var qualifiers []Locator
 	for _, key := range []string{"testid", "id", "field", "href", "form"} {
-		value := signOf(n, key)
+		value := qualifierValue(n, key)
 		// Numbers mark what is generated, or belongs to one record.
 		if value != "" && len(value) <= longestLabel && !t.Has(key) && (!HasDigit(value) || (key == "href" || key == "field") && !t.Has("near")) {
-			signs = append(signs, Locator{}.With(key, Literal(value)))
+			qualifiers = append(qualifiers, Locator{}.With(key, Literal(value)))
 		}
 	}
-	if sections := p.sections(n); len(sections) > 0 && !t.Has("in", "near") && !HasDigit(sections[0]) && Destination(n) == "" && !slices.ContainsFunc(signs, func(l Locator) bool { return l.Has("form") }) {
-		signs = append(signs, Locator{}.With("in", Pattern(sections[0])))
+	if sections := p.sections(n); len(sections) > 0 && !t.Has("in", "near") && !HasDigit(sections[0]) && Destination(n) == "" && !slices.ContainsFunc(qualifiers, func(l Locator) bool { return l.Has("form") }) {
+		qualifiers = append(qualifiers, Locator{}.With("in", Pattern(sections[0])))
 	}
 	if class := Class(n); class != "" && t.Has("near") {
-		signs = append(signs, Locator{}.With("class", class))
+		qualifiers = append(qualifiers, Locator{}.With("class", class))
 	}
-	if t.Name != "" && len(signs) == 0 && len(t.Signs) == 0 {
-		signs = append(signs, Locator{Name: t.Name})
+	if t.Name != "" && len(qualifiers) == 0 && len(t.Qualifiers) == 0 {
+		qualifiers = append(qualifiers, Locator{Name: t.Name})
 	}
-	for _, other := range signs {
+	for _, other := range qualifiers {
 		if found := p.others(t, other); len(found) == 1 && same(found[0], n) && len(t.Also) < 3 {
 			t.Also = append(t.Also, other)
 		}
@@ -103,7 +103,7 @@ func (p *Page) locatorFor(n *snapshot.Node, named func(string) string) Locator {
 	alone := p.Means(base, n)
 	// Today's only row need not be tomorrow's.
 	inHead := item != nil && isRow(item) && p.Place(n).Row < 0
-	if !alone || item != nil && !inHead && !isField && len(Words(base.Name)) <= 2 && (n.Line == nil || !n.Line.IsFurniture()) {
+	if !alone || item != nil && !inHead && !isField && len(Words(base.Name)) <= 2 && (n.Line == nil || !n.Line.IsBoilerplate()) {
 		if anchored := p.Anchors(base, n, named); len(anchored) > 0 {
 			return anchored[0]
 		}
@@ -120,7 +120,7 @@ func (p *Page) locatorFor(n *snapshot.Node, named func(string) string) Locator {
 		bySection = append(bySection, base.With("in", Pattern(section)))
 	}
 	for _, key := range []string{"field", "testid", "form", "id", "placeholder", "href", "value"} {
-		if value := signOf(n, key); value != "" && !base.Has(key) && (key != "id" || !HasDigit(value)) {
+		if value := qualifierValue(n, key); value != "" && !base.Has(key) && (key != "id" || !HasDigit(value)) {
 			byAttribute = append(byAttribute, base.With(key, Literal(value)))
 		}
 	}
@@ -152,7 +152,7 @@ func (p *Page) Nameless(n *snapshot.Node) (ways []Locator) {
 		base.Role = RoleOf(n)
 	}
 	for _, key := range []string{"testid", "id"} {
-		if value := signOf(n, key); value != "" && !HasDigit(value) {
+		if value := qualifierValue(n, key); value != "" && !HasDigit(value) {
 			ways = append(ways, base.With(key, Literal(value)))
 		}
 	}
@@ -173,7 +173,7 @@ func withAnyCount(n *snapshot.Node) string {
 		last = piece
 	}
 	short, badged := strings.CutSuffix(name, " "+last)
-	if badged && strings.Trim(last, "0123456789") == "" && !HasDigit(short) && Destination(n) != "" && !HasDigit(signOf(n, "href")) {
+	if badged && strings.Trim(last, "0123456789") == "" && !HasDigit(short) && Destination(n) != "" && !HasDigit(qualifierValue(n, "href")) {
 		return Literal(short) + " *"
 	}
 	return ""

@@ -14,12 +14,12 @@ type Target struct {
 	Also []Locator
 	// FixedName says that the name is data, as from a variable: no element of another name will do.
 	FixedName bool
-	// Fixed lists the keys of the signs that are data: no element without them will do.
+	// Fixed lists the keys of the qualifiers that are data: no element without them will do.
 	Fixed []string
 }
 
-// Binding picks the signs of l that any stand-in for the target must have too: those of its row, and those that are data.
-func (t Target) Binding(l Locator) []Sign {
+// Binding picks the qualifiers of l that any stand-in for the target must have too: those of its row, and those that are data.
+func (t Target) Binding(l Locator) []Qualifier {
 	return l.only(append([]string{"near", "row"}, t.Fixed...)...)
 }
 
@@ -34,7 +34,7 @@ func (m *Miss) Error() string { return m.Reason }
 
 // Find gives the one element that a target means. by lists the further locators that it took, if any.
 func (p *Page) Find(t Target) (n *snapshot.Node, by []string, miss *Miss) {
-	nodes := one(t.Locator, p.All(t.Locator))
+	nodes := narrow(t.Locator, p.All(t.Locator))
 	if len(nodes) == 1 {
 		return p.confirm(t, nodes[0])
 	}
@@ -57,19 +57,19 @@ func (p *Page) Find(t Target) (n *snapshot.Node, by []string, miss *Miss) {
 	return nil, nil, &Miss{Reason: fmt.Sprintf("nothing on the page fits %s", t)}
 }
 
-// confirm refuses an element that has the target's name while the other signs say that it is a different one.
+// confirm refuses an element that has the target's name while the other locators say that it is a different one.
 func (p *Page) confirm(t Target, n *snapshot.Node) (*snapshot.Node, []string, *Miss) {
 	doubt, agreed := "", false
 	for _, other := range t.Also {
 		found := p.others(t, other)
 		switch {
-		case len(other.Signs) == 0:
+		case len(other.Qualifiers) == 0:
 		case slices.ContainsFunc(found, func(f *snapshot.Node) bool { return same(f, n) }):
 			agreed = true
 		case len(found) == 1 && other.Has("id", "testid", "field"):
 			return nil, nil, &Miss{Unsure: true, Reason: fmt.Sprintf("%s fits one element, but %s another (%s)", t, other, found[0].Describe())}
-		case other.Has("form") && (formSign(n.Form()) != "" || len(p.All(Locator{Signs: other.only("form")})) > 0),
-			other.Has("in") && len(p.All(Locator{Signs: other.only("in")})) > 0:
+		case other.Has("form") && (formQualifier(n.Form()) != "" || len(p.All(Locator{Qualifiers: other.only("form")})) > 0),
+			other.Has("in") && len(p.All(Locator{Qualifiers: other.only("in")})) > 0:
 			doubt = other.String()
 		}
 	}
@@ -82,13 +82,13 @@ func (p *Page) confirm(t Target, n *snapshot.Node) (*snapshot.Node, []string, *M
 // others lists what a further locator finds. Whatever that says, the target's row must be the same.
 func (p *Page) others(t Target, other Locator) []*snapshot.Node {
 	l := other
-	l.Signs = slices.Concat(t.Binding(t.Locator), t.only("column"), other.Signs)
+	l.Qualifiers = slices.Concat(t.Binding(t.Locator), t.only("column"), other.Qualifiers)
 	// One that has a role of its own was written out by a person, and is taken at its word.
 	if other.Role != "" && !t.FixedName {
-		return one(l, p.All(l))
+		return narrow(l, p.All(l))
 	}
-	return one(t.Locator, p.all(l, func(n *snapshot.Node) bool {
-		if !other.hasRole(n) || other.Role == "" && !kinRoles(t.Role, n) || !other.hasName(n) {
+	return narrow(t.Locator, p.all(l, func(n *snapshot.Node) bool {
+		if !other.hasRole(n) || other.Role == "" && !similarRoles(t.Role, n) || !other.hasName(n) {
 			return false
 		}
 		switch name := NameOf(n); {
@@ -99,9 +99,9 @@ func (p *Page) others(t Target, other Locator) []*snapshot.Node {
 		case other.Name != "":
 			return true
 		case other.Has("href"), other.Has("field") && isControl(n) && n.Line.IsField():
-			return !turnsRound(t.Name, name) // the server gets the same, whatever the label says
+			return !gainsRiskyWord(t.Name, name) // the server gets the same, whatever the label says
 		default:
-			return kinNames(t.Name, name)
+			return similarNames(t.Name, name)
 		}
 	}))
 }
@@ -109,19 +109,19 @@ func (p *Page) others(t Target, other Locator) []*snapshot.Node {
 // Admits reports why an element, proposed by a model, can't be what a target meant.
 func (p *Page) Admits(t Target, n *snapshot.Node) error {
 	switch {
-	case !kinRoles(t.Role, n):
+	case !similarRoles(t.Role, n):
 		return fmt.Errorf("%s is another kind of element", n.Describe())
-	case t.FixedName && !t.hasName(n), turnsRound(t.Name, NameOf(n)) && !p.isReworded(t, n):
+	case t.FixedName && !t.hasName(n), gainsRiskyWord(t.Name, NameOf(n)) && !p.isReworded(t, n):
 		return fmt.Errorf("%s means something else", n.Describe())
 	}
-	twins := Locator{Role: RoleOf(n), Name: Literal(NameOf(n)), Signs: t.Binding(t.Locator)}
+	twins := Locator{Role: RoleOf(n), Name: Literal(NameOf(n)), Qualifiers: t.Binding(t.Locator)}
 	if !slices.Contains(p.All(twins), n) {
 		return fmt.Errorf("%s belongs to another row or value", n.Describe())
 	}
 	// While the target's dialog, form or section is there, what stands in another is not the target renamed.
-	for _, sign := range t.only("in", "form") {
-		if !p.bears(n, sign) && len(p.All(Locator{Signs: []Sign{sign}})) > 0 {
-			return fmt.Errorf("%s is not in %q", n.Describe(), sign.Value)
+	for _, qualifier := range t.only("in", "form") {
+		if !p.satisfies(n, qualifier) && len(p.All(Locator{Qualifiers: []Qualifier{qualifier}})) > 0 {
+			return fmt.Errorf("%s is not in %q", n.Describe(), qualifier.Value)
 		}
 	}
 	return nil
@@ -135,7 +135,7 @@ var roleFamilies = [][]string{
 	{"radio", "menuitemradio"},
 }
 
-func kinRoles(role string, n *snapshot.Node) bool {
+func similarRoles(role string, n *snapshot.Node) bool {
 	now := RoleOf(n)
 	if role == "" || role == now || role == n.Tag {
 		return true
@@ -149,29 +149,29 @@ func kinRoles(role string, n *snapshot.Node) bool {
 	return !known && !isControl(n)
 }
 
-// weighty words change what a control does when they come or go. They only ever refuse an element: no fact of a page's structure
+// riskyWords words change what a control does when they come or go. They only ever refuse an element: no fact of a page's structure
 // tells "Save changes" from "Save copy", or a renamed button from one that now deletes.
-var weighty = strings.Fields("delete remove cancel discard reset clear revoke reject decline deny not don no never without all every draft later " +
+var riskyWords = strings.Fields("delete remove cancel discard reset clear revoke reject decline deny not don no never without all every draft later " +
 	"out signout logout publish pay buy archive disable close undo as and copy another forever permanently unsubscribe")
 
-func isWeighty(word string) bool { return slices.Contains(weighty, word) }
+func isRisky(word string) bool { return slices.Contains(riskyWords, word) }
 
 // lacking lists the words that are not among the others.
 func lacking(words, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains(others, word) })
 }
 
-// turnsRound reports whether a new name has gained a word such as "delete" or "not".
-func turnsRound(was, now string) bool {
+// gainsRiskyWord reports whether a new name has gained a word such as "delete" or "not".
+func gainsRiskyWord(was, now string) bool {
 	old := Words(was)
 	return slices.ContainsFunc(lacking(Words(now), old), func(word string) bool {
-		return isWeighty(word) || strings.HasPrefix(word, "un") && slices.Contains(old, word[2:])
+		return isRisky(word) || strings.HasPrefix(word, "un") && slices.Contains(old, word[2:])
 	})
 }
 
-// kinNames reports whether a new name is the old one with a word more or less at its end, or with another count in brackets.
+// similarNames reports whether a new name is the old one with a word more or less at its end, or with another count in brackets.
 // Whether other words mean the same is for a model's repair to say.
-func kinNames(was, now string) bool {
+func similarNames(was, now string) bool {
 	shorter, longer := Words(withoutCount(was)), Words(withoutCount(now))
 	if len(shorter) > len(longer) {
 		shorter, longer = longer, shorter
@@ -183,18 +183,18 @@ func kinNames(was, now string) bool {
 		return true
 	}
 	extra := longer[len(shorter)]
-	return !isWeighty(extra) && !HasDigit(extra) && !isWeighty(shorter[0]) // "Delete" is not "Delete account"
+	return !isRisky(extra) && !HasDigit(extra) && !isRisky(shorter[0]) // "Delete" is not "Delete account"
 }
 
-// isReworded reports whether a node is a target whose one weighty word has become another, as "Delete" may become "Remove".
+// isReworded reports whether a node is a target whose one risky word has become another, as "Delete" may become "Remove".
 // Only its own markup can vouch for that.
 func (p *Page) isReworded(t Target, n *snapshot.Node) bool {
 	was, now := Words(t.Name), Words(NameOf(n))
-	if len(was) == 0 || len(was) != len(now) || !isWeighty(was[0]) || !slices.Equal(was[1:], now[1:]) {
+	if len(was) == 0 || len(was) != len(now) || !isRisky(was[0]) || !slices.Equal(was[1:], now[1:]) {
 		return false
 	}
 	return slices.ContainsFunc(t.Also, func(other Locator) bool {
-		return slices.ContainsFunc(other.only("id", "testid", "field", "class"), func(sign Sign) bool { return p.bears(n, sign) })
+		return slices.ContainsFunc(other.only("id", "testid", "field", "class"), func(qualifier Qualifier) bool { return p.satisfies(n, qualifier) })
 	})
 }
 
@@ -215,7 +215,7 @@ func Dismisses(n *snapshot.Node) bool {
 	name := NameOf(n)
 	words := Words(name)
 	harmless := strings.Fields("close dismiss ok okay got it no thanks thank you not now maybe later skip reject decline all only necessary essential cookies x dialog banner")
-	if len(words) == 0 { // of the signs, only a cross says so
+	if len(words) == 0 { // of the symbols, only a cross says so
 		return name != "" && strings.Trim(name, "×✕✖⨯ ") == ""
 	}
 	return !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(harmless, word) })

@@ -17,15 +17,15 @@ import (
 // Locator is written like a line of a snapshot: link "edit" near="Oak Lamp". Every part may be left out.
 type Locator struct {
 	// Role is an ARIA role or, for an element with none, its tag.
-	Role  string
-	Name  string
-	Signs []Sign
+	Role       string
+	Name       string
+	Qualifiers []Qualifier
 }
 
-// Sign is one key="value" of a locator.
-type Sign struct{ Key, Value string }
+// Qualifier is one key="value" of a locator.
+type Qualifier struct{ Key, Value string }
 
-// Keys are the signs that there are.
+// Keys are the kinds of qualifier.
 var Keys = []string{"near", "in", "column", "row", "nth", "id", "testid", "field", "href", "placeholder", "value", "class", "form", "css"}
 
 // Parse reads a locator.
@@ -33,7 +33,7 @@ func Parse(text string) (l Locator, err error) {
 	rest := strings.TrimSpace(text)
 	for first := true; rest != ""; first, rest = false, strings.TrimSpace(rest) {
 		if opensQuote(rest) {
-			if l.Name != "" || len(l.Signs) > 0 {
+			if l.Name != "" || len(l.Qualifiers) > 0 {
 				return l, errors.New(`a quoted text needs a key before it, like near="Oak Lamp"`)
 			}
 			if l.Name, rest, err = cutValue(rest); err != nil {
@@ -50,22 +50,22 @@ func Parse(text string) (l Locator, err error) {
 			l.Role = word
 			continue
 		}
-		sign := Sign{Key: word}
-		if sign.Value, rest, err = cutValue(rest[1:]); err == nil {
-			err = sign.check()
+		qualifier := Qualifier{Key: word}
+		if qualifier.Value, rest, err = cutValue(rest[1:]); err == nil {
+			err = qualifier.check()
 		}
 		if err != nil {
 			return l, err
 		}
-		l.Signs = append(l.Signs, sign)
+		l.Qualifiers = append(l.Qualifiers, qualifier)
 	}
-	if l.Role == "" && l.Name == "" && len(l.Signs) == 0 {
+	if l.Role == "" && l.Name == "" && len(l.Qualifiers) == 0 {
 		return l, errors.New(`the target is empty; write one like button "Save"`)
 	}
 	return l, nil
 }
 
-func (s Sign) check() error {
+func (s Qualifier) check() error {
 	place, count, _ := strings.Cut(s.Value, "/")
 	number, err := strconv.Atoi(place)
 	switch {
@@ -111,41 +111,41 @@ func (l Locator) String() string {
 	if l.Name != "" {
 		parts = append(parts, snapshot.Quote(l.Name))
 	}
-	for _, sign := range l.Signs {
-		if sign.Key == "row" || sign.Key == "nth" {
-			parts = append(parts, sign.Key+"="+sign.Value)
+	for _, qualifier := range l.Qualifiers {
+		if qualifier.Key == "row" || qualifier.Key == "nth" {
+			parts = append(parts, qualifier.Key+"="+qualifier.Value)
 		} else {
-			parts = append(parts, sign.Key+"="+snapshot.Quote(sign.Value))
+			parts = append(parts, qualifier.Key+"="+snapshot.Quote(qualifier.Value))
 		}
 	}
 	return strings.Join(parts, " ")
 }
 
-// Map rewrites the name, whose key is "name", and the value of each sign.
+// Map rewrites the name, whose key is "name", and the value of each qualifier.
 func (l Locator) Map(rewrite func(key, value string) string) Locator {
 	if l.Name != "" {
 		l.Name = rewrite("name", l.Name)
 	}
-	l.Signs = slices.Clone(l.Signs)
-	for i, sign := range l.Signs {
-		if sign.Key != "row" && sign.Key != "nth" {
-			l.Signs[i].Value = rewrite(sign.Key, sign.Value)
+	l.Qualifiers = slices.Clone(l.Qualifiers)
+	for i, qualifier := range l.Qualifiers {
+		if qualifier.Key != "row" && qualifier.Key != "nth" {
+			l.Qualifiers[i].Value = rewrite(qualifier.Key, qualifier.Value)
 		}
 	}
 	return l
 }
 
-// With adds a sign.
+// With adds a qualifier.
 func (l Locator) With(key, value string) Locator {
-	l.Signs = append(slices.Clone(l.Signs), Sign{key, value})
+	l.Qualifiers = append(slices.Clone(l.Qualifiers), Qualifier{key, value})
 	return l
 }
 
-// Has reports whether the locator has a sign with one of the keys.
+// Has reports whether the locator has a qualifier with one of the keys.
 func (l Locator) Has(keys ...string) bool { return len(l.only(keys...)) > 0 }
 
-func (l Locator) only(keys ...string) []Sign {
-	return slices.DeleteFunc(slices.Clone(l.Signs), func(s Sign) bool { return !slices.Contains(keys, s.Key) })
+func (l Locator) only(keys ...string) []Qualifier {
+	return slices.DeleteFunc(slices.Clone(l.Qualifiers), func(s Qualifier) bool { return !slices.Contains(keys, s.Key) })
 }
 
 // Literal writes text so that it matches only itself. In a pattern * stands for anything, and ** for a star.

@@ -43,13 +43,13 @@ func RoleOf(n *snapshot.Node) string {
 
 // NameOf is a control's name, or the text of any other element that is small enough to be named by it.
 func NameOf(n *snapshot.Node) string {
-	const mostNodes = 40
+	const maxNodes = 40
 	switch role := n.Role(); {
 	case isControl(n):
 		return n.Line.Name
 	case role == "table" || role == "form" || role == "list" || role == "img" || role == "group" || strings.HasSuffix(role, "dialog"):
 		return n.Name()
-	case n.Size() > mostNodes:
+	case n.Size() > maxNodes:
 		return ""
 	}
 	return strings.ReplaceAll(n.Text(), "\n", " ")
@@ -86,14 +86,14 @@ func (p *Page) all(l Locator, fits func(*snapshot.Node) bool) []*snapshot.Node {
 		pool = keep(found, func(n *snapshot.Node) bool { return i == 0 || slices.Contains(pool, n) })
 	}
 	nodes := keep(pool, func(n *snapshot.Node) bool {
-		return fits(n) && !slices.ContainsFunc(l.Signs, func(sign Sign) bool { return !p.bears(n, sign) })
+		return fits(n) && !slices.ContainsFunc(l.Qualifiers, func(qualifier Qualifier) bool { return !p.satisfies(n, qualifier) })
 	})
 	twins := nodes
-	for _, sign := range l.only("near") {
-		nodes = keep(nodes, func(n *snapshot.Node) bool { return holds(itemOf(n, twins), sign.Value) })
+	for _, qualifier := range l.only("near") {
+		nodes = keep(nodes, func(n *snapshot.Node) bool { return holds(itemOf(n, twins), qualifier.Value) })
 	}
-	for _, sign := range l.only("nth") {
-		nodes = nth(nodes, sign.Value)
+	for _, qualifier := range l.only("nth") {
+		nodes = nth(nodes, qualifier.Value)
 	}
 	return nodes
 }
@@ -137,30 +137,30 @@ func indexOf(place string, count int) (int, bool) {
 	return at - 1, at >= 1 && at <= count
 }
 
-func (p *Page) bears(n *snapshot.Node, sign Sign) bool {
-	switch sign.Key {
+func (p *Page) satisfies(n *snapshot.Node, qualifier Qualifier) bool {
+	switch qualifier.Key {
 	case "near", "nth", "css":
 		return true
 	case "in":
-		return slices.ContainsFunc(p.sections(n), func(name string) bool { return Fits(sign.Value, name) })
+		return slices.ContainsFunc(p.sections(n), func(name string) bool { return Fits(qualifier.Value, name) })
 	case "class":
-		return !slices.ContainsFunc(strings.Fields(sign.Value), func(class string) bool { return !slices.Contains(strings.Fields(n.Attr("class")), class) })
+		return !slices.ContainsFunc(strings.Fields(qualifier.Value), func(class string) bool { return !slices.Contains(strings.Fields(n.Attr("class")), class) })
 	case "column":
 		place := p.Place(n)
-		return place.Row >= 0 && Fits(sign.Value, place.ColumnName())
+		return place.Row >= 0 && Fits(qualifier.Value, place.ColumnName())
 	case "row":
 		place := p.Place(n)
 		if place.Row < 0 {
 			return false
 		}
-		at, ok := indexOf(sign.Value, len(place.Table.rows))
+		at, ok := indexOf(qualifier.Value, len(place.Table.rows))
 		return ok && at == place.Row
 	}
-	value := signOf(n, sign.Key)
-	return value != "" && glob(sign.Value, value)
+	value := qualifierValue(n, qualifier.Key)
+	return value != "" && glob(qualifier.Value, value)
 }
 
-func signOf(n *snapshot.Node, key string) string {
+func qualifierValue(n *snapshot.Node, key string) string {
 	switch key {
 	case "field":
 		return n.Attr("name")
@@ -172,13 +172,13 @@ func signOf(n *snapshot.Node, key string) string {
 		}
 		return ""
 	case "form":
-		return formSign(n.Form())
+		return formQualifier(n.Form())
 	}
 	return n.Attr(key)
 }
 
-// formSign is the last word of where a form goes, which stays the same from one record to the next; else its id.
-func formSign(form *snapshot.Node) string {
+// formQualifier is the last word of where a form goes, which stays the same from one record to the next; else its id.
+func formQualifier(form *snapshot.Node) string {
 	if form == nil {
 		return ""
 	}
@@ -226,8 +226,8 @@ func (p *Page) sections(n *snapshot.Node) []string {
 	return names
 }
 
-// one narrows matches to those that a person would take for one and the same choice, if it can.
-func one(l Locator, nodes []*snapshot.Node) []*snapshot.Node {
+// narrow narrows matches to those that a person would take for one and the same choice, if it can.
+func narrow(l Locator, nodes []*snapshot.Node) []*snapshot.Node {
 	if len(nodes) < 2 {
 		return nodes
 	}

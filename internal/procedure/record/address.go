@@ -39,7 +39,7 @@ func (d *distiller) address(address string, at int) string {
 			return d.credential(label, text)
 		case b != nil && (!b.wholeOnly || u.Path == "/"+text) && (len(text) > 2 || d.result.Variable(b.name) == nil):
 			return "{{" + b.name + "}}"
-		case b == nil && contains(d.bareTask+quotesIn(d.task), text) && !isSlight(text) && (isQuery && len(text) > 2 || locator.HasDigit(text)) && !fromTask:
+		case b == nil && contains(d.bareTask+quotesIn(d.task), text) && !isShortWord(text) && (isQuery && len(text) > 2 || locator.HasDigit(text)) && !fromTask:
 			return d.variable(text, label)
 		case b == nil && isData(text+" ") && len(text) > 3 && !fromTask:
 			if p, ok, _ := d.carry(at, exactly(text), func(p plan) bool { return p.value == text }); ok {

@@ -108,14 +108,14 @@ func (d *distiller) factsIn(answer, quoted string) (facts []string) {
 				continue
 			}
 			fresh := func(at int) bool {
-				return at < len(words) && !d.inTask(words[at]) && (!isSlight(words[at]) || !contains(d.task, words[at]))
+				return at < len(words) && !d.inTask(words[at]) && (!isShortWord(words[at]) || !contains(d.task, words[at]))
 			}
 			if !fresh(at) {
 				continue
 			}
 			if isData(words[at]) {
 				add(words[at])
-			} else if contains(quoted, words[at]) && d.isTelling(words, at) {
+			} else if contains(quoted, words[at]) && d.mayBeAnswer(words, at) {
 				end := at + 1
 				for fresh(end) && !isData(words[end]) && contains(quoted, strings.Join(words[at:end+1], " ")) {
 					end++
@@ -133,7 +133,7 @@ func (d *distiller) factsIn(answer, quoted string) (facts []string) {
 // factOf joins a run of words, without the short ones that only lead up to a name, as in "in Oslo". Any other may be a "no".
 // A run of nothing but short words is no fact.
 func factOf(run []string) string {
-	first := slices.IndexFunc(run, func(word string) bool { return !isSlight(word) })
+	first := slices.IndexFunc(run, func(word string) bool { return !isShortWord(word) })
 	if first < 0 {
 		return ""
 	}
@@ -143,8 +143,8 @@ func factOf(run []string) string {
 	return strings.Join(run, " ")
 }
 
-// isTelling picks the words that may be the answer itself: a name, or any word of an answer that has no figure to give.
-func (d *distiller) isTelling(words []string, at int) bool {
+// mayBeAnswer picks the words that may be the answer itself: a name, or any word of an answer that has no figure to give.
+func (d *distiller) mayBeAnswer(words []string, at int) bool {
 	isName := at > 0 && words[at] != strings.ToLower(words[at])
 	return isName || !slices.ContainsFunc(words, func(word string) bool { return isData(word) && !d.inTask(word) })
 }
@@ -153,22 +153,22 @@ func (d *distiller) isTelling(words []string, at int) bool {
 func (d *distiller) labelAt(words []string) int {
 	if d.labels == nil {
 		d.labels = map[string]bool{}
-		for _, s := range d.sightings(len(d.events), func(piece string) string { return map[bool]string{true: piece}[len(piece) < 120] }) {
-			if locator.Item(s.holder) != nil && s.holder.Role() != "columnheader" && s.holder.Closest(isFurniture) == nil {
+		for _, s := range d.occurrences(len(d.events), func(piece string) string { return map[bool]string{true: piece}[len(piece) < 120] }) {
+			if locator.Item(s.holder) != nil && s.holder.Role() != "columnheader" && s.holder.Closest(isNavOrFooter) == nil {
 				d.labels[strings.Join(tokens(s.value), " ")] = true
 			}
 		}
 	}
 	for count := min(len(words), 15); count > 0; count-- {
 		label := strings.Join(words[:count], " ")
-		if d.labels[label] && !d.inTask(label) && !isSlight(label) && !d.wasClicked(label) && (count > 1 || label != strings.ToLower(label) && len(words) < 3) {
+		if d.labels[label] && !d.inTask(label) && !isShortWord(label) && !d.wasClicked(label) && (count > 1 || label != strings.ToLower(label) && len(words) < 3) {
 			return count
 		}
 	}
 	return 0
 }
 
-func isFurniture(n *snapshot.Node) bool { return n.Tag == "nav" || n.Tag == "footer" }
+func isNavOrFooter(n *snapshot.Node) bool { return n.Tag == "nav" || n.Tag == "footer" }
 
 // wasClicked recognises the name of a page that the answer only cites, unless the task asks which one it is.
 func (d *distiller) wasClicked(label string) bool {
@@ -176,8 +176,8 @@ func (d *distiller) wasClicked(label string) bool {
 }
 
 func (d *distiller) readFact(fact, quoted string) (string, bool) {
-	sightings := d.sightings(len(d.events), exactly(fact))
-	cited := func(s sighting) bool {
+	occurrences := d.occurrences(len(d.events), exactly(fact))
+	cited := func(s occurrence) bool {
 		line := locator.Fold(s.holder.Text())
 		for quote := range strings.Lines(quoted) {
 			if quote = locator.Fold(quote); contains(quote, fact) && (strings.Contains(line, quote) || contains(quote, line)) {
@@ -188,12 +188,12 @@ func (d *distiller) readFact(fact, quoted string) (string, bool) {
 	}
 	// A small number is on many pages by chance, and is more often a count that the model made.
 	if len(fact) < 3 && strings.Trim(fact, "0123456789") == "" {
-		sightings = slices.DeleteFunc(sightings, func(s sighting) bool {
+		occurrences = slices.DeleteFunc(occurrences, func(s occurrence) bool {
 			return !cited(s) || d.mayCount() && s.whole && locator.Item(s.holder) != nil && len(s.page.Anchors(s.page.Nameless(s.holder)[0], s.holder, d.named)) == 0
 		})
 	}
-	slices.SortStableFunc(sightings, func(a, b sighting) int { return rank(cited(a)) - rank(cited(b)) })
-	for _, s := range sightings[:min(len(sightings), maxTries)] {
+	slices.SortStableFunc(occurrences, func(a, b occurrence) int { return rank(cited(a)) - rank(cited(b)) })
+	for _, s := range occurrences[:min(len(occurrences), maxTries)] {
 		if p, ok := d.planRead(s); ok {
 			return d.commit(p), true
 		}
@@ -207,8 +207,8 @@ func (d *distiller) readList(facts []string) (placeholder string, rest []string,
 		return "", nil, false
 	}
 	for _, fact := range facts[:min(len(facts), 3)] {
-		sightings := d.sightings(len(d.events), exactly(fact))
-		for _, s := range sightings[:min(len(sightings), maxTries)] {
+		occurrences := d.occurrences(len(d.events), exactly(fact))
+		for _, s := range occurrences[:min(len(occurrences), maxTries)] {
 			if locator.Item(s.holder) == nil {
 				continue
 			}
@@ -232,7 +232,7 @@ func (d *distiller) readList(facts []string) (placeholder string, rest []string,
 	return "", nil, false
 }
 
-func (d *distiller) listPlans(s sighting) (plans []plan) {
+func (d *distiller) listPlans(s occurrence) (plans []plan) {
 	match := ""
 	if !s.whole {
 		patterns, _ := d.contexts(s.holder.Text(), s.value)
@@ -252,9 +252,9 @@ func (d *distiller) listPlans(s sighting) (plans []plan) {
 		for _, way := range ways {
 			label := "entries"
 			if l.Has("column") {
-				label = l.Signs[0].Value
+				label = l.Qualifiers[0].Value
 			}
-			plans = append(plans, plan{sighting: s, from: &way, match: match, all: true, label: label})
+			plans = append(plans, plan{occurrence: s, from: &way, match: match, all: true, label: label})
 		}
 	}
 	return plans

@@ -21,7 +21,7 @@ func (d *distiller) wholePattern(text string, at int) string {
 			text = text[:where] + mark + text[where+len(cell):]
 		}
 	}
-	pattern := d.template(text, 1, loosely)
+	pattern := d.template(text, 1, withWildcards)
 	return strings.NewReplacer("*"+mark, "*", mark+"*", "*", mark, "*").Replace(pattern)
 }
 
@@ -35,9 +35,9 @@ func (d *distiller) otherCells(at int) (cells []string) {
 		return ""
 	}
 	var rows [][]string
-	for _, s := range slices.Backward(d.sightings(at+1, isValue)) {
+	for _, s := range slices.Backward(d.occurrences(at+1, isValue)) {
 		item := locator.Item(s.holder)
-		if item == nil || item.Closest(isFurniture) != nil {
+		if item == nil || item.Closest(isNavOrFooter) != nil {
 			continue
 		}
 		labels := locator.Labels(item)

@@ -35,8 +35,8 @@ type distiller struct {
 	varying map[string]bool
 	// judged is a target that the model picked by comparing it with others.
 	judged string
-	// horizon is the number of events whose reads may be used.
-	horizon int
+	// readsUpTo is the number of events whose reads may be used.
+	readsUpTo int
 
 	pages  map[*snapshot.Page]*locator.Page
 	labels map[string]bool
@@ -86,7 +86,7 @@ func (r *Recorder) distill(task string, events []*event, result *job.Result, ear
 	d := &distiller{
 		face: r.Face,
 		task: task, bareTask: regexp.MustCompile(`"[^"]*"|“[^”]*”|\S+://\S+`).ReplaceAllString(task, ""),
-		criteria: result.Criteria, result: &procedure.Procedure{Task: task}, horizon: len(events), varying: map[string]bool{}, pages: map[*snapshot.Page]*locator.Page{},
+		criteria: result.Criteria, result: &procedure.Procedure{Task: task}, readsUpTo: len(events), varying: map[string]bool{}, pages: map[*snapshot.Page]*locator.Page{},
 	}
 	for _, e := range events {
 		fresh := *e

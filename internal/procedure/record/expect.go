@@ -143,7 +143,7 @@ func (d *distiller) confirmation(at int, signIn bool) []string {
 		slices.Reverse(lines) // the way out is commonly the menu's last entry
 	}
 	for _, line := range lines {
-		inMenu := line.Ref != "" && line.IsFurniture() && line.Name != "" && !locator.HasDigit(line.Name)
+		inMenu := line.Ref != "" && line.IsBoilerplate() && line.Name != "" && !locator.HasDigit(line.Name)
 		if signIn && inMenu || !signIn && isMessage(line) {
 			if pattern := d.pattern(line.Name, at); fresh(pattern) {
 				return []string{pattern}

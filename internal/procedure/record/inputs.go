@@ -158,19 +158,19 @@ func changedFields(before, after *snapshot.Page) (changed []*snapshot.Node) {
 	return changed
 }
 
-// straysOf lists the fields on the page of an event's write that got their values between the steps, and from none of them.
-func (d *distiller) straysOf(at int) (strays []input) {
+// untrackedInputs lists the fields on the page of an event's write that got their values between the steps, and from none of them.
+func (d *distiller) untrackedInputs(at int) (untracked []input) {
 	page := d.events[at].start()
 	forget := func(n *snapshot.Node) {
-		strays = slices.DeleteFunc(strays, func(stray input) bool { return stray.node.Key() == n.Key() })
+		untracked = slices.DeleteFunc(untracked, func(in input) bool { return in.node.Key() == n.Key() })
 	}
 	add := func(n *snapshot.Node, exact bool) {
 		if forget(n); heldBy(n) == "" {
 			return
 		}
-		stray := inputAt(n)
-		stray.value, stray.exact = n.Value(), exact
-		strays = append(strays, stray)
+		in := inputAt(n)
+		in.value, in.exact = n.Value(), exact
+		untracked = append(untracked, in)
 	}
 	if first := d.events[0]; first.found && sameDocument(page, first.end()) {
 		for _, n := range typedFields(first.end()) {
@@ -196,7 +196,7 @@ func (d *distiller) straysOf(at int) (strays []input) {
 			}
 		}
 	}
-	return strays
+	return untracked
 }
 
 // typedFields lists the fields of a page that hold other text than it came with.

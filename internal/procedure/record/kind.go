@@ -43,7 +43,7 @@ func (d *distiller) compares() bool {
 		return d.finds(job.ByComparing, job.ByPosition)
 	}
 	return slices.ContainsFunc(d.events, func(e *event) bool {
-		if e.node() == nil || e.node().Closest(isFurniture) != nil || e.node().Closest(isHead) != nil {
+		if e.node() == nil || e.node().Closest(isNavOrFooter) != nil || e.node().Closest(isColumnHeader) != nil {
 			return false
 		}
 		item := locator.Item(e.node())
@@ -66,7 +66,7 @@ func (d *distiller) isOrdered(at int) bool {
 
 // reorders reports a click on a column's head, or any action that left a page with the same lines in another order.
 func reorders(e *event) bool {
-	if e.node() != nil && e.node().Closest(isHead) != nil {
+	if e.node() != nil && e.node().Closest(isColumnHeader) != nil {
 		return true
 	}
 	if e.before == nil || e.page() == nil {

@@ -136,16 +136,16 @@ func (d *distiller) typedByPerson(text string, labels []string) string {
 func (d *distiller) readMarked(at int) {
 	e := d.events[at]
 	name, text := e.step.Subject, e.step.Value
-	var sightings []sighting
-	for _, s := range d.sightings(at+1, exactly(text)) {
+	var occurrences []occurrence
+	for _, s := range d.occurrences(at+1, exactly(text)) {
 		if s.event == at {
-			sightings = append(sightings, s)
+			occurrences = append(occurrences, s)
 		}
 	}
 	// A place that has nothing else comes first.
-	slices.SortStableFunc(sightings, func(a, b sighting) int { return cmp.Compare(rank(a.whole), rank(b.whole)) })
-	for _, planner := range []func(sighting) (plan, bool){d.planRead, d.planByPlace} {
-		for _, s := range sightings[:min(len(sightings), maxTries)] {
+	slices.SortStableFunc(occurrences, func(a, b occurrence) int { return cmp.Compare(rank(a.whole), rank(b.whole)) })
+	for _, planner := range []func(occurrence) (plan, bool){d.planRead, d.planByPlace} {
+		for _, s := range occurrences[:min(len(occurrences), maxTries)] {
 			p, ok := planner(s)
 			if !ok {
 				continue
@@ -172,7 +172,7 @@ func rank(first bool) int {
 
 // planByPlace plans to read a value whose row no variable names: from the first row if the person has sorted the list,
 // else from the row with the same label as now, else from the same place among its like.
-func (d *distiller) planByPlace(s sighting) (plan, bool) {
+func (d *distiller) planByPlace(s occurrence) (plan, bool) {
 	n := s.holder
 	if s.page.Place(n).Row >= 0 {
 		n = n.Closest(func(at *snapshot.Node) bool { return at.Parent.Role() == "row" })
@@ -199,7 +199,7 @@ func (d *distiller) planByPlace(s sighting) (plan, bool) {
 	}
 	for _, l := range ways {
 		for _, match := range matches {
-			p := plan{sighting: s, from: &l, match: match}
+			p := plan{occurrence: s, from: &l, match: match}
 			if found, err := procedure.Read(s.page, d.literalStep(p), d.values()); err == nil && slices.Equal(found.Values, []string{s.value}) {
 				return p, true
 			}

@@ -24,14 +24,14 @@ type binding struct {
 
 // known lists the bindings that the step being written may use.
 func (d *distiller) known() []binding {
-	return slices.DeleteFunc(slices.Clone(d.bindings), func(b binding) bool { return b.since > d.horizon })
+	return slices.DeleteFunc(slices.Clone(d.bindings), func(b binding) bool { return b.since > d.readsUpTo })
 }
 
 // upTo hides what is read later than right after an event, until the function that it gives is called.
 func (d *distiller) upTo(at int) func() {
-	was := d.horizon
-	d.horizon = at + 1
-	return func() { d.horizon = was }
+	was := d.readsUpTo
+	d.readsUpTo = at + 1
+	return func() { d.readsUpTo = was }
 }
 
 // indexWhole finds words in a text, or gives -1.
@@ -55,11 +55,11 @@ func contains(text, words string) bool {
 
 // inTask reports whether the task speaks of a text, in the singular or the plural.
 func (d *distiller) inTask(text string) bool {
-	return len(locator.Words(text)) > 0 && !isSlight(text) && (contains(d.task, text) || len(text) > 3 && contains(d.task, text+"s"))
+	return len(locator.Words(text)) > 0 && !isShortWord(text) && (contains(d.task, text) || len(text) > 3 && contains(d.task, text+"s"))
 }
 
-// isSlight reports a word that is too short to say anything by itself: one or two letters of an alphabet, and no abbreviation such as EU.
-func isSlight(word string) bool {
+// isShortWord reports a word that is too short to say anything by itself: one or two letters of an alphabet, and no abbreviation such as EU.
+func isShortWord(word string) bool {
 	letters := []rune(word)
 	return len(letters) > 0 && len(letters) <= 2 && unicode.IsLower(letters[len(letters)-1]) && unicode.IsLetter(letters[0])
 }
@@ -80,7 +80,7 @@ func (d *distiller) nameFor(labels ...string) string {
 		words := slices.DeleteFunc(locator.Words(label), func(word string) bool {
 			return len(word) < 2 || strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII }) || unicode.IsDigit(rune(word[0])) || len(word) > 20
 		})
-		if telling := slices.DeleteFunc(slices.Clone(words), isSlight); len(telling) > 0 {
+		if telling := slices.DeleteFunc(slices.Clone(words), isShortWord); len(telling) > 0 {
 			words = telling
 		}
 		if len(words) > 0 {
@@ -179,8 +179,8 @@ func (d *distiller) template(text string, shortest int, literal func(string) str
 
 func asIs(text string) string { return text }
 
-// loosely is a pattern for a text in which figures may differ: numbers, dates and ids.
-func loosely(text string) string {
+// withWildcards is a pattern for a text in which figures may differ: numbers, dates and ids.
+func withWildcards(text string) string {
 	const mark = "\x01"
 	text = regexp.MustCompile(`[^\s()"'#]*\d[^\s()"']*?([.,;:!?)"']*(?:\s|$))`).ReplaceAllString(text, mark+"$1")
 	text = regexp.MustCompile(`(?i)\b(?:just now|now|(?:an?|`+mark+`) (?:second|minute|hour|day)s? ago)\b|`+mark+`(?: (?:second|minute|hour|day)s? ago)?`).ReplaceAllString(text, mark)

@@ -76,7 +76,7 @@ func (r *Recorder) AddPerson(actions []browser.PersonAction, variables ...Variab
 		if a.Node != nil && a.Node.IsSecret() && a.Value != "" {
 			r.passwords = append(r.passwords, a.Value)
 		}
-		if isStray(a, actions[i+1:]) || r.join(a) {
+		if isLeftOut(a, actions[i+1:]) || r.join(a) {
 			r.look(a.Aftermath)
 			if i+1 < len(actions) && sameTarget(a, actions[i+1]) { // the typing that follows has to wait in its place
 				actions[i+1].Waited = max(actions[i+1].Waited, a.Waited)
@@ -110,12 +110,12 @@ func finishPasswords(actions []browser.PersonAction) {
 	}
 }
 
-// isStray reports whether an action is left out: it has a problem, or served nothing.
-func isStray(a browser.PersonAction, later []browser.PersonAction) bool {
+// isLeftOut reports whether an action is left out: it has a problem, or served nothing.
+func isLeftOut(a browser.PersonAction, later []browser.PersonAction) bool {
 	switch a.Kind {
 	case person.Press:
 		// A key that only moves the focus is needed for a key that follows.
-		leadsToKey := len(later) > 0 && later[0].Kind == person.Press && !isStray(later[0], later[1:])
+		leadsToKey := len(later) > 0 && later[0].Kind == person.Press && !isLeftOut(later[0], later[1:])
 		return !hadEffect(a) && !leadsToKey
 	case person.Click, person.DoubleClick, person.RightClick:
 		return a.Problem != "" || a.Node == nil || a.Chooser && len(a.Aftermath.Writes) == 0 || a.Background && !hadEffect(a) || onlyPrepares(a, later)

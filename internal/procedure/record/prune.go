@@ -160,7 +160,7 @@ func sorts(way []*event, last *event) bool {
 	return slices.ContainsFunc(way, reorders) || reorders(last)
 }
 
-func isHead(n *snapshot.Node) bool { return n.Role() == "columnheader" }
+func isColumnHeader(n *snapshot.Node) bool { return n.Role() == "columnheader" }
 
 // leadsStraightTo reports a click on a link to a page's own address, and not to one that only redirected there.
 func leadsStraightTo(e *event, page *snapshot.Page) bool {

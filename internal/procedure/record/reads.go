@@ -14,8 +14,8 @@ import (
 // maxTries is how many of the places that show a value are tried for reading it again.
 const maxTries = 12
 
-// sighting is a place where a page showed a value.
-type sighting struct {
+// occurrence is a place where a page showed a value.
+type occurrence struct {
 	event  int
 	page   *locator.Page
 	holder *snapshot.Node
@@ -30,8 +30,8 @@ func (d *distiller) on(page *snapshot.Page) *locator.Page {
 	return d.pages[page]
 }
 
-// sightings lists where the pages after the events before end showed a value, the latest first.
-func (d *distiller) sightings(end int, find func(piece string) string) (all []sighting) {
+// occurrences lists where the pages after the events before end showed a value, the latest first.
+func (d *distiller) occurrences(end int, find func(piece string) string) (all []occurrence) {
 	for i, e := range slices.Backward(d.events[:end]) {
 		// A page that took several steps is read once, after the last of them.
 		if e.page() == nil || i+1 < end && e.page().SameDocument(d.events[i+1].page()) && proseOf(d.events[i+1].page()) == proseOf(e.page()) {
@@ -40,7 +40,7 @@ func (d *distiller) sightings(end int, find func(piece string) string) (all []si
 		for _, document := range e.page().Documents() {
 			for holder, piece := range document.Root().Pieces() {
 				if value := find(piece); value != "" {
-					all = append(all, sighting{i, d.on(e.page()), holder, value, value == locator.Bare(piece)})
+					all = append(all, occurrence{i, d.on(e.page()), holder, value, value == locator.Bare(piece)})
 				}
 			}
 		}
@@ -74,7 +74,7 @@ func (d *distiller) named(label string) string {
 
 // plan is a read step that is not yet in the procedure.
 type plan struct {
-	sighting
+	occurrence
 	from  *locator.Locator
 	match string
 	// anchored means that the task names the value's row.
@@ -119,7 +119,7 @@ func (d *distiller) contexts(text, value string) (patterns, labels []string) {
 			continue
 		}
 		if lead := before[starts[len(starts)-count][0]:]; !locator.HasDigit(regexp.MustCompile(`{{.*?}}`).ReplaceAllString(quote(lead), "")) {
-			words := slices.DeleteFunc(locator.Words(lead), isSlight)
+			words := slices.DeleteFunc(locator.Words(lead), isShortWord)
 			label := strings.Join(words[max(0, len(words)-1):], "")
 			patterns, labels = append(patterns, quote(lead)+group), append(labels, label)
 		}
@@ -137,7 +137,7 @@ func (d *distiller) contexts(text, value string) (patterns, labels []string) {
 }
 
 // planRead finds a way to read a value again that doesn't depend on the value, nor on the model's judgement of which row it is in.
-func (d *distiller) planRead(s sighting) (plan, bool) {
+func (d *distiller) planRead(s occurrence) (plan, bool) {
 	defer d.upTo(s.event)()
 	page, place := s.page, s.page.Place(s.holder)
 	var holders []*snapshot.Node
@@ -151,29 +151,29 @@ func (d *distiller) planRead(s sighting) (plan, bool) {
 	var anchored, alone, first, byWords []plan
 	within := func(plans *[]plan, l locator.Locator, n *snapshot.Node, label string, anchored bool) {
 		if n.Text() == s.value {
-			*plans = append(*plans, plan{sighting: s, from: &l, label: label, anchored: anchored})
+			*plans = append(*plans, plan{occurrence: s, from: &l, label: label, anchored: anchored})
 			return
 		}
 		patterns, labels := d.contexts(n.Text(), s.value)
 		for i, pattern := range patterns {
-			*plans = append(*plans, plan{sighting: s, from: &l, match: pattern, label: cmp.Or(labels[i], label), anchored: anchored})
+			*plans = append(*plans, plan{occurrence: s, from: &l, match: pattern, label: cmp.Or(labels[i], label), anchored: anchored})
 		}
 	}
 	for _, n := range holders {
 		for _, l := range page.Nameless(n) {
 			label := ""
-			if len(l.Signs) > 0 {
-				classes := strings.Fields(l.Signs[0].Value)
-				label = map[bool]string{true: l.Signs[0].Value, false: classes[len(classes)-1]}[place.Row >= 0]
+			if len(l.Qualifiers) > 0 {
+				classes := strings.Fields(l.Qualifiers[0].Value)
+				label = map[bool]string{true: l.Qualifiers[0].Value, false: classes[len(classes)-1]}[place.Row >= 0]
 			}
 			if locator.Item(n) != nil {
 				for _, near := range page.Anchors(l, n, d.rowNamer(n, place)) {
-					within(&anchored, near, n, cmp.Or(map[bool]string{true: label}[!locator.HasDigit(label)], near.Signs[len(near.Signs)-1].Value), true)
+					within(&anchored, near, n, cmp.Or(map[bool]string{true: label}[!locator.HasDigit(label)], near.Qualifiers[len(near.Qualifiers)-1].Value), true)
 				}
 			}
-			if all := page.All(l); len(all) == 1 && (len(l.Signs) > 0 || n.Role() == "heading") {
+			if all := page.All(l); len(all) == 1 && (len(l.Qualifiers) > 0 || n.Role() == "heading") {
 				within(&alone, l, n, label, false)
-			} else if len(all) > 1 && all[0] == n && len(l.Signs) > 0 && d.isOrdered(s.event) {
+			} else if len(all) > 1 && all[0] == n && len(l.Qualifiers) > 0 && d.isOrdered(s.event) {
 				within(&first, l.With(map[bool]string{true: "row", false: "nth"}[place.Row >= 0], "1"), n, label, false)
 			}
 		}
@@ -204,7 +204,7 @@ func (d *distiller) rowNamer(n *snapshot.Node, place locator.Place) func(string)
 }
 
 // byWords plans to find a value by the words before it on its line or, if it has a line to itself, by the line above.
-func (d *distiller) byWords(s sighting) (plans []plan) {
+func (d *distiller) byWords(s occurrence) (plans []plan) {
 	lines := strings.Split(proseOf(s.page.Page), "\n")
 	own, _, _ := strings.Cut(s.holder.Text(), "\n")
 	for i, line := range lines {
@@ -214,12 +214,12 @@ func (d *distiller) byWords(s sighting) (plans []plan) {
 		patterns, labels := d.contexts(line, s.value)
 		for k, pattern := range patterns {
 			if labels[k] != "" {
-				plans = append(plans, plan{sighting: s, match: pattern, label: labels[k]})
+				plans = append(plans, plan{occurrence: s, match: pattern, label: labels[k]})
 			}
 		}
 		// In a list, the line above may be another entry.
 		if above := lines[max(0, i-1)]; line == s.value && i > 0 && len(above) < 40 && !locator.HasDigit(above) && (s.holder.Tag == "dd" || strings.HasSuffix(above, ":") || d.inTask(above)) {
-			plans = append(plans, plan{sighting: s, match: "^" + d.template(above, 3, regexp.QuoteMeta) + `\n(.+)`, label: above})
+			plans = append(plans, plan{occurrence: s, match: "^" + d.template(above, 3, regexp.QuoteMeta) + `\n(.+)`, label: above})
 		}
 	}
 	return plans
@@ -251,11 +251,11 @@ func (d *distiller) commit(p plan) string {
 
 // carry plans to read a value that an earlier page showed. seen says whether any did.
 func (d *distiller) carry(end int, find func(string) string, fits func(plan) bool) (best plan, ok, seen bool) {
-	sightings := d.sightings(end, find)
-	for _, s := range sightings[:min(len(sightings), maxTries)] {
+	occurrences := d.occurrences(end, find)
+	for _, s := range occurrences[:min(len(occurrences), maxTries)] {
 		if p, planned := d.planRead(s); planned && fits(p) {
 			return p, true, true
 		}
 	}
-	return plan{}, false, len(sightings) > 0
+	return plan{}, false, len(occurrences) > 0
 }

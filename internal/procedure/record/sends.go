@@ -52,13 +52,13 @@ func (d *distiller) sends(at int) {
 	if len(e.step.Writes) == 0 {
 		return
 	}
-	inputs, strays := d.inputsOf(at), d.straysOf(at)
+	inputs, untracked := d.inputsOf(at), d.untrackedInputs(at)
 	var all []procedure.Fields
 	for _, declared := range e.step.Writes {
 		var fields procedure.Fields
 		// A replay compares the first request to an address, so only that one is described.
 		if first := slices.IndexFunc(e.requests(), func(r request) bool { return d.declares(declared, r) }); first >= 0 {
-			fields = d.account(e.requests()[first], inputs, strays)
+			fields = d.matchFields(e.requests()[first], inputs, untracked)
 		}
 		all = append(all, fields)
 	}
@@ -73,9 +73,9 @@ func (d *distiller) declares(declared string, r request) bool {
 	return err == nil && d.declaration(r.method, u) == declared
 }
 
-// account ties the fields of a request to where their values came from.
-func (d *distiller) account(r request, inputs, strays []input) (fields procedure.Fields) {
-	a := &accounts{wanted: map[int]string{}}
+// matchFields ties the fields of a request to where their values came from.
+func (d *distiller) matchFields(r request, inputs, untracked []input) (fields procedure.Fields) {
+	a := &fieldMatcher{wanted: map[int]string{}}
 	a.fields = slices.DeleteFunc(slices.Clone(r.fields), func(field guard.Field) bool { return procedure.IsBlank(field.Value) || field.Name == "" })
 	// Names come first, since two fields may have been given the same value.
 	var unnamed []input
@@ -87,11 +87,11 @@ func (d *distiller) account(r request, inputs, strays []input) (fields procedure
 	for _, in := range unnamed {
 		a.byValue(in)
 	}
-	for _, stray := range strays {
-		if at := a.holderOf(stray); at >= 0 {
-			a.wanted[at] = stray.wantedAs(a.fields[at])
+	for _, in := range untracked {
+		if at := a.carrierOf(in); at >= 0 {
+			a.wanted[at] = in.wantedAs(a.fields[at])
 			d.note("no step sets %s, which the run sent as %s=%s; add a step for it, since a replay stops if the page does not fill it in",
-				stray.node.Describe(), a.fields[at].Name, stray.shown(a.fields[at]))
+				in.node.Describe(), a.fields[at].Name, in.shown(a.fields[at]))
 		}
 	}
 	for at, field := range a.fields {
@@ -103,14 +103,14 @@ func (d *distiller) account(r request, inputs, strays []input) (fields procedure
 	return fields
 }
 
-// accounts are the fields of one request that are not empty, and what a replay is to want of those that have been accounted for.
-type accounts struct {
+// fieldMatcher are the fields of one request that are not empty, and what a replay is to want of those that have been accounted for.
+type fieldMatcher struct {
 	fields []guard.Field
 	wanted map[int]string
 }
 
 // open lists the fields that fit and have yet to be accounted for.
-func (a *accounts) open(fits func(guard.Field) bool) (found []int) {
+func (a *fieldMatcher) open(fits func(guard.Field) bool) (found []int) {
 	for at, field := range a.fields {
 		if a.wanted[at] == "" && fits(field) {
 			found = append(found, at)
@@ -120,7 +120,7 @@ func (a *accounts) open(fits func(guard.Field) bool) (found []int) {
 }
 
 // byName accounts for the field that is named after an input's control, and reports whether there is one.
-func (a *accounts) byName(in input) bool {
+func (a *fieldMatcher) byName(in input) bool {
 	if same := a.open(func(field guard.Field) bool { return in.names(field) && in.isIn(field) }); len(same) > 0 {
 		a.wanted[same[0]] = in.template
 		return true
@@ -140,7 +140,7 @@ func (a *accounts) byName(in input) bool {
 }
 
 // byValue accounts for the field that has an input's value. Where that may be chance, it is only wanted not to be empty.
-func (a *accounts) byValue(in input) {
+func (a *fieldMatcher) byValue(in input) {
 	found, distinct := a.open(in.isAllOf), len([]rune(in.value)) >= distinctLength
 	if in.chosen {
 		found = a.open(func(field guard.Field) bool { return field.Value == in.value })
@@ -159,9 +159,9 @@ func (a *accounts) byValue(in input) {
 	}
 }
 
-// holderOf finds the field that carried what a control held, or gives -1.
-func (a *accounts) holderOf(stray input) int {
-	for _, fits := range []func(guard.Field) bool{stray.names, stray.isAllOf} {
+// carrierOf finds the field that carried what a control held, or gives -1.
+func (a *fieldMatcher) carrierOf(in input) int {
+	for _, fits := range []func(guard.Field) bool{in.names, in.isAllOf} {
 		if found := a.open(fits); len(found) > 0 {
 			return found[0]
 		}

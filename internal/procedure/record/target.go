@@ -21,14 +21,16 @@ func (d *distiller) target(a aim, at int) (target string, also []string) {
 		t = locator.Target{Locator: l}
 	}
 	l := d.templateOf(t.Locator, page, n, at)
-	if t.Name == "" && slices.ContainsFunc(t.Signs, func(sign locator.Sign) bool { return sign.Key == "nth" && strings.Contains(sign.Value, "/") }) {
+	if t.Name == "" && slices.ContainsFunc(t.Qualifiers, func(qualifier locator.Qualifier) bool {
+		return qualifier.Key == "nth" && strings.Contains(qualifier.Value, "/")
+	}) {
 		d.note("%s has no name, and only its place tells it from others; a replay stops if their number changes, but can't tell if they change places", l)
 	}
 	varies := len(procedure.Uses(l.Name)) > 0
 	for _, other := range t.Also {
 		// What belongs to one value would lead to the wrong element for another.
-		own := len(other.Signs) > 0 && slices.ContainsFunc(locator.Words(other.Signs[0].Value), func(word string) bool { return d.varying[word] })
-		if !own && (!varies || len(other.Signs) == 0) && (!other.Has("href", "id", "testid") || len(procedure.Uses(l.String())) == 0) && d.template(other.String(), 3, asIs) == other.String() {
+		own := len(other.Qualifiers) > 0 && slices.ContainsFunc(locator.Words(other.Qualifiers[0].Value), func(word string) bool { return d.varying[word] })
+		if !own && (!varies || len(other.Qualifiers) == 0) && (!other.Has("href", "id", "testid") || len(procedure.Uses(l.String())) == 0) && d.template(other.String(), 3, asIs) == other.String() {
 			also = append(also, other.String())
 		}
 	}
@@ -39,10 +41,10 @@ func (d *distiller) target(a aim, at int) (target string, also []string) {
 func (d *distiller) byPlace(page *locator.Page, n *snapshot.Node, described locator.Locator, at int) (locator.Locator, bool) {
 	name := locator.NameOf(n)
 	given := func(text string) bool { _, carried := d.carriedLabel(text, at); return carried || d.named(text) != "" }
-	if at == 0 || locator.Item(n) == nil || n.Line != nil && (n.Line.IsFurniture() || n.Line.IsField()) || n.Closest(isHead) != nil {
+	if at == 0 || locator.Item(n) == nil || n.Line != nil && (n.Line.IsBoilerplate() || n.Line.IsField()) || n.Closest(isColumnHeader) != nil {
 		return described, false
 	}
-	near := slices.IndexFunc(described.Signs, func(sign locator.Sign) bool { return sign.Key == "near" })
+	near := slices.IndexFunc(described.Qualifiers, func(qualifier locator.Qualifier) bool { return qualifier.Key == "near" })
 	l, key := page.Nameless(n)[0], "nth"
 	if l.Has("column") {
 		l.Role, key = locator.RoleOf(n), "row"
@@ -51,12 +53,12 @@ func (d *distiller) byPlace(page *locator.Page, n *snapshot.Node, described loca
 		d.note("%s is taken from the first row, whichever that is then", first)
 		return first, true
 	}
-	if near >= 0 && given(described.Signs[near].Value) {
+	if near >= 0 && given(described.Qualifiers[near].Value) {
 		// The link of a named row whose text is a figure of that row.
-		l = l.With("near", described.Signs[near].Value)
+		l = l.With("near", described.Qualifiers[near].Value)
 		return l, locator.HasDigit(name) && !given(name) && page.Means(l, n)
 	}
-	if near < 0 && given(name) || !d.compares() || len(page.All(l)) < 2 || len(l.Signs) == 0 && near < 0 && locator.Item(n).Size() < 4 {
+	if near < 0 && given(name) || !d.compares() || len(page.All(l)) < 2 || len(l.Qualifiers) == 0 && near < 0 && locator.Item(n).Size() < 4 {
 		return described, false
 	}
 	if near >= 0 && !locator.HasDigit(name) {
@@ -107,10 +109,10 @@ func (d *distiller) templateOf(l locator.Locator, page *locator.Page, n *snapsho
 // isEntry reports whether a control is one of several like choices, rather than a fixed part of its page.
 func isEntry(page *locator.Page, n *snapshot.Node, l locator.Locator) bool {
 	role := locator.RoleOf(n)
-	if l.Has("near") || n.Line == nil || n.Line.IsField() || n.Closest(isFurniture) != nil || role == "button" || role == "tab" || role == "menuitem" {
+	if l.Has("near") || n.Line == nil || n.Line.IsField() || n.Closest(isNavOrFooter) != nil || role == "button" || role == "tab" || role == "menuitem" {
 		return false
 	}
-	if n.Closest(isHead) != nil {
+	if n.Closest(isColumnHeader) != nil {
 		return false
 	}
 	return role == "option" || role == "radio" || n.Floats() || page.Place(n).Row >= 0 || locator.Item(n) != nil

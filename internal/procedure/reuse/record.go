@@ -61,7 +61,7 @@ func onlyPasses(step procedure.Step) bool {
 		return true
 	}
 	target, err := locator.Parse(step.Subject)
-	isFixed := err == nil && len(target.Signs) == 0 && len(procedure.Uses(step.Subject)) == 0
+	isFixed := err == nil && len(target.Qualifiers) == 0 && len(procedure.Uses(step.Subject)) == 0
 	return step.Action == "click" && target.Role == "link" && isFixed && len(step.Writes) == 0
 }
 
@@ -92,7 +92,7 @@ func (c *call) look(ctx context.Context, replayed *procedure.Result, ranThrough 
 		recorded.Seen = nil // the last step's entry has this page
 	}
 	if excerpts := slices.Concat(readings(replayed), checked(replayed)); len(excerpts) > 0 {
-		recorded.Seen = append(slices.Clip(recorded.Seen), tool.Sighting{URL: session.Address(), Text: strings.Join(excerpts, "\n"), Excerpt: true})
+		recorded.Seen = append(slices.Clip(recorded.Seen), tool.SeenText{URL: session.Address(), Text: strings.Join(excerpts, "\n"), Excerpt: true})
 	}
 	if !ranThrough {
 		recorded.Outcome, recorded.Text = tool.Failed, "it did not end as done: "+replayed.Reason
@@ -100,7 +100,7 @@ func (c *call) look(ctx context.Context, replayed *procedure.Result, ranThrough 
 	end(recorded)
 
 	if len(result.Seen) == 0 {
-		result.Seen = []tool.Sighting{{}} // so that what pages said is fenced all the same
+		result.Seen = []tool.SeenText{{}} // so that what pages said is fenced all the same
 	}
 	return result
 }

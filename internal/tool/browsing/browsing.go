@@ -89,7 +89,7 @@ func does[Args any](call func(ctx context.Context, f *family, args Args) *browse
 			}
 			result := f.convert(ctx, call(ctx, f, args))
 			if start != nil && start.Err == nil && start.Page != nil {
-				result.Before = new(sightingOf(start.Page))
+				result.Before = new(seenTextOf(start.Page))
 			}
 			return result
 		})
@@ -208,8 +208,8 @@ func (f *family) failStart(ctx context.Context, start *browser.Result) tool.Resu
 	return result
 }
 
-func sightingOf(page *browser.PageState) tool.Sighting {
-	return tool.Sighting{URL: page.URL, Text: page.Prose, Ticks: page.Ticks}
+func seenTextOf(page *browser.PageState) tool.SeenText {
+	return tool.SeenText{URL: page.URL, Text: page.Prose, Ticks: page.Ticks}
 }
 
 func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
@@ -239,9 +239,9 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 	}
 	if page := r.Page; page != nil {
 		result.Page = &tool.Page{URL: page.URL, Title: page.Title, Digest: page.Digest}
-		result.Seen = []tool.Sighting{sightingOf(page)}
+		result.Seen = []tool.SeenText{seenTextOf(page)}
 	} else if r.Alert != nil {
-		result.Seen = []tool.Sighting{sightingOf(r.Alert)}
+		result.Seen = []tool.SeenText{seenTextOf(r.Alert)}
 	}
 	if r.Stopped != nil && r.Stopped.EndsDryRun {
 		r.Notes = append(r.Notes, browser.Note{Kind: "unsent", Text: r.Stopped.Request.String()})

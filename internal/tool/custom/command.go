@@ -124,7 +124,7 @@ func (c *command) run(ctx context.Context, spec tool.Spec, args arguments) tool.
 		return tool.Unsure(spec, "%s", strings.TrimSpace(fmt.Sprintf("%v\n%s\n%.2000s", err, stderr, text)))
 	}
 	text = cmp.Or(text, stderr.String(), "exit status 0")
-	return tool.Result{Text: text, Seen: []tool.Sighting{{Text: text}}}
+	return tool.Result{Text: text, Seen: []tool.SeenText{{Text: text}}}
 }
 
 // cappedOutput stops the program once it has written too much.

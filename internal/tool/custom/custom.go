@@ -62,7 +62,7 @@ func New(cfg *config.Config, name string) (tool.Tool, error) {
 		result := act(ctx, spec, decode(raw, schema))
 		result.Text, result.Summary = masker.Mask(result.Text), name
 		for i, seen := range result.Seen {
-			result.Seen[i] = tool.Sighting{URL: "tool:" + name, Text: masker.Mask(seen.Text)}
+			result.Seen[i] = tool.SeenText{URL: "tool:" + name, Text: masker.Mask(seen.Text)}
 		}
 		if !spec.ReadOnly && !result.IsError() {
 			return tool.Confirmed(result)

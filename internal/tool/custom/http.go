@@ -159,7 +159,7 @@ func (c *call) run(ctx context.Context, spec tool.Spec, args arguments) tool.Res
 		return tool.Unsure(spec, "%s: the redirect to %.200q was not followed", status, resp.Header.Get("Location"))
 	default:
 		text = strings.TrimSpace(status + "\n" + text)
-		return tool.Result{Text: text, Seen: []tool.Sighting{{Text: text}}}
+		return tool.Result{Text: text, Seen: []tool.SeenText{{Text: text}}}
 	}
 }
 

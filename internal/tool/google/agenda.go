@@ -146,5 +146,5 @@ func agenda(what string, p span, lines []string) tool.Result {
 		}
 	}
 	text := strings.Join(append([]string{head}, lines...), "\n")
-	return tool.Result{Text: text + more, Summary: what, Seen: []tool.Sighting{{URL: calendarURL, Text: text}}}
+	return tool.Result{Text: text + more, Summary: what, Seen: []tool.SeenText{{URL: calendarURL, Text: text}}}
 }

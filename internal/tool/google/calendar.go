@@ -203,7 +203,7 @@ func (c *calendar) delete(ctx context.Context, args eventArgs) (tool.Result, err
 func changed(verb string, e event, zone *time.Location) tool.Result {
 	line := e.line(zone)
 	return tool.Result{Text: fmt.Sprintf("%s the event (%s)\n%s", verb, zone, line), Summary: fmt.Sprintf("%s %.80q", verb, e.Summary),
-		Seen: []tool.Sighting{{URL: calendarURL, Text: verb + " the event\n" + line}}}
+		Seen: []tool.SeenText{{URL: calendarURL, Text: verb + " the event\n" + line}}}
 }
 
 func (e event) span(zone *time.Location) span { return span{e.Start.in(zone), e.End.in(zone)} }

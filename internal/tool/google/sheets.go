@@ -290,5 +290,5 @@ func show(t target, head string, got valueRange) tool.Result {
 		line := fmt.Sprintf("%d %s", first+i, plainjson.Encode(plain)) // a quote may be of this form too
 		text, seen, size = append(text, line), append(seen, strings.Join(plain, "\t"), line), size+len(line)
 	}
-	return tool.Result{Text: strings.Join(text, "\n"), Seen: []tool.Sighting{{URL: t.url(), Text: strings.Join(seen, "\n")}}}
+	return tool.Result{Text: strings.Join(text, "\n"), Seen: []tool.SeenText{{URL: t.url(), Text: strings.Join(seen, "\n")}}}
 }

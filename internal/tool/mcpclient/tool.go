@@ -171,5 +171,5 @@ func (t *remoteTool) result(reply *mcp.CallToolResult) tool.Result {
 	if reply.IsError {
 		return tool.Fail("%.4000s", cmp.Or(text, "the server gave no reason"))
 	}
-	return tool.Result{Text: cmp.Or(text, "[no text]"), Images: images, Seen: []tool.Sighting{{URL: "tool:" + t.spec.Name, Text: strings.Join(texts, "\n")}}}
+	return tool.Result{Text: cmp.Or(text, "[no text]"), Images: images, Seen: []tool.SeenText{{URL: "tool:" + t.spec.Name, Text: strings.Join(texts, "\n")}}}
 }

@@ -74,7 +74,7 @@ func wantsPassword(ctx context.Context, session *browser.Session) (wants bool) {
 	}
 	session.Study(ctx, func(view browser.Look, _ func(*snapshot.Node) (string, error)) error {
 		wants = slices.ContainsFunc(view.Page.Lines, func(line *snapshot.Line) bool {
-			return line.IsField() && line.Node.IsSecret() && line.Value() == "" && !line.IsFurniture()
+			return line.IsField() && line.Node.IsSecret() && line.Value() == "" && !line.IsBoilerplate()
 		})
 		return nil
 	})

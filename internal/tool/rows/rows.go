@@ -118,7 +118,7 @@ func (w *walk) report(table *Table, remarks []string) tool.Result {
 		for ; from < len(w.rows) && w.rows[from].source == source; from++ {
 			text.WriteString(strings.TrimSuffix(w.rows[from].values, " | ") + "\n")
 		}
-		result.Seen = append(result.Seen, tool.Sighting{URL: source, Text: text.String(), Excerpt: true})
+		result.Seen = append(result.Seen, tool.SeenText{URL: source, Text: text.String(), Excerpt: true})
 	}
 	result.Facts.Requests, result.Facts.Remarks = w.writes, slices.Concat(lines, remarks)
 	if last := w.last; last != nil {
@@ -128,7 +128,7 @@ func (w *walk) report(table *Table, remarks []string) tool.Result {
 		}
 		if page := last.Page; page != nil {
 			result.Page = &tool.Page{URL: page.URL, Title: page.Title, Digest: page.Digest}
-			result.Seen = append(result.Seen, tool.Sighting{URL: page.URL, Text: page.Prose, Ticks: page.Ticks})
+			result.Seen = append(result.Seen, tool.SeenText{URL: page.URL, Text: page.Prose, Ticks: page.Ticks})
 			result.Text += "\nThe browser is now at " + page.URL
 		}
 	}

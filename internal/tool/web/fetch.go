@@ -180,9 +180,9 @@ func (f *Fetcher) show(ctx context.Context, doc *read.Document, args fetchArgs) 
 		f.OnShow(doc, shown)
 	}
 	text := strings.Join(slices.DeleteFunc([]string{heading(doc), body, more}, func(s string) bool { return s == "" }), "\n\n")
-	seen := sighting(doc, shown, len(parts) == 1)
+	seen := seenText(doc, shown, len(parts) == 1)
 	f.Reader.Guard.Saw(doc.URL, doc.URL+"\n"+seen.Text)
-	return tool.Result{Text: text, Seen: []tool.Sighting{seen}}
+	return tool.Result{Text: text, Seen: []tool.SeenText{seen}}
 }
 
 func heading(doc *read.Document) string {
@@ -211,8 +211,8 @@ func outline(parts [][]passage.Passage) string {
 	return out.String()
 }
 
-// sighting is the text that was shown, and then the addresses that it links to.
-func sighting(doc *read.Document, shown []passage.Passage, whole bool) tool.Sighting {
+// seenText is the text that was shown, and then the addresses that it links to.
+func seenText(doc *read.Document, shown []passage.Passage, whole bool) tool.SeenText {
 	lines := []string{doc.Title}
 	var markdown strings.Builder
 	for _, p := range shown {
@@ -227,7 +227,7 @@ func sighting(doc *read.Document, shown []passage.Passage, whole bool) tool.Sigh
 	}
 	lines = append(lines, passage.Addresses(markdown.String())...)
 	lines = slices.DeleteFunc(append(lines, doc.Next), func(line string) bool { return line == "" })
-	return tool.Sighting{URL: doc.URL, Text: strings.Join(lines, "\n")}
+	return tool.SeenText{URL: doc.URL, Text: strings.Join(lines, "\n")}
 }
 
 // BudgetFor keeps a result to about an eighth of a model's window, so that several pages fit side by side.

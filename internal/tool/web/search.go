@@ -33,7 +33,7 @@ func SearchTool(service Searcher) tool.Tool {
 			result.Text = List(hits)
 		}
 		for _, hit := range hits {
-			result.Seen = append(result.Seen, tool.Sighting{URL: hit.URL, Text: hit.Title + "\n" + hit.Snippet})
+			result.Seen = append(result.Seen, tool.SeenText{URL: hit.URL, Text: hit.Title + "\n" + hit.Snippet})
 		}
 		result.Summary = fmt.Sprintf("search %.100q", args.Query)
 		return result

@@ -114,7 +114,7 @@ func (h hits) Search(context.Context, string, int) ([]search.Hit, error) { retur
 
 func TestSearchShowsOnlyTheHits(t *testing.T) {
 	result := SearchTool(hits{{Title: "Tides", URL: "https://a.example/", Snippet: "High at six"}}).Run(t.Context(), json.RawMessage(`{"query":"my words"}`))
-	if result.Text != "1. Tides\nhttps://a.example/\nHigh at six" || !slices.Equal(result.Seen, []tool.Sighting{{URL: "https://a.example/", Text: "Tides\nHigh at six"}}) {
+	if result.Text != "1. Tides\nhttps://a.example/\nHigh at six" || !slices.Equal(result.Seen, []tool.SeenText{{URL: "https://a.example/", Text: "Tides\nHigh at six"}}) {
 		t.Errorf("result = %+v", result)
 	}
 }
