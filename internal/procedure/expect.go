@@ -45,7 +45,11 @@ func (r *replay) judge(step Step, result *browser.Result) error {
 		return fmt.Errorf("expected the outcome %s, but it was %s", cmp.Or(e.Outcome, "changed"), result.Outcome)
 	}
 	if pattern, _ := r.values.expand(e.Dialog, asPattern); pattern != "" && (!r.last.Asks || !locator.Fits(pattern, r.last.Dialog)) {
-		return fmt.Errorf("expected a dialog that says %q, but %s", pattern, map[bool]string{true: "it says " + snapshot.Quote(r.last.Dialog), false: "none opened"}[r.last.Asks])
+		instead := "none opened"
+		if r.last.Asks {
+			instead = "it says " + snapshot.Quote(r.last.Dialog)
+		}
+		return fmt.Errorf("expected a dialog that says %q, but %s", pattern, instead)
 	}
 	if pattern, _ := r.values.expand(e.Download, asPattern); pattern != "" {
 		at := slices.IndexFunc(result.Downloads, func(path string) bool { return locator.Fits(pattern, filepath.Base(path)) })

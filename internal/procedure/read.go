@@ -151,8 +151,12 @@ func (r *replay) read(step Step) (shown string, err error) {
 	} else {
 		r.report(step.Subject, r.mask(value))
 	}
+	around := found.Context
+	if step.All {
+		around = ""
+	}
 	for _, quote := range found.Values[:min(len(found.Values), 10)] {
-		r.addEvidence(quote, map[bool]string{false: found.Context}[step.All])
+		r.addEvidence(quote, around)
 	}
 	return snapshot.Quote(snapshot.Shorten(value, 80)), nil
 }

@@ -162,7 +162,10 @@ func (n *Notifier) summary(ctx context.Context, end time.Time) (*draft, error) {
 		return nil, err
 	}
 	data, _ := json.Marshal(r) // plain data
-	title := "The fleet's day: " + map[bool]string{true: "no target was missed", false: "a target was missed"}[r.Met]
+	title := "The fleet's day: a target was missed"
+	if r.Met {
+		title = "The fleet's day: no target was missed"
+	}
 	text := fmt.Sprintf("%s\nNow %d queued, %d running and %d in review, on %d slots.", r.Table(), status.Tasks[fleet.Queued], status.Tasks[fleet.Running], status.Tasks[fleet.Review], len(status.Slots))
 	return &draft{key: fmt.Sprint("summary ", end.Unix()), Message: outbox.Message{Kind: outbox.Summary, Title: title, Text: text, Data: data}}, nil
 }

@@ -78,7 +78,10 @@ func (m *Metrics) Text(ctx context.Context, q *fleet.Queue) (string, error) {
 	gauges := gaugesOf(o)
 	for _, family := range families {
 		fmt.Fprintf(&text, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", family.name, family.help, family.kind)
-		from := map[bool]samples{true: gauges, false: m.counters}[family.kind == "gauge"]
+		from := m.counters
+		if family.kind == "gauge" {
+			from = gauges
+		}
 		for _, sample := range from.order {
 			if name, _, _ := strings.Cut(sample, "{"); name == family.name || family.kind == "histogram" && strings.HasPrefix(name, family.name) {
 				fmt.Fprintln(&text, sample, strconv.FormatFloat(from.values[sample], 'f', -1, 64))

@@ -21,7 +21,11 @@ func (r *Report) Table() string {
 	row := func(name, target, key string, cell func(*Figures) any) {
 		cells := []string{name}
 		for _, f := range r.Pools {
-			cells = append(cells, fmt.Sprint(cell(f), map[bool]string{true: " MISSED"}[slices.Contains(f.Missed, key)]))
+			shown := fmt.Sprint(cell(f))
+			if slices.Contains(f.Missed, key) {
+				shown += " MISSED"
+			}
+			cells = append(cells, shown)
 		}
 		fmt.Fprintln(table, strings.Join(append(cells, target), "\t"))
 	}

@@ -124,7 +124,12 @@ func (p *Page) locatorFor(n *snapshot.Node, named func(string) string) Locator {
 			byAttribute = append(byAttribute, base.With(key, Literal(value)))
 		}
 	}
-	byLabel = p.Anchors(base, n, func(label string) string { return map[bool]string{true: Pattern(label)}[!HasDigit(label)] })
+	byLabel = p.Anchors(base, n, func(label string) string {
+		if HasDigit(label) {
+			return ""
+		}
+		return Pattern(label)
+	})
 	byLabel = append(byLabel, p.Anchors(base, n, Pattern)...)
 	ways := slices.Concat(bySection, byAttribute, byLabel)
 	if item != nil && !isField {

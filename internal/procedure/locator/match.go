@@ -226,7 +226,7 @@ func (p *Page) sections(n *snapshot.Node) []string {
 	return names
 }
 
-// narrow narrows matches to those that a person would take for one and the same choice, if it can.
+// narrow keeps the matches that a person would take for one and the same choice, if it can.
 func narrow(l Locator, nodes []*snapshot.Node) []*snapshot.Node {
 	if len(nodes) < 2 {
 		return nodes

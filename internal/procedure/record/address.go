@@ -54,8 +54,17 @@ func (d *distiller) address(address string, at int) string {
 	}
 	template := d.site(u) + cmp.Or(strings.Join(segments, "/"), "/")
 	for i, pair := range strings.Split(u.RawQuery, "&") {
-		if key, value, has := strings.Cut(pair, "="); pair != "" {
-			template += map[bool]string{true: "?", false: "&"}[i == 0] + procedure.Escape(key) + map[bool]string{true: "="}[has] + part(value, url.QueryUnescape, map[bool]string{true: "query", false: key}[key == "q"], true)
+		if pair == "" {
+			continue
+		}
+		separator := "&"
+		if i == 0 {
+			separator = "?"
+		}
+		key, value, hasValue := strings.Cut(pair, "=")
+		template += separator + procedure.Escape(key)
+		if hasValue {
+			template += "=" + part(value, url.QueryUnescape, parameterLabel(key), true)
 		}
 	}
 	if u.Fragment != "" {
@@ -70,6 +79,14 @@ func (d *distiller) address(address string, at int) string {
 		template += "#" + strings.Join(pairs, "&")
 	}
 	return template
+}
+
+// parameterLabel is what the variable for a parameter or a form's field is named after.
+func parameterLabel(key string) string {
+	if key == "q" {
+		return "query"
+	}
+	return key
 }
 
 // credential keeps the value of a parameter such as token out of the file: it becomes a secret variable, without a default.

@@ -149,11 +149,19 @@ func (d *distiller) mayBeAnswer(words []string, at int) bool {
 	return isName || !slices.ContainsFunc(words, func(word string) bool { return isData(word) && !d.inTask(word) })
 }
 
+// shortPiece finds any text that is short enough to be a label.
+func shortPiece(piece string) string {
+	if len(piece) >= 120 {
+		return ""
+	}
+	return piece
+}
+
 // labelAt counts how many of these words are the whole text of an entry in a list or a table, such as a product's name.
 func (d *distiller) labelAt(words []string) int {
 	if d.labels == nil {
 		d.labels = map[string]bool{}
-		for _, s := range d.occurrences(len(d.events), func(piece string) string { return map[bool]string{true: piece}[len(piece) < 120] }) {
+		for _, s := range d.occurrences(len(d.events), shortPiece) {
 			if locator.Item(s.holder) != nil && s.holder.Role() != "columnheader" && s.holder.Closest(isNavOrFooter) == nil {
 				d.labels[strings.Join(tokens(s.value), " ")] = true
 			}

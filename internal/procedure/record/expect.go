@@ -64,7 +64,10 @@ func (d *distiller) urlPattern(e *event) string {
 		typed := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return d.bound(query.Get(key)) == nil })
 		for _, key := range append(typed, keys...) {
 			if value := query.Get(key); value != "" && value != was.Query().Get(key) && strings.Trim(key, "abcdefghijklmnopqrstuvwxyz_") == "" {
-				return pattern + "?" + key + "=" + map[bool]string{true: "*", false: url.QueryEscape(value)}[d.varies(value)]
+				if d.varies(value) {
+					return pattern + "?" + key + "=*"
+				}
+				return pattern + "?" + key + "=" + url.QueryEscape(value)
 			}
 		}
 	}

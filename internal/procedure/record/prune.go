@@ -2,7 +2,6 @@ package record
 
 import (
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -161,67 +160,3 @@ func sorts(way []*event, last *event) bool {
 }
 
 func isColumnHeader(n *snapshot.Node) bool { return n.Role() == "columnheader" }
-
-// leadsStraightTo reports a click on a link to a page's own address, and not to one that only redirected there.
-func leadsStraightTo(e *event, page *snapshot.Page) bool {
-	if !isLink(e) || e.before == nil {
-		return false
-	}
-	from, errFrom := url.Parse(e.before.URL)
-	there, errThere := url.Parse(page.URL)
-	if errFrom != nil || errThere != nil {
-		return false
-	}
-	to, err := from.Parse(e.node().Attr("href"))
-	return err == nil && to.Host == there.Host && to.Path == there.Path
-}
-
-// markSignIn marks the steps from the way to a login form up to its sending.
-func markSignIn(events []*event) {
-	for i, e := range events {
-		if !isPassword(e) || !isLoginForm(e.aims[0].page) {
-			continue
-		}
-		from, to := i, i
-		for from > 1 && !events[from-1].arrived() && len(events[from-1].Writes) == 0 {
-			from--
-		}
-		if from > 1 && leadsStraightTo(events[from-1], e.aims[0].page) {
-			from--
-		}
-		for to+1 < len(events) && len(events[to].Writes) == 0 && !events[to].arrived() {
-			to++
-		}
-		// If the field is still there, the password was for something else, such as confirming a deletion, or was wrong.
-		if page := events[to].page(); page != nil && !isLoginForm(page) && hasAccountField(events[from:to+1]) {
-			for _, e := range events[from : to+1] {
-				e.step.SignIn = true
-			}
-		}
-	}
-}
-
-func hasAccountField(events []*event) bool {
-	fills := slices.DeleteFunc(slices.Clone(events), func(e *event) bool { return e.step.Action != "fill" || isPassword(e) })
-	words := locator.Fold(events[0].targetName() + " " + events[len(events)-1].targetName())
-	signsUp := strings.Contains(words, "sign up") || strings.Contains(words, "register") || strings.Contains(words, "create") || strings.Contains(words, "delete")
-	return len(fills) >= 1 && len(fills) <= 3 && !signsUp
-}
-
-func (e *event) targetName() string {
-	if e.node() == nil {
-		return ""
-	}
-	return locator.NameOf(e.node())
-}
-
-// isLoginForm reports whether a page has one password field: two are for choosing a password.
-func isLoginForm(page *snapshot.Page) bool {
-	count := 0
-	for _, line := range page.Lines {
-		if line.Ref != "" && line.Node.IsSecret() {
-			count += map[bool]int{false: 1, true: 2}[line.Node.Attr("autocomplete") == "new-password"]
-		}
-	}
-	return count == 1
-}

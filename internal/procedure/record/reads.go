@@ -60,7 +60,10 @@ func exactly(value string) func(string) string {
 			}
 			return ""
 		}
-		return map[bool]string{true: value}[indexWhole(piece, value) >= 0]
+		if indexWhole(piece, value) < 0 {
+			return ""
+		}
+		return value
 	}
 }
 
@@ -141,7 +144,9 @@ func (d *distiller) planRead(s occurrence) (plan, bool) {
 	defer d.upTo(s.event)()
 	page, place := s.page, s.page.Place(s.holder)
 	var holders []*snapshot.Node
+	position := "nth"
 	if place.Row >= 0 {
+		position = "row"
 		holders = []*snapshot.Node{s.holder.Closest(func(n *snapshot.Node) bool { return n.Parent.Role() == "row" })}
 	} else {
 		for n := s.holder; n != nil && len(holders) < 3 && n.Tag != "body" && n.Size() < 100; n = n.Parent {
@@ -163,18 +168,24 @@ func (d *distiller) planRead(s occurrence) (plan, bool) {
 		for _, l := range page.Nameless(n) {
 			label := ""
 			if len(l.Qualifiers) > 0 {
-				classes := strings.Fields(l.Qualifiers[0].Value)
-				label = map[bool]string{true: l.Qualifiers[0].Value, false: classes[len(classes)-1]}[place.Row >= 0]
+				label = l.Qualifiers[0].Value
+				if classes := strings.Fields(label); place.Row < 0 {
+					label = classes[len(classes)-1]
+				}
 			}
 			if locator.Item(n) != nil {
 				for _, near := range page.Anchors(l, n, d.rowNamer(n, place)) {
-					within(&anchored, near, n, cmp.Or(map[bool]string{true: label}[!locator.HasDigit(label)], near.Qualifiers[len(near.Qualifiers)-1].Value), true)
+					name := label
+					if name == "" || locator.HasDigit(name) {
+						name = near.Qualifiers[len(near.Qualifiers)-1].Value
+					}
+					within(&anchored, near, n, name, true)
 				}
 			}
 			if all := page.All(l); len(all) == 1 && (len(l.Qualifiers) > 0 || n.Role() == "heading") {
 				within(&alone, l, n, label, false)
 			} else if len(all) > 1 && all[0] == n && len(l.Qualifiers) > 0 && d.isOrdered(s.event) {
-				within(&first, l.With(map[bool]string{true: "row", false: "nth"}[place.Row >= 0], "1"), n, label, false)
+				within(&first, l.With(position, "1"), n, label, false)
 			}
 		}
 	}

@@ -103,7 +103,7 @@ func (d *distiller) matchFields(r request, inputs, untracked []input) (fields pr
 	return fields
 }
 
-// fieldMatcher are the fields of one request that are not empty, and what a replay is to want of those that have been accounted for.
+// fieldMatcher holds the fields of one request that are not empty, and what a replay is to want of those that have been accounted for.
 type fieldMatcher struct {
 	fields []guard.Field
 	wanted map[int]string

@@ -79,7 +79,13 @@ func (d *distiller) carriedLabel(label string, at int) (plan, bool) {
 		return plan{}, false
 	}
 	here := d.events[at].before
-	p, ok, _ := d.carry(at, func(piece string) string { return map[bool]string{true: label}[piece == label] }, func(p plan) bool {
+	wholePiece := func(piece string) string {
+		if piece != label {
+			return ""
+		}
+		return label
+	}
+	p, ok, _ := d.carry(at, wholePiece, func(p plan) bool {
 		return p.anchored && p.from.Has("column") && here != nil && p.page.URL != here.URL
 	})
 	return p, ok
@@ -94,7 +100,11 @@ func (d *distiller) templateOf(l locator.Locator, page *locator.Page, n *snapsho
 		case key != "name" && key != "near" && key != "in" && key != "value" || locator.Literal(text) != pattern:
 			return procedure.Escape(pattern)
 		case key == "near" && d.inTask(text) && !isLabelCell(page, n, text), isEntry && d.inTask(text):
-			return d.variable(text, columnOf(page, n, text), map[bool]string{true: "choice", false: "item"}[n.Floats()])
+			fallback := "item"
+			if n.Floats() {
+				fallback = "choice"
+			}
+			return d.variable(text, columnOf(page, n, text), fallback)
 		case key == "near" || isEntry:
 			if p, ok := d.carriedLabel(text, at); ok {
 				return d.commit(p)

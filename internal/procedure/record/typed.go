@@ -20,7 +20,7 @@ func labelsOf(n *snapshot.Node) []string {
 	if len(locator.Words(name)) > 2 && len(field) > 2 {
 		return []string{field, name}
 	}
-	return []string{name, n.Attr("placeholder"), map[bool]string{true: "query", false: field}[field == "q"]}
+	return []string{name, n.Attr("placeholder"), parameterLabel(field)}
 }
 
 func (d *distiller) fill(e *event, at int) {
