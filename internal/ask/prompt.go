@@ -48,7 +48,7 @@ func mentions(text string, phrases ...string) bool {
 	})
 }
 
-// asksForSummary knows the usual words in a dozen languages. --whole serves for the rest.
+// asksForSummary knows the usual words in a dozen languages. They only have the model read more of the source, and --whole serves for the rest.
 func asksForSummary(question string) bool {
 	return mentions(question, "summar*", "sum up", "sum this up", "tldr", "tl dr", "overview", "gist", "recap", "synopsis", "takeaways",
 		"key points", "main points", "main ideas", "main topics", "key findings", "outline this", "outline the",
@@ -58,6 +58,7 @@ func asksForSummary(question string) bool {
 }
 
 // formFor keeps the addresses of links, which can double a page's tokens, only for a question that may need them.
+// The words only add to what the model is shown.
 func formFor(question string) passage.Form {
 	if mentions(question, "link*", "url*", "href", "address*", "website*", "homepage", "download*", "email", "image*", "where can",
 		"adresse*", "lien*", "enlace*", "ссылк*", "链接", "网址", "リンク", "링크*") {

@@ -165,7 +165,7 @@ func contradicts(claim, source string) bool {
 	return !mentions(claim, negations...) && uses(claim, denied(source)) || !mentions(source, negations...) && uses(source, denied(claim))
 }
 
-// negations has "t" for the end of "isn't".
+// negations only ever refuse a citation that errand has inferred. "t" is the end of "isn't".
 var negations = []string{"not", "no", "never", "cannot", "t", "nicht", "kein", "keine", "pas", "non", "não", "не", "不"}
 
 // denied lists the word that follows each negation.

@@ -176,6 +176,7 @@ func contentWords(text string) []string {
 	return slices.Compact(words)
 }
 
+// stopWords don't count when a claim is compared with a passage, and a quote of nothing else shows nothing.
 var stopWords = []string{"the", "and", "are", "was", "were", "for", "that", "this", "with", "from", "has", "have", "its", "you", "can", "yes",
 	"what", "which", "who", "how", "does", "according", "source", "page", "document", "text", "answer", "states", "says"}
 

@@ -90,6 +90,7 @@ func givesUnits(first sheet.Row, below []sheet.Row) bool {
 	return len(first.Cells) > 1
 }
 
+// isTotal recognises a spreadsheet's row of sums. The words only make errand ask before it takes such a row for data.
 func isTotal(row sheet.Row) bool {
 	words := slices.DeleteFunc(slices.Clone(row.Cells), func(cell string) bool { return cell == "" || locator.HasDigit(cell) })
 	return len(words) == 1 && slices.ContainsFunc(row.Cells, locator.HasDigit) &&

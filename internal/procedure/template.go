@@ -92,6 +92,7 @@ func Cents(amount string) (string, error) {
 }
 
 // isScaled reports whether what stands around an amount's digits changes their worth, as in 1.5k, 50¢ and Rs.50.
+// The words only ever refuse an amount.
 func isScaled(amount, digits string) bool {
 	before, after, _ := strings.Cut(amount, digits)
 	scales := strings.Fields("k m b bn mn mio thousand million billion c ct cent cents p pence")

@@ -83,6 +83,9 @@ func TestSecuritySignals(t *testing.T) {
 		`<p>Too many requests</p>`:                   "it says that there have been too many requests",
 		`<label>Verification code <input></label>`:   "it asks for a second factor",
 		`<p>We sent a verification code at noon</p>`: "",
+
+		`<label>Bestätigungscode <input autocomplete="one-time-code" inputmode="numeric"></label>`: "it asks for a second factor",
+		`<label>Name <input autocomplete="one-time-code"></label>`:                                 "",
 	} {
 		same(t, newTab(t).look(html).SecuritySignal(200), want)
 	}

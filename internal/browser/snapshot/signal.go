@@ -5,6 +5,7 @@ import (
 	"slices"
 )
 
+// These words only make errand stop, where the status and the markup give no signal.
 var (
 	rateLimitText = []string{"too many requests", "rate limit exceeded", "rate-limit exceeded", "being rate limited", "been rate limited", "been rate-limited", "being rate-limited",
 		"exceeded a secondary rate limit", "exceeded the rate limit", "exceeded your rate limit", "too many attempts", "too many login attempts", "you are doing that too much"}
@@ -20,6 +21,7 @@ func (p *Page) SecuritySignal(status int) string {
 		return "it shows a check for bots"
 	}
 	text, banner, fields, digits := p.Title, "", 0, 0
+	hasCodeField := false
 	for _, line := range p.Lines {
 		if !line.boilerplate && len(text) < shortPage {
 			text += " " + line.Name
@@ -31,17 +33,25 @@ func (p *Page) SecuritySignal(status int) string {
 		}
 		if slices.Contains([]string{"textbox", "spinbutton"}, line.Role) && !line.boilerplate {
 			fields++
+			hasCodeField = hasCodeField || isCodeField(line.Node)
 			if line.Node.Attr("maxlength") == "1" {
 				digits++
 			}
 		}
 	}
 	short := len(text) < shortPage
+	asksForCode := hasCodeField || containsAny(text, secondFactorText)
 	switch {
 	case status == http.StatusTooManyRequests, containsAny(banner, rateLimitText), short && len(p.Lines) < 25 && containsAny(text, rateLimitText):
 		return "it says that there have been too many requests"
-	case short && containsAny(text, secondFactorText) && (fields == 1 || fields > 0 && fields == digits && digits <= maxDigits):
+	case short && asksForCode && (fields == 1 || fields > 0 && fields == digits && digits <= maxDigits):
 		return "it asks for a second factor"
 	}
 	return ""
+}
+
+// isCodeField recognises a field for a one-time code in any language. Its autocomplete is not enough,
+// since pages also set that on other fields, to keep a browser from filling them in.
+func isCodeField(n *Node) bool {
+	return n.Attr("autocomplete") == "one-time-code" && (n.Attr("inputmode") == "numeric" || n.Attr("maxlength") == "1" || n.Attr("maxlength") == "6")
 }

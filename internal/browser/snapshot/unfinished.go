@@ -5,6 +5,7 @@ import (
 	"strings"
 )
 
+// busyWords only make errand wait longer.
 var busyWords = set("loading saving searching sending submitting processing working fetching uploading checking updating")
 
 func saysBusy(text string) bool {

@@ -28,12 +28,14 @@ type Arrival struct {
 var (
 	captchaFrames = []string{"/recaptcha/", "hcaptcha.com", "challenges.cloudflare.com", "arkoselabs.com", "funcaptcha.com", "captcha-delivery.com", "geetest.com", "awswaf.com"}
 	captchaMarks  = set("g-recaptcha h-captcha cf-turnstile px-captcha frc-captcha captcha")
+	// challengeText only makes errand stop, on a page whose markup and headers show no challenge.
 	challengeText = []string{
 		"verify you are human", "verify that you are human", "verifying you are human", "confirm you are human", "prove you are human", "prove that you are human",
 		"verify you're human", "verify you are a human", "are you a robot", "are you a human", "not a robot", "not a bot", "checking your browser",
 		"checking if the site connection is secure", "unusual traffic", "enable javascript and cookies to continue", "confirm you are a human",
 		"type the characters you see", "enter the characters you see", "complete the security check", "complete the captcha", "solve the captcha", "pardon our interruption",
 	}
+	// loginWords tell a login page that was asked for from one that came instead. Either way, a wall takes a password field.
 	loginWords = []string{"login", "log in", "log-in", "log_in", "logon", "signin", "sign in", "sign-in", "sign_in", "logout", "log out", "sign out", "signout"}
 )
 

@@ -3,7 +3,9 @@ package record
 import (
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/procedure/locator"
 )
 
@@ -13,9 +15,10 @@ func (d *distiller) pattern(text string, at int) string {
 }
 
 // wholePattern is a text that a page showed after an event, with names for its values,
-// and stars for its other figures and for what else belongs to the row of a value.
+// and stars for its other figures, for ages, and for what else belongs to the row of a value.
 func (d *distiller) wholePattern(text string, at int) string {
 	const mark = "\x02"
+	text = d.markAges(text, at, mark)
 	for _, cell := range d.otherCells(at) {
 		for where := indexWhole(text, cell); where >= 0; where = indexWhole(text, cell) {
 			text = text[:where] + mark + text[where+len(cell):]
@@ -23,6 +26,38 @@ func (d *distiller) wholePattern(text string, at int) string {
 	}
 	pattern := d.template(text, 1, withWildcards)
 	return strings.NewReplacer("*"+mark, "*", mark+"*", "*", mark, "*").Replace(pattern)
+}
+
+// markAges puts a mark in place of what a text quotes from an element whose datetime has passed, such as "yesterday".
+// Those words change by themselves. A date to come stays, since the run may have set it.
+func (d *distiller) markAges(text string, at int, mark string) string {
+	page := d.events[at].page()
+	if page == nil {
+		return text
+	}
+	const clockSkew = time.Minute
+	for n := range page.Root().Descendants() {
+		when, err := time.Parse(time.RFC3339, n.Attr("datetime"))
+		if err != nil || time.Until(when) > clockSkew || n.Tag == "ins" || n.Tag == "del" {
+			continue
+		}
+		age := n.Text()
+		isValue := d.template(age, 1, asIs) != age || d.inTask(age)
+		if where := indexWhole(text, age); where >= 0 && !isValue && quotesFrom(text, n) {
+			text = text[:where] + mark + text[where+len(age):]
+		}
+	}
+	return text
+}
+
+// quotesFrom reports whether a quote has a node's words from that node, and not from elsewhere, as "is now closed" has "now".
+func quotesFrom(quote string, n *snapshot.Node) bool {
+	words := n.Text()
+	around := n.Closest(func(at *snapshot.Node) bool { return at.Text() != words })
+	if around == nil || !containsOnce(quote, words) || !containsOnce(around.Text(), words) {
+		return false
+	}
+	return contains(around.Text(), quote) || contains(quote, around.Text())
 }
 
 // otherCells lists the texts that stand in a row beside a value, up to an event, the longest first. With another value, that is another row.

@@ -85,6 +85,35 @@ func TestBuyingCookiesIsNotOptional(t *testing.T) {
 	s.stops(p, "nothing on the page fits")
 }
 
+func TestOnlyABannerThatCameUnaskedIsOptional(t *testing.T) {
+	const panel = `<div id="panel" $ style="position:fixed;bottom:0;background:#fff">Oat cookies <button onclick="send('ok'); panel.hidden = true">OK</button></div>
+		<button onclick="panel.hidden = false; this.after(' Opened')">Basket</button> <button onclick="this.after(' Thanks')">Finish</button>`
+	s := serve(t, map[string]string{"/": strings.Replace(panel, "$", "hidden", 1)})
+	p := s.record("Place my order", "Done.", []string{"Thanks"}, click("Basket"), click("OK"), click("Finish"))
+	s.change("/", ">OK<", " hidden><")
+	s.stops(p, "nothing on the page fits")
+
+	s = serve(t, map[string]string{"/": strings.Replace(panel, "$", "", 1)})
+	if p = s.record("Look at my order", "Done.", nil, click("Basket"), click("OK"), click("Finish")); !p.Steps[2].Optional {
+		t.Errorf("a banner's button is required:\n%s", p.Source)
+	}
+}
+
+func TestAnAgeMayChangeButOtherWordsMayNot(t *testing.T) {
+	const page = `<p>Ticket is now closed</p><p>Gespeichert <time datetime="2020-01-01T10:00:00Z">soeben</time> von Ada</p>
+		<p>Edited <relative-time datetime="2020-01-01T10:00:00Z"><template shadowrootmode="open">now</template></relative-time> by Ada</p>
+		<p>Due <time datetime="2999-01-01T10:00:00Z">tomorrow</time></p><p>Seen 5 minutes ago by Bo</p>`
+	s := serve(t, map[string]string{"/": `<form method="post"><button>Go</button></form>`, "/posted": page})
+	quotes := []string{"Ticket is now closed", "Gespeichert soeben von Ada", "Edited now by Ada", "Due tomorrow", "Seen 5 minutes ago by Bo"}
+	p := s.record("Close the ticket", "Done.", quotes, click("Go"))
+	s.change("/posted", "soeben", "vor einer Minute", ">now<", ">a moment ago<", "5 minutes ago", "1 hour ago")
+	s.answers(p, "")
+	s.change("/posted", "tomorrow", "today")
+	s.stops(p, "Due tomorrow")
+	s.change("/posted", "is now", "is not")
+	s.stops(p, "is now closed")
+}
+
 func TestWritesThatNoActionTellsOfCount(t *testing.T) {
 	for name, c := range map[string]struct {
 		script string

@@ -161,6 +161,7 @@ func (d *distiller) confirmation(at int, signIn bool) []string {
 	return nil
 }
 
+// isMessage recognises a confirmation by its role or its class. It can only add a text that a replay must see.
 func isMessage(line *snapshot.Line) bool {
 	return line.Ref == "" && (line.Role == "alert" || line.Role == "status" || slices.ContainsFunc(locator.Words(line.Node.Attr("class")), func(word string) bool {
 		return slices.Contains([]string{"success", "flash", "toast", "notice", "message"}, word)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/procedure/locator"
 )
@@ -77,15 +78,29 @@ func reorders(e *event) bool {
 }
 
 // isConsent recognises a click on a cookie banner, which a browser that has answered once is not shown again.
-// A shop may sell cookies, so a click that writes must not be all that an order comes to, nor belong to a task that speaks of them.
+// No markup names such a banner, so the word, which most languages have borrowed, narrows down what may be skipped.
+// A shop may sell cookies, so the banner must have come unasked, and a click that writes must not be all that an order comes to,
+// nor belong to a task that speaks of them.
 func (d *distiller) isConsent(at int) bool {
 	speaksOfCookies := func(text string) bool { return contains(text, "cookies") || contains(text, "cookie") }
 	e, later := d.events[at], d.events[at+1:]
-	if n := e.node(); !n.Floats() || n.Overlay().Size() >= 300 || !speaksOfCookies(n.Overlay().Text()) {
+	if n := e.node(); !n.Floats() || n.Overlay().Size() >= 300 || !speaksOfCookies(n.Overlay().Text()) || d.wasRevealed(n, at) {
 		return false
 	}
 	if speaksOfCookies(d.task) {
 		return len(e.Writes) == 0 && len(later) > 0
 	}
 	return len(e.Writes) == 0 || len(later) > 0 || slices.ContainsFunc(d.criteria, func(c job.Criterion) bool { return c.Kind == job.AnswerCriterion })
+}
+
+// wasRevealed reports whether a required click before an event made a node appear in its page.
+func (d *distiller) wasRevealed(n *snapshot.Node, at int) bool {
+	shownIn := func(page *snapshot.Page) bool {
+		same := page.Node(n.Key())
+		return same != nil && same.Rendered()
+	}
+	return slices.ContainsFunc(d.events[:at], func(e *event) bool {
+		isRequiredClick := strings.HasSuffix(e.step.Action, "click") && !e.step.Optional
+		return isRequiredClick && sameDocument(e.start(), e.end()) && !shownIn(e.start()) && shownIn(e.end())
+	})
 }

@@ -53,6 +53,12 @@ func contains(text, words string) bool {
 	return indexWhole(locator.Fold(text), locator.Fold(words)) >= 0
 }
 
+func containsOnce(text, words string) bool {
+	text, words = locator.Fold(text), locator.Fold(words)
+	at := indexWhole(text, words)
+	return at >= 0 && indexWhole(text[at+len(words):], words) < 0
+}
+
 // inTask reports whether the task speaks of a text, in the singular or the plural.
 func (d *distiller) inTask(text string) bool {
 	return len(locator.Words(text)) > 0 && !isShortWord(text) && (contains(d.task, text) || len(text) > 3 && contains(d.task, text+"s"))
@@ -132,13 +138,6 @@ func (d *distiller) orderLike(earlier *distiller) {
 	slices.SortStableFunc(d.result.Variables, func(a, b procedure.Variable) int { return place(a) - place(b) })
 }
 
-// onceInTask reports whether the task has a text just once, so that all its uses mean the same.
-func (d *distiller) onceInTask(text string) bool {
-	task, text := locator.Fold(d.task), locator.Fold(text)
-	at := indexWhole(task, text)
-	return at >= 0 && indexWhole(task[at+len(text):], text) < 0
-}
-
 // variable gives the placeholder for a value, which becomes a variable's default if it has no name yet.
 func (d *distiller) variable(value string, labels ...string) string {
 	if b := d.bound(value); b != nil {
@@ -180,10 +179,11 @@ func (d *distiller) template(text string, shortest int, literal func(string) str
 func asIs(text string) string { return text }
 
 // withWildcards is a pattern for a text in which figures may differ: numbers, dates and ids.
+// The unit of an age changes with its figure. That is known only in English, and serves pages that don't mark their times up (see markAges).
 func withWildcards(text string) string {
 	const mark = "\x01"
 	text = regexp.MustCompile(`[^\s()"'#]*\d[^\s()"']*?([.,;:!?)"']*(?:\s|$))`).ReplaceAllString(text, mark+"$1")
-	text = regexp.MustCompile(`(?i)\b(?:just now|now|(?:an?|`+mark+`) (?:second|minute|hour|day)s? ago)\b|`+mark+`(?: (?:second|minute|hour|day)s? ago)?`).ReplaceAllString(text, mark)
+	text = regexp.MustCompile(`(?i)\b(?:just now|(?:an?|`+mark+`) (?:second|minute|hour|day)s? ago)\b|`+mark+`(?: (?:second|minute|hour|day)s? ago)?`).ReplaceAllString(text, mark)
 	text = regexp.MustCompile(mark+`(?:\s*`+mark+`)*`).ReplaceAllString(locator.Literal(text), "*")
 	return text
 }

@@ -34,6 +34,8 @@ func markSignIn(events []*event) {
 	}
 }
 
+// hasAccountField reports whether some steps also typed a name or an address, as a sign-in does.
+// The words only make errand more careful: steps that are not marked are never skipped, and their writes count.
 func hasAccountField(events []*event) bool {
 	fills := slices.DeleteFunc(slices.Clone(events), func(e *event) bool { return e.step.Action != "fill" || isPassword(e) })
 	words := locator.Fold(events[0].targetName() + " " + events[len(events)-1].targetName())

@@ -58,7 +58,8 @@ func (d *distiller) typed(text string, at int, labels ...string) string {
 	}
 	if b := d.bound(text); b != nil {
 		isVariable := d.result.Variable(b.name) != nil
-		if b.value == text && (len(text) > 3 || !isVariable) || isVariable && !b.wholeOnly && d.onceInTask(text) {
+		// If the task has a text just once, all its uses mean the same.
+		if b.value == text && (len(text) > 3 || !isVariable) || isVariable && !b.wholeOnly && containsOnce(d.task, text) {
 			return "{{" + b.name + "}}"
 		}
 	}
