@@ -265,10 +265,10 @@ func TestAWaitingWriteInAnothersBrowser(t *testing.T) {
 		return nil
 	}}})
 	s.open("/")
-	s.click("Own", "changed", "From "+s.url+", cookie true, same-origin", "PUT /echo → 200", "!307")
+	s.click("Own", "changed", "From "+s.url+", cookie true, same-origin", "PUT /echo → 200", "!→ 307")
 	s.click("Other", "changed", "From "+s.url+", cookie false, cross-site")
 	s.click("No", "blocked: not that")
-	s.click("Form", "submitted", "From "+s.url+", cookie true, same-origin", "!307")
+	s.click("Form", "submitted", "From "+s.url+", cookie true, same-origin", "!→ 307")
 	s.got("PUT /echo x", 1)
 	s.got("POST /echo a=1", 1)
 	s.open("/")
