@@ -77,12 +77,14 @@ export async function cover(client: string, url?: string): Promise<void> {
   await Promise.all([save(), mend()]);
 }
 
-/** Keeps a tab from writing between the debugger's going and its page's, and says whether that was needed. */
-export async function seeOff(client: string, tabId: number): Promise<boolean> {
-  if (!state.guards[client]?.writes) return false;
+export function stopsWrites(client: string): boolean {
+  return state.guards[client]?.writes ?? false;
+}
+
+/** Keeps a tab's page from sending anything, for the time between the debugger's going and its own. */
+export async function sealTab(tabId: number): Promise<void> {
   const sealed = chrome.scripting.executeScript({ target: { tabId, allFrames: true }, func: seal, injectImmediately: true }).catch(ignore);
   await Promise.race([sealed, new Promise((resolve) => setTimeout(resolve, PARTING_TIME))]);
-  return true;
 }
 
 export function dismiss(client: string): void {

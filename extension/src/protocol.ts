@@ -3,6 +3,7 @@
 import * as downloads from './downloads';
 import * as fence from './fence';
 import { type Call, type Command, emit } from './link';
+import * as paused from './paused';
 import { salvage } from './salvage';
 import { messageOf, save, state, tabsOf } from './state';
 import * as tabs from './tabs';
@@ -37,9 +38,6 @@ const browser: Record<string, (client: string, params: Params) => unknown> = {
   },
 };
 
-/** The addresses of documents that wait for a verdict. The fence must know a host before its page runs. */
-const documents = new Map<string, string>();
-
 async function perform(client: string, { sessionId, method, params = {} }: Call): Promise<unknown> {
   if (!sessionId) {
     const command = browser[method];
@@ -51,10 +49,10 @@ async function perform(client: string, { sessionId, method, params = {} }: Call)
   const held = state.held[tabId];
   if (held?.client !== client) throw new Error('Session with given id not found.');
   if (method.startsWith('Fetch.') && fence.isGuarded(client)) {
-    const request = String(params['requestId']);
-    const url = documents.get(request);
-    if (documents.delete(request) && method === 'Fetch.continueRequest') await fence.cover(client, url);
-    tabs.paused.get(tabId)?.delete(request);
+    const requestId = String(params['requestId']);
+    const url = paused.documentUrl(tabId, requestId);
+    if (url && method === 'Fetch.continueRequest') await fence.cover(client, url);
+    paused.onCommand(tabId, requestId, params['url']);
   }
   const reply = chrome.debugger.sendCommand({ tabId, sessionId: inner }, method, params);
   if (held.fresh && method === 'Runtime.runIfWaitingForDebugger') {
@@ -88,9 +86,7 @@ export function onEvent({ tabId = -1, sessionId }: chrome.debugger.DebuggerSessi
   } else if (method === 'Page.downloadWillBegin') {
     downloads.expect(held, String(params['url']), String(params['frameId']), String(params['suggestedFilename']));
   } else if (method === 'Fetch.requestPaused' && fence.isGuarded(held.client)) {
-    const request = String(params['requestId']);
-    tabs.paused.set(tabId, (tabs.paused.get(tabId) ?? new Map<string, string | undefined>()).set(request, sessionId));
-    if (params['resourceType'] === 'Document') documents.set(request, (params['request'] as { url: string }).url);
+    paused.add(tabId, held, sessionId, given as paused.PausedEvent);
   }
   emit(held.client, { sessionId: sessionId ? `${tabId}:${sessionId}` : String(tabId), method, params });
 }

@@ -3,12 +3,10 @@
 import * as fence from './fence';
 import { mark, ownGroup, unmark } from './group';
 import { emitEvent } from './link';
+import * as paused from './paused';
 import { whyNot } from './refusals';
 import { lost } from './salvage';
 import { type Held, ignore, messageOf, save, state, tabsOf } from './state';
-
-/** Requests that wait for the engine's verdict, by tab. Chrome would send them all on detaching. */
-export const paused = new Map<number, Map<string, string | undefined>>();
 
 async function attach(client: string, tabId: number, given: boolean, popup?: { openerId: string; url: string }): Promise<string> {
   let tab: chrome.tabs.Tab | undefined;
@@ -99,15 +97,10 @@ export async function adopt(tabId: number, opener: Held, url: string): Promise<v
 
 function forget(tabId: number, held: Held, fate: string): void {
   Reflect.deleteProperty(state.held, tabId);
-  paused.delete(tabId);
+  paused.forget(tabId);
   if (held.given) state.given = state.given.filter((id) => id !== tabId);
   void save();
   emitEvent(held.client, 'Target.detachedFromTarget', { sessionId: String(tabId), fate });
-}
-
-async function failPaused(tabId: number): Promise<void> {
-  const requests = [...(paused.get(tabId) ?? [])];
-  await Promise.all(requests.map(([requestId, sessionId]) => chrome.debugger.sendCommand({ tabId, sessionId }, 'Fetch.failRequest', { requestId, errorReason: 'Aborted' }).catch(ignore)));
 }
 
 /** Leaves a tab that the debugger is no longer on to the person. */
@@ -121,8 +114,9 @@ async function handBack(tabId: number, held: Held, sealed: boolean, regroup = tr
 export async function release(tabId: number, fate = 'was handed back to the person', regroup = true): Promise<void> {
   const held = state.held[tabId];
   if (!held) return;
-  const sealed = await fence.seeOff(held.client, tabId);
-  await failPaused(tabId);
+  const sealed = fence.stopsWrites(held.client);
+  if (sealed) await fence.sealTab(tabId);
+  await paused.failAll(tabId);
   if (state.held[tabId] !== held) return;
   const detached = chrome.debugger.detach({ tabId }).catch(ignore);
   forget(tabId, held, fate);
@@ -134,8 +128,8 @@ export async function release(tabId: number, fate = 'was handed back to the pers
 export async function close(tabId: number): Promise<void> {
   const held = state.held[tabId];
   if (!held || held.given) return release(tabId);
-  await fence.seeOff(held.client, tabId);
-  await failPaused(tabId);
+  if (fence.stopsWrites(held.client)) await fence.sealTab(tabId);
+  await paused.failAll(tabId);
   // Unlike tabs.remove, this lets no beforeunload handler keep the tab open.
   await chrome.debugger.sendCommand({ tabId }, 'Target.closeTarget', { targetId: held.target }).catch(() => chrome.tabs.remove(tabId).catch(ignore));
 }
@@ -151,14 +145,27 @@ export async function keepOnly(clients: string[]): Promise<void> {
   }
 }
 
+/** The person has cancelled the debugging bar. Each parked write has failed by now, and nothing guards the tab any more. */
+async function onCancelled(tabId: number, held: Held): Promise<void> {
+  const parked = paused.parkedIn(tabId);
+  emitEvent(held.client, 'Relay.stopped', {});
+  forget(tabId, held, 'was taken back by the person');
+  const navigation = parked.find((request) => request.navigates);
+  if (navigation) {
+    // The tab shows an error in place of the write's answer, and to reload that would send the write.
+    await chrome.tabs.update(tabId, { url: (await navigation.pageUrl) || 'about:blank' }).catch(ignore);
+    return handBack(tabId, held, false);
+  }
+  // The page may try a failed write again.
+  const mustSeal = parked.length > 0 || fence.stopsWrites(held.client);
+  if (mustSeal) await fence.sealTab(tabId);
+  await handBack(tabId, held, mustSeal);
+}
+
 export async function onDetach(tabId: number, reason: string): Promise<void> {
   const held = state.held[tabId];
   if (!held) return;
-  if (reason === 'canceled_by_user') {
-    emitEvent(held.client, 'Relay.stopped', {});
-    forget(tabId, held, 'was taken back by the person');
-    return handBack(tabId, held, await fence.seeOff(held.client, tabId));
-  }
+  if (reason === 'canceled_by_user') return onCancelled(tabId, held);
   const tab = await chrome.tabs.get(tabId).catch(ignore);
   if (state.held[tabId] !== held) return;
   if (!tab) return forget(tabId, held, '');

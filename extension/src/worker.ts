@@ -8,7 +8,7 @@ import * as link from './link';
 import * as menus from './menus';
 import type { Request } from './messages';
 import * as protocol from './protocol';
-import { ignore, loaded, save, state } from './state';
+import { ignore, loaded, messageOf, save, state } from './state';
 import * as tabs from './tabs';
 
 /** How long after its opening a tab counts as new to the fence. */
@@ -59,7 +59,7 @@ async function give(tabId: number): Promise<void> {
 chrome.runtime.onMessage.addListener((request: Request, sender, reply) => {
   // Scripts that the panel puts into pages have this extension's id too, but not its origin.
   if (sender.origin !== location.origin || !['daemon', 'give', 'free', 'watch', 'unwatch'].includes(request.type)) return false;
-  void answer(request).then(reply);
+  answer(request).then(reply, (error: unknown) => reply({ error: messageOf(error) }));
   return true;
 });
 

@@ -269,6 +269,15 @@ func (b *Browser) CancelBar(ctx context.Context) error {
 	})))`)
 }
 
+// CancelBarLate is CancelBar for one tab on a busy machine, where the worker hears of it only once the tab has stopped loading.
+func (b *Browser) CancelBarLate(ctx context.Context, tabID int) error {
+	return b.inWorker(ctx, fmt.Sprintf(`(async (tabId) => {
+		await chrome.debugger.detach({tabId});
+		while ((await chrome.tabs.get(tabId)).status !== 'complete');
+		chrome.debugger.onDetach.dispatch({tabId}, 'canceled_by_user');
+	})(%d)`, tabID))
+}
+
 // StopWorker has the browser stop the service worker, as it may at any time.
 func (b *Browser) StopWorker(ctx context.Context) error {
 	if err := b.desk.Call(ctx, "ServiceWorker.enable", nil, nil); err != nil {
