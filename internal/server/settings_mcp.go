@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -132,34 +130,8 @@ func (s *Server) testMCPServer(ctx context.Context, in *struct {
 	}
 	server, err := mcpclient.Open(ctx, cfg, entry)
 	if err != nil {
-		_, needsSignIn := errors.AsType[*signin.Needed](err)
-		return &MCPHealth{Problem: adviseOnMCP(err, entry), NeedsSignIn: needsSignIn}, nil
+		return &MCPHealth{Problem: adviseOnMCP(err, entry), NeedsSignIn: isError[*signin.Needed](err)}, nil
 	}
 	defer server.Close()
 	return &MCPHealth{Tools: len(server.Tools)}, nil
-}
-
-// adviseOnMCP says why a server can't be used, in the words of the form that adds one.
-func adviseOnMCP(err error, entry mcpclient.Entry) string {
-	fault, inFile := errors.AsType[*config.Error](err)
-	_, needsSignIn := errors.AsType[*signin.Needed](err)
-	switch {
-	case inFile:
-		return fault.Problem
-	case needsSignIn:
-		return "it wants a key or a sign-in; add it again with a line like `Authorization: Bearer KEY`, or run `errand tools login " + entry.Name + "`"
-	case errors.Is(err, mcpclient.ErrKeyRefused):
-		return "it refused the key; check the Authorization line, which is usually like `Authorization: Bearer KEY`"
-	case errors.Is(err, mcpclient.ErrNoAnswer):
-		return "it did not answer in time; it may still be installing itself, or may not be an MCP server"
-	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
-		return fmt.Sprintf("there is no program %q on errand's computer; install it or give its whole path, and begin an address with https://", entry.Command)
-	case errors.Is(err, fs.ErrPermission):
-		return fmt.Sprintf("%q is not a program that errand may run", entry.Command)
-	case isUnreachable(err):
-		return "nothing answers at " + guard.HostOf(entry.URL) + "; check the address, and that the server is running"
-	case entry.URL != "":
-		return fmt.Sprintf("no MCP server answers at that address; check its path, which often ends in /mcp (%v)", cmp.Or(errors.Unwrap(err), err))
-	}
-	return fmt.Sprintf("the command did not start an MCP server: %v", cmp.Or(errors.Unwrap(err), err))
 }

@@ -4,10 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -77,17 +80,60 @@ func TestSettingsAdviseOnTheirOwnFields(t *testing.T) {
 		t.Errorf("something that was refused is saved:\n%s", saved)
 	}
 	speaksOfTheForm(t, c.problemOf("GET /v1/settings/model", nil))
+}
 
-	for advice, entry := range map[string]server.NewMCPServer{
-		`no program "no-such-server"`: {Command: "no-such-server"},
-		"not a program":               {Command: string(w.home)},
-		"did not start an MCP server": {Command: "node", Args: []string{"-e", "process.exit(3)"}},
-		"nothing answers at":          {URL: goneServer()},
-		"often ends in /mcp":          {URL: w.shop},
-	} {
-		problem := c.problemOf("POST /v1/settings/mcp/notes/test", entry)
-		contains(t, problem, advice)
-		speaksOfTheForm(t, problem)
+// The form that adds a server and the list of tools give the same advice, with none of the protocol's own errors in it.
+func TestSettingsAdviseOnMCPServers(t *testing.T) {
+	w := newWorld(t)
+	c := w.serve()
+	serve := func(handler http.HandlerFunc) string {
+		remote := httptest.NewServer(handler)
+		t.Cleanup(remote.Close)
+		return remote.URL
+	}
+	answering := func(status int) string {
+		return serve(func(rw http.ResponseWriter, _ *http.Request) { http.Error(rw, "<h1>Hello</h1>", status) })
+	}
+	selfSigned := httptest.NewUnstartedServer(http.NotFoundHandler())
+	selfSigned.Config.ErrorLog = log.New(io.Discard, "", 0)
+	selfSigned.StartTLS()
+	defer selfSigned.Close()
+
+	cases := []struct {
+		entry  server.NewMCPServer
+		advice string
+	}{
+		{server.NewMCPServer{Command: "no-such-server"}, `there is no program "no-such-server"`},
+		{server.NewMCPServer{Command: string(w.home)}, "not a program"},
+		{server.NewMCPServer{Command: "sh", Args: []string{"-c", "echo TOKEN is not set >&2; exit 3"}}, `exit status 3; check its arguments and its environment. It last wrote "TOKEN is not set"`},
+		{server.NewMCPServer{Command: "echo"}, "did not start an MCP server"},
+		{server.NewMCPServer{URL: goneServer()}, "nothing answers at"},
+		{server.NewMCPServer{URL: w.shop}, "often ends in /mcp"},
+		{server.NewMCPServer{URL: answering(http.StatusOK)}, "often ends in /mcp"},
+		{server.NewMCPServer{URL: answering(http.StatusForbidden)}, "refused access (HTTP 403)"},
+		{server.NewMCPServer{URL: answering(http.StatusBadGateway)}, "failed on its side (HTTP 502)"},
+		{server.NewMCPServer{URL: selfSigned.URL}, "certificate"},
+		{server.NewMCPServer{URL: strings.Replace(w.shop, "http:", "https:", 1)}, "begin the address with http://"},
+		{server.NewMCPServer{URL: serve(http.RedirectHandler(w.shop, http.StatusTemporaryRedirect).ServeHTTP)}, "redirects to " + w.shop},
+	}
+	for i, tt := range cases {
+		c.want(http.StatusNoContent, fmt.Sprintf("PUT /v1/settings/mcp/s%02d", i), tt.entry)
+	}
+	var tools server.Tools
+	c.must(json.Unmarshal([]byte(c.want(http.StatusOK, "GET /v1/settings/tools", nil)), &tools))
+	if len(tools.Problems) != len(cases) {
+		t.Fatalf("the problems are %q", tools.Problems)
+	}
+	raw := regexp.MustCompile(`initialize|EOF|dial tcp|exec:|x509|tls:|content type`)
+	for i, tt := range cases {
+		inForm, inList := c.problemOf("POST /v1/settings/mcp/notes/test", tt.entry), tools.Problems[i]
+		speaksOfTheForm(t, inForm)
+		if !strings.Contains(inForm, tt.advice) || raw.MatchString(inForm) {
+			t.Errorf("the form says %q, want %q", inForm, tt.advice)
+		}
+		if !strings.Contains(inList, fmt.Sprintf("s%02d", i)) || !strings.Contains(inList, inForm) {
+			t.Errorf("the list says %q, want %q", inList, inForm)
+		}
 	}
 }
 
@@ -169,6 +215,10 @@ func TestConsoleAddsMCPServers(t *testing.T) {
 	p.check("console-mcp")
 	contains(t, stored(), `"args": [ "--x=a b", "--y=c \"d\"", "C:\\notes", "" ]`, `"MODE": "quiet"`, "Bearer first-key")
 
+	p.click("Tools")
+	p.see("The MCP server local is left out", "notes__add")
+	p.check("console-tools")
+	p.click("MCP servers")
 	p.click("Delete local")
 	p.click("Delete")
 	p.wait(`!named('Delete local') && named('Delete notes')`)

@@ -129,14 +129,14 @@ func trySearch(ctx context.Context, settings config.Search) error {
 }
 
 // isUnreachable reports whether no connection could be made.
-func isUnreachable(err error) bool {
-	_, is := errors.AsType[*net.OpError](err)
-	return is
-}
+func isUnreachable(err error) bool { return isError[*net.OpError](err) }
 
 func listTools(ctx context.Context, cfg *config.Config) (*Tools, error) {
 	list := &Tools{Tools: []Tool{}, Problems: []string{}}
-	box := toolbox.Open(ctx, cfg, toolbox.Options{Warn: func(line string) { list.Problems = append(list.Problems, line) }})
+	box := toolbox.Open(ctx, cfg, toolbox.Options{
+		Warn:      func(line string) { list.Problems = append(list.Problems, line) },
+		OnLeftOut: func(err error) { list.Problems = append(list.Problems, adviseOnLeftOut(err)) },
+	})
 	defer box.Close()
 	for _, t := range box.Tools {
 		list.Tools = append(list.Tools, Tool{t.Spec().Name, textutil.Clip(t.Spec().Description, 300), t.Spec().ReadOnly})

@@ -3,7 +3,6 @@ package mcpclient
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"mime"
 	"net/http"
@@ -17,9 +16,6 @@ import (
 )
 
 const maxBodyBytes = 16 << 20
-
-// ErrKeyRefused means that a remote server did not accept the key in its entry.
-var ErrKeyRefused = errors.New("it answered HTTP 401: check the Authorization header of its entry")
 
 // remote is the wire to a server on HTTP. It adds the entry's headers, or the stored sign-in's token.
 type remote struct {
@@ -59,7 +55,7 @@ func (r *remote) explain(err error) error {
 	if r.lastErr != nil {
 		return r.lastErr
 	}
-	return err
+	return &HTTPError{Err: err, Status: r.lastStatus}
 }
 
 // maySpeakSSE reports whether the server refused a POST as those of the older transport do.
@@ -94,7 +90,7 @@ func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 
 func (r *remote) send(original *http.Request) (*http.Response, error) {
 	if home, _ := url.Parse(r.entry.URL); original.URL.Host != home.Host || original.URL.Scheme != home.Scheme {
-		return nil, fmt.Errorf("it points on to %s://%s, where its credentials may not go: if that is right, put it in url", original.URL.Scheme, original.URL.Host)
+		return nil, &RedirectError{Origin: original.URL.Scheme + "://" + original.URL.Host}
 	}
 	req := original.Clone(original.Context())
 	for name, value := range r.entry.Headers {

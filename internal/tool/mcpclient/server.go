@@ -16,9 +16,6 @@ import (
 
 const maxTools = 500
 
-// ErrNoAnswer means that a server did not list its tools in time.
-var ErrNoAnswer = errors.New("it did not answer")
-
 // Server is one MCP server. If it dies, the next call starts it again. It is safe for concurrent use.
 type Server struct {
 	cfg   *config.Config
@@ -64,7 +61,7 @@ func Open(ctx context.Context, cfg *config.Config, entry Entry) (*Server, error)
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			err = fmt.Errorf("%w within %s (tools.mcp.start_timeout)", ErrNoAnswer, timeout)
 		}
-		return nil, fmt.Errorf("MCP server %s: %w", entry.Name, err)
+		return nil, &OpenError{Entry: entry, Err: err}
 	}
 	return s, nil
 }
@@ -83,7 +80,7 @@ func (s *Server) list(ctx context.Context) error {
 			return l.wire.explain(err)
 		}
 		if listed++; listed > maxTools {
-			return fmt.Errorf("it lists more than the limit of %d tools", maxTools)
+			return ErrTooManyTools
 		}
 		if s.entry.offers(remote.Name) {
 			s.Tools = append(s.Tools, s.adapt(remote))

@@ -76,17 +76,15 @@ func (p *pipes) release() {
 }
 
 func (p *pipes) explain(err error) error {
+	const maxShown = 400
+	said := []rune(strings.Join(strings.Fields(p.stderr.String()), " "))
+	explained := &ProcessError{Err: err, Stderr: string(said[max(0, len(said)-maxShown):])}
 	select {
 	case <-p.exited:
-		if p.cmd.ProcessState.ExitCode() > 0 {
-			err = fmt.Errorf("it ended with %s", p.cmd.ProcessState)
-		}
+		explained.ExitStatus = max(0, p.cmd.ProcessState.ExitCode())
 	default:
 	}
-	if said := []rune(strings.Join(strings.Fields(p.stderr.String()), " ")); len(said) > 0 {
-		return fmt.Errorf("%w; its last words: %q", err, string(said[max(0, len(said)-400):]))
-	}
-	return err
+	return explained
 }
 
 // messageLines passes on the lines that can be messages. Many servers also print a banner or a log there.

@@ -28,6 +28,8 @@ type Options struct {
 	Window int
 	// Warn hears of each tool that is left out, and why. It may be nil.
 	Warn func(line string)
+	// OnLeftOut, if set, gets the error behind each tool that is left out, in place of Warn.
+	OnLeftOut func(err error)
 	// WebOnly gives web_fetch alone, without embeddings.
 	WebOnly bool
 }
@@ -49,7 +51,10 @@ func Open(ctx context.Context, cfg *config.Config, opts Options) *Box {
 		return &Box{Tools: []tool.Tool{fetcher.Tool()}}
 	}
 	box := &Box{}
-	leaveOut := func(err error) { opts.Warn("left out: " + err.Error()) }
+	leaveOut := opts.OnLeftOut
+	if leaveOut == nil {
+		leaveOut = func(err error) { opts.Warn("left out: " + err.Error()) }
+	}
 	add := func(tools ...tool.Tool) {
 		for _, t := range tools {
 			name := t.Spec().Name
