@@ -33,17 +33,18 @@ type WorkChoice struct {
 	Writes    bool       `json:"writes,omitempty" doc:"Whether it declares a write, other than for signing in"`
 }
 
-// ProcedureUses are the names of what repeats a procedure. Each has its own copy, and so outlasts the procedure's deletion.
+// ProcedureUses are the names of what uses a procedure. Schedules and watches have their own copies, and so outlast its deletion.
 type ProcedureUses struct {
 	Schedules []string `json:"schedules"`
 	Watches   []string `json:"watches"`
+	Callers   []string `json:"callers" doc:"The saved procedures that call it, directly or through others. They can't be replayed without it"`
 }
 
 func (s *Server) addFleetChoices(f Fleet) {
 	route(s, "GET /v1/fleet/choices", "List what a task or a watch can name", onQueue(f, func(_ context.Context, q *fleet.Queue, _ *struct{}) (*FleetChoices, error) {
 		return fleetChoices(q)
 	}))
-	route(s, "GET /v1/procedures/{name}/uses", "List the schedules and watches that use a procedure", onQueue(f, func(ctx context.Context, q *fleet.Queue, in *byName) (*ProcedureUses, error) {
+	route(s, "GET /v1/procedures/{name}/uses", "List the schedules, watches and procedures that use a procedure", onQueue(f, func(ctx context.Context, q *fleet.Queue, in *byName) (*ProcedureUses, error) {
 		return procedureUses(ctx, q, in.Name)
 	}))
 }
@@ -124,7 +125,8 @@ func procedureUses(ctx context.Context, q *fleet.Queue, name string) (*Procedure
 		used, _, _ := strings.Cut(reference, "@")
 		return strings.EqualFold(used, name)
 	}
-	uses := &ProcedureUses{Schedules: []string{}, Watches: []string{}}
+	uses := &ProcedureUses{Schedules: []string{}, Watches: []string{}, Callers: []string{}}
+	uses.Callers = append(uses.Callers, procedure.Store{Home: q.Config.Home}.Callers(name)...)
 	schedules, err := q.Schedules(ctx)
 	if err != nil {
 		return nil, err

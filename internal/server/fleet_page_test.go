@@ -31,6 +31,7 @@ func TestFleetPage(t *testing.T) {
 	reviewResults(t, p, c, q)
 	clickTwice(t, p, q)
 	operateTasks(t, p, q)
+	watchATaskChange(t, p, q)
 	useWatches(p, c)
 }
 
@@ -77,6 +78,34 @@ func clickTwice(t *testing.T, p *person, q *fleet.Queue) {
 		}
 		p.click("Overview")
 	}
+}
+
+// watchATaskChange keeps a task's page open while the task comes to ask for an approval, and then ends.
+func watchATaskChange(t *testing.T, p *person, q *fleet.Queue) {
+	task := fleettest.Add(t, q, fleet.Spec{Type: fleet.Act, Instruction: "Pay it.", Target: "https://a.example/", Priority: 1})
+	attempt := fleettest.Begin(t, q, task.ID)
+	p.eval(fmt.Sprintf(`location.hash = '#/fleet/%d'`, task.ID), nil)
+	p.wait(`named('Cancel it')`)
+	// Approve comes to stand where Cancel stood, and must not take a click that was meant for that.
+	p.eval(`new MutationObserver(() => {
+		const approve = [...document.querySelectorAll('button')].find((button) => button.textContent === 'Approve');
+		if (approve) window.disabledAtFirst ??= approve.disabled;
+	}).observe(document.body, {subtree: true, childList: true, characterData: true})`, nil)
+	pending := &fleet.Write{Shown: guard.Shown{Method: "POST", URL: "https://a.example/pay", Fields: []guard.Field{}}}
+	p.must(q.Finish(t.Context(), attempt, fleet.Outcome{Ending: fleet.Rehearsed, Pending: pending}))
+	p.wait(`named('Approve')`)
+	var disabledAtFirst bool
+	if p.eval(`disabledAtFirst`, &disabledAtFirst); !disabledAtFirst {
+		t.Error("Approve took clicks from the moment that it appeared")
+	}
+
+	// A result is shown before it is accepted, also if it has no answer.
+	task = fleettest.Add(t, q, fleet.Spec{Type: fleet.Act, Instruction: "File it.", Target: "https://a.example/", Priority: 1})
+	const result = `{"answer": "", "warnings": ["text was typed and never sent"], "writes": [{"action": "click File", "method": "POST", "url": "https://a.example/file", "state": "sent"}]}`
+	p.must(q.Finish(t.Context(), fleettest.Begin(t, q, task.ID), fleet.Outcome{Ending: fleet.Done, Result: json.RawMessage(result)}))
+	p.eval(fmt.Sprintf(`location.hash = '#/fleet/%d'`, task.ID), nil)
+	p.see("Is this result right?", "POST https://a.example/file", "Text was typed and never sent")
+	p.check("fleet-result")
 }
 
 const refund = `version: 1
@@ -136,9 +165,17 @@ func operateTasks(t *testing.T, p *person, q *fleet.Queue) {
 	p.see("Monday to Friday at 07:30", "order = 9")
 	p.check("fleet-schedules")
 
+	for name, source := range map[string]string{
+		"refund-one": "version: 2\nsteps:\n  - call: Refund@1\n    with: {order: '1'}\n",
+		"month-end":  "version: 2\nsteps:\n  - call: refund-one\n",
+		"has-own":    "version: 2\nsteps:\n  - call: refund\nprocedures:\n  refund:\n    steps:\n      - open: https://a.example/\n",
+	} {
+		_, err := procedure.Store{Home: p.home}.SaveSource(name, []byte(source))
+		p.must(err)
+	}
 	p.click("Procedures")
 	p.click("Delete refund")
-	p.see("does not stop the schedule “refunds”")
+	p.see("does not stop the schedule “refunds”", "The procedures “month-end” and “refund-one” call it")
 	p.check("fleet-procedure-in-use")
 	p.click("Cancel")
 	p.click("Fleet")

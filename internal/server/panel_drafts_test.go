@@ -42,7 +42,7 @@ func TestPanelLosesNothing(t *testing.T) {
 	w.must(os.WriteFile(empty, nil, 0o600))
 	u.typeText("What is a pot?\nAnd the total?")
 	u.chooseFiles(prices, empty)
-	u.see("“empty.txt” is not attached: it is empty", "1 KB")
+	u.see("“empty.txt” is not attached: it is empty", "25 bytes")
 	u.paste(fmt.Sprintf(`data.items.add(new File([Uint8Array.from(atob(%q), (c) => c.charCodeAt(0))], 'image.png'))`, base64.StdEncoding.EncodeToString(blankPicture())))
 	u.wait(`!document.querySelector('.spinner') && named('Remove image.png')`)
 	u.check("panel-files")

@@ -37,6 +37,8 @@ func TestPanel(t *testing.T) {
 		t.Error("the model was sent hidden text")
 	}
 	w.must(b.Wait(ctx, `attached().then((n) => n === 0)`))
+	p.see("Quotes checked")
+	p.wait(`!/verified/i.test(document.body.innerText)`)
 	p.check("panel-answer")
 	p.click("Source 1")
 	w.must(tab.Wait(ctx, `scrollY > 100 && String([...CSS.highlights.get('errand')][0]).includes('any kettle within 60 days')`))
@@ -159,4 +161,7 @@ func TestPanelReadsVideosAndPDFs(t *testing.T) {
 	p = w.sitAt(console, [2]int{1280, 360})
 	p.wait(`document.querySelector('h1')?.innerText === 'Fleet' && location.hash === '#/fleet'`)
 	p.check("console-fleet")
+	p.click("Runs")
+	p.see("Quotes checked")
+	p.check("console-runs-questions")
 }

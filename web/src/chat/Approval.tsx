@@ -4,23 +4,11 @@ import { api, at } from '../api/client';
 import type { Api } from '../api/types';
 import { Button } from '../ui/controls';
 import { sentence } from '../ui/format';
-import { useAction } from '../ui/hooks';
+import { useAction, useArmed } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Problem, Warning } from '../ui/states';
 
 type Event = Api['Event'];
-
-/** How long a new card takes no answer. A click in that time was meant for whatever stood there before. */
-const armingTime = 500;
-
-export function useArmed(): boolean {
-  const [armed, setArmed] = useState(false);
-  useEffect(() => {
-    const timer = setTimeout(() => setArmed(true), armingTime);
-    return () => clearTimeout(timer);
-  }, []);
-  return armed;
-}
 
 function Values({ title, fields }: { title?: string; fields?: Api['WritesField'][] | null }) {
   if (!fields?.length) return null;

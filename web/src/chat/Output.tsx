@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import { at, request } from '../api/client';
 import type { Api } from '../api/types';
 import { Button } from '../ui/controls';
-import { count } from '../ui/format';
+import { count, fileSize } from '../ui/format';
 import { useAction } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Table } from '../ui/layout';
@@ -11,7 +11,7 @@ import { Problem } from '../ui/states';
 const firstRows = 5;
 /** A page with more rows than this gets slow. The download has them all. */
 const maxRows = 500;
-const longestShown = 2000;
+const maxCharacters = 2000;
 const formats = { csv: 'CSV', xlsx: 'Excel', json: 'JSON' };
 
 type Row = Record<string, unknown>;
@@ -34,10 +34,6 @@ function cell(value: unknown): string {
   return typeof value === 'string' ? value : value === null || value === undefined ? '' : JSON.stringify(value);
 }
 
-function size(bytes: number): string {
-  return bytes < 1000 ? count(bytes, 'byte') : bytes < 1e6 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
-}
-
 /** The rows of a list, also if that is all which an object holds. Any other object is one row. */
 function rowsOf(data: unknown): Row[] | undefined {
   if (Array.isArray(data) || typeof data !== 'object' || data === null) return isRows(data) ? data : undefined;
@@ -50,7 +46,7 @@ function Preview({ data, rows }: { data: unknown; rows?: Row[] }) {
   if (Array.isArray(data) && !data.length) return <p class="muted">The data has no rows.</p>;
   if (!rows) {
     const text = JSON.stringify(data, null, 2);
-    return <pre tabIndex={0}>{text.length > longestShown ? `${text.slice(0, longestShown)}…` : text}</pre>;
+    return <pre tabIndex={0}>{text.length > maxCharacters ? `${text.slice(0, maxCharacters)}…` : text}</pre>;
   }
   const columns = [...new Set(rows.flatMap((row) => Object.keys(row)))];
   return (
@@ -108,7 +104,7 @@ export function Output({ run, of: { data, list, files } }: { run: string; of: Pi
                   <Icon name="page" />
                   <span class="grow">
                     {name}
-                    <small class="clip">{`${file.downloaded ? 'Downloaded' : 'Written'} · ${size(file.bytes)} · click to save`}</small>
+                    <small class="clip">{`${file.downloaded ? 'Downloaded' : 'Written'} · ${fileSize(file.bytes)} · click to save`}</small>
                   </span>
                 </button>
               </li>

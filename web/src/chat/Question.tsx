@@ -2,10 +2,9 @@ import { api, at } from '../api/client';
 import type { Api } from '../api/types';
 import { Button, Field } from '../ui/controls';
 import { useDraft } from '../ui/drafts';
-import { useAction } from '../ui/hooks';
+import { useAction, useArmed } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Problem } from '../ui/states';
-import { useArmed } from './Approval';
 
 /** A model's question. Like an approval, it never takes the focus. */
 export function Question({ conversation, question }: { conversation: string; question: Api['Event'] }) {

@@ -5,7 +5,7 @@ import { Warning } from '../ui/states';
 
 type Criterion = Api['AgentCriterion'];
 type Write = Api['AgentWrite'];
-export type Receipted = Pick<Api['AgentResult'], 'criteria' | 'writes' | 'unasked'>;
+type Receipted = Pick<Api['AgentResult'], 'criteria' | 'writes' | 'unasked'>;
 
 const marks: Record<NonNullable<Criterion['verdict']> | Write['state'], [tone: string, icon: IconName]> = {
   met: ['good', 'check'],

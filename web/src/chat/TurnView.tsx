@@ -6,7 +6,7 @@ import { Button } from '../ui/controls';
 import { dollars, duration, hostOf } from '../ui/format';
 import { useAction } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
-import { Badge, Problem, StatusBadge, VerifiedBadge, Warning, Words } from '../ui/states';
+import { Badge, Problem, QuotesCheckedBadge, StatusBadge, VerifiedBadge, Warning, Warnings, Words } from '../ui/states';
 import { Activity } from './Activity';
 import { Approval } from './Approval';
 import { Markdown } from './Markdown';
@@ -76,6 +76,23 @@ function TakeOver({ conversation, onTaken }: { conversation: string; onTaken: ()
   );
 }
 
+/** How a turn ended, and what has checked that. */
+function Badges({ mode, result }: { mode: Api['Event']['mode']; result: Api['AgentResult'] }) {
+  const { status, cause, verified, criteria } = result;
+  if (cause === 'interrupted') return <StatusBadge status="interrupted" />;
+  if (mode === 'ask' && status === 'done') return <QuotesCheckedBadge />;
+  if (mode === 'ask' && status === 'partial' && !cause) return <Badge tone="warn">Not confirmed</Badge>;
+  const isPlainReply = mode === 'chat' && status === 'done';
+  const claimsWork = status === 'done' || status === 'partial';
+  const judged = criteria?.some((criterion) => criterion.verdict);
+  return (
+    <>
+      {!isPlainReply && <StatusBadge status={status} />}
+      {(verified || (claimsWork && !judged)) && <VerifiedBadge verified={verified} />}
+    </>
+  );
+}
+
 interface Props {
   conversation: string;
   turn: Turn;
@@ -87,9 +104,6 @@ function Ending({ conversation, turn, end, result, latest, host }: Props & { end
   const retrying = useAction();
   const { run, message } = turn;
   const stopped = result.cause === 'interrupted';
-  const acted = message.mode === 'task' || message.mode === 'replay';
-  const judged = result.criteria?.some((criterion) => criterion.verdict) ?? false;
-  const claims = !stopped && (result.status === 'done' || result.status === 'partial');
   const figures = [result.duration_ms > 0 && duration(result.duration_ms), result.usage.cost_usd > 0 && dollars(result.usage.cost_usd)];
   if (message.mode === 'replay' && !result.usage.input_tokens) figures.push('no model');
   const save = run && message.mode === 'task' && result.status === 'done' && <SaveProcedure small run={run} task={message.text ?? ''} savable={end.savable} notes={end.notes} />;
@@ -108,7 +122,7 @@ function Ending({ conversation, turn, end, result, latest, host }: Props & { end
         </ul>
       )}
       <Receipt of={{ ...result, writes: writesOf(turn) }} />
-      {result.warnings?.map((warning) => <Warning key={warning}><Words text={warning} /></Warning>)}
+      <Warnings texts={result.warnings} />
       {result.reason && !stopped && (result.status === 'failed' ? <Problem error={result.reason} /> : <Warning><Words text={result.reason} /></Warning>)}
       {latest && end.awaits_hand_back && host.showBrowser && <TakeOver conversation={conversation} onTaken={host.showBrowser} />}
       {offersSaving && (
@@ -119,12 +133,7 @@ function Ending({ conversation, turn, end, result, latest, host }: Props & { end
       )}
       <Problem error={retrying.error} />
       <div class="row ending">
-        {message.mode === 'ask' && result.status === 'partial' && !result.cause ? (
-          <Badge tone="warn">Not confirmed</Badge>
-        ) : (
-          (acted || result.status !== 'done') && <StatusBadge status={stopped ? 'interrupted' : result.status} />
-        )}
-        {(result.verified || (claims && !judged)) && <VerifiedBadge verified={result.verified} />}
+        <Badges mode={message.mode} result={result} />
         <small class="grow">{figures.filter(Boolean).join(' · ')}</small>
         <div class="row actions">
           {latest && message.mode === 'task' && (stopped || result.status === 'blocked') && (

@@ -3,6 +3,8 @@ import { api, ApiError, messageOf } from '../api/client';
 import type { Api } from '../api/types';
 import type { Conversation } from '../chat/turns';
 import { Button } from '../ui/controls';
+import { base64Of, takeFiles } from '../ui/files';
+import { fileSize } from '../ui/format';
 import { Icon } from '../ui/Icon';
 import { Problem } from '../ui/states';
 import { Chip } from './Chip';
@@ -10,18 +12,6 @@ import { maxCharacters, type MessageDraft } from './draft';
 
 const maxBytes = 20 << 20;
 const maxFiles = 10;
-
-export async function base64Of(blob: Blob): Promise<string> {
-  const reader = new FileReader();
-  reader.readAsDataURL(blob.slice()); // without its type, which may have a comma
-  await new Promise((read) => (reader.onloadend = read));
-  if (reader.error) throw new Error('It can’t be read. It may be a folder, or have been moved.');
-  return String(reader.result).split(',')[1] ?? '';
-}
-
-export function sizeOf(bytes: number): string {
-  return bytes < 1 << 20 ? `${Math.max(1, Math.round(bytes / 1024))} KB` : `${(bytes / (1 << 20)).toFixed(1)} MB`;
-}
 
 /** The files that a paste brings. Text that is too long for a message becomes one. */
 export function pastedFiles(clipboard: DataTransfer | null): File[] {
@@ -47,7 +37,7 @@ interface Pending {
 }
 
 function whyNot(file: File, attached: number): string | undefined {
-  if (file.size > maxBytes) return `“${file.name}” is not attached: it has ${sizeOf(file.size)}, and the limit is 20 MB.`;
+  if (file.size > maxBytes) return `“${file.name}” is not attached: it has ${fileSize(file.size)}, and the limit is 20 MB.`;
   if (file.size === 0) return `“${file.name}” is not attached: it is empty.`;
   return attached >= maxFiles ? `“${file.name}” is not attached: a message takes up to ${maxFiles} files.` : undefined;
 }
@@ -106,7 +96,7 @@ export function FileChips({ conversation, draft, uploads }: ChipsProps) {
       <Problem error={reasons.join('\n')} />
       {earlier.length > 0 && <Chip icon="attach" text={earlier.join(', ')} detail="sent earlier" />}
       {draft.files.map(({ id, name, bytes }) => (
-        <Chip key={id} icon="attach" text={name} detail={sizeOf(bytes)} removal={`Remove ${name}`} onRemove={() => draft.setFiles((files) => files.filter((file) => file.id !== id))} />
+        <Chip key={id} icon="attach" text={name} detail={fileSize(bytes)} removal={`Remove ${name}`} onRemove={() => draft.setFiles((files) => files.filter((file) => file.id !== id))} />
       ))}
       {pending.map((one, i) => (
         <div key={i}>
@@ -120,13 +110,9 @@ export function FileChips({ conversation, draft, uploads }: ChipsProps) {
 
 export function Attach({ onChoose }: { onChoose: (files: File[]) => void }) {
   const input = useRef<HTMLInputElement>(null);
-  const chosen = ({ currentTarget }: { currentTarget: HTMLInputElement }) => {
-    onChoose([...(currentTarget.files ?? [])]);
-    currentTarget.value = ''; // or the same file could not be chosen again
-  };
   return (
     <>
-      <input ref={input} type="file" multiple hidden onChange={chosen} />
+      <input ref={input} type="file" multiple hidden onChange={(event) => onChoose(takeFiles(event.currentTarget))} />
       <Button kind="quiet" small icon="attach" label="Attach files" onClick={() => input.current?.click()} />
     </>
   );

@@ -5,15 +5,15 @@ import { go } from '../console/route';
 import { Button, Field } from '../ui/controls';
 import { useDraft } from '../ui/drafts';
 import { dollars, duration, webAddress } from '../ui/format';
-import { useAction, useLoad } from '../ui/hooks';
+import { useAction, useArmed, useLoad } from '../ui/hooks';
 import { Card, Page, Table } from '../ui/layout';
-import { Badge, Loaded, Problem, VerifiedBadge, Warning, Words } from '../ui/states';
+import { Badge, Loaded, Problem, VerifiedBadge, Warning, Warnings, Words } from '../ui/states';
 import { Facts, procedureName, variableLines } from './Facts';
 import { Found } from './TaskList';
 import { moment } from './time';
 import { canCancel, canRetry, questions, states, type Task, verdictOf, workOf, type Write } from './types';
 
-const longestShown = 20_000;
+const maxShown = 20_000;
 
 function Request({ write }: { write: Write }) {
   return (
@@ -36,10 +36,12 @@ function Request({ write }: { write: Write }) {
   );
 }
 
+/** Its key must change with the task's question, so that buttons which have just appeared take no click. */
 function Decision({ task, onChange }: { task: Task; onChange: () => void }) {
   // A note that was typed for one question must not answer the next.
   const [note, setNote, forget] = useDraft(`task ${task.id} ${task.review_id ?? ''}`, '');
   const work = useAction();
+  const disabled = !useArmed() || work.busy;
   const act = (verb: string) => () =>
     work.run(async () => {
       await api.post(at`/v1/fleet/tasks/${task.id}/${verb}`, { note, review_id: task.review_id ?? '', state_id: task.state_id });
@@ -56,10 +58,10 @@ function Decision({ task, onChange }: { task: Task; onChange: () => void }) {
       {yes && <Field label={task.review === 'question' ? 'Your answer (never a password)' : 'Note'} value={note} onInput={setNote} placeholder={task.review === 'question' ? undefined : task.note} hint={!task.review && 'Optional. Write “expected: ” and the right answer to make this a bench fixture.'} />}
       <Problem error={work.error} />
       <div class="row">
-        {yes && <Button kind="primary" disabled={work.busy} onClick={act('accept')}>{yes}</Button>}
-        {no && <Button disabled={work.busy} onClick={act('reject')}>{no}</Button>}
-        {canRetry(task) && <Button icon="reload" disabled={work.busy} onClick={act('retry')}>Run it again</Button>}
-        {open && <Button disabled={work.busy} onClick={act('cancel')}>Cancel it</Button>}
+        {yes && <Button kind="primary" disabled={disabled} onClick={act('accept')}>{yes}</Button>}
+        {no && <Button disabled={disabled} onClick={act('reject')}>{no}</Button>}
+        {canRetry(task) && <Button icon="reload" disabled={disabled} onClick={act('retry')}>Run it again</Button>}
+        {open && <Button disabled={disabled} onClick={act('cancel')}>Cancel it</Button>}
       </div>
     </Card>
   );
@@ -97,12 +99,37 @@ function About({ task }: { task: Task }) {
   );
 }
 
+/** The data of an extraction, or the findings of an audit. */
+function RawData({ id, data }: { id: number; data: unknown }) {
+  const text = JSON.stringify(data ?? [], null, 2);
+  if (text === '[]') return null;
+  return (
+    <>
+      <pre>{text.slice(0, maxShown)}</pre>
+      {text.length > maxShown && <p class="muted"><Words text={`The rest is shown by \`errand fleet show ${id}\`.`} /></p>}
+    </>
+  );
+}
+
+function Result({ task: { id, type, review, reason, result } }: { task: Task }) {
+  if (!reason && !result) return null;
+  const { answer, evidence, trace, data, findings, warnings } = result ?? {};
+  const run = trace?.split(/[\\/]/).at(-2) ?? trace;
+  return (
+    <Card title={review === 'question' ? 'Question' : 'Result'} actions={run && <a href={at`#/runs/${run}`}>What the model saw</a>}>
+      {reason && reason !== answer && <p>{reason}</p>}
+      {answer && <p>{answer}</p>}
+      {!reason && !answer && <p class="muted">It gave no answer.</p>}
+      {evidence?.map(({ quote }, i) => <small key={i}>“{quote}”</small>)}
+      {result && <Receipt of={result} />}
+      <Warnings texts={warnings} />
+      {type === 'act' ? run && result && <Output run={run} of={result} /> : <RawData id={id} data={data ?? findings} />}
+    </Card>
+  );
+}
+
 function Details({ task, onChange }: { task: Task; onChange: () => void }) {
   const [tone, state] = states[task.state];
-  const { answer, evidence, trace, data, findings } = task.result ?? {};
-  const detail = data ?? findings;
-  const text = detail ? JSON.stringify(detail, null, 2) : '[]';
-  const run = trace?.split(/[\\/]/).at(-2) ?? trace;
   return (
     <>
       <div class="row">
@@ -110,18 +137,8 @@ function Details({ task, onChange }: { task: Task; onChange: () => void }) {
         {task.state === 'succeeded' && <VerifiedBadge verified={task.result?.verified} />}
         {task.verdict && <Badge>{verdictOf(task)}</Badge>}
       </div>
-      {(task.reason ?? answer) && (
-        <Card title={task.review === 'question' ? 'Question' : 'Result'} actions={run && <a href={at`#/runs/${run}`}>What the model saw</a>}>
-          {task.reason && task.reason !== answer && <p>{task.reason}</p>}
-          {answer && <p>{answer}</p>}
-          {evidence?.map(({ quote }, i) => <small key={i}>“{quote}”</small>)}
-          {task.result && <Receipt of={task.result} />}
-          {run && task.type === 'act' && task.result && <Output run={run} of={task.result} />}
-          {text !== '[]' && task.type !== 'act' && <pre>{text.slice(0, longestShown)}</pre>}
-          {text.length > longestShown && <p class="muted"><Words text={`The rest is shown by \`errand fleet show ${task.id}\`.`} /></p>}
-        </Card>
-      )}
-      <Decision task={task} onChange={onChange} />
+      <Result task={task} />
+      <Decision key={`${task.state_id} ${task.review_id}`} task={task} onChange={onChange} />
       <About task={task} />
       {Boolean(task.children) && (
         <section class="stack">

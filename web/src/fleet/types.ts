@@ -1,5 +1,4 @@
 import type { Api } from '../api/types';
-import type { Receipted } from '../chat/Receipt';
 import type { Tone } from '../ui/states';
 import { procedureName } from './Facts';
 
@@ -19,7 +18,7 @@ export type Overview = Api['ReportOverview'] & { tasks: Record<State, number> };
 /** A result's shape depends on the task's type. */
 export type Task = Omit<Api['FleetDetail'], 'result' | 'review'> & {
   review?: Question;
-  result?: Receipted & Pick<Api['AgentResult'], 'list' | 'files'> & { verified?: boolean; answer?: string; trace?: string; data?: unknown; findings?: unknown; parts?: unknown; evidence?: { quote: string }[] | null };
+  result?: Partial<Api['AgentResult']> & { trace?: string; findings?: unknown };
 };
 
 export const states: Record<State, [Tone, string]> = {

@@ -51,7 +51,8 @@ export function Panel({ windowId, resumed, onOpen }: { windowId: number; resumed
   const begin = async (into: string | undefined, message: Api['Message']) => {
     await findDaemon(); // which also wakes the link that a task needs
     const taken = await send(into, message);
-    await Promise.all([remember(taken, message.page?.selection), watch(taken)]);
+    // The message has been taken. If a failure here were shown as its own, the person would send it a second time.
+    await Promise.allSettled([remember(taken, message.page?.selection), watch(taken)]);
     open(taken);
     return taken;
   };

@@ -2,7 +2,7 @@ import { useEffect, useState } from 'preact/hooks';
 import type { Api } from '../api/types';
 import { linkTo, secondsOf } from '../chat/source';
 import type { Source } from '../chat/TurnView';
-import { base64Of } from '../compose/attachments';
+import { base64Of } from '../ui/files';
 import { readPage, readSelection, showPassage } from './inPage';
 
 const maxBytes = 45 << 20;
@@ -126,7 +126,7 @@ export async function reveal(source: Source) {
   const url = linkTo(source);
   if (id === undefined) return url && chrome.tabs.create({ url });
   await show(id);
-  if (source.page) return turnTo(id, plain(source.url), source.page);
+  if (source.page) return turnTo(id, source.url.replace(/#.*/, ''), source.page);
   await chrome.scripting.insertCSS({ target: { tabId: id }, css: '::highlight(errand) { background: #ffe36e; color: #000; }' });
   if (!(await within(5000, inTab(id, showPassage, source.quote, source.time ? secondsOf(source.time) : null)))) {
     throw new Error('That passage is no longer on the page.');

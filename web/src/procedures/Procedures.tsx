@@ -1,7 +1,6 @@
 import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { ProcedureUses } from '../fleet/ProcedureUses';
 import { Button, Delete } from '../ui/controls';
 import { hasDraft } from '../ui/drafts';
 import { count } from '../ui/format';
@@ -9,6 +8,7 @@ import { useLoad } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Badge, Empty, Loaded, Problem } from '../ui/states';
 import { Editor, editKey } from './Editor';
+import { ProcedureUses } from './ProcedureUses';
 import { type Replay, ReplayDialog } from './ReplayDialog';
 
 type Procedure = Api['Procedure'];

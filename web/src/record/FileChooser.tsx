@@ -1,18 +1,13 @@
 import { useRef } from 'preact/hooks';
 import { api, at } from '../api/client';
 import { Button } from '../ui/controls';
+import { base64Of, takeFiles } from '../ui/files';
 import { useAction } from '../ui/hooks';
 import { Problem } from '../ui/states';
 
 const maxBytes = 45 << 20;
 
-async function encode(file: File) {
-  const reader = new FileReader();
-  reader.readAsDataURL(file.slice());
-  await new Promise((read) => (reader.onloadend = read));
-  if (reader.error) throw new Error(`${file.name} can’t be read.`);
-  return { name: file.name, data: String(reader.result).split(',')[1] ?? '' };
-}
+const encode = async (file: File) => ({ name: file.name, data: await base64Of(file) });
 
 /** Stands in for the file chooser of a browser that is only seen in the live view. */
 export function FileChooser({ id, onDone }: { id: string; onDone: () => void }) {
@@ -28,7 +23,7 @@ export function FileChooser({ id, onDone }: { id: string; onDone: () => void }) 
     <>
       <div class="note info row" role="alert">
         <span>The page asks for a file.</span>
-        <input ref={input} type="file" multiple hidden onChange={(event) => give([...(event.currentTarget.files ?? [])])} />
+        <input ref={input} type="file" multiple hidden onChange={(event) => give(takeFiles(event.currentTarget))} />
         <Button small busy={sending.busy} onClick={() => input.current?.click()}>Choose</Button>
         <Button small onClick={() => give([])}>Cancel</Button>
       </div>

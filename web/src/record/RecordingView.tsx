@@ -3,7 +3,7 @@ import { api, at } from '../api/client';
 import type { Api } from '../api/types';
 import { Button, Delete } from '../ui/controls';
 import { type Load, useAction, useLoad } from '../ui/hooks';
-import { Badge, Problem, Warning, Words } from '../ui/states';
+import { Badge, Problem, Warnings } from '../ui/states';
 import { FileChooser } from './FileChooser';
 import { MarkDialog } from './MarkDialog';
 import { SaveDialog } from './SaveDialog';
@@ -78,7 +78,7 @@ export function RecordingView({ recording, onChange, onOver }: Props) {
       <Steps recording={recording} />
       {recording.wants_files && <FileChooser id={id} onDone={onChange} />}
       {problems.map((problem) => <Problem key={problem} error={`Not recorded: ${problem}`} />)}
-      {notes.map((note) => <Warning key={note}><Words text={note} /></Warning>)}
+      <Warnings texts={notes} />
       <Problem error={stopping.error} />
       {selection && <small class="clip">Selected: {selection}</small>}
       <div class="row">

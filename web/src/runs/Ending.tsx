@@ -4,7 +4,7 @@ import { Output } from '../chat/Output';
 import { Receipt } from '../chat/Receipt';
 import { hostOf } from '../ui/format';
 import { Card } from '../ui/layout';
-import { Problem, Warning, Words } from '../ui/states';
+import { Problem, Warning, Warnings, Words } from '../ui/states';
 
 const titles: Record<string, string> = {
   failed: 'Why it failed',
@@ -29,7 +29,7 @@ export function Ending({ run, result }: { run: Api['Run']; result: Api['AgentRes
         </small>
       ))}
       <Receipt of={result} />
-      {result.warnings?.map((warning) => <Warning key={warning}><Words text={warning} /></Warning>)}
+      <Warnings texts={result.warnings} />
     </Card>
   );
 }

@@ -9,16 +9,11 @@ import { ago, count, dollars, duration } from '../ui/format';
 import { useLoad } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Page, Stats } from '../ui/layout';
-import { Empty, Loaded, Problem, StatusBadge, VerifiedBadge, Warning } from '../ui/states';
+import { Empty, Loaded, Problem, StatusBadge, Warning } from '../ui/states';
 import { Ending } from './Ending';
 import { Picture } from './Picture';
 import { Sight } from './Sight';
-
-const kinds: Record<string, string> = { run: 'Task', ask: 'Question' };
-
-export const kindOf = (run: Api['TraceInfo']) => kinds[run.command] ?? stepName(run.command);
-
-export const statusOf = (run: Api['TraceInfo']) => run.status ?? 'running';
+import { CheckBadge, kindOf, statusOf } from './summary';
 
 const sent = (usage: Api['LlmUsage']) => usage.input_tokens + usage.cached_tokens + usage.cache_write_tokens;
 
@@ -83,7 +78,7 @@ export function RunPage({ id }: { id: string }) {
       {run.savable && <SaveProcedure savable run={id} task={run.task} />}
     </>
   );
-  const about = run && <><StatusBadge status={statusOf(run)} /> {run.status === 'done' && <VerifiedBadge verified={run.verified} />} {kindOf(run)} · {ago(run.started)} · {id}</>;
+  const about = run && <><StatusBadge status={statusOf(run)} /> <CheckBadge run={run} /> {kindOf(run)} · {ago(run.started)} · {id}</>;
   return (
     <Page title={run?.task || 'Run'} back={['#/runs', 'Runs']} about={about} actions={actions}>
       <Loaded load={load}>

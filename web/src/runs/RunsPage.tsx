@@ -5,8 +5,9 @@ import { Button } from '../ui/controls';
 import { ago, count, dollars, duration } from '../ui/format';
 import { useLoad } from '../ui/hooks';
 import { Page } from '../ui/layout';
-import { Empty, Loaded, StatusBadge, VerifiedBadge } from '../ui/states';
-import { kindOf, RunPage, statusOf } from './RunPage';
+import { Empty, Loaded, StatusBadge } from '../ui/states';
+import { RunPage } from './RunPage';
+import { CheckBadge, kindOf, statusOf } from './summary';
 
 function RunList() {
   const [search, setSearch] = useState('');
@@ -31,7 +32,7 @@ function RunList() {
                         {[kindOf(run), ago(run.started), run.calls > 0 && count(run.calls, 'turn'), run.duration_ms && duration(run.duration_ms), run.usage.cost_usd && dollars(run.usage.cost_usd)].filter(Boolean).join(' · ')}
                       </small>
                     </div>
-                    {run.status === 'done' && <VerifiedBadge verified={run.verified} />}
+                    <CheckBadge run={run} />
                     <StatusBadge status={statusOf(run)} />
                   </li>
                 ))}

@@ -4,7 +4,7 @@ import { Field, Form } from '../ui/controls';
 import { forgetDraft, useDraft } from '../ui/drafts';
 import { useLoad } from '../ui/hooks';
 import { Card } from '../ui/layout';
-import { Badge, Loaded, Warning, Words } from '../ui/states';
+import { Badge, Loaded, Warnings, Words } from '../ui/states';
 
 const services = { none: 'None', serper: 'Serper', exa: 'Exa', brave: 'Brave', searxng: 'SearXNG' };
 
@@ -49,7 +49,7 @@ export function Tools() {
         <Loaded load={tools}>
           {({ tools, problems }) => (
             <>
-              {problems.map((problem) => <Warning key={problem}><Words text={problem} /></Warning>)}
+              <Warnings texts={problems} />
               <ul class="list">
                 {tools.map((tool) => (
                   <li key={tool.name}>

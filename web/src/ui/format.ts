@@ -10,6 +10,11 @@ export function duration(millis: number): string {
   return `${Math.floor(seconds / 3600)} h ${Math.floor((seconds % 3600) / 60)} min`;
 }
 
+export function fileSize(bytes: number): string {
+  if (bytes < 1024) return count(bytes, 'byte');
+  return bytes < 1 << 20 ? `${Math.round(bytes / 1024)} KB` : `${(bytes / (1 << 20)).toFixed(1)} MB`;
+}
+
 export function dollars(amount: number): string {
   if (amount > 0 && amount < 0.0001) return '< $0.0001';
   return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;

@@ -56,3 +56,15 @@ export function useAction(): Action {
   };
   return { ...state, run };
 }
+
+const armingTime = 500;
+
+/** Is false for a moment after a component appears. A click in that time was meant for whatever stood there before. */
+export function useArmed(): boolean {
+  const [armed, setArmed] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setArmed(true), armingTime);
+    return () => clearTimeout(timer);
+  }, []);
+  return armed;
+}

@@ -60,6 +60,11 @@ export function Warning({ children }: { children: ComponentChildren }) {
   );
 }
 
+/** A warning for each of errand's own messages. */
+export function Warnings({ texts }: { texts?: string[] | null }) {
+  return <>{texts?.map((text, i) => <Warning key={i}><Words text={text} /></Warning>)}</>;
+}
+
 /** Shows the loading state, the error, or the children with the data. */
 export function Loaded<T>({ load, children }: { load: Load<T>; children: (data: T) => ComponentChildren }) {
   return (
@@ -91,6 +96,15 @@ export function VerifiedBadge({ verified }: { verified?: boolean }) {
   return (
     <span class={`badge ${verified ? 'good' : 'plain'}`} title={verified ? 'A judge found every criterion met' : 'No judge has given a verdict on this'}>
       {verified ? 'Verified' : 'Unverified'}
+    </span>
+  );
+}
+
+/** For a question that ended as done. No judge sees an answer, but code has compared it with its source. */
+export function QuotesCheckedBadge() {
+  return (
+    <span class="badge info" title="errand found each quote in the source. No judge has given a verdict on the answer itself.">
+      Quotes checked
     </span>
   );
 }

@@ -535,7 +535,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get: operations["list-the-schedules-and-watches-that-use-a-procedure"];
+        get: operations["list-the-schedules-watches-and-procedures-that-use-a-procedure"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1559,6 +1559,7 @@ export interface components {
             writes: string[];
         };
         ProcedureUses: {
+            callers: string[];
             schedules: string[];
             watches: string[];
         };
@@ -3089,7 +3090,7 @@ export interface operations {
             };
         };
     };
-    "list-the-schedules-and-watches-that-use-a-procedure": {
+    "list-the-schedules-watches-and-procedures-that-use-a-procedure": {
         parameters: {
             query?: never;
             header?: never;
