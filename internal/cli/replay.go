@@ -160,11 +160,13 @@ func (p *printer) procedureStep(e event.Event) string {
 	return fmt.Sprintf("%s %d %s%s", mark, e.Step, inline(e.Output.Summary, 120), p.paint(faint, said))
 }
 
-// aftermath tells what a replay left behind for a person to look at.
+// aftermath tells what a replay sent, and what it left behind for a person to look at.
 func (p *printer) aftermath(replayed *engine.Replayed) {
-	for _, warning := range replayed.Warnings {
+	result := replayed.WithReceipt()
+	for _, warning := range result.Warnings {
 		p.warn(warning)
 	}
+	p.receipt(result.Receipt)
 	if replayed.Unsent != nil && replayed.Stop != nil {
 		p.say(bold, "Not sent: "+replayed.Unsent.String())
 	}
