@@ -63,7 +63,9 @@ type definition struct {
 	params           []param
 	offer            offer
 	readOnly, enters bool
-	bind             func(*family, tool.Spec) tool.Tool
+	// pageless is for a tool that is of use before any page is open.
+	pageless bool
+	bind     func(*family, definition, tool.Spec) tool.Tool
 }
 
 // family is the tools of one session.
@@ -75,8 +77,8 @@ type family struct {
 }
 
 // does binds a definition to a call of the session.
-func does[Args any](call func(ctx context.Context, f *family, args Args) *browser.Result) func(*family, tool.Spec) tool.Tool {
-	return func(f *family, spec tool.Spec) tool.Tool {
+func does[Args any](call func(ctx context.Context, f *family, args Args) *browser.Result) func(*family, definition, tool.Spec) tool.Tool {
+	return func(f *family, d definition, spec tool.Spec) tool.Tool {
 		return tool.New(spec, func(ctx context.Context, args Args) tool.Result {
 			start := f.openStart(ctx)
 			// A call that goes elsewhere anyway need not suffer for a start page that failed.
@@ -87,7 +89,11 @@ func does[Args any](call func(ctx context.Context, f *family, args Args) *browse
 			} else if start != nil && start.Err != nil {
 				return f.failStart(ctx, start)
 			}
-			result := f.convert(ctx, call(ctx, f, args))
+			r := call(ctx, f, args)
+			if !d.pageless && hasNoPage(r) {
+				r.Notes = append(r.Notes, browser.Note{Kind: "hint", Text: "no page is open: open one first, with browser_navigate and its URL"})
+			}
+			result := f.convert(ctx, r)
 			if start != nil && start.Err == nil && start.Page != nil {
 				result.Before = new(seenTextOf(start.Page))
 			}
@@ -141,7 +147,7 @@ func build(config Config, lean bool, wanted func(definition) bool) (tools []tool
 		}
 		spec := tool.Spec{ToolDef: llm.ToolDef{Name: d.name, Description: description, Schema: schemaOf(d.paramsFor(config), lean)}, Lane: "browser", ReadOnly: d.readOnly, Enters: d.enters}
 		spec.PageBound = isPageBound
-		tools = append(tools, lenient{d.bind(f, spec), d.params})
+		tools = append(tools, lenient{d.bind(f, d, spec), d.params})
 	}
 	return tools
 }
@@ -231,7 +237,7 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 	if stale, ok := errors.AsType[*browser.StaleError](r.Err); ok {
 		result.Detail = string(r.Outcome) + ": " + stale.ForPerson
 	}
-	if aim.ProblemOf(r.Err) == aim.NotFound && f.Vision {
+	if aim.ProblemOf(r.Err) == aim.NotFound && f.Vision && !hasNoPage(r) {
 		r.Notes = append(r.Notes, browser.Note{Kind: "hint", Text: `if it shows but has no ref: browser_take_screenshot {"refs":true}, then browser_mouse_click_xy`})
 	}
 	if r.File != nil && f.Vision && strings.HasPrefix(r.File.MediaType, "image/") {
@@ -252,6 +258,11 @@ func (f *family) convert(ctx context.Context, r *browser.Result) tool.Result {
 	r.NoVision = !f.Vision
 	result.Text = r.Text()
 	return result
+}
+
+// hasNoPage reports whether a call met the empty tab that a session begins with. A popup that its opener has written into is a page.
+func hasNoPage(r *browser.Result) bool {
+	return r.Page != nil && r.Page.URL == "about:blank" && strings.TrimSpace(r.Page.Prose) == ""
 }
 
 func (f *family) canSignIn(page *browser.PageState) bool {

@@ -42,7 +42,7 @@ func dataTools() []definition {
 			return f.bound(ctx, f.Session.Get(ctx, args.Property, args.Target, args.Name), "")
 		}),
 	}, {
-		name: "browser_evaluate", description: "Run JavaScript in the page: () => {...}, or (element) => {...} with a target", offer: toServers,
+		name: "browser_evaluate", description: "Run JavaScript in the page: () => {...}, or (element) => {...} with a target", offer: toServers, pageless: true,
 		params: []param{element, target, text("function").needed(), filename},
 		bind: does(func(ctx context.Context, f *family, args struct{ Target, Function, Filename string }) *browser.Result {
 			return f.bound(ctx, f.Session.Evaluate(ctx, args.Function, args.Target), args.Filename)

@@ -14,7 +14,7 @@ type none struct{}
 // pageTools go to pages and look at them.
 func pageTools() []definition {
 	return []definition{{
-		name: "browser_navigate", description: "Open a URL. Returns the page's snapshot.", brief: "Open a URL",
+		name: "browser_navigate", description: "Open a URL. Returns the page's snapshot.", brief: "Open a URL", pageless: true,
 		params: []param{text("url").needed()}, readOnly: true,
 		bind: does(func(ctx context.Context, f *family, args struct{ URL string }) *browser.Result {
 			return f.Session.Navigate(ctx, args.URL)
@@ -69,24 +69,24 @@ func pageTools() []definition {
 			return f.Session.Wait(ctx, browser.Wait{Text: args.Text, TextGone: args.TextGone, Target: args.Target, URL: args.URL, Time: wait})
 		}),
 	}, {
-		name: "browser_tabs", description: "List, open, close or select tabs", brief: "Manage tabs",
+		name: "browser_tabs", description: "List, open, close or select tabs", brief: "Manage tabs", pageless: true,
 		params: []param{oneOf("action", "list", "new", "close", "select").needed(), integer("index"), text("url"), text("isolatedContext").says(`only "default"`).seldom()}, readOnly: true,
 		bind: does(tabs),
 	}, {
-		name: "browser_resize", description: "Set the viewport's size", offer: toServers, readOnly: true,
+		name: "browser_resize", description: "Set the viewport's size", offer: toServers, readOnly: true, pageless: true,
 		params: []param{number("width").needed(), number("height").needed()},
 		bind: does(func(ctx context.Context, f *family, args struct{ Width, Height float64 }) *browser.Result {
 			return f.Session.Resize(ctx, int(args.Width), int(args.Height))
 		}),
 	}, {
-		name: "browser_emulate_media", description: "Emulate CSS media; null resets one", offer: toServers, readOnly: true,
+		name: "browser_emulate_media", description: "Emulate CSS media; null resets one", offer: toServers, readOnly: true, pageless: true,
 		params: []param{
 			oneOf("colorScheme", "light", "dark"), oneOf("reducedMotion", "reduce", "no-preference"), oneOf("forcedColors", "active", "none"),
 			oneOf("contrast", "more", "no-preference"), oneOf("media", "screen", "print"),
 		},
 		bind: does(emulateMedia),
 	}, {
-		name: "browser_close", description: "Close this session's tabs", offer: toServers, readOnly: true,
+		name: "browser_close", description: "Close this session's tabs", offer: toServers, readOnly: true, pageless: true,
 		bind: does(func(_ context.Context, f *family, _ none) *browser.Result {
 			f.Session.Close()
 			return &browser.Result{Outcome: browser.Changed, Action: "close", Detail: "the tabs are closed", Halt: true}
