@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/errand/errand/internal/llm/llmtest"
@@ -30,13 +31,13 @@ MANUAL_ADDR sets the address too.
 `
 
 func main() {
-	if err := run(os.Args[1:]); err != nil {
+	if err := run(os.Args[1:], os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "manual:", err)
 		os.Exit(1)
 	}
 }
 
-func run(args []string) error {
+func run(args []string, out io.Writer) error {
 	command := ""
 	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 		command, args = args[0], args[1:]
@@ -54,16 +55,16 @@ func run(args []string) error {
 	case "", "serve":
 		return serve(*addr, command == "", *full)
 	case "next":
-		return post(next, nil)
+		return showNext(out, next, false)
 	case "reply":
 		var text io.Reader = os.Stdin
 		if flags.NArg() > 0 {
 			text = strings.NewReader(strings.Join(flags.Args(), " "))
 		}
-		if err := post("http://"+*addr+"/reply", text); err != nil {
+		if _, err := post("http://"+*addr+"/reply", text); err != nil {
 			return err
 		}
-		return post(next, nil)
+		return showNext(out, next, true)
 	}
 	flags.Usage()
 	return fmt.Errorf("there is no command %q", command)
@@ -132,16 +133,34 @@ func converse(seat *llmtest.Seat, full bool) {
 	}
 }
 
-func post(url string, body io.Reader) error {
+var (
+	errNoServer = errors.New("start `manual serve` first")
+	errStopped  = errors.New("the server has stopped")
+)
+
+// showNext prints the next request. A server that goes away meanwhile, as when a script stops it after its run, is no failure.
+// wasServing says that it has just answered.
+func showNext(out io.Writer, url string, wasServing bool) error {
+	text, err := post(url, nil)
+	if errors.Is(err, errStopped) || wasServing && errors.Is(err, errNoServer) {
+		text, err = "=== no more requests: the server has stopped\n", nil
+	}
+	fmt.Fprint(out, text)
+	return err
+}
+
+func post(url string, body io.Reader) (string, error) {
 	response, err := http.Post(url, "text/plain", body)
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) {
+		return "", errStopped
+	}
 	if err != nil {
-		return fmt.Errorf("%w: start `manual serve` first", err)
+		return "", fmt.Errorf("%w: %w", err, errNoServer)
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	if response.StatusCode != http.StatusOK {
-		return errors.New(strings.TrimSpace(string(text)))
+		return "", errors.New(strings.TrimSpace(string(text)))
 	}
-	fmt.Print(string(text))
-	return err
+	return string(text), err
 }
