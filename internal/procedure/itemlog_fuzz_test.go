@@ -4,6 +4,8 @@ import (
 	"os"
 	"slices"
 	"testing"
+
+	"github.com/errand/errand/internal/advice"
 )
 
 // FuzzItemLog wants a log refused, or else each of its items in a state that a replay knows.
@@ -17,7 +19,7 @@ func FuzzItemLog(f *testing.F) {
 	f.Add([]byte(`{"loop":"/each1","key":"a","number":1,"state":"unsvre"}`)) // it must not count as done
 	f.Fuzz(func(t *testing.T, data []byte) {
 		log := newItemLog()
-		if log.load("items.jsonl", data, []string{"{{item.Name}}"}, false) != nil {
+		if log.load("items.jsonl", data, []string{"{{item.Name}}"}, false, advice.Terminal) != nil {
 			return
 		}
 		for _, entry := range log.all() {
