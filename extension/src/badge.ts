@@ -6,7 +6,7 @@ import { ignore } from './state';
 
 const PERIOD = 1000;
 /** A daemon that can't be reached this many times in a row has gone, and its turns with it. */
-const MOST_FAILURES = 3;
+const MAX_FAILURES = 3;
 
 let watched: Watched = {};
 let timer: ReturnType<typeof setTimeout> | undefined;
@@ -27,7 +27,7 @@ async function refresh(id: string): Promise<void> {
   if (watched[id] !== chat) return; // the panel has had a later word
   chat.failures = state ? 0 : chat.failures + 1;
   if (state === 'working' || state === 'asking' || state === 'blocked') chat.state = state;
-  else if (state || chat.failures >= MOST_FAILURES) Reflect.deleteProperty(watched, id);
+  else if (state || chat.failures >= MAX_FAILURES) Reflect.deleteProperty(watched, id);
 }
 
 async function paint(): Promise<void> {

@@ -27,24 +27,24 @@ const fits = (item: chrome.downloads.DownloadItem, { url }: Expected) => same(it
 
 /** Takes note of a download that a held tab has begun, or of a popup's address, which may turn out to be one. */
 export function expect(held: Held, url: string, frameId = held.target, name?: string): void {
-  const wish = { url, client: held.client, frameId, name };
-  const item = name === undefined ? undefined : [...unclaimed].findLast((item) => fits(item, wish));
-  if (item) claim(item, wish);
-  else remember(expected, wish, PAIRING_TIME);
+  const download = { url, client: held.client, frameId, name };
+  const item = name === undefined ? undefined : [...unclaimed].findLast((item) => fits(item, download));
+  if (item) claim(item, download);
+  else remember(expected, download, PAIRING_TIME);
 }
 
 export function onCreated(item: chrome.downloads.DownloadItem): void {
-  const wishes = [...expected].filter((wish) => fits(item, wish));
-  if (wishes[0]) claim(item, wishes[0]);
+  const matches = [...expected].filter((download) => fits(item, download));
+  if (matches[0]) claim(item, matches[0]);
   else if (Object.keys(state.held).length > 0) remember(unclaimed, item, PAIRING_TIME / 10);
 }
 
-function claim(item: chrome.downloads.DownloadItem, wish: Expected): void {
+function claim(item: chrome.downloads.DownloadItem, download: Expected): void {
   unclaimed.delete(item);
-  expected.delete(wish);
-  state.downloads[item.id] = { client: wish.client };
+  expected.delete(download);
+  state.downloads[item.id] = { client: download.client };
   void save();
-  emitEvent(wish.client, 'Browser.downloadWillBegin', { guid: String(item.id), frameId: wish.frameId, suggestedFilename: wish.name ?? '' });
+  emitEvent(download.client, 'Browser.downloadWillBegin', { guid: String(item.id), frameId: download.frameId, suggestedFilename: download.name ?? '' });
   void onChanged(item.id);
 }
 

@@ -21,8 +21,8 @@ export const arriving = new Set<number>();
 /** The tabs that the worker has heard of. Chrome lists a popup before it says who opened it. */
 const announced = new Set<number>();
 const listed = chrome.tabs.query({}).then((tabs) => tabs.forEach(({ id = NO_TAB }) => announced.add(id)));
-let line: Promise<unknown> = Promise.resolve();
-let standing = true; // a former worker may have left it up
+let queue: Promise<unknown> = Promise.resolve();
+let hasRules = true; // a former worker may have left some
 
 function isKnown(tabId: number): boolean {
   return announced.has(tabId) && !arriving.has(tabId) && !state.held[tabId]?.fresh;
@@ -54,14 +54,14 @@ async function rules(): Promise<Rule[]> {
 }
 
 /** Brings the rules up to date with the tabs and the guards. */
-export function mend(): Promise<void> {
-  const mended = line.then(async () => {
+export function updateRules(): Promise<void> {
+  const updated = queue.then(async () => {
     const addRules = await rules();
-    if (standing || addRules.length > 0) await chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds: [1, 2, 3], addRules });
-    standing = addRules.length > 0;
+    if (hasRules || addRules.length > 0) await chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds: [1, 2, 3], addRules });
+    hasRules = addRules.length > 0;
   });
-  line = mended.catch(ignore);
-  return mended;
+  queue = updated.catch(ignore);
+  return updated;
 }
 
 export function isGuarded(client: string): boolean {
@@ -69,12 +69,12 @@ export function isGuarded(client: string): boolean {
 }
 
 /** Extends the fence to a host that a client is about to load. */
-export async function cover(client: string, url?: string): Promise<void> {
+export async function addHost(client: string, url?: string): Promise<void> {
   const guard = state.guards[client];
   const host = hostOf(url);
   if (!guard || !host || guard.hosts.includes(host)) return;
   guard.hosts.push(host);
-  await Promise.all([save(), mend()]);
+  await Promise.all([save(), updateRules()]);
 }
 
 export function stopsWrites(client: string): boolean {
@@ -87,23 +87,23 @@ export async function sealTab(tabId: number): Promise<void> {
   await Promise.race([sealed, new Promise((resolve) => setTimeout(resolve, PARTING_TIME))]);
 }
 
-export function dismiss(client: string): void {
+export function removeGuard(client: string): void {
   const guard = state.guards[client];
   if (!guard) return;
   Reflect.deleteProperty(state.guards, client);
   lingering.add(guard);
-  setTimeout(() => lingering.delete(guard) && void mend(), PARTING_TIME);
+  setTimeout(() => lingering.delete(guard) && void updateRules(), PARTING_TIME);
 }
 
 /** Takes note of a page that was stopped. One of the person's own was caught only because its tab was too new to be known. */
 export async function onStopped(tabId: number, isNew: boolean): Promise<void> {
-  if (!standing || !isNew) return;
+  if (!hasRules || !isNew) return;
   stopped.add(tabId);
   if (isKnown(tabId)) await admit(tabId);
 }
 
 /** Takes note of a new tab, once the event that would name its opener has had time to come. */
-export async function welcome(tabId: number): Promise<void> {
+export async function onTabCreated(tabId: number): Promise<void> {
   await chrome.tabs.get(tabId);
   announced.add(tabId);
   if (isKnown(tabId)) await admit(tabId);
@@ -111,7 +111,7 @@ export async function welcome(tabId: number): Promise<void> {
 
 /** Lets a tab through that the engine now guards, or that is the person's. */
 export async function admit(tabId: number): Promise<void> {
-  await mend();
+  await updateRules();
   if (!stopped.delete(tabId)) return;
   await (state.held[tabId] ? chrome.debugger.sendCommand({ tabId }, 'Page.reload') : chrome.tabs.reload(tabId)).catch(ignore);
 }

@@ -3,12 +3,12 @@
 import { ignore, state } from './state';
 
 const TITLE = 'errand';
-let line: Promise<unknown> = Promise.resolve();
+let queue: Promise<unknown> = Promise.resolve();
 
 /** Puts a tab in its window's group, and gives that. Pinned tabs and popup windows can have none. */
 export function mark(tab: chrome.tabs.Tab, tabId: number): Promise<number | undefined> {
   // One at a time, or two new tabs would each make a group.
-  const marked = line.then(async () => {
+  const marked = queue.then(async () => {
     if (tab.pinned) return undefined;
     const [existing] = await chrome.tabGroups.query({ windowId: tab.windowId, title: TITLE });
     if (existing) return chrome.tabs.group({ tabIds: tabId, groupId: existing.id });
@@ -16,7 +16,7 @@ export function mark(tab: chrome.tabs.Tab, tabId: number): Promise<number | unde
     await chrome.tabGroups.update(group, { title: TITLE, color: 'cyan' });
     return group;
   }).catch(ignore);
-  line = marked;
+  queue = marked;
   return marked;
 }
 

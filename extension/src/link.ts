@@ -7,8 +7,8 @@ const HOST = 'dev.errand.bridge';
 const PROTOCOL = 1;
 /** Characters to a part, which even when escaped stay under the 64 MiB that Chrome lets an extension send. */
 const PART = 8 << 20;
-const LONGEST_PAUSE = 5000;
-const MOST_FAILURES = 12;
+const MAX_PAUSE = 5000;
+const MAX_FAILURES = 12;
 
 export interface Call {
   id: number;
@@ -63,7 +63,7 @@ let received = 0;
 let sent = 0;
 /** What the daemon has not acknowledged. It is sent again through the next host. */
 let outbox: Output[] = [];
-let line: Promise<unknown> = Promise.resolve();
+let queue: Promise<unknown> = Promise.resolve();
 
 export function start(given: Handlers): void {
   handlers = given;
@@ -86,13 +86,13 @@ export function connect(expectWork = false): void {
     void chrome.runtime.lastError; // `errand extension status` and the panel explain a missing host
     if (port !== opened) return;
     port = undefined;
-    if ((!wanted && Object.keys(state.held).length === 0) || ++failures > MOST_FAILURES) return rest();
-    setTimeout(connect, failures === 1 ? 0 : Math.min(LONGEST_PAUSE, 10 * 2 ** failures));
+    if ((!wanted && Object.keys(state.held).length === 0) || ++failures > MAX_FAILURES) return disconnect();
+    setTimeout(connect, failures === 1 ? 0 : Math.min(MAX_PAUSE, 10 * 2 ** failures));
   });
   opened.postMessage({ hello: { protocol: PROTOCOL, browser: state.browser, life, instance: state.instance, received, front: expectWork } });
 }
 
-function rest(): void {
+function disconnect(): void {
   port?.disconnect();
   port = undefined;
   wanted = false;
@@ -100,7 +100,7 @@ function rest(): void {
   outbox = [];
   void chrome.alarms.clear('resume');
   handlers.keepOnly([]);
-  if (Date.now() - askedAt < LONGEST_PAUSE) connect(true);
+  if (Date.now() - askedAt < MAX_PAUSE) connect(true);
 }
 
 function receive(frame: Frame): void {
@@ -110,13 +110,13 @@ function receive(frame: Frame): void {
     frame = JSON.parse(parts) as Frame;
     parts = '';
   }
-  if (frame.idle) return rest();
+  if (frame.idle) return disconnect();
   const { ack, clients, commands } = frame;
   if (ack) outbox = outbox.filter((output) => output.n > ack);
   if (frame.instance) welcome(frame.instance);
   if (commands) {
     const last = (received = commands.at(-1)?.n ?? received);
-    line = line.then(async () => {
+    queue = queue.then(async () => {
       if (frame.once) {
         progress.started = last;
         await saveProgress();
@@ -124,7 +124,7 @@ function receive(frame: Frame): void {
       commands.forEach(handlers.run);
     });
   }
-  if (clients) line = line.then(() => handlers.keepOnly(clients));
+  if (clients) queue = queue.then(() => handlers.keepOnly(clients));
 }
 
 function welcome(instance: string): void {

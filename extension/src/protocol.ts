@@ -51,7 +51,7 @@ async function perform(client: string, { sessionId, method, params = {} }: Call)
   if (method.startsWith('Fetch.') && fence.isGuarded(client)) {
     const requestId = String(params['requestId']);
     const url = paused.documentUrl(tabId, requestId);
-    if (url && method === 'Fetch.continueRequest') await fence.cover(client, url);
+    if (url && method === 'Fetch.continueRequest') await fence.addHost(client, url);
     paused.onCommand(tabId, requestId, params['url']);
   }
   const reply = chrome.debugger.sendCommand({ tabId, sessionId: inner }, method, params);

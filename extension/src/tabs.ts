@@ -22,7 +22,7 @@ async function attach(client: string, tabId: number, given: boolean, popup?: { o
     held.target = targetInfo.targetId;
     if (given) held.formerGroup = state.offered[tabId]?.formerGroup ?? (await ownGroup(tab));
     Reflect.deleteProperty(state.offered, tabId);
-    if (given) await fence.cover(client, tab.url);
+    if (given) await fence.addHost(client, tab.url);
     void mark(tab, tabId).then((group) => {
       held.group = group;
       return state.held[tabId] === held ? save() : unmark(tabId, held.formerGroup);
@@ -90,7 +90,7 @@ async function withdraw(tabId: number): Promise<void> {
 /** Attaches to a tab that a held one has opened. */
 export async function adopt(tabId: number, opener: Held, url: string): Promise<void> {
   fence.arriving.add(tabId);
-  void fence.mend();
+  void fence.updateRules();
   await attach(opener.client, tabId, false, { openerId: opener.target, url: url || 'about:blank' }).catch(ignore); // a download's tab has gone by now
   fence.arriving.delete(tabId);
 }
@@ -140,7 +140,7 @@ export async function keepOnly(clients: string[]): Promise<void> {
   for (const client of known) {
     if (clients.includes(client)) continue;
     await Promise.all(tabsOf(client).map(close));
-    fence.dismiss(client);
+    fence.removeGuard(client);
     await save();
   }
 }

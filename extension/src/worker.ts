@@ -27,7 +27,7 @@ const ready = loaded.then(() => {
     },
   });
   link.connect();
-  void fence.mend();
+  void fence.updateRules();
   void badge.poll();
 });
 
@@ -103,13 +103,13 @@ chrome.tabs.onCreated.addListener(
   whenReady(({ id = -1 }) => {
     newTabs.add(id);
     setTimeout(() => newTabs.delete(id), NEW_TAB_TIME);
-    return fence.welcome(id).catch(ignore);
+    return fence.onTabCreated(id).catch(ignore);
   }),
 );
 chrome.tabs.onUpdated.addListener(
   whenReady((tabId, change) => {
     if (change.groupId !== undefined) void tabs.onRegrouped(tabId);
-    if (change.url) void fence.mend();
+    if (change.url) void fence.updateRules();
   }),
 );
 chrome.tabs.onActivated.addListener(whenReady(noticeLeaving));

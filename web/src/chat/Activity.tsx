@@ -6,7 +6,7 @@ import type { Turn } from './turns';
 
 type Event = Api['Event'];
 
-const doings: Record<string, string> = {
+const progressLabels: Record<string, string> = {
   browser: 'Working in the browser',
   browser_navigate: 'Opening a page',
   browser_snapshot: 'Looking at the page',
@@ -33,14 +33,25 @@ export function stepDetail(step: { text?: string; detail?: string; outcome?: str
   return (step.detail ?? '').replace(step.text ? `: ${step.text}` : '', '');
 }
 
+/** A model may finish by saying that it has not done the task. That call works, but it deserves no tick. */
+export const gaveUpName = 'End without having done the task';
+
+export function StepMark({ failed, doubtful }: { failed?: boolean; doubtful: boolean }) {
+  return (
+    <span class={failed ? 'bad' : doubtful ? 'warn' : 'good'}>
+      <Icon name={failed ? 'close' : doubtful ? 'alert' : 'check'} />
+    </span>
+  );
+}
+
 function decisionOf({ answer, subject = '', detail }: Event): string {
   return answer ? `${decisions[answer]}: ${subject.replace(/^(tool|write):/, '')}` : `Approval withdrawn, since ${detail ?? ''}`;
 }
 
-function Line({ event, over, asking }: { event: Event; over: boolean; asking: boolean }) {
+function Line({ event, over, asking, gaveUp }: { event: Event; over: boolean; asking: boolean; gaveUp: boolean }) {
   switch (event.kind) {
     case 'call': {
-      const doing = asking && event.tool !== 'browser' ? 'Waiting for your answer' : (doings[event.tool ?? ''] ?? stepName('', event.tool));
+      const doing = asking && event.tool !== 'browser' ? 'Waiting for your answer' : (progressLabels[event.tool ?? ''] ?? stepName('', event.tool));
       return (
         <>
           {over ? <Icon name="stop" /> : <Spinner />}
@@ -51,11 +62,9 @@ function Line({ event, over, asking }: { event: Event; over: boolean; asking: bo
     case 'result':
       return (
         <>
-          <span class={event.failed ? 'bad' : event.outcome === 'unchanged' ? 'warn' : 'good'}>
-            <Icon name={event.failed ? 'close' : event.outcome === 'unchanged' ? 'alert' : 'check'} />
-          </span>
+          <StepMark failed={event.failed} doubtful={gaveUp || event.outcome === 'unchanged'} />
           <span class="grow">
-            {stepName(event.text, event.tool)}
+            {gaveUp ? gaveUpName : stepName(event.text, event.tool)}
             {(event.failed || event.outcome === 'unchanged') && <small>{sentence(stepDetail(event).replace(`${event.outcome ?? ''}: `, ''))}</small>}
           </span>
           {(event.duration_ms ?? 0) >= 1000 && <small>{duration(event.duration_ms ?? 0)}</small>}
@@ -92,11 +101,13 @@ export function Activity({ turn }: { turn: Turn }) {
   if (!activity.length && !thinking) return null;
   const steps = activity.filter((event) => event.kind === 'result' || event.kind === 'call').length;
   const failed = activity.filter((event) => event.failed).length;
+  const lastStep = activity.findLast((event) => event.kind === 'result');
+  const gaveUp = lastStep?.tool === 'finish' && !lastStep.failed && end !== undefined && end.result?.status !== 'done';
   const list = (
     <ol class="steps">
       {activity.map((event, i) => (
         <li key={i} class={event.parent ? 'nested' : undefined}>
-          <Line event={event} over={Boolean(end)} asking={turn.approvals.length > 0} />
+          <Line event={event} over={Boolean(end)} asking={turn.approvals.length > 0} gaveUp={gaveUp && event === lastStep} />
         </li>
       ))}
       {thinking && (

@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Button } from '../ui/controls';
+import { Button } from '../ui/Button';
 import { sentence } from '../ui/format';
 import { useAction, useArmed } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
@@ -56,7 +56,7 @@ function Write({ request, cause, objection }: { request: Api['WritesShown']; cau
 }
 
 /** The middle of a card. It says so if it has no room for all, since a scroll bar may not be drawn. */
-function Asked({ children }: { children: ComponentChildren }) {
+function ScrollingBody({ children }: { children: ComponentChildren }) {
   const box = useRef<HTMLDivElement>(null);
   const [more, setMore] = useState(false);
   const measure = () => {
@@ -94,9 +94,9 @@ export function Approval({ conversation, question }: { conversation: string; que
         <Icon name="shield" />
         <span role="alert">{title}</span>
       </h2>
-      <Asked>
+      <ScrollingBody>
         {intent ? <Action intent={intent} /> : request ? <Write request={request} cause={question.title} objection={objection} /> : <pre>{question.text}</pre>}
-      </Asked>
+      </ScrollingBody>
       <Problem error={deciding.error} />
       <div class="answers">
         <Button kind="primary" disabled={disabled} onClick={answer('once')}>

@@ -7,7 +7,7 @@ import { type MenuItem, useMenu } from '../compose/menu';
 import { ModelPicker } from '../compose/ModelPicker';
 import { useShortcuts } from '../compose/shortcuts';
 import type { Replay } from '../procedures/ReplayDialog';
-import { Button } from '../ui/controls';
+import { Button } from '../ui/Button';
 import type { Action } from '../ui/hooks';
 import { Problem } from '../ui/states';
 import { type Conversation, stop } from './turns';

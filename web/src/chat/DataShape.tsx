@@ -1,7 +1,9 @@
 import { useState } from 'preact/hooks';
-import { Button, Choice, Dialog, Field, Form } from '../ui/controls';
+import { Button } from '../ui/Button';
+import { Dialog } from '../ui/dialogs';
 import { useDraft } from '../ui/drafts';
 import { count } from '../ui/format';
+import { Choice, Field, Form } from '../ui/forms';
 
 interface Column {
   name: string;

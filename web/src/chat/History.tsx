@@ -1,13 +1,14 @@
 import { useEffect, useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Delete } from '../ui/controls';
+import { Badge } from '../ui/badges';
+import { Delete } from '../ui/dialogs';
 import { ago } from '../ui/format';
-import { useLoad } from '../ui/hooks';
-import { Badge, Empty, Loaded, Problem } from '../ui/states';
+import { useDebounced, useLoad } from '../ui/hooks';
+import { Empty, Loaded, Problem } from '../ui/states';
 import { remove, useChanges } from './turns';
 
-const most = 200;
+const maxShown = 200;
 
 export function useHistory() {
   const changes = useChanges();
@@ -20,11 +21,7 @@ export function useHistory() {
 
 /** The conversations with a message that has the words, by their ids, once typing has paused. */
 function useMatches(search: string) {
-  const [settled, settle] = useState(search);
-  useEffect(() => {
-    const timer = setTimeout(() => settle(search), 150);
-    return () => clearTimeout(timer);
-  }, [search]);
+  const settled = useDebounced(search, 150);
   const load = useLoad(async () => (settled ? api.get<Api['Conversation'][]>(at`/v1/conversations?search=${settled}`) : []), [settled]);
   const excerpts = new Map(load.data?.map(({ id, match }) => [id, match]));
   return { excerpts, error: load.error, pending: settled !== search || !(load.data ?? load.error) };
@@ -45,7 +42,7 @@ export function History({ onOpen, onDeleted }: { onOpen: (id: string) => void; o
             <Problem error={error} />
             {found.length > 0 && (
               <ul class="list">
-                {found.slice(0, most).map(({ id, title, updated, state }) => (
+                {found.slice(0, maxShown).map(({ id, title, updated, state }) => (
                   <li key={id}>
                     <div class="grow">
                       <button type="button" class="title clip" onClick={() => onOpen(id)}>
@@ -60,7 +57,7 @@ export function History({ onOpen, onDeleted }: { onOpen: (id: string) => void; o
                 ))}
               </ul>
             )}
-            <small role="status">{!found.length ? (pending ? 'Searching…' : 'Nothing matches.') : found.length > most && `These are the latest ${most}; search for older ones.`}</small>
+            <small role="status">{!found.length ? (pending ? 'Searching…' : 'Nothing matches.') : found.length > maxShown && `These are the latest ${maxShown}; search for older ones.`}</small>
           </>
         );
       }}

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { at, request } from '../api/client';
 import type { Api } from '../api/types';
-import { Button } from '../ui/controls';
+import { Button } from '../ui/Button';
 import { count, fileSize } from '../ui/format';
 import { useAction } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
@@ -114,20 +114,5 @@ export function Output({ run, of: { data, list, files } }: { run: string; of: Pi
       )}
       <Problem error={saving.error} />
     </>
-  );
-}
-
-/** A long job's plan, and how far it has got. */
-export function Plan({ plan: { text, done, total } }: { plan: Api['AgentPlan'] }) {
-  return (
-    <div class="plan stack" role="group" aria-label="Plan">
-      {total > 0 && (
-        <div class="row">
-          <progress class="grow" aria-label="Progress" value={done} max={total} />
-          <small>{`${done} of ${total}`}</small>
-        </div>
-      )}
-      {text && <p class="muted">{text}</p>}
-    </div>
   );
 }

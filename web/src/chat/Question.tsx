@@ -1,7 +1,8 @@
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Button, Field } from '../ui/controls';
+import { Button } from '../ui/Button';
 import { useDraft } from '../ui/drafts';
+import { Field } from '../ui/forms';
 import { useAction, useArmed } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Problem } from '../ui/states';

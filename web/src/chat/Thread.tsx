@@ -3,8 +3,9 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import { count } from '../ui/format';
 import { Icon } from '../ui/Icon';
 import { Empty, Loading, Warning } from '../ui/states';
+import type { Host } from './host';
 import { type Conversation, type Turn, writesOf } from './turns';
-import { type Host, TurnView } from './TurnView';
+import { TurnView } from './TurnView';
 
 /** A turn that an edit or a retry has replaced. It is folded away, but what it sent is still true, so that shows. */
 function Replaced({ turn, children }: { turn: Turn; children: ComponentChildren }) {

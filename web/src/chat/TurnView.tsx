@@ -2,33 +2,23 @@ import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
 import { SaveProcedure } from '../procedures/SaveProcedure';
-import { Button } from '../ui/controls';
+import { Badge, QuotesCheckedBadge, StatusBadge, VerifiedBadge } from '../ui/badges';
+import { Button } from '../ui/Button';
 import { dollars, duration, hostOf } from '../ui/format';
 import { useAction } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
-import { Badge, Problem, QuotesCheckedBadge, StatusBadge, VerifiedBadge, Warning, Warnings, Words } from '../ui/states';
+import { MessageText, Problem, Warning, Warnings } from '../ui/states';
 import { Activity } from './Activity';
 import { Approval } from './Approval';
+import { canResend, type Host, resend } from './host';
 import { Markdown } from './Markdown';
-import { Output, Plan } from './Output';
+import { Output } from './Output';
+import { Plan } from './Plan';
 import { Question } from './Question';
 import { Criteria, Receipt } from './Receipt';
-import { Said } from './Said';
-import { canResend, resend, type Turn, writesOf } from './turns';
-
-export type Source = Pick<Api['AskCitation'], 'quote' | 'url' | 'page' | 'time'>;
-
-/** What the console and the panel each do in their own way. */
-export interface Host {
-  showSource: (source: Source) => unknown;
-  showRun: (id: string) => unknown;
-  /** Takes a task up again after the person has done their part. */
-  goOn: (turn: Turn) => unknown;
-  /** Sends an edit or a retry. `more` has what the server needs to know of it; the host adds the page, the tab and the files. */
-  resend?: (turn: Turn, text: string, more: Partial<Api['Message']>) => Promise<unknown>;
-  /** Shows the conversation's browser. It is set only while there is one that the person can take over. */
-  showBrowser?: () => void;
-}
+import type { Source } from './source';
+import { type Turn, writesOf } from './turns';
+import { UserMessage } from './UserMessage';
 
 function Quote({ source, mark, place, host }: { source: Source; mark?: number; place: string; host: Host }) {
   return (
@@ -123,7 +113,7 @@ function Ending({ conversation, turn, end, result, latest, host }: Props & { end
       )}
       <Receipt of={{ ...result, writes: writesOf(turn) }} />
       <Warnings texts={result.warnings} />
-      {result.reason && !stopped && (result.status === 'failed' ? <Problem error={result.reason} /> : <Warning><Words text={result.reason} /></Warning>)}
+      {result.reason && !stopped && (result.status === 'failed' ? <Problem error={result.reason} /> : <Warning><MessageText text={result.reason} /></Warning>)}
       {latest && end.awaits_hand_back && host.showBrowser && <TakeOver conversation={conversation} onTaken={host.showBrowser} />}
       {offersSaving && (
         <div class="offer row">
@@ -165,7 +155,7 @@ export function TurnView(props: Props) {
   };
   return (
     <article class="turn stack" aria-busy={!end}>
-      <Said {...props} />
+      <UserMessage {...props} />
       <Activity turn={turn} />
       {turn.plan && end?.result?.status !== 'done' && <Plan plan={turn.plan} />}
       {!end && turn.criteria && <Criteria criteria={turn.criteria} working />}

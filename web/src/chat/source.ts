@@ -1,5 +1,7 @@
+import type { Api } from '../api/types';
 import { webAddress } from '../ui/format';
-import type { Source } from './TurnView';
+
+export type Source = Pick<Api['AskCitation'], 'quote' | 'url' | 'page' | 'time'>;
 
 export function secondsOf(time: string): number {
   return time.split(':').reduce((sum, part) => sum * 60 + Number(part), 0);

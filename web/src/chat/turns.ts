@@ -3,7 +3,6 @@ import { api, at } from '../api/client';
 import { type Connection, follow } from '../api/events';
 import type { Api } from '../api/types';
 import { forgetChat } from '../compose/draft';
-import type { Host } from './TurnView';
 
 type Event = Api['Event'];
 
@@ -150,15 +149,4 @@ const goOn = 'Go on with this, from where it stands: ';
 
 export function goOnWith({ message: { text = '', schema, model } }: Turn) {
   return { mode: 'task' as const, text: text.startsWith(goOn) ? text : goOn + text, schema, model };
-}
-
-/** A replay's values are not kept, so it is begun anew from its procedure. */
-export function canResend(host: Host, turn: Turn): boolean {
-  return Boolean(host.resend) && !turn.replaced && turn.message.mode !== 'replay';
-}
-
-/** Sends a turn's message again, in place of that turn and all that followed it. */
-export async function resend(host: Host, turn: Turn, text = turn.message.text ?? '') {
-  const { mode, schema, model } = turn.message;
-  await host.resend?.(turn, text, { mode, schema, model, replaces: turn.number });
 }

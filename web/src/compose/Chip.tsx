@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { Button } from '../ui/controls';
+import { Button } from '../ui/Button';
 import { Icon, type IconName } from '../ui/Icon';
 import { Spinner } from '../ui/states';
 

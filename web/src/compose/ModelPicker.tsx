@@ -1,8 +1,9 @@
 import { useState } from 'preact/hooks';
 import { api } from '../api/client';
 import type { Api } from '../api/types';
-import { Dialog, Field, Form } from '../ui/controls';
+import { Dialog } from '../ui/dialogs';
 import { useSharedDraft } from '../ui/drafts';
+import { Field, Form } from '../ui/forms';
 import { useLoad } from '../ui/hooks';
 
 const maxRemembered = 5;

@@ -1,8 +1,10 @@
 import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Button, Delete, Dialog, Field, Form } from '../ui/controls';
+import { Button } from '../ui/Button';
+import { Delete, Dialog } from '../ui/dialogs';
 import { useDraft } from '../ui/drafts';
+import { Field, Form } from '../ui/forms';
 import { useLoad } from '../ui/hooks';
 import { Loaded } from '../ui/states';
 

@@ -2,7 +2,7 @@ import { useRef, useState } from 'preact/hooks';
 import { api, ApiError, messageOf } from '../api/client';
 import type { Api } from '../api/types';
 import type { Conversation } from '../chat/turns';
-import { Button } from '../ui/controls';
+import { Button } from '../ui/Button';
 import { base64Of, takeFiles } from '../ui/files';
 import { fileSize } from '../ui/format';
 import { Icon } from '../ui/Icon';

@@ -3,19 +3,21 @@ import { at } from '../api/client';
 import { Composer, type Extras, Suggestions } from '../chat/Composer';
 import { DataShape, useDataShape } from '../chat/DataShape';
 import { History } from '../chat/History';
+import type { Host } from '../chat/host';
 import { linkTo } from '../chat/source';
 import { Thread } from '../chat/Thread';
 import { goOnWith, send, useConversation } from '../chat/turns';
-import type { Host } from '../chat/TurnView';
 import { chatKey, modelFor } from '../compose/draft';
 import { useBrowsers } from '../live/BrowsersPage';
 import { LiveView } from '../live/LiveView';
 import { NeedsModel } from '../settings/ModelForm';
-import { Button, Choice } from '../ui/controls';
+import { Button } from '../ui/Button';
 import { changeDraft, useSharedDraft } from '../ui/drafts';
+import { Choice } from '../ui/forms';
 import { useAction } from '../ui/hooks';
 import { Page, useTitle } from '../ui/layout';
 import { Empty } from '../ui/states';
+import { replay } from './replay';
 import { go } from './route';
 
 type Mode = 'task' | 'chat';
@@ -52,7 +54,6 @@ function Chat({ id }: { id?: string }) {
     go(at`#/chat/${sentTo}`);
     return sentTo;
   };
-  const replay = async (text: string, values: Record<string, string>) => go(at`#/chat/${await send(undefined, { mode: 'replay', text, values })}`);
   const model = modelFor(conversation);
   const host: Host = {
     showSource: (source) => linkTo(source) && open(linkTo(source), '_blank', 'noopener'),

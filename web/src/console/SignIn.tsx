@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { Field, Form } from '../ui/controls';
+import { Field, Form } from '../ui/forms';
 import { Logo } from '../ui/Icon';
 import { Warning } from '../ui/states';
 

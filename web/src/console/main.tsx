@@ -1,6 +1,6 @@
 import { render } from 'preact';
 import { api, ApiError, connect } from '../api/client';
-import { FieldError } from '../ui/controls';
+import { FieldError } from '../ui/forms';
 import { followTheme } from '../ui/theme';
 import { Shell } from './Shell';
 import { SignIn } from './SignIn';

@@ -1,4 +1,4 @@
-import { useState } from 'preact/hooks';
+import { useChartCursor } from '../ui/chartCursor';
 
 export interface Column {
   /** When it begins, for the axis. */
@@ -22,19 +22,14 @@ const sum = (values: number[]) => values.reduce((total, value) => total + value,
 
 /** Stacked columns over time. Pointing at one, or the arrow keys, read out its figures. */
 export function Chart({ title, series, columns, format, target }: ChartProps) {
-  const [chosen, choose] = useState<number>();
   const highest = Math.max(...columns.map((column) => sum(column.parts)));
   // A target far above the data would flatten it.
   const line = target !== undefined && target <= highest * 3 ? target : undefined;
   const top = Math.max(highest, line ?? 0) || 1;
   const y = (value: number) => 100 - (100 * value) / top;
-  const last = columns.length - 1;
-  const shown = columns[chosen ?? last];
+  const { index, chosen, choose, sliderProps } = useChartCursor(columns.length);
+  const shown = columns[index];
   const reading = shown ? `${shown.label}: ${shown.reading}` : '';
-  const step = (event: KeyboardEvent) => {
-    const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (by) choose(Math.min(last, Math.max(0, (chosen ?? last) + by)));
-  };
   return (
     <figure class="card chart">
       <figcaption class="row spread">
@@ -52,8 +47,7 @@ export function Chart({ title, series, columns, format, target }: ChartProps) {
         <span>{highest > 0 && format(top)}</span>
         <span>{chosen !== undefined && reading}</span>
       </small>
-      <div role="slider" tabIndex={0} aria-label={title} aria-valuemin={0} aria-valuemax={last} aria-valuenow={chosen ?? last} aria-valuetext={reading}
-        onKeyDown={step} onBlur={() => choose(undefined)} onPointerLeave={() => choose(undefined)}>
+      <div {...sliderProps} aria-label={title} aria-valuetext={reading}>
         <svg viewBox={`0 0 ${columns.length} 100`} preserveAspectRatio="none" aria-hidden="true">
           {columns.map(({ parts }, i) => (
             <g key={i} onPointerEnter={() => choose(i)}>

@@ -1,14 +1,15 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
-import { Button } from '../ui/controls';
+import { Badge } from '../ui/badges';
+import { Button } from '../ui/Button';
 import { ago, count } from '../ui/format';
 import { useLoad } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Page, Stats } from '../ui/layout';
-import { Badge, Empty, Loaded, Warning, Words } from '../ui/states';
+import { Empty, Loaded, MessageText, Warning } from '../ui/states';
 import { NewTask } from './NewTask';
-import { Post, TaskAction } from './Post';
+import { PostButton, TaskAction } from './PostButton';
 import { Schedules } from './Schedules';
 import { Slots } from './Slots';
 import { TaskList } from './TaskList';
@@ -62,7 +63,7 @@ function Tasks({ title, tasks, total = 0, action, children }: TasksProps) {
   );
 }
 
-function Day({ now, reload }: { now: Overview; reload: () => void }) {
+function Summary({ now, reload }: { now: Overview; reload: () => void }) {
   const [version, setVersion] = useState(0);
   const changed = () => {
     reload();
@@ -77,12 +78,12 @@ function Day({ now, reload }: { now: Overview; reload: () => void }) {
           <span>
             <b>{halt.site}</b> is halted: {halt.reason}
           </span>
-          <Post path={at`/v1/fleet/sites/${halt.site}/resume`} label={`Resume ${halt.site}`} onDone={changed}>
+          <PostButton path={at`/v1/fleet/sites/${halt.site}/resume`} label={`Resume ${halt.site}`} onDone={changed}>
             Resume
-          </Post>
+          </PostButton>
         </div>
       ))}
-      {now.outbox.map((pile) => pile.error && <Warning key={pile.destination}>{`${count(pile.waiting, 'message')} to ${pile.destination} can’t be delivered yet: ${pile.error}`}</Warning>)}
+      {now.outbox.map((undelivered) => undelivered.error && <Warning key={undelivered.destination}>{`${count(undelivered.waiting, 'message')} to ${undelivered.destination} can’t be delivered yet: ${undelivered.error}`}</Warning>)}
       {idle ? (
         <Empty icon="fleet" title="No tasks yet">
           Choose “New task” to queue one, now or on a schedule.
@@ -111,7 +112,7 @@ function Day({ now, reload }: { now: Overview; reload: () => void }) {
         title="Failures"
         tasks={now.failures}
         total={now.unacknowledged}
-        action={<Post path="/v1/fleet/acknowledge" body={{ until: now.failures[0]?.at }} onDone={changed}>Acknowledge all</Post>}
+        action={<PostButton path="/v1/fleet/acknowledge" body={{ until: now.failures[0]?.at }} onDone={changed}>Acknowledge all</PostButton>}
       >
         {(task) => (
           <>
@@ -135,7 +136,7 @@ function Day({ now, reload }: { now: Overview; reload: () => void }) {
             {now.alerts.map((alert) => (
               <li key={alert.id}>
                 <div>
-                  <Words text={alert.text} />
+                  <MessageText text={alert.text} />
                   <small>{ago(alert.at)}</small>
                 </div>
               </li>
@@ -149,7 +150,7 @@ function Day({ now, reload }: { now: Overview; reload: () => void }) {
 
 function Dashboard() {
   const overview = useLoad(() => api.get<Overview>('/v1/fleet/overview'), [], 3000);
-  return <Loaded load={overview}>{(now) => <Day now={now} reload={overview.reload} />}</Loaded>;
+  return <Loaded load={overview}>{(now) => <Summary now={now} reload={overview.reload} />}</Loaded>;
 }
 
 const sections = [

@@ -1,4 +1,4 @@
-import { Field, FieldError } from '../ui/controls';
+import { Field, FieldError } from '../ui/forms';
 
 /** How often a task is added, as the form has it. */
 export interface Repeat {

@@ -1,12 +1,12 @@
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Delete } from '../ui/controls';
+import { Delete } from '../ui/dialogs';
+import { moment } from '../ui/format';
 import { useLoad } from '../ui/hooks';
-import { Card } from '../ui/layout';
+import { Card, Facts } from '../ui/layout';
 import { Empty, Loaded } from '../ui/states';
-import { Facts, variableLines } from './Facts';
+import { variableLines } from './format';
 import { describeCron } from './Repeat';
-import { moment } from './time';
 import { workOf } from './types';
 
 type Schedule = Api['FleetSchedule'];

@@ -1,14 +1,15 @@
 import { api, at } from '../api/client';
 import { go } from '../console/route';
-import { Button } from '../ui/controls';
+import { Badge, type Tone } from '../ui/badges';
+import { Button } from '../ui/Button';
 import { useAction } from '../ui/hooks';
-import { Badge, Problem, type Tone, Warning, Words } from '../ui/states';
+import { MessageText, Problem, Warning } from '../ui/states';
 import type { Login, Slot } from './types';
 
 /** A large fleet shows those that need a person, and then as many as fit. */
-const mostShown = 24;
+const maxShown = 24;
 
-const doing: Record<Slot['state'], [Tone, string]> = {
+const states: Record<Slot['state'], [Tone, string]> = {
   cold: ['plain', 'Not started'],
   idle: ['plain', 'Idle'],
   busy: ['info', 'Busy'],
@@ -21,7 +22,7 @@ const troubled = (slot: Slot) => slot.state === 'broken' || slot.logins.some((lo
 
 function SlotCard({ slot }: { slot: Slot }) {
   const work = useAction();
-  const [tone, text] = doing[slot.state];
+  const [tone, text] = states[slot.state];
   const signIn = (login: Login) =>
     work.run(async () => {
       const browser = await api.post<{ name: string }>('/v1/fleet/sign-in', { slot: slot.name, login: login.name });
@@ -59,18 +60,18 @@ export function Slots({ slots }: { slots: Slot[] }) {
       <h2>Slots</h2>
       {slots.length === 0 ? (
         <Warning>
-          <Words text="No worker is running, so tasks wait. `errand serve` starts one." />
+          <MessageText text="No worker is running, so tasks wait. `errand serve` starts one." />
         </Warning>
       ) : (
         <ul class="slots">
-          {ordered.slice(0, mostShown).map((slot) => (
+          {ordered.slice(0, maxShown).map((slot) => (
             <SlotCard key={slot.name} slot={slot} />
           ))}
         </ul>
       )}
-      {slots.length > mostShown && (
+      {slots.length > maxShown && (
         <p class="muted">
-          <Words text={`${slots.length - mostShown} more are listed by \`errand fleet status\`.`} />
+          <MessageText text={`${slots.length - maxShown} more are listed by \`errand fleet status\`.`} />
         </p>
       )}
     </section>

@@ -1,10 +1,12 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
-import { Button, Field } from '../ui/controls';
+import { Badge } from '../ui/badges';
+import { Button } from '../ui/Button';
 import { ago, count } from '../ui/format';
-import { useLoad } from '../ui/hooks';
-import { Badge, Loaded } from '../ui/states';
-import { TaskAction } from './Post';
+import { Field } from '../ui/forms';
+import { useDebounced, useLoad } from '../ui/hooks';
+import { Loaded } from '../ui/states';
+import { TaskAction } from './PostButton';
 import { canCancel, canRetry, states, type Task, verdictOf, workOf } from './types';
 
 const pageSize = 50;
@@ -39,7 +41,7 @@ function Row({ task, onChange }: { task: Task; onChange: () => void }) {
 }
 
 /** The tasks that fit, newest first and a page at a time. */
-export function Found({ find = '', state = '', parent = 0 }: { find?: string; state?: string; parent?: number }) {
+export function MatchingTasks({ find = '', state = '', parent = 0 }: { find?: string; state?: string; parent?: number }) {
   // The id before which each page so far began.
   const [pages, setPages] = useState<number[]>([]);
   const before = pages.at(-1) ?? 0;
@@ -70,20 +72,16 @@ export function Found({ find = '', state = '', parent = 0 }: { find?: string; st
 
 export function TaskList() {
   const [typed, setTyped] = useState(kept.find);
-  const [find, setFind] = useState(kept.find);
+  const find = useDebounced(typed.slice(0, 200), 250);
   const [state, setState] = useState(kept.state);
   Object.assign(kept, { find: typed, state });
-  useEffect(() => {
-    const timer = setTimeout(() => setFind(typed.slice(0, 200)), 250);
-    return () => clearTimeout(timer);
-  }, [typed]);
   return (
     <>
       <div class="columns" role="search">
         <Field label="Find" value={typed} onInput={setTyped} placeholder="Number, key, address or other words" />
         <Field label="State" value={state} onInput={setState} options={stateNames} />
       </div>
-      <Found key={`${state} ${find}`} find={find} state={state} />
+      <MatchingTasks key={`${state} ${find}`} find={find} state={state} />
     </>
   );
 }

@@ -2,15 +2,16 @@ import { api, at } from '../api/client';
 import { Output } from '../chat/Output';
 import { Receipt } from '../chat/Receipt';
 import { go } from '../console/route';
-import { Button, Field } from '../ui/controls';
+import { Badge, VerifiedBadge } from '../ui/badges';
+import { Button } from '../ui/Button';
 import { useDraft } from '../ui/drafts';
-import { dollars, duration, webAddress } from '../ui/format';
+import { dollars, duration, moment, webAddress } from '../ui/format';
+import { Field } from '../ui/forms';
 import { useAction, useArmed, useLoad } from '../ui/hooks';
-import { Card, Page, Table } from '../ui/layout';
-import { Badge, Loaded, Problem, VerifiedBadge, Warning, Warnings, Words } from '../ui/states';
-import { Facts, procedureName, variableLines } from './Facts';
-import { Found } from './TaskList';
-import { moment } from './time';
+import { Card, Facts, Page, Table } from '../ui/layout';
+import { Loaded, MessageText, Problem, Warning, Warnings } from '../ui/states';
+import { procedureName, variableLines } from './format';
+import { MatchingTasks } from './TaskList';
 import { canCancel, canRetry, questions, states, type Task, verdictOf, workOf, type Write } from './types';
 
 const maxShown = 20_000;
@@ -106,7 +107,7 @@ function RawData({ id, data }: { id: number; data: unknown }) {
   return (
     <>
       <pre>{text.slice(0, maxShown)}</pre>
-      {text.length > maxShown && <p class="muted"><Words text={`The rest is shown by \`errand fleet show ${id}\`.`} /></p>}
+      {text.length > maxShown && <p class="muted"><MessageText text={`The rest is shown by \`errand fleet show ${id}\`.`} /></p>}
     </>
   );
 }
@@ -143,7 +144,7 @@ function Details({ task, onChange }: { task: Task; onChange: () => void }) {
       {Boolean(task.children) && (
         <section class="stack">
           <h2>Its targets</h2>
-          <Found parent={task.id} />
+          <MatchingTasks parent={task.id} />
         </section>
       )}
       {task.attempts.map((attempt) => (

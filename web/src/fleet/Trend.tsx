@@ -1,10 +1,11 @@
 import { useEffect, useState } from 'preact/hooks';
 import { api, at } from '../api/client';
-import { Choice } from '../ui/controls';
+import { Badge } from '../ui/badges';
 import { dollars, duration } from '../ui/format';
+import { Choice } from '../ui/forms';
 import { useLoad } from '../ui/hooks';
 import { Stats } from '../ui/layout';
-import { Badge, Loaded } from '../ui/states';
+import { Loaded } from '../ui/states';
 import { Chart } from './Chart';
 import type { Figures, Report, Tally } from './types';
 

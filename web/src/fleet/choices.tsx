@@ -1,7 +1,7 @@
 import { api } from '../api/client';
 import type { Api } from '../api/types';
-import { Field } from '../ui/controls';
 import { useDraft } from '../ui/drafts';
+import { Field } from '../ui/forms';
 import { useLoad } from '../ui/hooks';
 
 export type Choices = Api['FleetChoices'];

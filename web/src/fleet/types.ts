@@ -1,6 +1,6 @@
 import type { Api } from '../api/types';
-import type { Tone } from '../ui/states';
-import { procedureName } from './Facts';
+import type { Tone } from '../ui/badges';
+import { procedureName } from './format';
 
 export type Login = Api['FleetLogin'];
 export type Slot = Api['FleetSlot'];

@@ -2,12 +2,14 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
 import { go } from '../console/route';
-import { Button, Confirm } from '../ui/controls';
+import { Badge, type Tone } from '../ui/badges';
+import { Button } from '../ui/Button';
+import { Confirm } from '../ui/dialogs';
 import { ago, count, webAddress } from '../ui/format';
 import { useAction, useLoad } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Page } from '../ui/layout';
-import { Badge, Empty, Loaded, Problem, type Tone } from '../ui/states';
+import { Empty, Loaded, Problem } from '../ui/states';
 import { LiveView } from './LiveView';
 
 export const useBrowsers = () => useLoad(() => api.get<Api['Browser'][]>('/v1/browsers'), [], 3000);

@@ -1,10 +1,11 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Button } from '../ui/controls';
+import { Badge } from '../ui/badges';
+import { Button } from '../ui/Button';
 import { hostOf, webAddress } from '../ui/format';
 import { useAction } from '../ui/hooks';
-import { Badge, Problem } from '../ui/states';
+import { Problem } from '../ui/states';
 import { type Live, useLive } from './useLive';
 import { Viewport } from './Viewport';
 

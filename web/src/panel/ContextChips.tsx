@@ -1,6 +1,6 @@
 import { Chip } from '../compose/Chip';
 import type { MenuItem } from '../compose/menu';
-import { Button } from '../ui/controls';
+import { Button } from '../ui/Button';
 import { hostOf } from '../ui/format';
 import type { Context } from './context';
 import { maxNamed } from './message';

@@ -1,7 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Api } from '../api/types';
-import { linkTo, secondsOf } from '../chat/source';
-import type { Source } from '../chat/TurnView';
+import { linkTo, secondsOf, type Source } from '../chat/source';
 import { base64Of } from '../ui/files';
 import { readPage, readSelection, showPassage } from './inPage';
 

@@ -1,8 +1,9 @@
 import { useRef, useState } from 'preact/hooks';
 import { api, ApiError, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Dialog, Field, Form } from '../ui/controls';
+import { Dialog } from '../ui/dialogs';
 import { useDraft } from '../ui/drafts';
+import { Field, Form } from '../ui/forms';
 import { Icon } from '../ui/Icon';
 import { Warning } from '../ui/states';
 

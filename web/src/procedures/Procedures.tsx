@@ -1,13 +1,15 @@
 import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Button, Delete } from '../ui/controls';
+import { Badge } from '../ui/badges';
+import { Button } from '../ui/Button';
+import { Delete } from '../ui/dialogs';
 import { hasDraft } from '../ui/drafts';
 import { count } from '../ui/format';
 import { useLoad } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
-import { Badge, Empty, Loaded, Problem } from '../ui/states';
-import { Editor, editKey } from './Editor';
+import { Empty, Loaded, Problem } from '../ui/states';
+import { editKey, Editor } from './Editor';
 import { ProcedureUses } from './ProcedureUses';
 import { type Replay, ReplayDialog } from './ReplayDialog';
 

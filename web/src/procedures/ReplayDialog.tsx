@@ -1,8 +1,9 @@
 import type { Api } from '../api/types';
 import { stepName } from '../chat/Activity';
-import { Dialog, Field, Form } from '../ui/controls';
+import { Dialog } from '../ui/dialogs';
 import { useDraft } from '../ui/drafts';
 import { count } from '../ui/format';
+import { Field, Form } from '../ui/forms';
 
 type Values = Record<string, string>;
 export type Replay = (name: string, values: Values) => Promise<unknown>;

@@ -2,9 +2,12 @@ import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
 import { checkName } from '../settings/names';
-import { Button, Dialog, Field, Form } from '../ui/controls';
+import { Badge } from '../ui/badges';
+import { Button } from '../ui/Button';
+import { Dialog } from '../ui/dialogs';
+import { Field, Form } from '../ui/forms';
 import { useLoad } from '../ui/hooks';
-import { Badge, Warning } from '../ui/states';
+import { Warning } from '../ui/states';
 
 interface Props {
   run: string;

@@ -1,6 +1,6 @@
 import { useRef } from 'preact/hooks';
 import { api, at } from '../api/client';
-import { Button } from '../ui/controls';
+import { Button } from '../ui/Button';
 import { base64Of, takeFiles } from '../ui/files';
 import { useAction } from '../ui/hooks';
 import { Problem } from '../ui/states';

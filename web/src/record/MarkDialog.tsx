@@ -1,7 +1,8 @@
 import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Choice, Dialog, Field, Form } from '../ui/controls';
+import { Dialog } from '../ui/dialogs';
+import { Choice, Field, Form } from '../ui/forms';
 
 type Kind = Api['Mark']['kind'];
 

@@ -3,7 +3,7 @@ import { api } from '../api/client';
 import type { Api } from '../api/types';
 import { currentTab } from '../panel/tab';
 import { findDaemon, give } from '../panel/worker';
-import { Button } from '../ui/controls';
+import { Button } from '../ui/Button';
 import { useAction, useLoad } from '../ui/hooks';
 import { Loaded, Problem } from '../ui/states';
 import { RecordingView, useRecording } from './RecordingView';

@@ -1,9 +1,11 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Button, Delete } from '../ui/controls';
+import { Badge } from '../ui/badges';
+import { Button } from '../ui/Button';
+import { Delete } from '../ui/dialogs';
 import { type Load, useAction, useLoad } from '../ui/hooks';
-import { Badge, Problem, Warnings } from '../ui/states';
+import { Problem, Warnings } from '../ui/states';
 import { FileChooser } from './FileChooser';
 import { MarkDialog } from './MarkDialog';
 import { SaveDialog } from './SaveDialog';

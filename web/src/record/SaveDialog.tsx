@@ -1,7 +1,8 @@
 import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Dialog, Field, Form } from '../ui/controls';
+import { Dialog } from '../ui/dialogs';
+import { Field, Form } from '../ui/forms';
 import { useLoad } from '../ui/hooks';
 import { Warning } from '../ui/states';
 

@@ -4,7 +4,7 @@ import { Output } from '../chat/Output';
 import { Receipt } from '../chat/Receipt';
 import { hostOf } from '../ui/format';
 import { Card } from '../ui/layout';
-import { Problem, Warning, Warnings, Words } from '../ui/states';
+import { Problem, Warning, Warnings, MessageText } from '../ui/states';
 
 const titles: Record<string, string> = {
   failed: 'Why it failed',
@@ -19,7 +19,7 @@ export function Ending({ run, result }: { run: Api['Run']; result: Api['AgentRes
   const { status, reason, answer, question } = result;
   return (
     <Card title={titles[run.status ?? ''] ?? 'Result'}>
-      {reason && (status === 'failed' ? <Problem error={reason} /> : <Warning><Words text={reason} /></Warning>)}
+      {reason && (status === 'failed' ? <Problem error={reason} /> : <Warning><MessageText text={reason} /></Warning>)}
       {answer && answer !== reason && <Markdown text={answer} />}
       {question && !`${reason} ${answer}`.includes(question) && <p>{question}</p>}
       <Output run={run.id} of={result} />

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { request } from '../api/client';
-import { Dialog } from '../ui/controls';
+import { Dialog } from '../ui/dialogs';
 
 /** A picture from the API, which wants the token, or from Base64. It loads once it is in view. */
 export function Picture({ path, base64, label }: { path?: string; base64?: string; label: string }) {

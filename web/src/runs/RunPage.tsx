@@ -1,32 +1,29 @@
 import { useEffect, useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { stepDetail, stepName } from '../chat/Activity';
+import { gaveUpName, stepDetail, StepMark, stepName } from '../chat/Activity';
 import { Markdown } from '../chat/Markdown';
 import { SaveProcedure } from '../procedures/SaveProcedure';
-import { Button } from '../ui/controls';
+import { StatusBadge } from '../ui/badges';
+import { Button } from '../ui/Button';
 import { ago, count, dollars, duration } from '../ui/format';
 import { useLoad } from '../ui/hooks';
-import { Icon } from '../ui/Icon';
 import { Page, Stats } from '../ui/layout';
-import { Empty, Loaded, Problem, StatusBadge, Warning } from '../ui/states';
+import { Empty, Loaded, Problem, Warning } from '../ui/states';
 import { Ending } from './Ending';
+import { ModelInput } from './ModelInput';
 import { Picture } from './Picture';
-import { Sight } from './Sight';
 import { CheckBadge, kindOf, statusOf } from './summary';
 
 const sent = (usage: Api['LlmUsage']) => usage.input_tokens + usage.cached_tokens + usage.cache_write_tokens;
 
 function Step({ run, step }: { run: Api['Run']; step: Api['TraceStep'] }) {
-  // A model may finish by saying that it has failed. That call works, but it deserves no tick.
-  const endsShort = step.text === 'finish' && step === run.steps.at(-1) && run.result !== undefined && run.result.status !== 'done';
-  const name = endsShort ? 'End without having done the task' : stepName(step.text);
-  const doubtful = endsShort || step.outcome === 'unchanged';
+  const gaveUp = step.text === 'finish' && step === run.steps.at(-1) && run.result !== undefined && run.result.status !== 'done';
+  const name = gaveUp ? gaveUpName : stepName(step.text);
+  const doubtful = gaveUp || step.outcome === 'unchanged';
   return (
     <div class="step">
-      <span class={step.failed ? 'bad' : doubtful ? 'warn' : 'good'}>
-        <Icon name={step.failed ? 'close' : doubtful ? 'alert' : 'check'} />
-      </span>
+      <StepMark failed={step.failed} doubtful={doubtful} />
       <div class="grow">
         <p>{name}</p>
         <small>{[stepDetail(step), step.duration_ms && duration(step.duration_ms)].filter(Boolean).join(' · ')}</small>
@@ -62,7 +59,7 @@ function Timeline({ run }: { run: Api['Run'] }) {
           </li>
         ))}
       </ol>
-      {seen > 0 && <Sight run={run.id} turn={seen} onClose={() => setSeen(0)} />}
+      {seen > 0 && <ModelInput run={run.id} turn={seen} onClose={() => setSeen(0)} />}
     </>
   );
 }

@@ -1,11 +1,12 @@
 import { useEffect, useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Button } from '../ui/controls';
+import { StatusBadge } from '../ui/badges';
+import { Button } from '../ui/Button';
 import { ago, count, dollars, duration } from '../ui/format';
 import { useLoad } from '../ui/hooks';
 import { Page } from '../ui/layout';
-import { Empty, Loaded, StatusBadge } from '../ui/states';
+import { Empty, Loaded } from '../ui/states';
 import { RunPage } from './RunPage';
 import { CheckBadge, kindOf, statusOf } from './summary';
 

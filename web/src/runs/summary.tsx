@@ -2,7 +2,7 @@
 
 import type { Api } from '../api/types';
 import { stepName } from '../chat/Activity';
-import { QuotesCheckedBadge, VerifiedBadge } from '../ui/states';
+import { QuotesCheckedBadge, VerifiedBadge } from '../ui/badges';
 
 type Run = Api['TraceInfo'];
 

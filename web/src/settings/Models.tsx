@@ -1,7 +1,7 @@
 import { api } from '../api/client';
 import type { Api } from '../api/types';
-import { Field, FieldError, Form } from '../ui/controls';
 import { forgetDraft, useDraft } from '../ui/drafts';
+import { Field, FieldError, Form } from '../ui/forms';
 import { useLoad } from '../ui/hooks';
 import { Card, Table } from '../ui/layout';
 import { Loaded } from '../ui/states';

@@ -1,13 +1,16 @@
 import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Button, Confirm, Delete, Field, Form } from '../ui/controls';
+import { Badge } from '../ui/badges';
+import { Button } from '../ui/Button';
+import { Confirm, Delete } from '../ui/dialogs';
 import { useDraft } from '../ui/drafts';
 import { count } from '../ui/format';
+import { Field, Form } from '../ui/forms';
 import { useAction, useLoad } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Card } from '../ui/layout';
-import { Badge, Loaded, Problem, Words } from '../ui/states';
+import { Loaded, MessageText, Problem } from '../ui/states';
 import { checkName, isNameInUse } from './names';
 import { serverEntry } from './serverEntry';
 
@@ -26,7 +29,7 @@ function Server({ server: { name, where, problem: known }, onDeleted }: { server
           {problem ? <Badge tone="bad">Not working</Badge> : health ? <Badge tone="good">{count(health.tools, 'tool')}</Badge> : <Badge>Testing</Badge>}
         </div>
         <small>{where}</small>
-        {problem && <small class="bad"><Words text={problem} /></small>}
+        {problem && <small class="bad"><MessageText text={problem} /></small>}
       </div>
       <Delete what={name} consequence="Its tools will no longer be offered, and its keys are removed." onDelete={() => api.delete(at`/v1/settings/mcp/${name}`).then(onDeleted)} />
     </li>
@@ -78,7 +81,7 @@ function AddServer({ onAdded }: { onAdded: (name: string) => void }) {
         {failed && (
           <div class="note bad" role="alert">
             <Icon name="alert" />
-            <span><Words text={failed} /></span>
+            <span><MessageText text={failed} /></span>
             <Button small busy={insisting.busy} onClick={() => insisting.run(saveOrAsk)}>Add it anyway</Button>
           </div>
         )}

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { Choice } from '../ui/controls';
+import { Choice } from '../ui/forms';
 import { Page } from '../ui/layout';
 import { savedTheme, setTheme } from '../ui/theme';
 import { Models } from './Models';

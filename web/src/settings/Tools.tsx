@@ -1,10 +1,11 @@
 import { api } from '../api/client';
 import type { Api } from '../api/types';
-import { Field, Form } from '../ui/controls';
+import { Badge } from '../ui/badges';
 import { forgetDraft, useDraft } from '../ui/drafts';
+import { Field, Form } from '../ui/forms';
 import { useLoad } from '../ui/hooks';
 import { Card } from '../ui/layout';
-import { Badge, Loaded, Warnings, Words } from '../ui/states';
+import { Loaded, MessageText, Warnings } from '../ui/states';
 
 const services = { none: 'None', serper: 'Serper', exa: 'Exa', brave: 'Brave', searxng: 'SearXNG' };
 
@@ -45,7 +46,7 @@ export function Tools() {
       <Card title="Web search" about="With a search service, errand can research a question on its own.">
         <Loaded load={search}>{(settings) => <SearchForm saved={settings} onSaved={saved} />}</Loaded>
       </Card>
-      <Card title="Tools besides the browser" about={<Words text="Google’s appear after `errand tools login google`, and your own are declared in `config.toml`." />}>
+      <Card title="Tools besides the browser" about={<MessageText text="Google’s appear after `errand tools login google`, and your own are declared in `config.toml`." />}>
         <Loaded load={tools}>
           {({ tools, problems }) => (
             <>

@@ -1,12 +1,14 @@
 import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Choice, Confirm, Delete, Field, FieldError, Form } from '../ui/controls';
+import { Badge } from '../ui/badges';
+import { Confirm, Delete } from '../ui/dialogs';
 import { useDraft } from '../ui/drafts';
+import { Choice, Field, FieldError, Form } from '../ui/forms';
 import { useLoad } from '../ui/hooks';
 import { Icon } from '../ui/Icon';
 import { Card } from '../ui/layout';
-import { Badge, Loaded, Words } from '../ui/states';
+import { Loaded, MessageText } from '../ui/states';
 import { checkName, isNameInUse } from './names';
 
 export function Sites() {
@@ -75,7 +77,7 @@ export function Secrets() {
   };
   return (
     <>
-      <Card title="Secrets" about={<Words text="A model writes `{{secret.NAME}}` and never sees the value, which is typed only on the sites that you name." />}>
+      <Card title="Secrets" about={<MessageText text="A model writes `{{secret.NAME}}` and never sees the value, which is typed only on the sites that you name." />}>
         <Loaded load={load}>
           {(secrets) =>
             secrets.length ? (

@@ -1,5 +1,5 @@
 import { ApiError } from '../api/client';
-import { FieldError } from '../ui/controls';
+import { FieldError } from '../ui/forms';
 
 /** A name becomes part of a request's path, where one such as ".." would never reach the server's own check. */
 export function checkName(name: string, pattern: RegExp, allowed: string) {

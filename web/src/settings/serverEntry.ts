@@ -1,5 +1,5 @@
 import type { Api } from '../api/types';
-import { FieldError } from '../ui/controls';
+import { FieldError } from '../ui/forms';
 
 /**
  * Splits a command line into words as a shell does, but expands nothing. Quotes may begin within a word, as in --x="a b".

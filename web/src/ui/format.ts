@@ -42,3 +42,10 @@ export function hostOf(address: string | undefined): string {
 export function sentence(text: string): string {
   return text.replace(/^(?!errand\b)[a-z]+(?= |$)/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
 }
+
+/** A moment in the reader's own time zone, which it names. */
+export function moment(time: string | number): string {
+  const date = new Date(time);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : 'numeric';
+  return date.toLocaleString(undefined, { year, month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit', timeZoneName: 'short' });
+}

@@ -68,3 +68,13 @@ export function useArmed(): boolean {
   }, []);
   return armed;
 }
+
+/** Follows a value once it has stayed the same for some milliseconds. */
+export function useDebounced<T>(value: T, millis: number): T {
+  const [settled, settle] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => settle(value), millis);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return settled;
+}

@@ -30,7 +30,7 @@ export function Empty({ icon, title, children }: { icon: IconName; title: string
 }
 
 /** Shows errand's own messages, in which `backticks` mark what to type. */
-export function Words({ text }: { text: string }) {
+export function MessageText({ text }: { text: string }) {
   return <>{sentence(text).split(/`([^`]+)`/).map((part, i) => (i % 2 ? <code key={i}>{part}</code> : part))}</>;
 }
 
@@ -40,7 +40,7 @@ export function Problem({ error, retry }: { error?: string; retry?: () => void }
     <div class="note bad" role="alert">
       <Icon name="alert" />
       <span>
-        <Words text={error} />
+        <MessageText text={error} />
       </span>
       {retry && (
         <button type="button" class="button small" onClick={retry}>
@@ -62,7 +62,7 @@ export function Warning({ children }: { children: ComponentChildren }) {
 
 /** A warning for each of errand's own messages. */
 export function Warnings({ texts }: { texts?: string[] | null }) {
-  return <>{texts?.map((text, i) => <Warning key={i}><Words text={text} /></Warning>)}</>;
+  return <>{texts?.map((text, i) => <Warning key={i}><MessageText text={text} /></Warning>)}</>;
 }
 
 /** Shows the loading state, the error, or the children with the data. */
@@ -73,43 +73,4 @@ export function Loaded<T>({ load, children }: { load: Load<T>; children: (data: 
       {load.data !== undefined ? children(load.data) : !load.error && <Loading />}
     </>
   );
-}
-
-export type Tone = 'good' | 'warn' | 'bad' | 'info' | 'plain';
-
-export function Badge({ tone = 'plain', children }: { tone?: Tone; children: ComponentChildren }) {
-  return <span class={`badge ${tone}`}>{children}</span>;
-}
-
-const statuses: Record<string, [Tone, string]> = {
-  done: ['good', 'Done'],
-  partial: ['warn', 'Partly done'],
-  blocked: ['warn', 'Needs you'],
-  failed: ['bad', 'Failed'],
-  running: ['info', 'Running'],
-  interrupted: ['plain', 'Stopped'],
-  crashed: ['bad', 'Cut off'],
-};
-
-/** Says whether a verdict stands behind a result that claims to have done something. */
-export function VerifiedBadge({ verified }: { verified?: boolean }) {
-  return (
-    <span class={`badge ${verified ? 'good' : 'plain'}`} title={verified ? 'A judge found every criterion met' : 'No judge has given a verdict on this'}>
-      {verified ? 'Verified' : 'Unverified'}
-    </span>
-  );
-}
-
-/** For a question that ended as done. No judge sees an answer, but code has compared it with its source. */
-export function QuotesCheckedBadge() {
-  return (
-    <span class="badge info" title="errand found each quote in the source. No judge has given a verdict on the answer itself.">
-      Quotes checked
-    </span>
-  );
-}
-
-export function StatusBadge({ status }: { status: string }) {
-  const [tone, text] = statuses[status] ?? ['plain', sentence(status)];
-  return <Badge tone={tone}>{text}</Badge>;
 }

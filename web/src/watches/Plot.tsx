@@ -1,5 +1,5 @@
-import { useState } from 'preact/hooks';
-import { moment } from '../fleet/time';
+import { useChartCursor } from '../ui/chartCursor';
+import { moment } from '../ui/format';
 import type { Entry } from './types';
 
 interface PlotProps {
@@ -18,14 +18,13 @@ const tick = (time: number) => new Date(time).toLocaleString(undefined, { month:
 
 /** One value over time, as steps. Where it could not be read, the line has a gap. Pointing, or the arrow keys, read out a step. */
 export function Plot({ title, name, history, limit }: PlotProps) {
-  const [chosen, choose] = useState<number>();
   const steps = history.flatMap((entry, i) => {
     const value = entry.numbers?.[name];
     const next = history[i + 1];
     return value === undefined ? [] : [{ value, entry, from: Date.parse(entry.first), to: Date.parse(next?.first ?? entry.last), next: next?.numbers?.[name] }];
   });
-  const last = steps.length - 1;
-  const shown = steps[chosen ?? last];
+  const { index, choose, sliderProps } = useChartCursor(steps.length);
+  const shown = steps[index];
   if (!shown) return null;
 
   const start = steps[0]?.from ?? 0;
@@ -38,10 +37,6 @@ export function Plot({ title, name, history, limit }: PlotProps) {
   const line = steps.map(({ value, from, to, next }) => `M${x(from)} ${y(value)}H${x(to)}V${y(next ?? value)}`).join('');
   const reading = `${String(shown.entry.values?.[name])} since ${moment(shown.from)}`;
 
-  const press = (event: KeyboardEvent) => {
-    const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (by) choose(Math.min(last, Math.max(0, (chosen ?? last) + by)));
-  };
   const point = (event: PointerEvent & { currentTarget: HTMLElement }) => {
     const box = event.currentTarget.getBoundingClientRect();
     const slack = 6; // pixels, so that a point at the very end can be reached
@@ -58,8 +53,7 @@ export function Plot({ title, name, history, limit }: PlotProps) {
         <small>{format(high)}</small>
         {high > low && <small>{format(low)}</small>}
       </div>
-      <div role="slider" tabIndex={0} aria-label={title} aria-valuemin={0} aria-valuemax={last} aria-valuenow={chosen ?? last} aria-valuetext={reading}
-        onKeyDown={press} onPointerMove={point} onBlur={() => choose(undefined)} onPointerLeave={() => choose(undefined)}>
+      <div {...sliderProps} aria-label={title} aria-valuetext={reading} onPointerMove={point}>
         <svg aria-hidden="true">
           <svg viewBox="0 0 100 100" preserveAspectRatio="none">
             {limit !== undefined && <line x2={100} y1={y(limit)} y2={y(limit)} />}

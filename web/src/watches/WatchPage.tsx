@@ -2,14 +2,15 @@ import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
 import { go } from '../console/route';
-import { Facts, procedureName, variableLines } from '../fleet/Facts';
+import { procedureName, variableLines } from '../fleet/format';
 import { describeCron } from '../fleet/Repeat';
-import { moment } from '../fleet/time';
-import { Button, Delete } from '../ui/controls';
-import { count, webAddress } from '../ui/format';
+import { Badge } from '../ui/badges';
+import { Button } from '../ui/Button';
+import { Delete } from '../ui/dialogs';
+import { count, moment, webAddress } from '../ui/format';
 import { useAction, useLoad } from '../ui/hooks';
-import { Card, Page } from '../ui/layout';
-import { Badge, Loaded, Problem, Warning } from '../ui/states';
+import { Card, Facts, Page } from '../ui/layout';
+import { Loaded, Problem, Warning } from '../ui/states';
 import { Plot } from './Plot';
 import { awaits, type Check, describeValues, type Entry, onlyValue, stateOf, type Watch } from './types';
 
@@ -66,7 +67,7 @@ function Setup({ watch }: { watch: Watch }) {
 function Details({ watch, history, limit }: Api['WatchHistory']) {
   const [tone, state] = stateOf(watch);
   const plotted = [...new Set(history.flatMap(({ numbers }) => Object.keys(numbers ?? {})))];
-  const mostPlots = 4;
+  const maxPlots = 4;
   return (
     <>
       <div class="row">
@@ -74,7 +75,7 @@ function Details({ watch, history, limit }: Api['WatchHistory']) {
         <span class="muted">Notifies {awaits(watch)}.</span>
       </div>
       <Problem error={watch.problem} />
-      {plotted.slice(0, mostPlots).map((name) => (
+      {plotted.slice(0, maxPlots).map((name) => (
         <Plot key={name} title={name === onlyValue ? 'Over time' : name} name={name} history={history} limit={name === watch.when?.value ? limit : undefined} />
       ))}
       {history.length > 0 && <History history={history} />}

@@ -1,10 +1,11 @@
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Icon } from '../ui/Icon';
+import { Badge } from '../ui/badges';
 import { ago } from '../ui/format';
 import { useLoad } from '../ui/hooks';
+import { Icon } from '../ui/Icon';
 import { Page } from '../ui/layout';
-import { Badge, Empty, Loaded, Warning, Words } from '../ui/states';
+import { Empty, Loaded, MessageText, Warning } from '../ui/states';
 import { NewWatch } from './NewWatch';
 import { awaits, describeValues, stateOf, type Watch } from './types';
 import { WatchPage } from './WatchPage';
@@ -40,7 +41,7 @@ function List({ watches, served }: Api['Watches']) {
     <>
       {!served && (
         <Warning>
-          <Words text="Nothing is making the scheduled checks. `errand serve` does, for as long as it runs." />
+          <MessageText text="Nothing is making the scheduled checks. `errand serve` does, for as long as it runs." />
         </Warning>
       )}
       <ul class="list">

@@ -1,5 +1,5 @@
 import type { Api } from '../api/types';
-import type { Tone } from '../ui/states';
+import type { Tone } from '../ui/badges';
 
 export type Watch = Api['WatchWatch'];
 export type Entry = Api['WatchEntry'];

@@ -8,16 +8,16 @@ interface Scope {
   [name: string | symbol]: unknown;
 }
 
-const LONGEST_SHOWN = 1 << 16;
-const MOST_RELAYED = 100;
+const MAX_SHOWN = 1 << 16;
+const MAX_RELAYED = 100;
 const scope = globalThis as unknown as Scope;
 const key = Symbol.for('errand.guard');
 
 let lifted = false;
 let ask = scope.errandMaySend;
 const verdicts = new Map<string, (onward: boolean) => void>();
-/** The end of each socket's line of held calls, which keeps them in order. */
-const lines = new WeakMap<WebSocket, Promise<unknown>>();
+/** The end of each socket's queue of held calls, which keeps them in order. */
+const queues = new WeakMap<WebSocket, Promise<unknown>>();
 /** What tabs have asked of this service worker. */
 const relayed: string[] = [];
 
@@ -34,12 +34,12 @@ function verdictOn(url: string, data: Data): Promise<boolean> {
     ask ??= scope.errandMaySend;
     if (!ask) return resolve(false);
     verdicts.set(id, resolve);
-    ask(JSON.stringify({ id, url, text: text.slice(0, LONGEST_SHOWN), partial: typeof data !== 'string' || text.length > LONGEST_SHOWN }));
+    ask(JSON.stringify({ id, url, text: text.slice(0, MAX_SHOWN), partial: typeof data !== 'string' || text.length > MAX_SHOWN }));
   });
 }
 
 function enqueue(socket: WebSocket, step: () => unknown): void {
-  lines.set(socket, (lines.get(socket) ?? Promise.resolve()).then(step).catch(() => undefined));
+  queues.set(socket, (queues.get(socket) ?? Promise.resolve()).then(step).catch(() => undefined));
 }
 
 function install(): void {
@@ -51,7 +51,7 @@ function install(): void {
     const verdict = verdictOn(socket.url, data);
     return enqueue(socket, async () => (await verdict) && call(data));
   });
-  wrap(WebSocket.prototype, 'close', (call, args, self) => (lines.has(self as WebSocket) ? enqueue(self as WebSocket, () => call(...args)) : call(...args)));
+  wrap(WebSocket.prototype, 'close', (call, args, self) => (queues.has(self as WebSocket) ? enqueue(self as WebSocket, () => call(...args)) : call(...args)));
   if (typeof RTCDataChannel !== 'undefined') wrap(RTCDataChannel.prototype, 'send', () => undefined);
   // Pages fall back on what can be guarded.
   Reflect.deleteProperty(scope, 'WebSocketStream');
@@ -59,7 +59,7 @@ function install(): void {
   if (scope.FetchEvent) {
     wrap(scope.FetchEvent.prototype, 'respondWith', (call, args, self) => {
       const { method, url } = (self as { request: Request }).request;
-      if (method !== 'GET' && relayed.push(`${method} ${url}`) > MOST_RELAYED) relayed.shift();
+      if (method !== 'GET' && relayed.push(`${method} ${url}`) > MAX_RELAYED) relayed.shift();
       return call(...args);
     });
   }

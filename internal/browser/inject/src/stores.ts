@@ -6,9 +6,9 @@ import type { Change } from './undo';
 type Method = (...args: unknown[]) => unknown;
 type Owner = { prototype: Record<string, Method> } | undefined;
 
-const LONGEST_VALUE = 1 << 20;
+const MAX_VALUE_LENGTH = 1 << 20;
 /** A page that stores more than this is copying a database, not queueing a write. */
-const MOST_PER_SECOND = 200;
+const MAX_PER_SECOND = 200;
 const scope = globalThis as unknown as Record<string | symbol, Owner | boolean> & { errandStored?: (change: string) => void };
 const installed = Symbol.for('errand.stores');
 
@@ -18,11 +18,11 @@ let reported = 0;
 function hasRoom(): boolean {
   const now = Math.floor(Date.now() / 1000);
   if (now !== second) [second, reported] = [now, 0];
-  return reported++ < MOST_PER_SECOND;
+  return reported++ < MAX_PER_SECOND;
 }
 
 function report(change: Omit<Change, 'origin'>): void {
-  if (change.new.length + (change.old?.length ?? 0) <= LONGEST_VALUE) scope.errandStored?.(JSON.stringify({ ...change, origin }));
+  if (change.new.length + (change.old?.length ?? 0) <= MAX_VALUE_LENGTH) scope.errandStored?.(JSON.stringify({ ...change, origin }));
 }
 
 function asJSON(value: unknown): string {
@@ -80,7 +80,7 @@ function install(): void {
     // A response that has an address came from a server.
     if (response instanceof Response && !response.url && !response.bodyUsed && hasRoom()) {
       const key = request instanceof Request ? request.url : new URL(String(request), location.href).href;
-      void response.clone().text().then((text) => report({ area: 'cache', key, new: text.slice(0, LONGEST_VALUE) }), () => undefined);
+      void response.clone().text().then((text) => report({ area: 'cache', key, new: text.slice(0, MAX_VALUE_LENGTH) }), () => undefined);
     }
     return call();
   });

@@ -6,8 +6,8 @@ import * as state from './watch/effects';
 import * as sheets from './watch/sheets';
 
 const { native } = causes;
-const LONGEST_ANIMATION_MS = 3000;
-const LONGEST_ENTRANCE_MS = 400;
+const MAX_ANIMATION_MS = 3000;
+const MAX_ENTRANCE_MS = 400;
 const FRAME_PATIENCE_MS = 100;
 const STILL_AFTER_MS = 80;
 
@@ -26,7 +26,7 @@ const nextTask = (): Promise<void> => new Promise((resolve) => (waiting.push(res
 const nextFrame = (): Promise<unknown> => new Promise((resolve) => (native.requestAnimationFrame(resolve), native.setTimeout(resolve, FRAME_PATIENCE_MS)));
 
 function animatingFor(): number {
-  const longest = causes.isLoading() ? LONGEST_ENTRANCE_MS : LONGEST_ANIMATION_MS;
+  const longest = causes.isLoading() ? MAX_ENTRANCE_MS : MAX_ANIMATION_MS;
   const fresh = state.roots().flatMap((root) => root.getAnimations()).filter((animation) => Number(animation.startTime ?? Infinity) >= began - 20);
   return fresh.map(timeLeft).reduce((most, left) => (left <= longest ? Math.max(most, left) : most), 0);
 }

@@ -24,7 +24,7 @@ const CONTROLS = 'a[href], button, input, select, textarea, summary, [role=butto
 const PATIENCE_MS = 3000;
 const FACE_LEVELS = 4;
 const MAX_FACE_HEIGHT = 60;
-const DEAF_MS = 400;
+const POINTER_OFF_MS = 400;
 const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92];
 
 /** What lay on top at the last failed aim. */
@@ -104,7 +104,7 @@ function isOnTag(element: Element, { x, y }: Point): boolean {
   return hit !== null && hit !== element && isFaceOf(hit, element) && 2 * hit.getBoundingClientRect().width < element.getBoundingClientRect().width;
 }
 
-const isDeaf = (element: Element): boolean => [element, parentOf(element)].every((at) => at && getComputedStyle(at).pointerEvents === 'none');
+const ignoresPointer = (element: Element): boolean => [element, parentOf(element)].every((at) => at && getComputedStyle(at).pointerEvents === 'none');
 
 const isAnimated = (element: Element): boolean => ancestors(element).some((at) => at.getAnimations().some(timeLeft));
 
@@ -130,7 +130,7 @@ export async function aim(element: Element, { align, moving, force, parts = [] }
   }
   if ((align || moving || isAnimated(element)) && !(await comesToRest(element))) return { problem: 'moving' };
   // Long lists turn the mouse off for a moment after they scroll.
-  for (const deadline = performance.now() + DEAF_MS; align && isDeaf(element) && performance.now() < deadline; ) await nextFrame();
+  for (const deadline = performance.now() + POINTER_OFF_MS; align && ignoresPointer(element) && performance.now() < deadline; ) await nextFrame();
   if (!element.isConnected) return { problem: 'gone' };
   if (!boxesOf(element).length) return { problem: 'hidden' };
 

@@ -86,7 +86,7 @@ export function kind(target: Element): Kind | undefined {
   return field && kindOf(field);
 }
 
-export function hasFocus(target: Element): boolean {
+function hasFocus(target: Element): boolean {
   const field = fieldOf(target) ?? target;
   return (field.getRootNode() as Document).activeElement === field;
 }

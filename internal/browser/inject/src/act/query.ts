@@ -8,7 +8,7 @@ function cssAll(scope: ParentNode, selector: string, found: Set<Element>): void 
 }
 
 /** The matches under scope. With a text, only those that contain it, so that the cap cuts no wanted one. */
-export function query(scope: Element | null, engine: string, selector: string, text: string, most: number): Element[] {
+export function query(scope: Element | null, engine: string, selector: string, text: string, limit: number): Element[] {
   const found = new Set<Element>();
   if (engine === 'css') cssAll(scope ?? document, /^\s*[>+~]/.test(selector) ? `:scope ${selector}` : selector, found);
   else {
@@ -19,5 +19,5 @@ export function query(scope: Element | null, engine: string, selector: string, t
   const fold = (words: string): string => words.replace(/\s+/g, '').toLowerCase();
   const all = [...found].filter((element) => !text || fold(element.textContent ?? '').includes(fold(text)));
   // Those that can be seen must not be cut off behind hidden ones.
-  return all.length > most ? all.sort((a, b) => Number(b.checkVisibility()) - Number(a.checkVisibility())).slice(0, most) : all;
+  return all.length > limit ? all.sort((a, b) => Number(b.checkVisibility()) - Number(a.checkVisibility())).slice(0, limit) : all;
 }

@@ -1,7 +1,8 @@
 import { useState } from 'preact/hooks';
 import { api, at } from '../api/client';
 import type { Api } from '../api/types';
-import { Choice, Dialog } from '../ui/controls';
+import { Dialog } from '../ui/dialogs';
+import { Choice } from '../ui/forms';
 import { useLoad } from '../ui/hooks';
 import { Loaded } from '../ui/states';
 import { Picture } from './Picture';
@@ -14,7 +15,7 @@ function Diff({ diff }: { diff: string }) {
 }
 
 /** Exactly what a model was sent in one turn. */
-export function Sight({ run, turn, onClose }: { run: string; turn: number; onClose: () => void }) {
+export function ModelInput({ run, turn, onClose }: { run: string; turn: number; onClose: () => void }) {
   const load = useLoad(() => api.get<Api['Sight']>(at`/v1/runs/${run}/turns/${turn}`), [turn]);
   const [view, setView] = useState('input');
   return (

@@ -1,50 +1,9 @@
 import { type ComponentChildren, createContext } from 'preact';
-import { useContext, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useContext, useId, useState } from 'preact/hooks';
 import { ApiError } from '../api/client';
-import './clicks';
+import { Button } from './Button';
 import { useAction } from './hooks';
-import { Icon, type IconName } from './Icon';
-import { Problem, Spinner, Words } from './states';
-
-interface ButtonProps {
-  kind?: 'primary' | 'quiet' | 'danger';
-  icon?: IconName;
-  /** Names a button that shows only its icon. */
-  label?: string;
-  small?: boolean;
-  busy?: boolean;
-  disabled?: boolean;
-  submit?: boolean;
-  onClick?: () => unknown;
-  children?: ComponentChildren;
-}
-
-export function Button({ kind, icon, label, small, busy, disabled, submit, onClick, children }: ButtonProps) {
-  const pending = useRef(false);
-  const press = async () => {
-    if (busy || pending.current) return;
-    pending.current = true;
-    try {
-      await onClick?.();
-    } finally {
-      pending.current = false;
-    }
-  };
-  return (
-    <button
-      type={submit ? 'submit' : 'button'}
-      class={['button', kind, small && 'small', !children && 'square'].filter(Boolean).join(' ')}
-      aria-label={label}
-      title={label}
-      aria-busy={busy}
-      disabled={disabled}
-      onClick={press}
-    >
-      {busy ? <Spinner /> : icon && <Icon name={icon} />}
-      {children}
-    </button>
-  );
-}
+import { MessageText, Problem } from './states';
 
 /** Advice about one field. The Form around the Field of that name shows it there. */
 export class FieldError extends Error {
@@ -115,7 +74,7 @@ export function Field({ label, name, value, onInput, hint, type, placeholder, re
       )}
       {advice && (
         <small id={`${id}-advice`} class="bad" role="alert">
-          <Words text={advice} />
+          <MessageText text={advice} />
         </small>
       )}
       {hint && <small id={`${id}-hint`}>{hint}</small>}
@@ -157,7 +116,7 @@ interface FormProps {
 }
 
 /** What a Dialog offers the Form in it. */
-const Leaving = createContext({ leave: (then: () => void) => then(), saved: () => undefined as unknown });
+export const DialogContext = createContext({ leave: (then: () => void) => then(), saved: () => undefined as unknown });
 
 const fieldsOf = (form: HTMLFormElement) => [...form.querySelectorAll<HTMLInputElement>('[data-field]')];
 
@@ -167,7 +126,7 @@ const fieldsOf = (form: HTMLFormElement) => [...form.querySelectorAll<HTMLInputE
  */
 export function Form({ action, done, danger, onSubmit, onCancel, children }: FormProps) {
   const work = useAction();
-  const dialog = useContext(Leaving);
+  const dialog = useContext(DialogContext);
   const [succeeded, setSucceeded] = useState(false);
   const [fault, setFault] = useState<FieldError>();
   const submit = async (form: HTMLFormElement) => {
@@ -214,102 +173,5 @@ export function Form({ action, done, danger, onSubmit, onCancel, children }: For
         </span>
       </div>
     </form>
-  );
-}
-
-interface DialogProps {
-  title: string;
-  wide?: boolean;
-  /** Whether closing would lose something. By default it would once anything has been typed. */
-  unsaved?: boolean;
-  onClose: () => void;
-  children: ComponentChildren;
-}
-
-/** A modal dialog, open for as long as it is rendered. It asks before it discards what was typed. */
-export function Dialog({ title, wide, unsaved, onClose, children }: DialogProps) {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const id = useId();
-  const typed = useRef(false);
-  const [asking, setAsking] = useState<{ discard: () => void }>();
-  useLayoutEffect(() => {
-    const opener = document.activeElement;
-    dialog.current?.showModal();
-    dialog.current?.querySelector<HTMLElement>('input, textarea, select')?.focus();
-    return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus());
-  }, []);
-  const leave = (then: () => void) => ((unsaved ?? typed.current) ? setAsking({ discard: then }) : then());
-  // Left to itself, the browser closes a dialog at the second Escape, whatever the page says.
-  const escape = (event: KeyboardEvent) => {
-    if (event.key !== 'Escape' || event.isComposing) return;
-    event.preventDefault();
-    event.stopPropagation();
-    if (!event.repeat) leave(onClose);
-  };
-  const closedByBrowser = () => {
-    if (unsaved ?? typed.current) dialog.current?.showModal();
-    leave(onClose);
-  };
-  const noteTyping = ({ target }: Event) => {
-    if (target instanceof Element && target.matches('textarea, input:not([type=radio], [type=checkbox], [type=search])')) typed.current = true;
-  };
-  return (
-    <>
-      <dialog ref={dialog} class={wide ? 'wide' : undefined} aria-labelledby={id} onKeyDown={escape} onClose={closedByBrowser} onInput={noteTyping}>
-        <div class="row spread">
-          <h2 id={id}>{title}</h2>
-          <Button kind="quiet" icon="close" label="Close" onClick={() => leave(onClose)} />
-        </div>
-        <Leaving.Provider value={{ leave, saved: () => (typed.current = false) }}>{children}</Leaving.Provider>
-      </dialog>
-      {asking && (
-        <Dialog title="Discard what you typed?" onClose={() => setAsking(undefined)}>
-          <div class="stack">
-            <p class="muted">It has not been saved.</p>
-            <div class="row">
-              <Button kind="primary" onClick={() => setAsking(undefined)}>
-                Keep editing
-              </Button>
-              <Button onClick={asking.discard}>Discard</Button>
-            </div>
-          </div>
-        </Dialog>
-      )}
-    </>
-  );
-}
-
-interface ConfirmProps {
-  title: string;
-  /** The label of the button that says yes. */
-  action: string;
-  onConfirm: () => Promise<unknown>;
-  onClose: () => void;
-  children: ComponentChildren;
-}
-
-/** A question before something that can't be undone. The children say what will happen. */
-export function Confirm({ title, action, onConfirm, onClose, children }: ConfirmProps) {
-  return (
-    <Dialog title={title} onClose={onClose}>
-      <Form danger action={action} onCancel={onClose} onSubmit={() => onConfirm().then(onClose)}>
-        <p class="muted">{children}</p>
-      </Form>
-    </Dialog>
-  );
-}
-
-/** A button that asks before it deletes. */
-export function Delete({ what, consequence, onDelete }: { what: string; consequence: ComponentChildren; onDelete: () => Promise<unknown> }) {
-  const [asking, setAsking] = useState(false);
-  return (
-    <>
-      <Button kind="quiet" small icon="trash" label={`Delete ${what}`} onClick={() => setAsking(true)} />
-      {asking && (
-        <Confirm title={`Delete ${what}?`} action="Delete" onConfirm={onDelete} onClose={() => setAsking(false)}>
-          {consequence}
-        </Confirm>
-      )}
-    </>
   );
 }

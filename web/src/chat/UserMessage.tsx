@@ -1,11 +1,12 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { Attached } from '../compose/attachments';
-import { Button, Form } from '../ui/controls';
+import { Button } from '../ui/Button';
 import { hasDraft, useDraft } from '../ui/drafts';
 import { hostOf } from '../ui/format';
+import { Form } from '../ui/forms';
 import { Icon } from '../ui/Icon';
-import { canResend, resend, type Turn } from './turns';
-import type { Host } from './TurnView';
+import { canResend, type Host, resend } from './host';
+import type { Turn } from './turns';
 
 interface Props {
   conversation: string;
@@ -41,7 +42,7 @@ function Editor(props: Props & { onClose: () => void }) {
 }
 
 /** The person's message, which they can edit. */
-export function Said(props: Props) {
+export function UserMessage(props: Props) {
   const { turn, host } = props;
   const { message } = turn;
   const [editing, setEditing] = useState(() => hasDraft(draftKey(props)));

@@ -1,10 +1,10 @@
 import type { ComponentChildren } from 'preact';
 import { api, at } from '../api/client';
-import { Button } from '../ui/controls';
+import { Button } from '../ui/Button';
 import { useAction } from '../ui/hooks';
 import { Problem } from '../ui/states';
 
-interface PostProps {
+interface PostButtonProps {
   path: string;
   body?: unknown;
   label?: string;
@@ -16,7 +16,7 @@ interface PostProps {
 const linger = 400;
 
 /** A button that posts, and shows its own failure. */
-export function Post({ path, body, label, onDone, children }: PostProps) {
+export function PostButton({ path, body, label, onDone, children }: PostButtonProps) {
   const work = useAction();
   const post = async () => {
     await api.post(path, body);
@@ -43,8 +43,8 @@ interface TaskActionProps {
 /** A button for a task as it is shown. The server does nothing if the task has changed since. */
 export function TaskAction({ task, verb, text, onDone }: TaskActionProps) {
   return (
-    <Post path={at`/v1/fleet/tasks/${task.id}/${verb}`} body={{ state_id: task.state_id }} label={`${text} task ${task.id}`} onDone={onDone}>
+    <PostButton path={at`/v1/fleet/tasks/${task.id}/${verb}`} body={{ state_id: task.state_id }} label={`${text} task ${task.id}`} onDone={onDone}>
       {text}
-    </Post>
+    </PostButton>
   );
 }
