@@ -87,17 +87,11 @@ func watchATaskChange(t *testing.T, p *person, q *fleet.Queue) {
 	p.eval(fmt.Sprintf(`location.hash = '#/fleet/%d'`, task.ID), nil)
 	p.wait(`named('Cancel it')`)
 	// Approve comes to stand where Cancel stood, and must not take a click that was meant for that.
-	p.eval(`new MutationObserver(() => {
-		const approve = [...document.querySelectorAll('button')].find((button) => button.textContent === 'Approve');
-		if (approve) window.disabledAtFirst ??= approve.disabled;
-	}).observe(document.body, {subtree: true, childList: true, characterData: true})`, nil)
-	pending := &fleet.Write{Shown: guard.Shown{Method: "POST", URL: "https://a.example/pay", Fields: []guard.Field{}}}
-	p.must(q.Finish(t.Context(), attempt, fleet.Outcome{Ending: fleet.Rehearsed, Pending: pending}))
-	p.wait(`named('Approve')`)
-	var disabledAtFirst bool
-	if p.eval(`disabledAtFirst`, &disabledAtFirst); !disabledAtFirst {
-		t.Error("Approve took clicks from the moment that it appeared")
-	}
+	p.wantDisabledAtFirst("Approve", func() {
+		pending := &fleet.Write{Shown: guard.Shown{Method: "POST", URL: "https://a.example/pay", Fields: []guard.Field{}}}
+		p.must(q.Finish(t.Context(), attempt, fleet.Outcome{Ending: fleet.Rehearsed, Pending: pending}))
+		p.wait(`named('Approve')`)
+	})
 
 	// A result is shown before it is accepted, also if it has no answer.
 	task = fleettest.Add(t, q, fleet.Spec{Type: fleet.Act, Instruction: "File it.", Target: "https://a.example/", Priority: 1})
@@ -143,8 +137,10 @@ func operateTasks(t *testing.T, p *person, q *fleet.Queue) {
 	p.check("fleet-tasks")
 	p.fill("Find", "a&b_")
 	p.wait(`document.querySelectorAll('.tasks > li').length === 1`)
-	p.click("Retry task 8")
-	p.wait(`named('Cancel task 8')`)
+	p.wantDisabledAtFirst("Cancel", func() {
+		p.click("Retry task 8")
+		p.wait(`named('Cancel task 8')`)
+	})
 	p.fill("Find", "the customer")
 	p.click("Refund it.")
 	p.see("Task 3", "Asked for by the customer")

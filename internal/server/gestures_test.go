@@ -22,6 +22,23 @@ func (p *person) doubleClick(name string, settled ...string) {
 	}
 }
 
+// wantDisabledAtFirst checks that the button with a text takes no click at the moment when a change brings it.
+func (p *person) wantDisabledAtFirst(text string, change func()) {
+	p.t.Helper()
+	p.eval(fmt.Sprintf(`window.disabledAtFirst = false;
+	new MutationObserver((_, observer) => {
+		const button = [...document.querySelectorAll('button')].find((button) => button.textContent === %q);
+		if (!button) return;
+		disabledAtFirst = button.disabled;
+		observer.disconnect();
+	}).observe(document.body, {subtree: true, childList: true, characterData: true})`, text), nil)
+	change()
+	var disabled bool
+	if p.eval(`disabledAtFirst`, &disabled); !disabled {
+		p.t.Errorf("%s took clicks from the moment that it appeared", text)
+	}
+}
+
 // reload loads the page again, as F5 does.
 func (p *person) reload() {
 	p.t.Helper()

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { api, at } from '../api/client';
 import { Button } from '../ui/Button';
-import { useAction } from '../ui/hooks';
+import { useAction, useArmed } from '../ui/hooks';
 import { Problem } from '../ui/states';
 
 interface PostButtonProps {
@@ -15,9 +15,10 @@ interface PostButtonProps {
 /** A row stays for this many milliseconds after its button has acted, so that a slow second click doesn't meet the next row. */
 const linger = 400;
 
-/** A button that posts, and shows its own failure. */
+/** A button that posts, and shows its own failure. It takes no click at first, since another may just have stood in its place. */
 export function PostButton({ path, body, label, onDone, children }: PostButtonProps) {
   const work = useAction();
+  const armed = useArmed();
   const post = async () => {
     await api.post(path, body);
     await new Promise((resolve) => setTimeout(resolve, linger));
@@ -25,7 +26,7 @@ export function PostButton({ path, body, label, onDone, children }: PostButtonPr
   };
   return (
     <>
-      <Button small label={label} busy={work.busy} onClick={() => work.run(post)}>
+      <Button small label={label} busy={work.busy} disabled={!armed} onClick={() => work.run(post)}>
         {children}
       </Button>
       <Problem error={work.error} />
