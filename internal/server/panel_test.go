@@ -28,7 +28,7 @@ func TestPanel(t *testing.T) {
 
 	// A question is answered from the page as it stands, with no debugger, and its citation scrolls to the passage.
 	w.must(b.Eval(ctx, `window.attached = () => chrome.storage.session.get('state').then(({state}) => Object.keys(state?.held ?? {}).length); 0`, nil))
-	w.must(tab.Eval(ctx, `document.querySelector('#returns').append(' Members get a free lid.')`, nil))
+	w.must(tab.Eval(ctx, `document.querySelector('#returns').insertAdjacentHTML('beforeend', ' <span style="visibility: hidden">hidden-from-customers <span style="visibility: visible">Members get a free lid.</span></span>')`, nil))
 	w.play(llmtest.Say("Yes, and the terms are generous:\n\n- You have **60 days**, even after using it [\"return any kettle within 60 days, even if it has been used\"].\n" +
 		"- The enamel has a guarantee of **five years** [\"The enamel is guaranteed for five years\"]."))
 	p.say("Can I return it after trying it?")

@@ -31,17 +31,22 @@ export async function readPage(): Promise<{ type: string; html: string }> {
     const framed = (element as HTMLIFrameElement).contentDocument?.body;
     return [...(framed ?? element.shadowRoot ?? element).childNodes];
   };
-  const write = (node: Node): string => {
-    if (node.nodeType === Node.TEXT_NODE) return escape(node.nodeValue ?? '');
+  const write = (node: Node, parentVisible: boolean): string => {
+    if (node.nodeType === Node.TEXT_NODE) return parentVisible ? escape(node.nodeValue ?? '') : '';
     if (node.nodeType !== Node.ELEMENT_NODE) return '';
     const element = node as Element;
     const tag = element.localName === 'iframe' ? 'div' : element.localName;
     if (tag === 'script' && element.getAttribute('type') === 'application/ld+json') return element.outerHTML;
     if (/^(script|style|noscript|template|svg|input|textarea)$/.test(tag)) return '';
-    if (!element.closest('head, math') && getComputedStyle(element).display === 'none') return '';
-    const attributes = Array.from(element.attributes, ({ name, value }) => (name === 'style' || name === 'srcdoc' || value.length > 2000 ? '' : ` ${name}="${escape(value)}"`));
+    const { display, visibility } = getComputedStyle(element);
+    if (!element.closest('head, math') && display === 'none') return '';
+    // An invisible element can have visible children, but nothing in an invisible frame shows.
+    const visible = visibility === 'visible' || element.closest('head') !== null;
+    if (!visible && /^(iframe|frame|img)$/.test(element.localName)) return '';
+    const unwanted = visible ? /^(style|srcdoc)$/ : /^(style|href|title|aria-label)$/;
+    const attributes = Array.from(element.attributes, ({ name, value }) => (unwanted.test(name) || value.length > 2000 ? '' : ` ${name}="${escape(value)}"`));
     const open = `<${tag}${attributes.join('')}>`;
-    return /^(area|base|br|col|embed|hr|img|link|meta|source|track|wbr)$/.test(tag) ? open : `${open}${childrenOf(element).map(write).join('')}</${tag}>`;
+    return /^(area|base|br|col|embed|hr|img|link|meta|source|track|wbr)$/.test(tag) ? open : `${open}${childrenOf(element).map((child) => write(child, visible)).join('')}</${tag}>`;
   };
 
   const tracks = [...(document.querySelector('video')?.textTracks ?? [])].filter(({ kind }) => kind === 'captions' || kind === 'subtitles');
@@ -51,7 +56,7 @@ export async function readPage(): Promise<{ type: string; html: string }> {
   for (let waits = 0; track && !track.cues?.length && waits < 20; waits++) await new Promise((go) => setTimeout(go, 100));
   const cues = Array.from(track?.cues ?? [], (cue) => `<p>[${Math.floor(cue.startTime / 60)}:${String(Math.floor(cue.startTime % 60)).padStart(2, '0')}] ${escape((cue as VTTCue).text.replace(/<[^>]*>/g, ''))}</p>`);
   if (track && mode) track.mode = mode;
-  const html = write(document.documentElement);
+  const html = write(document.documentElement, true);
   return { type: document.contentType, html: cues.length ? html.replace(/<\/video>/, () => `</video><h2>Captions of the video</h2>${cues.join('')}`) : html };
 }
 
@@ -71,16 +76,17 @@ export function showPassage(quote: string, seconds: number | null): boolean {
 
   const pieces: { node: Text; start: number }[] = [];
   let all = '';
-  const gather = (node: Node) => {
-    if (node.nodeType === Node.TEXT_NODE) {
+  const gather = (node: Node, parentVisible: boolean) => {
+    if (node.nodeType === Node.TEXT_NODE && parentVisible) {
       pieces.push({ node: node as Text, start: all.length });
       all += bare(node.nodeValue ?? '');
     } else if (node.nodeType === Node.ELEMENT_NODE && getComputedStyle(node as Element).display !== 'none') {
       const { shadowRoot, contentDocument } = node as HTMLIFrameElement;
-      for (const parent of [shadowRoot, contentDocument?.body, node]) parent?.childNodes.forEach(gather);
+      const visible = getComputedStyle(node as Element).visibility === 'visible';
+      for (const parent of [shadowRoot, contentDocument?.body, node]) parent?.childNodes.forEach((child) => gather(child, visible));
     }
   };
-  gather(document.body);
+  gather(document.body, true);
   const part = [wanted, wanted.slice(0, 40), wanted.slice(-40)].find((text) => text && all.includes(text));
   if (!part) {
     const cues = [...(video?.textTracks ?? [])].flatMap((track) => {
