@@ -39,6 +39,18 @@ func TestConsole(t *testing.T) {
 	}
 	p.check("console-no-procedures")
 
+	// A link with a wrong token costs neither the tab's token nor a remembered one.
+	for _, storage := range []string{"sessionStorage", "localStorage"} {
+		p.eval(fmt.Sprintf(`{
+			const token = sessionStorage.token;
+			sessionStorage.clear();
+			%s.token = token;
+			history.replaceState(null, '', '#token=stale&to=/runs');
+		}`, storage), nil)
+		p.reload()
+		p.see("No runs yet")
+	}
+
 	// A task, watched live, with an approval for each action.
 	p.click("Chat")
 	w.play(llmtest.Call("browser_navigate", map[string]any{"url": w.shop + "/kettle"}), typeName("Ada"), clickReserve(), finishFor("Ada"))

@@ -40,6 +40,18 @@ async function explain(response: Response): Promise<ApiError> {
   return new ApiError(body.detail || `errand answered with status ${response.status}`, response.status, fault);
 }
 
+const unreachable = () => new ApiError('errand can’t be reached. Check that it is running.', 0);
+
+/** Tries a token, and leaves the one in use as it is. */
+export async function accepts({ url, token }: Daemon): Promise<boolean> {
+  // A browser refuses to send a header with any other character, and that would look like a server that is down.
+  if (!/^[ -~]+$/.test(token)) return false;
+  const response = await fetch(`${url}/v1/browsers`, { headers: { Authorization: `Bearer ${token}` } }).catch(() => undefined);
+  if (!response) throw unreachable();
+  if (!response.ok && response.status !== 401) throw await explain(response);
+  return response.ok;
+}
+
 /** Sends a request with the token, and throws an ApiError unless it succeeds. */
 export async function request(method: string, path: string, body?: unknown, more: { signal?: AbortSignal; headers?: Record<string, string> } = {}): Promise<Response> {
   const { signal } = more;
@@ -49,7 +61,7 @@ export async function request(method: string, path: string, body?: unknown, more
   const response = await fetch(url + path, { method, headers, signal, body: JSON.stringify(body) }).catch(() => undefined);
   signal?.throwIfAborted();
   if (response?.ok) return response;
-  const error = response ? await explain(response) : new ApiError('errand can’t be reached. Check that it is running.', 0);
+  const error = response ? await explain(response) : unreachable();
   if (error.status === 0 || error.status === 401) await link.onLost(error);
   // Only a read is sent again: an action may have been taken though its answer was lost.
   if (method === 'GET' && link.daemon.url !== url) return request(method, path, body, more);
