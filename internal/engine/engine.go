@@ -76,6 +76,8 @@ type Request struct {
 	OnStart func(*Job)
 	// OnEvent gets the job's events one at a time.
 	OnEvent func(event.Event)
+	// OnLeftOut, if set, gets the error behind each tool that is left out, in place of a notice, for a face with advice of its own.
+	OnLeftOut func(error)
 
 	// adapt, if set, chooses and wraps the tools of a run.
 	adapt func([]tool.Tool) []tool.Tool

@@ -61,7 +61,9 @@ func browserOnly(tools []tool.Tool) []tool.Tool {
 
 // otherTools gives the tools that need no browser, cheapest first. Those that write are left out if nothing may.
 func (j *Job) otherTools(ctx context.Context, model llm.Info) (tools []tool.Tool) {
-	j.box = toolbox.Open(ctx, j.cfg, toolbox.Options{Reader: j.reader(j.Guard), Window: model.Window, Warn: j.warn, WebOnly: j.request.WebOnly})
+	j.box = toolbox.Open(ctx, j.cfg, toolbox.Options{
+		Reader: j.reader(j.Guard), Window: model.Window, Warn: j.warn, OnLeftOut: j.request.OnLeftOut, WebOnly: j.request.WebOnly,
+	})
 	for _, t := range slices.Concat(j.request.Tools, j.box.Tools) {
 		if t.Spec().ReadOnly || j.Guard.Rules().Mode() != guard.ReadOnly {
 			tools = append(tools, guardedTool{t, j})
@@ -114,7 +116,7 @@ func OpenTools(ctx context.Context, cfg *config.Config, request Request) (*Job, 
 	if err != nil {
 		return nil, nil, err
 	}
-	j.box = toolbox.Open(ctx, cfg, toolbox.Options{Reader: j.reader(j.Guard), Warn: j.warn})
+	j.box = toolbox.Open(ctx, cfg, toolbox.Options{Reader: j.reader(j.Guard), Warn: j.warn, OnLeftOut: request.OnLeftOut})
 	var tools []tool.Tool
 	for _, t := range j.box.Tools {
 		tools = append(tools, guardedTool{t, j})

@@ -68,6 +68,8 @@ func (t *turn) notice(line string) {
 	t.conversation.log.add(Event{Kind: "notice", Text: line})
 }
 
+func (t *turn) tellLeftOut(err error) { t.notice(adviseOnLeftOut(err)) }
+
 func (t *turn) tellUnsent(write *guard.Shown) {
 	if write != nil {
 		t.notice("not sent: " + write.String())

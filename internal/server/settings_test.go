@@ -82,9 +82,10 @@ func TestSettingsAdviseOnTheirOwnFields(t *testing.T) {
 	speaksOfTheForm(t, c.problemOf("GET /v1/settings/model", nil))
 }
 
-// The form that adds a server and the list of tools give the same advice, with none of the protocol's own errors in it.
+// The form that adds a server, the list of tools and a chat give the same advice, with none of the protocol's own errors in it.
 func TestSettingsAdviseOnMCPServers(t *testing.T) {
 	w := newWorld(t)
+	w.setUpModel()
 	c := w.serve()
 	serve := func(handler http.HandlerFunc) string {
 		remote := httptest.NewServer(handler)
@@ -135,6 +136,15 @@ func TestSettingsAdviseOnMCPServers(t *testing.T) {
 			t.Errorf("the list says %q, want %q", inList, inForm)
 		}
 	}
+
+	w.play(llmtest.Say("Hello."))
+	var notices []string
+	for _, e := range c.follow(c.send("", server.Message{Text: "Hello", Mode: "chat"}).Conversation, 0, "end") {
+		if e.Kind == "notice" {
+			notices = append(notices, e.Text)
+		}
+	}
+	contains(t, strings.Join(notices, "\n"), tools.Problems...)
 }
 
 func (c *client) problemOf(line string, body any) string {

@@ -167,7 +167,7 @@ func (t *turn) earlier() string {
 }
 
 func (t *turn) request() engine.Request {
-	request := engine.Request{Approver: t, OnEvent: t.onEvent, Lease: t.conversation.tabs, Pictures: true, OnStart: t.onStart}
+	request := engine.Request{Approver: t, OnEvent: t.onEvent, OnLeftOut: t.tellLeftOut, Lease: t.conversation.tabs, Pictures: true, OnStart: t.onStart}
 	request.Conversation, request.AskUser, request.Output.Schema = t.conversation.id, t.askUser, t.Schema
 	request.Model, request.Retries = t.Model, t.retries
 	request.Material = t.material()
