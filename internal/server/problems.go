@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -69,6 +70,19 @@ func refusedByHuma(_ huma.Context, status int, detail string, errs ...error) hum
 // badField refuses a request because of one field of its body. A form shows the advice beside that field.
 func badField(field, advice string) error {
 	return huma.Error422UnprocessableEntity(advice, &huma.ErrorDetail{Location: "body." + field, Message: advice})
+}
+
+// lineProblem is a refusal that also has the line of a text that is to blame, where an editor puts its caret.
+type lineProblem struct {
+	*huma.ErrorModel
+
+	Line int `json:"line"`
+}
+
+// badLine is badField for one line of a field's text.
+func badLine(field string, line int, advice string) error {
+	problem, _ := errors.AsType[*huma.ErrorModel](badField(field, advice))
+	return &lineProblem{problem, line}
 }
 
 // nameInUse refuses to add something under a name that another has. A form tells it from other conflicts by its field.

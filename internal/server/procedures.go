@@ -168,8 +168,8 @@ func (s *Server) saveProcedure(name string, revision Revision) (*procedure.Saved
 	}
 	if revision.Run == "" {
 		saved, err := s.procedures().SaveSource(name, []byte(revision.Source))
-		if _, inSource := errors.AsType[*procedure.Error](err); inSource {
-			return nil, badField("source", faultOf(err))
+		if fault, inSource := errors.AsType[*procedure.Error](err); inSource {
+			return nil, badLine("source", max(fault.Line, 1), faultOf(err))
 		}
 		return saved, invalid(err)
 	}

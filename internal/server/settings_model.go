@@ -17,6 +17,7 @@ import (
 // ModelSettings say which models are in use, and which providers there are. They never hold a key.
 type ModelSettings struct {
 	Problem   string            `json:"problem,omitempty" doc:"Why no model can be used."`
+	NotSetUp  bool              `json:"not_set_up,omitempty" doc:"The problem is only that no model has been chosen yet."`
 	Tiers     []Tier            `json:"tiers"`
 	Providers []models.Provider `json:"providers"`
 	Fixed     string            `json:"fixed,omitempty" doc:"What beats a choice that is made here."`
@@ -53,7 +54,7 @@ func (s *Server) addModelSettings() {
 				}
 			}
 			if err != nil {
-				settings.Problem = err.Error()
+				settings.Problem, settings.NotSetUp = err.Error(), isError[*models.NotSetUpError](err)
 				// The form below the problem is the fix.
 				if failure, ok := errors.AsType[*llm.Error](err); ok {
 					settings.Problem = failure.Message

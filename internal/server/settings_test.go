@@ -80,6 +80,7 @@ func TestSettingsAdviseOnTheirOwnFields(t *testing.T) {
 		t.Errorf("something that was refused is saved:\n%s", saved)
 	}
 	speaksOfTheForm(t, c.problemOf("GET /v1/settings/model", nil))
+	contains(t, c.want(http.StatusOK, "GET /v1/settings/model", nil), `"not_set_up":true`)
 }
 
 // The form that adds a server, the list of tools and a chat give the same advice, with none of the protocol's own errors in it.

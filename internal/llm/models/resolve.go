@@ -151,8 +151,14 @@ func defaultProvider(cfg *config.Config, model string) (string, error) {
 	case model == Embed:
 		return "", errNoEmbedder
 	}
-	return "", noModel("no model is set up", cfg.Face.Say(advice.SetUpModel))
+	return "", &NotSetUpError{noModel("no model is set up", cfg.Face.Say(advice.SetUpModel))}
 }
+
+// NotSetUpError means that no provider is set up at all, as on a first run.
+type NotSetUpError struct{ Err error }
+
+func (e *NotSetUpError) Error() string { return e.Err.Error() }
+func (e *NotSetUpError) Unwrap() error { return e.Err }
 
 var errNoEmbedder = noModel("no embedding model is set up",
 	`set OPENAI_API_KEY or GEMINI_API_KEY, or name one in config.toml: routes.embed.models = ["ollama/nomic-embed-text"]`)

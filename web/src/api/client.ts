@@ -10,7 +10,7 @@ export class ApiError extends Error {
     message: string,
     readonly status: number,
     /** The field that is to blame, if one is. */
-    readonly fault?: { field: string; advice: string },
+    readonly fault?: { field: string; advice: string; line?: number },
   ) {
     super(message);
   }
@@ -30,13 +30,14 @@ export function connect(daemon: Daemon, onLost: Link['onLost']) {
 
 interface Refusal {
   detail?: string;
+  line?: number;
   errors?: { message?: string; location?: string }[];
 }
 
 async function explain(response: Response): Promise<ApiError> {
   const body = (await response.json().catch(() => ({}))) as Refusal;
   const { location, message } = body.errors?.[0] ?? {};
-  const fault = location && message ? { field: location.replace(/^(body|path|query)\./, ''), advice: message } : undefined;
+  const fault = location && message ? { field: location.replace(/^(body|path|query)\./, ''), advice: message, line: body.line } : undefined;
   return new ApiError(body.detail || `errand answered with status ${response.status}`, response.status, fault);
 }
 

@@ -35,8 +35,7 @@ function ConflictNote({ theirs }: Conflict) {
 }
 
 /** The editor has no line numbers, so the caret goes to the line that a refusal names. */
-function goToLine(field: HTMLTextAreaElement | null | undefined, advice = '') {
-  const line = Number(/^line (\d+):/.exec(advice)?.[1]);
+function goToLine(field: HTMLTextAreaElement | null | undefined, line?: number) {
   if (!field || !line) return;
   const end = field.value.split('\n', line).join('\n').length;
   field.setSelectionRange(end, end);
@@ -59,7 +58,7 @@ export function Editor({ procedure, onClose }: { procedure: Procedure; onClose: 
       await api.put(at`/v1/procedures/${name}`, { source: edit.source, replaces: conflict ? (conflict.theirs?.digest ?? '') : edit.digest });
       close();
     } catch (error) {
-      if (error instanceof ApiError) goToLine(frame.current?.querySelector('textarea'), error.fault?.advice);
+      if (error instanceof ApiError) goToLine(frame.current?.querySelector('textarea'), error.fault?.line);
       if (!(error instanceof ApiError && error.status === 409)) throw error;
       setConflict({ theirs: (await api.get<Procedure[]>('/v1/procedures')).find((other) => other.name === name) });
       return false;

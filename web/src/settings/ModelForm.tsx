@@ -88,7 +88,7 @@ export function NeedsModel({ waived, children }: { waived: boolean; children: Co
             <Logo />
             <h1>Welcome to errand</h1>
             <p class="muted">It reads pages, clicks and types for you, and shows the evidence. First, choose the model that does the thinking.</p>
-            {!settings.problem?.startsWith('no model is set up') && <Warning>{sentence(settings.problem ?? '')}</Warning>}
+            {!settings.not_set_up && <Warning>{sentence(settings.problem ?? '')}</Warning>}
             <ModelForm settings={settings} onSaved={load.reload} />
           </>
         )}

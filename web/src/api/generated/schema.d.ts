@@ -1487,6 +1487,7 @@ export interface components {
         };
         ModelSettings: {
             fixed?: string;
+            not_set_up?: boolean;
             problem?: string;
             providers: components["schemas"]["ModelsProvider"][];
             tiers: components["schemas"]["Tier"][];
