@@ -31,6 +31,7 @@ const browser: Record<string, (client: string, params: Params) => unknown> = {
   },
   'Relay.take': async (client, params) => ({ targetId: await tabs.take(client, params['tabId'] as number | undefined) }),
   'Relay.salvage': (client, params) => salvage(client, params['tabId'] as number, params['loaded'] === true),
+  'Relay.neverReload': (client, params) => tabs.neverReload(tabOf(client, params), String(params['url'])),
   'Relay.guard': (client, params) => {
     const guard = (state.guards[client] ??= { writes: false, hosts: [] });
     guard.writes = params['writes'] === true;

@@ -10,6 +10,8 @@ export interface Held {
   formerGroup: number;
   /** The engine has yet to set it up. */
   fresh: boolean;
+  /** The latest addresses that are writes, though they are loaded like any page. */
+  writeUrls?: string[];
 }
 
 /** What a client's rules need of the fence. */

@@ -103,10 +103,32 @@ function forget(tabId: number, held: Held, fate: string): void {
   emitEvent(held.client, 'Target.detachedFromTarget', { sessionId: String(tabId), fate });
 }
 
+const MAX_WRITE_URLS = 20;
+
+/** Notes an address that a tab must not load a second time, because loading it is a write. */
+export function neverReload(tabId: number, url: string): Promise<void> {
+  const held = state.held[tabId];
+  if (held) held.writeUrls = [...(held.writeUrls ?? []), url].slice(-MAX_WRITE_URLS);
+  return save();
+}
+
+/** Gives a page's own address if that is safe to load again, and otherwise its site's. */
+function safeToLoad(held: Held, url: string): string {
+  const [withoutFragment = ''] = url.split('#');
+  return held.writeUrls?.includes(withoutFragment) ? new URL(url).origin : url;
+}
+
+/** Replaces a tab's page with a fresh one. */
+async function loadAgain(tabId: number, held: Held): Promise<void> {
+  const { url = '' } = await chrome.tabs.get(tabId);
+  const safeUrl = safeToLoad(held, url);
+  await (safeUrl === url ? chrome.tabs.reload(tabId) : chrome.tabs.update(tabId, { url: safeUrl }));
+}
+
 /** Leaves a tab that the debugger is no longer on to the person. */
 async function handBack(tabId: number, held: Held, sealed: boolean, regroup = true): Promise<void> {
   // The page has the guard's script in it, and may hold a write that it would try again.
-  if (sealed) void chrome.tabs.reload(tabId).catch(ignore);
+  if (sealed) void loadAgain(tabId, held).catch(ignore);
   if (regroup && held.group !== undefined) await unmark(tabId, held.formerGroup);
 }
 
@@ -153,7 +175,8 @@ async function onCancelled(tabId: number, held: Held): Promise<void> {
   const navigation = parked.find((request) => request.navigates);
   if (navigation) {
     // The tab shows an error in place of the write's answer, and to reload that would send the write.
-    await chrome.tabs.update(tabId, { url: (await navigation.pageUrl) || 'about:blank' }).catch(ignore);
+    const pageUrl = (await navigation.pageUrl) || 'about:blank';
+    await chrome.tabs.update(tabId, { url: safeToLoad(held, pageUrl) }).catch(ignore);
     return handBack(tabId, held, false);
   }
   // The page may try a failed write again.

@@ -79,3 +79,50 @@ func TestExtensionSendsNoParkedWriteWhenTheBarIsCancelled(t *testing.T) {
 		})
 	}
 }
+
+func TestExtensionRepeatsNoWriteByLoadingItsAddressAgain(t *testing.T) {
+	if !overExtension {
+		t.Skip("TestOverTheExtension runs it")
+	}
+	const archive = "/archive?csrf_token=9f8a7b6c5d4e3f2a1b0c9d8e7f6a5b4c"
+	review := func(ctx context.Context, w *guard.Request) error {
+		if strings.HasSuffix(w.URL, archive) {
+			return nil
+		}
+		<-ctx.Done()
+		return errors.New("not that")
+	}
+	for _, target := range []string{`button "Save"`, `button "Send"`} {
+		t.Run(target, func(t *testing.T) {
+			parked := make(chan struct{}, 2)
+			b := New(Options{Extension: func(ctx context.Context) (cdp.Transport, error) {
+				transport, err := sharedPerson.Dial(ctx)
+				return parkingWatcher{transport, func() { parked <- struct{}{} }}, err
+			}})
+			t.Cleanup(b.Close)
+			s := serve(t, pages{
+				"/": `<a href="` + archive + `">Archive</a>`,
+				"/archive": `<button onclick="fetch('/write', {method: 'POST'})">Save</button>
+					<form method="post" action="/write"><button>Send</button></form>`,
+			}).in(b, SessionOptions{Rules: Rules{Strict: true, Write: review}})
+			tab := s.given(s.url + "/")
+			s.shows()
+			s.click(`link "Archive"`, "navigated")
+			s.must(tab.Eval(t.Context(), `window.old = true`, nil))
+			for len(parked) > 0 {
+				<-parked // on a slow machine, the allowed write was parked too
+			}
+			result := make(chan *Result, 1)
+			go func() { result <- s.Click(t.Context(), target, Click{}) }()
+			<-parked
+			s.must(sharedPerson.CancelBar(t.Context()))
+			s.want(<-result, "blocked")
+			s.must(tab.Wait(t.Context(), `!window.old && location.protocol === 'http:' && document.readyState === 'complete'`))
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if got := strings.Join(s.hits, ", "); strings.Count(got, "/archive") != 1 || strings.Contains(got, "/write") {
+				t.Errorf("the server had %s", got)
+			}
+		})
+	}
+}

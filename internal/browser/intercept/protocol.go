@@ -188,6 +188,12 @@ type extensionParams struct {
 	Writes bool `json:"writes"`
 }
 
+// neverReloadParams are those of the extension's own Relay.neverReload.
+type neverReloadParams struct {
+	Target string `json:"targetId"`
+	URL    string `json:"url"`
+}
+
 // literal writes a value as JavaScript.
 func literal(value any) string {
 	text, _ := json.Marshal(value) // strings and structs of them always can be

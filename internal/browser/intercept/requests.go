@@ -73,6 +73,10 @@ func (in *Interceptor) decide(j *job, t *Target, p *pausedRequest) {
 		request := p.write()
 		request.Suspicion = suspicion
 		w = j.hold(request, source{target: t, frame: p.Frame, kind: p.Kind}, denied)
+		if in.config.Extension && suspicion != "" && p.Kind == kindDocument && p.Frame == t.page.id {
+			// The extension may load a tab's page again as it hands the tab back, which would repeat this write.
+			in.conn.Send("", "Relay.neverReload", neverReloadParams{Target: t.page.id, URL: address})
+		}
 	}
 	// The rules may look a name up, or ask a model or a person, which the reader of events can't wait for.
 	in.tasks.Go(func() {

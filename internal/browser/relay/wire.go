@@ -87,7 +87,7 @@ func repeatable(method string) bool {
 	// A held request takes one verdict only.
 	return domain == "Fetch" || domain == "Emulation" || domain == "Network" && strings.HasPrefix(name, "set") || slices.Contains([]string{
 		"Browser.setDownloadBehavior", "DOM.resolveNode", "Input.setInterceptDrags", "Page.printToPDF", "Page.setInterceptFileChooserDialog", "Relay.guard",
-		"Runtime.addBinding", "Runtime.releaseObjectGroup", "Runtime.runIfWaitingForDebugger", "Target.closeTarget", "Target.detachFromTarget", "Target.setAutoAttach",
+		"Relay.neverReload", "Runtime.addBinding", "Runtime.releaseObjectGroup", "Runtime.runIfWaitingForDebugger", "Target.closeTarget", "Target.detachFromTarget", "Target.setAutoAttach",
 	}, method)
 }
 
