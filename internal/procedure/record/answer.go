@@ -23,7 +23,7 @@ func (d *distiller) assertEvidence(evidence []job.Evidence) {
 				break
 			}
 			restore := d.upTo(at)
-			pattern := d.pattern(quote, at)
+			pattern := d.evidencePattern(quote, at)
 			restore()
 			if _, _, found := procedure.FindText(locator.Literal(quote), e.prose); found && d.shows(e, pattern) {
 				if !slices.Contains(e.asserts, pattern) {
@@ -33,6 +33,27 @@ func (d *distiller) assertEvidence(evidence []job.Evidence) {
 			}
 		}
 	}
+}
+
+// evidencePattern is the pattern for a quote. If only its age tells that a write went through, as in "Last backup: today", that stays.
+func (d *distiller) evidencePattern(quote string, at int) string {
+	pattern := d.pattern(quote, at)
+	if withAges := d.patternWithAges(quote, at); !d.provesWrite(pattern, at) && d.provesWrite(withAges, at) {
+		return withAges
+	}
+	return pattern
+}
+
+// provesWrite reports whether a pattern says something that the page did not say before the last write up to an event.
+func (d *distiller) provesWrite(pattern string, at int) bool {
+	for _, e := range slices.Backward(d.events[:at+1]) {
+		if len(e.Writes) > 0 && !e.step.SignIn && e.before != nil {
+			filled, _ := procedure.FillPattern(pattern, d.values())
+			_, _, old := procedure.FindText(filled, proseOf(e.before))
+			return !old && len(locator.Words(pattern)) > 0
+		}
+	}
+	return false
 }
 
 // shows reports whether a pattern says something, and holds for the page after an event.

@@ -17,20 +17,31 @@ func (d *distiller) pattern(text string, at int) string {
 // wholePattern is a text that a page showed after an event, with names for its values,
 // and stars for its other figures, for ages, and for what else belongs to the row of a value.
 func (d *distiller) wholePattern(text string, at int) string {
-	const mark = "\x02"
-	text = d.markAges(text, at, mark)
-	for _, cell := range d.otherCells(at) {
-		for where := indexWhole(text, cell); where >= 0; where = indexWhole(text, cell) {
-			text = text[:where] + mark + text[where+len(cell):]
-		}
-	}
-	pattern := d.template(text, 1, withWildcards)
-	return strings.NewReplacer("*"+mark, "*", mark+"*", "*", mark, "*").Replace(pattern)
+	return d.starCells(d.markAges(text, at), at, withWildcards)
 }
 
-// markAges puts a mark in place of what a text quotes from an element whose datetime has passed, such as "yesterday".
+// patternWithAges is pattern for a text whose age must stay as it is, apart from its figures.
+func (d *distiller) patternWithAges(text string, at int) string {
+	return strings.Trim(d.starCells(text, at, starFigures), "*| ")
+}
+
+// starMark stands for a star in a text that has yet to become a pattern.
+const starMark = "\x02"
+
+// starCells makes a pattern with stars for what belongs to the row of a value. literal makes one of the rest.
+func (d *distiller) starCells(text string, at int, literal func(string) string) string {
+	for _, cell := range d.otherCells(at) {
+		for where := indexWhole(text, cell); where >= 0; where = indexWhole(text, cell) {
+			text = text[:where] + starMark + text[where+len(cell):]
+		}
+	}
+	pattern := d.template(text, 1, literal)
+	return strings.NewReplacer("*"+starMark, "*", starMark+"*", "*", starMark, "*").Replace(pattern)
+}
+
+// markAges puts starMark in place of what a text quotes from an element whose datetime has passed, such as "yesterday".
 // Those words change by themselves. A date to come stays, since the run may have set it.
-func (d *distiller) markAges(text string, at int, mark string) string {
+func (d *distiller) markAges(text string, at int) string {
 	page := d.events[at].page()
 	if page == nil {
 		return text
@@ -44,7 +55,7 @@ func (d *distiller) markAges(text string, at int, mark string) string {
 		age := n.Text()
 		isValue := d.template(age, 1, asIs) != age || d.inTask(age)
 		if where := indexWhole(text, age); where >= 0 && !isValue && quotesFrom(text, n) {
-			text = text[:where] + mark + text[where+len(age):]
+			text = text[:where] + starMark + text[where+len(age):]
 		}
 	}
 	return text

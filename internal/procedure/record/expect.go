@@ -114,9 +114,14 @@ func (d *distiller) expect(at int) {
 		if at+1 == len(d.events) || d.events[at+1].step.Action == "open" {
 			expect.Text = d.confirmation(at, true)
 		}
-	} else if len(step.Writes) > 0 && len(e.asserts) == 0 && acts {
+	} else if len(step.Writes) > 0 && acts && !d.assertsProve(at) {
 		expect.Text = d.confirmation(at, false)
 	}
+}
+
+// assertsProve reports whether what is asserted after an event shows that its write went through.
+func (d *distiller) assertsProve(at int) bool {
+	return slices.ContainsFunc(d.events[at].asserts, func(pattern string) bool { return d.provesWrite(pattern, at) })
 }
 
 // declaration is a write as a step declares it.

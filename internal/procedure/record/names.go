@@ -178,14 +178,25 @@ func (d *distiller) template(text string, shortest int, literal func(string) str
 
 func asIs(text string) string { return text }
 
+// figureMark stands for a figure in a text that has yet to become a pattern.
+const figureMark = "\x01"
+
 // withWildcards is a pattern for a text in which figures may differ: numbers, dates and ids.
 // The unit of an age changes with its figure. That is known only in English, and serves pages that don't mark their times up (see markAges).
 func withWildcards(text string) string {
-	const mark = "\x01"
-	text = regexp.MustCompile(`[^\s()"'#]*\d[^\s()"']*?([.,;:!?)"']*(?:\s|$))`).ReplaceAllString(text, mark+"$1")
-	text = regexp.MustCompile(`(?i)\b(?:just now|(?:an?|`+mark+`) (?:second|minute|hour|day)s? ago)\b|`+mark+`(?: (?:second|minute|hour|day)s? ago)?`).ReplaceAllString(text, mark)
-	text = regexp.MustCompile(mark+`(?:\s*`+mark+`)*`).ReplaceAllString(locator.Literal(text), "*")
-	return text
+	age := regexp.MustCompile(`(?i)\b(?:just now|(?:an?|` + figureMark + `) (?:second|minute|hour|day)s? ago)\b|` + figureMark + `(?: (?:second|minute|hour|day)s? ago)?`)
+	return starMarked(age.ReplaceAllString(markFigures(text), figureMark))
+}
+
+// starFigures is withWildcards, but keeps the words of an age.
+func starFigures(text string) string { return starMarked(markFigures(text)) }
+
+func markFigures(text string) string {
+	return regexp.MustCompile(`[^\s()"'#]*\d[^\s()"']*?([.,;:!?)"']*(?:\s|$))`).ReplaceAllString(text, figureMark+"$1")
+}
+
+func starMarked(text string) string {
+	return regexp.MustCompile(figureMark+`(?:\s*`+figureMark+`)*`).ReplaceAllString(locator.Literal(text), "*")
 }
 
 // tokens splits a text at its spaces, and takes the punctuation off each part.
