@@ -134,7 +134,7 @@ func (k *checker) checkFields(d *draft) error {
 	} {
 		if !field.given && s.Type == field.needed {
 			const problem = "a task of the type %s needs its %s"
-			return refuseField(field.name, problem+": give it with --%[2]s, or as %[2]q in a row or a request", s.Type, field.name).
+			return refuseField(field.name, problem+"give it with --%[2]s, or as %[2]q in a row or a request", s.Type, field.name).
 				InForm(problem, s.Type, field.name)
 		} else if field.given && s.Type != field.needed && !slices.Contains(field.optionals, s.Type) {
 			return fmt.Errorf("a task of the type %s takes no %s", s.Type, field.name)

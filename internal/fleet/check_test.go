@@ -54,7 +54,7 @@ func TestMalformedTasksAreRefusedWithTheirReason(t *testing.T) {
 		"has order@2, not revision 1":  func(s *fleet.Spec) { s.Procedure = "order@1" },
 		"needs a value for item":       func(s *fleet.Spec) { s.Procedure = "order" },
 		"a.test is not an allowed":     func(s *fleet.Spec) { s.Procedure, s.Vars, s.Local = "order", item, true },
-		"password is a secret": func(s *fleet.Spec) {
+		"password is a secret, which would be stored and shown: give it": func(s *fleet.Spec) {
 			s.Procedure, s.Vars = "order", map[string]string{"item": "x", "password": "hunter22"}
 		},
 		"the task writes, and a.test":   func(s *fleet.Spec) { s.Type, s.Procedure, s.Instruction = fleet.Act, "", "buy" },
