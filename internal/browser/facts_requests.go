@@ -77,7 +77,7 @@ func (r *recorder) requestFacts(sent *request) evidence.Request {
 
 func (r *recorder) fieldFacts(shown guard.Shown) (fields []evidence.Field) {
 	for _, field := range shown.Fields {
-		if field.Value != "" && slices.Contains(r.session.entered.short, field.Value) {
+		if r.session.entered.isPassword(field.Value) {
 			field.Value = snapshot.Masked
 		}
 		fields = append(fields, evidence.Field{Name: field.Name, Value: field.Value})

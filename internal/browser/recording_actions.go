@@ -46,7 +46,7 @@ func (r *Recording) actions(final bool) []PersonAction {
 	for i, a := range shown {
 		// What is still being typed is known only in part.
 		isWhole := final || i < len(shown)-1
-		if a.Kind == person.Fill && a.Node != nil && a.Node.IsSecret() && isWhole && !slices.Contains(r.session.entered.short, a.Value) {
+		if a.Kind == person.Fill && a.Node != nil && a.Node.IsSecret() && isWhole && !r.session.entered.isPassword(a.Value) {
 			r.session.entered.add(a.Node, a.Value)
 		}
 		if a.Unread && isWhole {

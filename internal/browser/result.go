@@ -98,21 +98,35 @@ type PageState struct {
 // entries remembers what a session has put into pages.
 type entries struct {
 	values []string
-	// short are passwords too common to mask in a page. They are hidden only as a request's whole field.
-	short     []string
+	// passwords masks those that are rare enough to be masked anywhere.
 	passwords atomic.Pointer[secret.Masker]
-	hiding    sync.Mutex // held while passwords is replaced
+
+	hiding sync.Mutex // guards short, and is held while passwords is replaced
+	// short has the latest passwords, even those too common to mask in a page. They are hidden as a request's whole field.
+	short []string
 }
 
 const maxEntries = 200
 
 func (e *entries) add(field *snapshot.Node, text string) {
 	if field.IsSecret() {
-		e.hide(text)
-		e.short = append(e.short[max(0, len(e.short)-maxEntries):], text)
+		e.addPassword(text)
 	} else if text = form.Essence(text); text != "" {
 		e.values = append(e.values[max(0, len(e.values)-maxEntries):], text)
 	}
+}
+
+func (e *entries) addPassword(password string) {
+	e.hide(password)
+	e.hiding.Lock()
+	defer e.hiding.Unlock()
+	e.short = append(e.short[max(0, len(e.short)-maxEntries):], password)
+}
+
+func (e *entries) isPassword(text string) bool {
+	e.hiding.Lock()
+	defer e.hiding.Unlock()
+	return text != "" && slices.Contains(e.short, text)
 }
 
 func (e *entries) hide(password string) {

@@ -184,7 +184,7 @@ func (inst *instance) closeSealed(s *Session, client *intercept.Client) {
 // hooks connect the session to the interceptor of an instance.
 func (s *Session) hooks(inst *instance) intercept.Hooks {
 	return intercept.Hooks{
-		Mask: s.Mask, Password: s.entered.hide,
+		Mask: s.maskField, Password: s.entered.hide,
 		Credentials: func(c intercept.Challenge) (string, string, bool) { return s.credentials(inst.access, c) },
 		Sent:        func() { s.writesSent.Add(1) },
 		Decided: func() {

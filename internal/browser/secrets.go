@@ -53,7 +53,15 @@ func (s *Session) SecretNames(address string) []string { return s.secrets.Load()
 func (s *Session) CheckSecrets(text string) error { return s.secrets.Load().Check(text) }
 
 // Hide has a value masked as a typed password is, whatever field it goes into. It is for use between calls.
-func (s *Session) Hide(value string) { s.entered.hide(value) }
+func (s *Session) Hide(value string) { s.entered.addPassword(value) }
+
+// maskField is Mask for a part of a request, which is also hidden if the whole of it is a short password.
+func (s *Session) maskField(text string) string {
+	if s.entered.isPassword(text) {
+		return snapshot.Masked
+	}
+	return s.Mask(text)
+}
 
 func (s *Session) hidesNothing() bool {
 	return s.secrets.Load().Masker() == nil && s.entered.passwords.Load() == nil

@@ -192,9 +192,13 @@ func Replay(ctx context.Context, session *browser.Session, p *Procedure, options
 
 func (r *replay) hideSecrets(p *Procedure) {
 	for _, v := range p.Variables {
-		if value := r.Values[v.Name]; v.Secret && len(value) > 3 && !secret.Mentioned(value) {
+		value := r.Values[v.Name]
+		if !v.Secret || secret.Mentioned(value) {
+			continue
+		}
+		r.session.Hide(value) // for the journal, the receipt and the screenshot
+		if len(value) > 3 {   // a shorter one would be masked within other words
 			r.secrets = r.secrets.With(value, snapshot.Masked)
-			r.session.Hide(value) // for the journal and the screenshot
 		}
 	}
 }

@@ -114,6 +114,30 @@ func TestAnAgeMayChangeButOtherWordsMayNot(t *testing.T) {
 	s.stops(p, "is now closed")
 }
 
+func TestAnAgeThatIsTheOnlyProofMayNotChange(t *testing.T) {
+	const form = `<p>Last backup: never</p><form method="post"><button>Go</button></form>`
+	for quote, page := range map[string]string{
+		"Last backup: heute":    `<p>Last backup: <time datetime="2020-01-01T10:00:00Z">heute</time></p>`,
+		"Last backup: just now": `<p>Last backup: just now</p>`,
+		"Heute gesichert":       `<main><p>Backups</p><time datetime="2020-01-01T10:00:00Z">Heute gesichert</time></main>`,
+	} {
+		s := serve(t, map[string]string{"/": form, "/posted": page})
+		p := s.record("Make a copy", "Done.", []string{quote}, click("Go"))
+		s.answers(p, "")
+		s.change("/posted", page, form)
+		s.stops(p, quote)
+	}
+}
+
+func TestAFigureThatWasThereBeforeIsNoConfirmation(t *testing.T) {
+	s := serve(t, map[string]string{"/": `<p>Copies: 4</p><form method="post"><button>Go</button></form>`, "/posted": `<p>Copies: 5</p><p role="status">Copy made</p>`})
+	p := s.record("Back it up", "Done.", []string{"Copies: 5"}, click("Go"))
+	s.change("/posted", "Copies: 5", "Copies: 6")
+	s.answers(p, "")
+	s.change("/posted", "Copy made", "")
+	s.stops(p, "Copy made")
+}
+
 func TestWritesThatNoActionTellsOfCount(t *testing.T) {
 	for name, c := range map[string]struct {
 		script string
@@ -146,6 +170,19 @@ func TestAReplayTellsNoSecret(t *testing.T) {
 			if len(journal) > 0 && isRed(t, result.Stop.Screenshot) {
 				t.Errorf("the field with %s is not painted over", value)
 			}
+		}
+	}
+}
+
+func TestAShortSecretIsInNoReceiptOrJournal(t *testing.T) {
+	s := serve(t, map[string]string{"/": `<form method="post"><input name="code" aria-label="Code"><input name="floor" value="Q7Z1"><button>Go</button></form>`, "/posted": "Paid"})
+	p := s.written("code: {secret: true}", "- fill: textbox \"Code\"\n  value: '{{code}}'\n- click: button \"Go\"\n  writes: POST {{site}}/")
+	result, journal := s.guarded(p, map[string]string{"code": "Q7Z"})
+	s.wantSent("/ code=Q7Z&floor=Q7Z1")
+	for _, writes := range []any{result.WithReceipt().Writes, journal} {
+		told, _ := json.Marshal(writes)
+		if bytes.Contains(told, []byte(`"Q7Z"`)) || !bytes.Contains(told, []byte(`"Q7Z1"`)) {
+			t.Errorf("%s", told)
 		}
 	}
 }
