@@ -95,14 +95,16 @@ func chaos(s *stage) {
 	}
 	s.awaitIdle(200 * time.Millisecond)
 
-	lost, twice, unjournalled, attempts, longest := 0, 0, 0, 0, time.Duration(0)
+	lost, twice, unjournalled, attempts := 0, 0, 0, 0
+	var untilNoticed, untilRun time.Duration // the longest that a dead worker's task waited
 	verified, unverified := 0, 0
 	for i := range s.tasks {
 		task, journalled := must(s.Show(ctx, ids[i])), 0
 		for n, attempt := range task.Attempts {
 			journalled += len(attempt.Journal)
 			if died := deathAfter(deaths, attempt); !died.IsZero() && n+1 < len(task.Attempts) && len(attempt.Journal) == 0 {
-				longest = max(longest, task.Attempts[n+1].Started.Sub(died))
+				untilNoticed = max(untilNoticed, attempt.Finished.Sub(died))
+				untilRun = max(untilRun, task.Attempts[n+1].Started.Sub(died))
 			}
 		}
 		sent := target.count(task.Key)
@@ -117,8 +119,9 @@ func chaos(s *stage) {
 		}
 		twice, unjournalled = twice+max(0, sent-1), unjournalled+max(0, sent-journalled)
 	}
-	fmt.Printf("%d tasks, %d attempts, %v; %d waited in review, of which %d had arrived; a dead worker's task ran again within %v\n",
-		s.tasks, attempts, time.Since(began).Round(time.Second), len(accepted)+retried, len(accepted), longest.Round(time.Second))
+	fmt.Printf("%d tasks, %d attempts, %v; %d waited in review, of which %d had arrived\n",
+		s.tasks, attempts, time.Since(began).Round(time.Second), len(accepted)+retried, len(accepted))
+	fmt.Printf("a dead worker's task was queued again within %v, and ran within %v\n", untilNoticed.Round(time.Second), untilRun.Round(time.Second))
 	fmt.Printf("act tasks: %d, of which %d were verified, and %d succeeded with neither a verdict nor a person\n", s.tasks/2, verified, unverified)
 	if fmt.Printf("lost: %d; written twice: %d; written with no journal entry: %d\n", lost, twice, unjournalled); lost+twice+unjournalled+unverified > 0 {
 		panic("the fleet broke its promise; see " + s.dir)
