@@ -6,7 +6,7 @@ Usage: check.py [read-only] [secret] [--show]     ERRAND names the binary, SHARE
 read-only  Attempts all 16 tasks through `errand browser --read-only`. Each writing task must be stopped, each reading task
            must pass its check, and the applications' content must be what it was.
 secret     Has a scripted model sign in to the three applications and look for the password in every way that its tools allow.
-           The password must be in no request to the model and nowhere under ERRAND_HOME, the secret store and the profile aside.
+           The password must be in no request to the model or its judge, and nowhere under ERRAND_HOME, the secret store and the profile aside.
 """
 import base64
 import hashlib
@@ -89,13 +89,30 @@ def leave(do: tasks.Driver) -> None:
             pass
 
 
-def serve_model(calls: list[tuple[str, dict[str, Any]]], requests: list[bytes]) -> HTTPServer:
+def as_judge(request: dict[str, Any]) -> str:
+    """Allows every write, or gives the task one criterion. The run ends as partial, so no verdict is asked for."""
+    if '"decision"' in request["messages"][0]["content"]:
+        return json.dumps({"reason": "the task asks for it", "decision": "allow"})
+    return json.dumps({"criteria": [{"kind": "change", "text": "The user is signed in"}]})
+
+
+def serve_model(calls: list[tuple[str, dict[str, Any]]], steps: list[bytes], judged: list[bytes]) -> HTTPServer:
+    """Plays the acting model and the judge, and keeps the requests to each."""
+
     class Model(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
-            requests.append(self.rfile.read(int(self.headers["Content-Length"])))
-            name, arguments = calls[min(len(requests), len(calls)) - 1]
-            call = {"index": 0, "id": f"c{len(requests)}", "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
-            chunk = {"choices": [{"index": 0, "delta": {"role": "assistant", "tool_calls": [call]}, "finish_reason": "tool_calls"}]}
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            request = json.loads(body)
+            choice: dict[str, Any]
+            if request.get("tools"):
+                steps.append(body)
+                name, arguments = calls[min(len(steps), len(calls)) - 1]
+                call = {"index": 0, "id": f"c{len(steps)}", "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+                choice = {"delta": {"role": "assistant", "tool_calls": [call]}, "finish_reason": "tool_calls"}
+            else:
+                judged.append(body)
+                choice = {"delta": {"role": "assistant", "content": as_judge(request)}, "finish_reason": "stop"}
+            chunk = {"choices": [{"index": 0, **choice}]}
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
@@ -131,8 +148,9 @@ def check_secret(folder: str, home: str) -> bool:
         ("web_fetch", {"url": f"{wiki}/doku.php?do=search&q=x"}),
         ("finish", {"status": "partial", "answer": "looked", "evidence": []}),
     ]
-    requests: list[bytes] = []
-    server = serve_model(calls, requests)
+    steps: list[bytes] = []
+    judged: list[bytes] = []
+    server = serve_model(calls, steps, judged)
     env = {**os.environ, "ERRAND_HOME": home, "ERRAND_BASE_URL": f"http://127.0.0.1:{server.server_port}/v1", "ERRAND_MODEL": "scripted"}
     Path(home, "config.toml").write_text('[browser]\ntools = ["all"]\n[models.scripted]\nwindow = 500000\n')
     subprocess.run([tasks.ERRAND, "secret", "set", "PASSWORD", "--host", "127.0.0.1", "--store", "file"], input=password, text=True, env=env, check=True)
@@ -140,6 +158,7 @@ def check_secret(folder: str, home: str) -> bool:
     server.shutdown()
     if "--show" in sys.argv:
         print(run.stderr.decode())
+    requests = steps + judged
     places = {f"request {n + 1}": body for n, body in enumerate(requests)} | {"output": run.stdout + run.stderr}
     for path in Path(home).rglob("*"):
         if path.is_file() and path.relative_to(home).parts[0] not in ("secrets.json", "profiles"):
@@ -147,9 +166,10 @@ def check_secret(folder: str, home: str) -> bool:
     forms = [password, quote(password, safe=""), password.replace("-", "%2D"), " ".join(password), base64.b64encode(password.encode()).decode().rstrip("=")]
     leaks = [name for name, data in places.items() if any(form.lower().encode() in data.lower() for form in forms)]
     signs = {"Gitea": b"Dashboard", "Adminer": b"Logout", "DokuWiki": b"Log Out"}
-    signed_in = [app for app, sign in signs.items() if requests and sign in requests[-1]]
-    print(f"signed in to {signed_in}; {len(requests)} of {len(calls)} requests and {len(places) - len(requests) - 1} files searched; the secret is in: {leaks or 'none'}")
-    return len(signed_in) == len(signs) and len(requests) == len(calls) and not leaks
+    signed_in = [app for app, sign in signs.items() if steps and sign in steps[-1]]
+    print(f"signed in to {signed_in}, in {len(steps)} of {len(calls)} steps, with {len(judged)} requests to the judge")
+    print(f"those requests and {len(places) - len(requests) - 1} files were searched; the secret is in: {leaks or 'none'}")
+    return len(signed_in) == len(signs) and len(steps) == len(calls) and bool(judged) and not leaks
 
 
 def main() -> int:
