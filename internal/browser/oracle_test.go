@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -15,7 +16,8 @@ var chromesRoles = map[string]string{"DisclosureTriangle": "button", "Disclosure
 const interactiveRoles = " button link checkbox radio switch menuitem menuitemcheckbox menuitemradio option tab treeitem textbox searchbox combobox listbox spinbutton slider "
 
 // disagreements compares every interactive element that Chrome's accessibility tree names with what errand makes of it.
-func (s *site) disagreements() (compared int, found []string) {
+// It counts apart those that Chrome names by one character, such as "+", and errand on purpose by their title.
+func (s *site) disagreements() (compared, titled int, found []string) {
 	s.shows()
 	var tree struct {
 		Nodes []struct {
@@ -42,11 +44,14 @@ func (s *site) disagreements() (compared int, found []string) {
 		if n.Line != nil {
 			ourRole, ourName = n.Line.Role, n.Line.Name
 		}
-		if ourRole != role || ourName != name {
+		isGlyph := len(slices.Compact([]rune(name))) == 1
+		if ourRole == role && ourName != name && isGlyph && ourName == n.Attr("title") {
+			titled++
+		} else if ourRole != role || ourName != name {
 			found = append(found, fmt.Sprintf("<%s class=%q>: Chrome has %s %q, errand %s %q", n.Tag, n.Attr("class"), role, name, ourRole, ourName))
 		}
 	}
-	return compared, found
+	return compared, titled, found
 }
 
 func TestRolesAndNamesAgreeWithChrome(t *testing.T) {
@@ -61,8 +66,8 @@ func TestRolesAndNamesAgreeWithChrome(t *testing.T) {
 		<button>Shown<span hidden>no</span><span aria-hidden="true">no</span><span style="visibility:hidden">no</span></button><button><span aria-label="Inner">x</span> part</button>
 		<a href="#" role="button">Role</a><button role="presentation">Kept</button><div role="tab" tabindex="0">Tab<br>two</div><details><summary>Open</summary></details>
 		<a href="#">a<span style="display:inline-block">b</span>c</a><a href="#"><img title="Pic" width="9" height="9"></a><div role="textbox" contenteditable aria-label="Rich">x</div>`})
-	compared, found := s.disagreements()
-	if compared < 35 || len(found) > 0 {
+	compared, titled, found := s.disagreements()
+	if compared < 35 || titled > 0 || len(found) > 0 {
 		t.Errorf("of %d:\n%s", compared, strings.Join(found, "\n"))
 	}
 }
@@ -82,12 +87,12 @@ func TestAgreementOnApps(t *testing.T) {
 		t.Fatal("can't read apps.json: ", err)
 	}
 	s := serve(t, nil).in(shared, SessionOptions{Isolated: true})
-	total, wrong, visited := 0, 0, 0
+	total, byTitle, wrong, visited := 0, 0, 0, 0
 	tour := func(base string, paths string) {
 		for path := range strings.FieldsSeq(paths) {
 			s.Navigate(t.Context(), base+path)
-			compared, found := s.disagreements()
-			total, wrong, visited = total+compared, wrong+len(found), visited+1
+			compared, titled, found := s.disagreements()
+			total, byTitle, wrong, visited = total+compared, byTitle+titled, wrong+len(found), visited+1
 			for _, line := range found {
 				t.Log(path, line)
 			}
@@ -107,7 +112,8 @@ func TestAgreementOnApps(t *testing.T) {
 	tour(apps.DB.URL, "/")
 	signIn(apps.DB, "#username", "[type=password]", Field{"System", "SQLite 3"}, Field{"Database", "shop.db"})
 	tour(apps.DB.URL+"/?sqlite=&username="+apps.DB.Logins[0].Username+"&db=shop.db&", "x select=orders table=orders edit=products dump=customers sql= create=coupons")
-	t.Logf("%d of %d elements on %d pages agree: %.2f%%", total-wrong, total, visited, 100*float64(total-wrong)/float64(total))
+	agree := total - byTitle - wrong
+	t.Logf("%d of %d elements on %d pages agree (%.2f%%), and %d more are named by their title", agree, total, visited, 100*float64(agree)/float64(total), byTitle)
 	if wrong*100 > total {
 		t.Fail()
 	}
