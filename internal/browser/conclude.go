@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"slices"
 	"time"
 
 	"github.com/errand/errand/internal/browser/cdp"
@@ -88,8 +90,10 @@ func (a *action) lookAgain(page *snapshot.Page) (*snapshot.Page, error) {
 			return page, err
 		}
 		patience = time.Duration(status.PutOff*float64(time.Millisecond)) + pollGap
-	case a.effective || a.advice != "" || page.URL != a.before.URL || a.sideEffects() || len(snapshot.Diff(a.before, page)) > 0:
+	case a.effective || a.advice != "" || page.URL != a.before.URL || a.sideEffects() || a.reacted(a.before, page):
 		return page, nil
+	default:
+		a.tab.locked(a.disownPolling)
 	}
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
 		if err := a.tab.pause(a.ctx, nil, pollGap); err != nil {
@@ -106,11 +110,33 @@ func (a *action) lookAgain(page *snapshot.Page) (*snapshot.Page, error) {
 			return nil, err
 		}
 		later, err := a.tab.look(a.ctx, true)
-		if err != nil || a.sideEffects() || len(snapshot.Diff(page, later)) > 0 {
+		if err != nil || a.sideEffects() || a.reacted(page, later) {
 			return later, err
 		}
 	}
 	return a.tab.page, nil
+}
+
+// disownPolling takes any further fetch of an address that the page has fetched, and the action has not, for the page's own.
+// The watch script tells those apart only until the first look. The caller holds the lock.
+func (a *action) disownPolling() {
+	own := a.requests()
+	for _, r := range a.tab.network.requests {
+		isRead := r.method == http.MethodGet && (r.kind == "Fetch" || r.kind == "XHR")
+		if isRead && !slices.ContainsFunc(own, func(other *request) bool { return other.url == r.url }) {
+			a.others[r.url] = true
+		}
+	}
+}
+
+// reacted reports whether a page has changed by more than text from its own older timers, which may be just a clock.
+func (a *action) reacted(before, after *snapshot.Page) bool {
+	changes := snapshot.Diff(before, after)
+	effects := a.totalEffects()
+	if effects.Own == 0 && effects.Foreign > 0 && after.SameDocument(a.before) {
+		changes = slices.DeleteFunc(changes, snapshot.Change.IsText)
+	}
+	return len(changes) > 0
 }
 
 func (a *action) statusIf(needed bool) (pageStatus, error) {

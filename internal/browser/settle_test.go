@@ -50,7 +50,8 @@ func TestAnActionWaitsForWhatItStarted(t *testing.T) {
 func TestThePagesOwnWorkIsNotTheActions(t *testing.T) {
 	s := visit(t, pages{"/": `<p id="clock">0</p><button>Dead</button><button onclick="say('live')">Live</button><button onclick="wanted = true">Queued</button><p id="q"></p><script>
 		let wanted, ticks = 0;
-		setInterval(() => { $('clock').textContent = ++ticks; if (wanted) $('q').textContent = 'picked up'; }, 60);
+		setInterval(() => { $('clock').textContent = ++ticks; }, 5);
+		setInterval(() => { if (wanted) $('q').textContent = 'picked up'; }, 100);
 		(function poll() { setTimeout(() => { fetch('/slow'); poll(); }, 200); })();
 		new EventSource('/gate')</script>`})
 	s.click("Dead", "unchanged", "![pending]")
