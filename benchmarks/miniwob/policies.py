@@ -287,7 +287,7 @@ def rich_text(p: Page) -> None:
 def terminal(p: Page) -> None:
     (extension,) = p.read(r"file (?:ending with the extension (\.[\w.]+)|that has no)")
     p.type(p.one("textbox"), "ls", submit=True)
-    files = p.read(r"\bls (.*?) user\$")[0].split()
+    files = p.read(r'\bls (?:class="[^"]*" )?(.*?) user\$')[0].split()
     p.type(p.one("textbox"), "rm " + next(name for name in files if (name.endswith(extension) if extension else "." not in name)), submit=True)
 
 

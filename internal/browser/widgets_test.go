@@ -172,7 +172,7 @@ func TestAPressedLookBesideAClockIsNoEffect(t *testing.T) {
 }
 
 func TestTypingIntoATerminal(t *testing.T) {
-	s := visit(t, pages{"/": `<p>$ <span id="o"></span><input id="i" style="opacity:0" onkeydown="/^[a-z ]$/.test(event.key) && $('o').append(event.key); return false">`})
+	s := visit(t, pages{"/": `<p>$ <span id="o"></span>&block;<input id="i" style="opacity:0" onkeydown="/^[a-z ]$/.test(event.key) && $('o').append(event.key); return false">`})
 	s.fill("#i", "ls a", "changed", "$ ls a")
 	s.fill("#i", "b7", "failed")
 }

@@ -58,8 +58,17 @@ func (d *Driver) echoed(field *snapshot.Node, text string) (bool, error) {
 	if now == nil {
 		return false, nil
 	}
-	bare := func(text string) string { return strings.Join(strings.Fields(text), "") }
-	return bare(now.Parent.Text()) == bare(field.Parent.Text()+text), nil
+	return withoutCaret(now.Parent.Text()) == withoutCaret(field.Parent.Text()+text), nil
+}
+
+// withoutCaret drops spacing, and the block characters with which a terminal draws its blinking caret.
+func withoutCaret(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || '▀' <= r && r <= '▟' {
+			return -1
+		}
+		return r
+	}, text)
 }
 
 // Essence is text without the case, spacing and punctuation that a field may add or change.
