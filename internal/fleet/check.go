@@ -134,7 +134,7 @@ func (k *checker) checkFields(d *draft) error {
 	} {
 		if !field.given && s.Type == field.needed {
 			const problem = "a task of the type %s needs its %s"
-			return refuseField(field.name, problem+"give it with --%[2]s, or as %[2]q in a row or a request", s.Type, field.name).
+			return refuseField(field.name, problem+": give it with --%[2]s, or as %[2]q in a row or a request", s.Type, field.name).
 				InForm(problem, s.Type, field.name)
 		} else if field.given && s.Type != field.needed && !slices.Contains(field.optionals, s.Type) {
 			return fmt.Errorf("a task of the type %s takes no %s", s.Type, field.name)
@@ -260,7 +260,7 @@ func (k *checker) checkScript(d *draft) error {
 // RefuseSecret is the refusal of a secret variable whose value was given in clear.
 func RefuseSecret(name string) error {
 	const problem = "%s is a secret, which would be stored and shown: "
-	return refuseField("vars."+name, problem+": give it as {{secret.NAME}}, or set %s for the daemon", name, procedure.EnvName(name)).
+	return refuseField("vars."+name, problem+"give it as {{secret.NAME}}, or set %s for the daemon", name, procedure.EnvName(name)).
 		InForm(problem+"add it to Secrets under Settings, and write {{secret.NAME}} here", name)
 }
 

@@ -20,7 +20,8 @@ func launch() browser.Options {
 func TestEveryOptionIsInTheKey(t *testing.T) {
 	for field := range reflect.TypeFor[browser.Options]().Fields() {
 		_, inKey := reflect.TypeFor[Key]().FieldByName(field.Name)
-		if !inKey && field.Name != "Owner" && field.Name != "Notify" {
+		onlyForMessages := field.Name == "Owner" || field.Name == "Notify" || field.Name == "Face"
+		if !inKey && !onlyForMessages {
 			t.Errorf("Key lacks %s", field.Name)
 		}
 	}
