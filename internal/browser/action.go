@@ -150,6 +150,11 @@ func (a *action) perform(work func(*action) error) error {
 			return errDialog
 		}
 	}
+	if t.reopened && a.mode != manages {
+		if err := a.awaitReopened(); err != nil {
+			return err
+		}
+	}
 	if a.mode == acts {
 		if err := a.begin(); err != nil {
 			return err

@@ -56,6 +56,22 @@ func (a *action) awaitDrawing(page *snapshot.Page) (*snapshot.Page, error) {
 	return page, nil
 }
 
+// awaitReopened gives a page that was loaded again between two jobs the wait that a navigation would have had.
+func (a *action) awaitReopened() error {
+	a.tab.reopened = false
+	if a.mode == moves {
+		return nil
+	}
+	if err := a.settle(); err != nil {
+		return err
+	}
+	page, err := a.tab.look(a.ctx, true)
+	if err == nil {
+		_, err = a.awaitDrawing(page)
+	}
+	return err
+}
+
 func (a *action) looksUndrawn(page *snapshot.Page) bool {
 	return page.IsBareApp() && (page.ShowsNoContent() || a.showsSpinner())
 }

@@ -299,3 +299,10 @@ func attachTo(t *testing.T, host *Browser) *Browser {
 	t.Cleanup(b.Close)
 	return b
 }
+
+func TestAPageThatIsLoadedAgainIsWaitedFor(t *testing.T) {
+	s := serve(t, pages{"/": `<script src="/slow?script"></script><h1>Orders</h1>`}).in(shared, SessionOptions{Isolated: true, Rules: readOnly})
+	s.open("/")
+	s.SetRules(Rules{})
+	s.want(s.Snapshot(t.Context(), View{}), "[tab]", "was loaded again", "Orders", "!still loading")
+}

@@ -116,6 +116,7 @@ func (s *Session) reopen(ctx context.Context, t *tab, address string) {
 		return // the next call finds what became of the tab
 	}
 	_, _ = t.until(ctx, hangTime, func() bool { return !t.main.navigating() })
+	t.reopened = true
 	s.note("tab", "%s was loaded again, to drop what the last job left unsent in it", showURL(address))
 }
 

@@ -49,6 +49,7 @@ type tab struct {
 	signIn      signInState
 	rejected    []string // what the browser's validation said at the latest look
 	interrupted *action  // the action that the open dialog came from
+	reopened    bool     // its page was loaded again between two jobs, and no call has waited for that
 	mouse       input.Mouse
 }
 
