@@ -176,3 +176,10 @@ func TestTypingIntoATerminal(t *testing.T) {
 	s.fill("#i", "ls a", "changed", "$ ls a")
 	s.fill("#i", "b7", "failed")
 }
+
+// On a slow machine the picker is open, and under the mouse, before the text is first read back.
+func TestAPickersPreviewIsNotTheFieldsValue(t *testing.T) {
+	s := visit(t, pages{"/": `<input id="day" oninput="if (!pointed) { typed = this.value; this.value = '2031-02-27' }" onmouseenter="pointed = true; this.value = typed"
+		onkeydown="this.value = typed"><script>let pointed, typed = ''</script>`})
+	s.fill("#day", "2031-03-14", "changed", `value="2031-03-14"`)
+}

@@ -117,6 +117,11 @@ func (d *Driver) enter(e Element, text string, how Typing) (check func() error, 
 			return func() error { return nil }, err
 		}
 	}
+	if !conveys(got, text) && !isSecret {
+		if got, err = d.readPastPreview(e, text); err != nil {
+			return nil, err
+		}
+	}
 	return d.checkKept(e, text), misread(e.Node(), got, text)
 }
 
@@ -130,14 +135,22 @@ func (d *Driver) checkKept(e Element, text string) func() error {
 		if err != nil || conveys(got, text) {
 			return err
 		}
-		// A picker that has opened under the resting mouse may show what that points at, in place of the text.
-		if e.Hover() == nil && d.page.Settle() == nil {
-			if got, err = readBack(e, text); err != nil {
-				return err
-			}
+		if got, err = d.readPastPreview(e, text); err != nil {
+			return err
 		}
 		return misread(e.Node(), got, text)
 	}
+}
+
+// readPastPreview reads a field with the mouse on it. A picker that has opened under the resting mouse
+// may show what that points at, in place of the text.
+func (d *Driver) readPastPreview(e Element, text string) (string, error) {
+	if e.Hover() == nil { // a field that can't be reached is read as it is
+		if err := d.page.Settle(); err != nil {
+			return "", err
+		}
+	}
+	return readBack(e, text)
 }
 
 // readBack reads a field that was given a text. If it is the first of a row of boxes for a code, it reads as many as the text fills.
