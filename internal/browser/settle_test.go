@@ -151,3 +151,11 @@ func TestParseURL(t *testing.T) {
 		}
 	}
 }
+
+func TestReadingAFileIsWaitedFor(t *testing.T) {
+	s := visit(t, pages{"/": `<script>const large = new Blob(Array(40).fill(new Uint8Array(1 << 20)))</script>
+		<button onclick="say('Reading'); large.arrayBuffer().then(() => say('by promise'))">Promise</button>
+		<button onclick="say('Reading'); const reader = new FileReader(); reader.onload = () => say('by reader'); reader.readAsArrayBuffer(large)">Reader</button>`})
+	s.click("Promise", "changed", "by promise", "![pending]")
+	s.click("Reader", "changed", "by reader", "![pending]")
+}

@@ -144,6 +144,24 @@ function noteRequest(address: unknown): void {
   }
 }
 
+/** A page often reads a chosen file before it sends it, and nothing else shows that it is busy meanwhile. */
+function trackFileReading(): void {
+  const beginReading = (): (() => void) => {
+    const reading = {};
+    if (active && running !== FOREIGN) due.set(reading, native.now() + BODY_MS);
+    return () => void due.delete(reading);
+  };
+  for (const reader of ['text', 'arrayBuffer'] as const) {
+    intercept(Blob.prototype, reader, (call, args) => (call(...args) as Promise<unknown>).finally(beginReading()));
+  }
+  for (const reader of ['readAsText', 'readAsArrayBuffer', 'readAsDataURL', 'readAsBinaryString'] as const) {
+    intercept(FileReader.prototype, reader, (call, args, self) => {
+      call(...args);
+      (self as FileReader).addEventListener('loadend', beginReading(), { once: true });
+    });
+  }
+}
+
 export function install(): void {
   trackScheduler('setTimeout', 'timer');
   trackScheduler('setInterval', 'timer');
@@ -165,6 +183,7 @@ export function install(): void {
       return body.finally(() => due.delete(self));
     });
   }
+  trackFileReading();
   intercept(Worker.prototype, 'postMessage', (call, args, self) => {
     if (active && !isLoading() && running !== FOREIGN && self instanceof Worker && !due.has(self)) {
       due.set(self, native.now() + WORKER_REPLY_MS);
