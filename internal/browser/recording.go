@@ -221,7 +221,7 @@ func (r *Recording) look(ctx context.Context, t *tab) error {
 		told, ok := readFrame(ctx, f, calls[i])
 		at := slices.IndexFunc(page.Documents(), func(d *snapshot.Document) bool { return d.Frame == f.id && d.Is(f.page.unique) })
 		if ok && at >= 0 {
-			told.Snapshot = page.Documents()[at]
+			told.Snapshot, told.Wheeled = page.Documents()[at], takeWheeled(ctx, f)
 			look.Frames[told.Document] = told
 			f.target.send("Runtime.evaluate", recordCall(f, fmt.Sprintf("endLook(%d, %d)", r.serial, told.First+len(told.Backends))))
 		}
@@ -234,6 +234,15 @@ func (r *Recording) look(ctx context.Context, t *tab) error {
 	r.timeline.See(look)
 	r.version.Add(1)
 	return nil
+}
+
+// takeWheeled reports whether the wheel has turned in a frame since the last look.
+func takeWheeled(ctx context.Context, f frame) (turned bool) {
+	var reply evaluation
+	if f.target.await(ctx, f.target.send("Runtime.evaluate", recordCall(f, "takeWheeled()")), &reply) == nil {
+		_ = reply.decode(&turned) // a document that has gone gives nothing
+	}
+	return turned
 }
 
 // readFrame reads the script's answer to beginLook: a header, and then elements.

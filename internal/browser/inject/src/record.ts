@@ -37,6 +37,7 @@ const api = {
     drawsLists = filmed;
     return looks.begin();
   },
+  takeWheeled: looks.takeWheeled,
   endLook: looks.end,
   selection: fields.selection,
   flush: fields.flush,

@@ -64,9 +64,16 @@ export function begin(): (string | Element)[] {
   const shown = [...shownIn(document)];
   shown.forEach(numberOf);
   const under = pointed?.isConnected ? withAncestors(pointed).map(numberOf) : [];
-  const header = { document: token, first: count - unconfirmed.length, pointed: under, wheeled, inputs };
-  [next, wheeled] = [{ serial: 0, shown: new WeakSet(shown), size: shown.length, inputs }, false];
+  const header = { document: token, first: count - unconfirmed.length, pointed: under, inputs };
+  next = { serial: 0, shown: new WeakSet(shown), size: shown.length, inputs };
   return [JSON.stringify(header), ...unconfirmed];
+}
+
+/** Says whether the wheel has turned since it was last asked. That is after each look, which may already show what the wheel loaded. */
+export function takeWheeled(): boolean {
+  const turned = wheeled;
+  wheeled = false;
+  return turned;
 }
 
 /** Comes when the engine has its look, and knows the elements below a number. */
