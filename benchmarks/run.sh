@@ -16,7 +16,8 @@ bench_start() {
 bench_pages() { "$SHARED/gauntlet/run" pages --tool errand; }
 bench_speed() { "$SHARED/gauntlet/run" speed --tools errand,playwright,devtools,agent-browser; }
 bench_agents() { benchmarks/agents/run.py; }
-bench_engine() { go_bench ./internal/browser 'Floor|Scaling|Soak'; }
+# Soak has a process of its own, or it would count the pages of the others.
+bench_engine() { go_bench ./internal/browser 'Floor|Scaling' && go_bench ./internal/browser Soak; }
 bench_miniwob() { python3 benchmarks/miniwob/run.py; }
 bench_apps() { python3 benchmarks/apps/tasks.py; }
 bench_names() (
