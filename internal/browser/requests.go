@@ -111,35 +111,6 @@ func (a *action) giveUpRequests() {
 	}
 }
 
-// catchLateAnswers copies the writes that an earlier action stopped waiting for. The caller holds the lock.
-func (a *action) catchLateAnswers() {
-	for _, r := range a.tab.network.requests {
-		if r.givenUp && r.isWrite() && (r.over() || r.status != 0) {
-			r.givenUp, r.finished, r.told = false, true, true
-			a.facts.caught = append(a.facts.caught, caughtRequest{request: *r, late: true})
-			a.result.Write = worse(a.result.Write, r.fate())
-		}
-	}
-}
-
-// catchLateFailures copies the failed writes that the page sent between two calls, as it does with a delayed save.
-// They are not the action's own, and so leave its outcome as it is. The caller holds the lock.
-func (a *action) catchLateFailures() {
-	const maxTold = 3
-	caught := 0
-	for _, r := range a.tab.network.requests {
-		failed := r.status >= http.StatusBadRequest || r.failure != "" && r.failure != aborted && !r.wasBlocked()
-		ownFrame := r.source.parent == nil || r.source.worker
-		if r.told || !failed || !ownFrame || !r.isWrite() || !r.isData() || r.isAnalytics() {
-			continue
-		}
-		r.told = true
-		if caught++; caught <= maxTold {
-			a.facts.caught = append(a.facts.caught, caughtRequest{request: *r, late: true})
-		}
-	}
-}
-
 func withoutQuery(address string) string {
 	address, _, _ = strings.Cut(address, "?")
 	return address

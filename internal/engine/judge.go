@@ -73,7 +73,8 @@ func (j *Job) openJudge(model llm.Model) (*judge.Judge, error) {
 	}
 	opened := judge.New(judge.Config{
 		Model: model, Reviews: j.request.judging.reviews, Verdicts: j.request.judging.verdicts,
-		Timeout: j.cfg.Agent.ToolTimeout.Duration, Record: record, Mask: mask, ReadBack: j.readBack, Face: j.cfg.Face,
+		Timeout: j.cfg.Agent.ToolTimeout.Duration, Record: record, Mask: mask, Face: j.cfg.Face,
+		ReadBack: j.readBack, LateAnswers: j.Session.LateAnswers,
 	})
 	j.gate.judge.Store(opened)
 	return opened, nil

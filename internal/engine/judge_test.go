@@ -177,3 +177,42 @@ func TestASmallModelIsNoJudgeUnlessARouteSaysSo(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 }
+
+// The save fails while the model thinks, so no result of a tool tells of it.
+func TestASaveThatFailsAfterTheLastActionIsHeardBeforeTheEnd(t *testing.T) {
+	due, arrived := make(chan struct{}), make(chan struct{})
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/due":
+			w.Header().Set("Content-Type", "text/event-stream")
+			w.(http.Flusher).Flush()
+			<-due
+			fmt.Fprint(w, "data: now\n\n")
+		case "/save":
+			if body, _ := io.ReadAll(r.Body); string(body) == "last" {
+				close(arrived)
+				w.WriteHeader(http.StatusInternalServerError)
+			}
+		default:
+			w.Header().Set("Content-Type", "text/html")
+			fmt.Fprint(w, `<p id=said></p><button id=autumn onclick="said.textContent = 'Deleted'">Delete</button><script>
+				const save = body => fetch('/save', {method: 'POST', body}), due = new EventSource('/due')
+				due.onmessage = () => { due.close(); save('first').then(() => save('last')) }</script>`)
+		}
+	}))
+	defer site.Close()
+	release := sync.OnceFunc(func() { close(due) })
+	defer release()
+	thinkThenClaim := func(ctx context.Context, req llm.Request) (*llm.Reply, error) {
+		release()
+		<-arrived
+		return claim("Gone.")(ctx, req)
+	}
+	giveUp := llmtest.Call("finish", map[string]any{"status": "failed", "answer": "It was not saved."})
+	cfg, _ := scripted(t, os.Getenv("ERRAND_BROWSER"), "", clickOn("autumn"), thinkThenClaim, giveUp)
+	outcome, err := Run(t.Context(), cfg, agent.Task{Text: "Delete Autumn", URL: site.URL}, Request{Yes: true})
+	must(t, err)
+	if outcome.Status != job.Failed || len(outcome.Writes) != 2 || outcome.Writes[0].Status != 0 || outcome.Writes[1].Status != 500 {
+		t.Errorf("%+v", outcome.Result)
+	}
+}

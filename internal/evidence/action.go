@@ -71,6 +71,9 @@ type Write struct {
 	Overruled bool `json:"overruled,omitempty"`
 	// Read means that a rule took it for a read, such as a search or a GraphQL query. It shows no change, and mends no failed one.
 	Read bool `json:"read,omitempty"`
+
+	// awaitsGate marks a write that the browser had begun when its action ended, and that the gate had not yet seen.
+	awaitsGate bool
 }
 
 // Endpoint is the method and the address without its query.
@@ -120,6 +123,16 @@ func (a *Action) Page() *Source {
 	return nil
 }
 
+// addWrite takes the gate's word on a write, which may be one that the action's report has already told of.
+func (a *Action) addWrite(write Write) {
+	at := slices.IndexFunc(a.Writes, func(w Write) bool { return w.awaitsGate && w.Fate == Unanswered && w.Endpoint() == write.Endpoint() })
+	if at >= 0 {
+		a.Writes[at] = write
+	} else {
+		a.Writes = append(a.Writes, write)
+	}
+}
+
 // end takes the call's report. The gate knew which writes left; the tool knows how they were answered.
 func (a *Action) end(report Report) {
 	a.Report, a.Ended = report, true
@@ -138,7 +151,7 @@ func (a *Action) end(report Report) {
 			answered[at] = true
 			a.Writes[at].takeAnswer(request)
 		} else if request.Write {
-			a.Writes = append(a.Writes, Write{Request: request})
+			a.Writes = append(a.Writes, Write{Request: request, awaitsGate: request.Fate == Unanswered})
 		}
 	}
 	for i := range answered {

@@ -42,6 +42,8 @@ type change struct {
 	// Aim goes with a write, since after a crash nothing else says what was clicked.
 	Aim *Facts  `json:"aim,omitempty"`
 	End *Report `json:"end,omitempty"`
+	// Late are answers to writes that came while no action was under way.
+	Late []Request `json:"late,omitempty"`
 }
 
 // StartTurn begins the work on a message, and gives the turn's number.
@@ -81,6 +83,20 @@ func (r *Record) AddWrite(id string, write Write) {
 // End notes how an action ended.
 func (r *Record) End(id string, report Report) { r.add(change{ID: id, End: &report}) }
 
+// AwaitsAnswers reports whether a write has left whose answer the record lacks.
+func (r *Record) AwaitsAnswers() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.openWrites()) > 0
+}
+
+// AddLateAnswers notes the answers that no action's report told of.
+func (r *Record) AddLateAnswers(requests []Request) {
+	if len(requests) > 0 {
+		r.add(change{Late: requests})
+	}
+}
+
 func (r *Record) add(c change) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -113,37 +129,51 @@ func (r *Record) apply(c change) {
 		if c.Aim != nil && !action.Ended {
 			action.Facts = *c.Aim
 		}
-		action.Writes = append(action.Writes, *c.Write)
+		action.addWrite(*c.Write)
 		r.version++
 	case c.Begin != nil:
 		c.Begin.Number, c.Begin.Turn = len(r.actions)+1, len(r.turns)
 		r.actions, r.byID[c.ID] = append(r.actions, c.Begin), c.Begin
 	case c.End != nil && action != nil:
 		action.end(*c.End)
-		r.takeLateAnswers(action)
+		r.takeLateAnswers(action.Facts.Requests)
 		if r.isNews(action) {
 			r.version++
 		}
+	case c.Late != nil:
+		r.takeLateAnswers(c.Late)
 	}
 }
 
-// takeLateAnswers completes the writes that earlier actions stopped waiting for, and those that a page sent by itself.
-func (r *Record) takeLateAnswers(latest *Action) {
-	for _, request := range latest.Facts.Requests {
+// openWrites are the writes that actions stopped waiting for, and those that a page sent by itself, until they have an answer.
+func (r *Record) openWrites() (open []*Write) {
+	for _, action := range r.actions {
+		for i, w := range action.Writes {
+			if w.Fate == Unanswered || action.Actor == ByPage && w.Fate == Sent && w.Status == 0 {
+				open = append(open, &action.Writes[i])
+			}
+		}
+	}
+	return open
+}
+
+// takeLateAnswers gives each late answer to the open write with the same fields, or else to the latest one at its endpoint.
+// A page that saves as one types has many open writes there, since only its failures are told.
+func (r *Record) takeLateAnswers(requests []Request) {
+	for _, request := range requests {
 		if !request.Late {
 			continue
 		}
-		for _, action := range r.actions {
-			waiting := func(w Write) bool {
-				open := w.Fate == Unanswered || action.Actor == ByPage && w.Fate == Sent && w.Status == 0
-				return open && w.Endpoint() == request.Endpoint()
-			}
-			if at := slices.IndexFunc(action.Writes, waiting); at >= 0 {
-				action.Writes[at].takeAnswer(request)
-				r.version++
-				break
-			}
+		candidates := slices.DeleteFunc(r.openWrites(), func(w *Write) bool { return w.Endpoint() != request.Endpoint() })
+		if len(candidates) == 0 {
+			continue
 		}
+		at := slices.IndexFunc(candidates, func(w *Write) bool { return w.URL == request.URL && slices.Equal(w.Fields, request.Fields) })
+		if at < 0 {
+			at = len(candidates) - 1
+		}
+		candidates[at].takeAnswer(request)
+		r.version++
 	}
 }
 

@@ -98,6 +98,7 @@ func evidenceOf(quotes []evidence.Quote) (all []job.Evidence) {
 
 // Check rules on a claim of done.
 func (k *Checker) Check(ctx context.Context, claim Claim) Ruling {
+	k.hearLateAnswers(ctx)
 	actions := k.record.Actions()
 	own := actions[k.since:]
 	quotes, missing := findQuotes(actions, claim.Quotes)
@@ -130,6 +131,13 @@ func (k *Checker) Check(ctx context.Context, claim Claim) Ruling {
 	}
 	ruling.Evidence = evidenceOf(quotes)
 	return ruling
+}
+
+// hearLateAnswers brings the record up to date. A delayed save can fail while the model writes its answer.
+func (k *Checker) hearLateAnswers(ctx context.Context) {
+	if k.config.LateAnswers != nil && k.record.AwaitsAnswers() {
+		k.record.AddLateAnswers(k.config.LateAnswers(ctx))
+	}
 }
 
 // unmentionedRefusal describes a write that the review refused, until the model has given another answer in view of it.
@@ -174,6 +182,7 @@ func (k *Checker) ruleByVerdict(ctx context.Context, answer string, quotes []evi
 // CheckReply rules on the prose that ends a turn of a conversation. A verdict is asked for only if the message
 // orders a change, or if something was acted on. A reply that admits to a shortfall gets no further try.
 func (k *Checker) CheckReply(ctx context.Context, reply string, acted bool) Ruling {
+	k.hearLateAnswers(ctx)
 	own := k.record.Actions()[k.since:]
 	if !k.getsVerdict() {
 		if failure := lastWriteFailure(own); failure != "" {

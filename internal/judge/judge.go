@@ -33,6 +33,8 @@ type Config struct {
 	Mask func(string) string
 	// ReadBack loads an address afresh, in a tab that can't write.
 	ReadBack func(ctx context.Context, url string) evidence.Report
+	// LateAnswers gives the writes that have been answered since the browser's last action.
+	LateAnswers func(ctx context.Context) []evidence.Request
 	// Face words the advice in messages.
 	Face advice.Face
 }
