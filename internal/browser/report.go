@@ -45,7 +45,7 @@ func (a *action) report(page *snapshot.Page, err error) {
 	case a.mode == reads && !a.sent, a.mode == manages && !a.sent && !a.showPage && !a.effective:
 		r.Outcome = ""
 	default:
-		a.judge(page, happened)
+		a.pickOutcome(page, happened)
 	}
 	a.facts.recordRequests(a.ctx, happened, stopped != nil)
 	if r.Stopped != nil {
@@ -106,8 +106,8 @@ func (a *action) fail(err error) {
 	}
 }
 
-// judge picks the outcome of an action that went through.
-func (a *action) judge(page *snapshot.Page, happened activity) {
+// pickOutcome decides the outcome of an action that went through.
+func (a *action) pickOutcome(page *snapshot.Page, happened activity) {
 	r, effects := a.result, a.totalEffects()
 	if r.Detail = r.Action; page != nil && a.showPage && strings.TrimSuffix(r.Action, "/") == "open "+strings.TrimSuffix(showURL(page.URL), "/") {
 		r.Detail = "opened" // the next line has the address

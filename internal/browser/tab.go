@@ -34,7 +34,7 @@ type tab struct {
 	dragged       *input.DragData
 	activity      activity
 	popup         bool   // the page opened it, and nobody has been told
-	unvetted      bool   // a popup whose first page, which the extension could not hold back, has yet to be judged
+	unvetted      bool   // a popup whose first page, which the extension could not hold back, has yet to be checked
 	theirs        bool   // it is the person's, and is handed back where another would be closed
 	behind        bool   // events may have been lost
 	fate          string // why it left the session, if it was not closed

@@ -24,7 +24,7 @@ type Rules struct {
 type Hooks struct {
 	// Mask hides the session's secrets in a text.
 	Mask func(text string) string
-	// Password is given what a password field holds, before a write that may carry it is judged.
+	// Password is given what a password field holds, before the rules are asked about a write that may carry it.
 	Password func(value string)
 	// Credentials answers a demand for a user name and a password, if it can.
 	Credentials func(Challenge) (user, password string, ok bool)
@@ -49,7 +49,7 @@ type Client struct {
 	held    map[*write]bool
 	waits   []span    // in which a strict job's write was held
 	stopped []Stopped // not yet taken
-	// known has the habits of writes that no action caused, and the addresses of those that were stopped.
+	// known has the patterns of writes that no action caused, and the addresses of those that were stopped.
 	known     map[string]bool
 	passwords map[string]string // by field
 }

@@ -20,13 +20,13 @@ const (
 	ResumeHeader = "X-Errand-Resumed"
 )
 
-// judgeParked judges a write, and parks it if need be. It gives the function that answers the browser.
-func (in *Interceptor) judgeParked(w *write, p *pausedRequest) (answer func(*pausedRequest, bool), err error) {
+// askAndPark asks the rules about a write, and parks it if need be. It gives the function that answers the browser.
+func (in *Interceptor) askAndPark(w *write, p *pausedRequest) (answer func(*pausedRequest, bool), err error) {
 	if in.config.Launched || !w.job.Strict {
-		return in.release, w.judge()
+		return in.release, w.askRules()
 	}
 	verdict := make(chan error, 1)
-	in.tasks.Go(func() { verdict <- w.judge() })
+	in.tasks.Go(func() { verdict <- w.askRules() })
 	select {
 	case err := <-verdict:
 		return in.release, err

@@ -89,7 +89,7 @@ func (in *Interceptor) decide(j *job, t *Target, p *pausedRequest) {
 		}
 		answer := in.release
 		if err == nil && w != nil {
-			answer, err = in.judgeParked(w, p)
+			answer, err = in.askAndPark(w, p)
 		}
 		in.conclude(j, w, err, func() { answer(p, err == nil) })
 	})

@@ -83,7 +83,7 @@ func (in *Interceptor) onSocketMessage(session string, context int, message sock
 	request.Analytics = j.isAnalyticsService(message.URL)
 	w := j.hold(request, source{target: in.targets[session], kind: kindSocket}, denied)
 	in.tasks.Go(func() {
-		err := w.judge()
+		err := w.askRules()
 		in.conclude(j, w, err, func() { answer(err == nil) })
 	})
 }

@@ -56,7 +56,7 @@ type source struct {
 	frame, kind string
 }
 
-// write is one that is held for a job's rules. Until it is concluded, the goroutine that judges it owns it.
+// write is one that is held for a job's rules. Until it is concluded, the goroutine that asks about it owns it.
 type write struct {
 	*guard.Request
 	source
@@ -127,7 +127,7 @@ func (j *job) hold(request *guard.Request, from source, denied error) *write {
 	w := &write{Request: request, source: from, job: j, denied: denied, earlier: j.refused[fingerprintOf(request)]}
 	w.passwords = slices.Collect(maps.Values(c.passwords))
 	w.Cause, w.Action = c.causeOf(w), c.input.Action
-	w.awaited.Store(!c.known[w.habit()])
+	w.awaited.Store(!c.known[w.pattern()])
 	ctx, cancel := context.WithCancel(c.call)
 	unhook := context.AfterFunc(c.in.life, cancel)
 	w.ctx, w.cancel = ctx, func() {
@@ -160,7 +160,7 @@ func (c *Client) causeOf(w *write) guard.Cause {
 	case inPage && w.kind != kindSocket && (w.frame == i.page.id || w.frame == i.Frame):
 		caused = true
 	default: // of workers, sockets and other frames, nothing says whether an older timer is at work
-		caused = !c.known[w.habit()]
+		caused = !c.known[w.pattern()]
 	}
 	switch {
 	case caused:
@@ -173,8 +173,8 @@ func (c *Client) causeOf(w *write) guard.Cause {
 	return guard.AfterAction
 }
 
-// habit is the same for each beat of a heartbeat, which differs from the last only in its figures.
-func (w *write) habit() string {
+// pattern is the same for each beat of a heartbeat, which differs from the last only in its figures.
+func (w *write) pattern() string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsDigit(r) {
 			return -1
@@ -183,8 +183,8 @@ func (w *write) habit() string {
 	}, withoutQuery(w.URL)+" #"+string(w.Body[:min(len(w.Body), 100)]))
 }
 
-// judge asks the job's rules, which may take long. The lock is not held.
-func (w *write) judge() error {
+// askRules asks the job's rules, which may take long. The lock is not held.
+func (w *write) askRules() error {
 	j, hooks := w.job, w.job.client.hooks
 	if j.Strict && w.Cause == guard.ByAction && w.isByOlderTimer() {
 		w.Cause = guard.AfterAction
@@ -268,7 +268,7 @@ func (w *write) record(err error) {
 		clear(j.refused)
 	}
 	if w.Cause != guard.ByAction {
-		c.known[w.habit()] = true
+		c.known[w.pattern()] = true
 	}
 	if err == nil {
 		delete(j.refused, fingerprintOf(w.Request))
