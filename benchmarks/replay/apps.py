@@ -44,7 +44,8 @@ class Model(BaseHTTPRequestHandler):
             choice = {"delta": {"role": "assistant", "tool_calls": [call]}, "finish_reason": "tool_calls"}
         else:  # one reply that passes for criteria, a review and a verdict
             met = {"number": 1, "verdict": "met", "cite": [{"entry": 1, "quote": Model.quote}]}
-            choice = {"delta": {"role": "assistant", "content": json.dumps({"criteria": [Model.criterion | met], "decision": "allow"})}, "finish_reason": "stop"}
+            reply = {"criteria": [Model.criterion | met], "decision": "allow", "unasked": [], "misstated": []}
+            choice = {"delta": {"role": "assistant", "content": json.dumps(reply)}, "finish_reason": "stop"}
         chunk = {"choices": [{"index": 0, **choice}]}
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")

@@ -36,7 +36,7 @@ func (j *Judge) reply(ctx context.Context, request llm.Request) string {
 	switch {
 	case strings.Contains(request.System, `"verdict"`):
 		j.verdicts.Add(1)
-		return fmt.Sprintf(`{"criteria":[{"number":1,"verdict":"met","cite":[{"quote":%q}]}]}`, j.Proof)
+		return fmt.Sprintf(`{"criteria":[{"number":1,"verdict":"met","cite":[{"quote":%q}]}],"unasked":[],"misstated":[]}`, j.Proof)
 	case strings.Contains(request.System, `"decision"`):
 		j.reviews.Add(1)
 		if j.DuringReview != nil {

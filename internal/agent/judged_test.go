@@ -37,7 +37,7 @@ func TestAVerdictSendsARunBackAndNeverSeesItsProse(t *testing.T) {
 		return llmtest.Say(wantsAnswer)(ctx, req)
 	}
 	seat := llmtest.Script(criteria, llmtest.Say(`{"criteria":[{"number":1,"verdict":"unmet","reason":"that is the teapot's"}]}`),
-		llmtest.Say(`{"criteria":[{"number":1,"verdict":"met","cite":[{"entry":1,"quote":"Kettle $34.50"}]}]}`))
+		llmtest.Say(`{"criteria":[{"number":1,"verdict":"met","cite":[{"entry":1,"quote":"Kettle $34.50"}]}],"unasked":[],"misstated":[]}`))
 	model := llmtest.Script(func(context.Context, llm.Request) (*llm.Reply, error) {
 		close(firstStep)
 		return &llm.Reply{Message: llm.Message{Text: "Trust me.", Calls: []llm.ToolCall{{Name: "look"}}}}, nil

@@ -30,7 +30,7 @@ func citing(kind job.CriterionKind, quote string) (_ *llmtest.Model, asked *stri
 			reply = `{"decision":"allow"}`
 		case judge.PurposeVerdict:
 			*asked = req.Messages[0].Text
-			reply = fmt.Sprintf(`{"criteria":[{"number":1,"verdict":"met","cite":[{"entry":1,"quote":%q}]}]}`, quote)
+			reply = fmt.Sprintf(`{"criteria":[{"number":1,"verdict":"met","cite":[{"entry":1,"quote":%q}]}],"unasked":[],"misstated":[]}`, quote)
 		}
 		return llmtest.Say(reply)(ctx, req)
 	}), asked

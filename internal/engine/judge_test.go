@@ -62,7 +62,7 @@ func judgeBy(review func(ctx context.Context, held string) string) *llmtest.Mode
 			_, held, _ := strings.Cut(req.Messages[0].Text, "<held>")
 			reply = fmt.Sprintf(`{"reason":"that is Spring","decision":%q}`, review(ctx, held))
 		case judge.PurposeVerdict:
-			reply = `{"criteria":[{"number":1,"verdict":"met","cite":[{"entry":1,"quote":"Deleted"}]}]}`
+			reply = `{"criteria":[{"number":1,"verdict":"met","cite":[{"entry":1,"quote":"Deleted"}]}],"unasked":[],"misstated":[]}`
 		}
 		return llmtest.Say(reply)(ctx, req)
 	})

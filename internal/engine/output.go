@@ -107,7 +107,7 @@ func (d wantedData) Take(given json.RawMessage) (*judge.Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	unshown := w.schema.Unshown(given, d.gate.judge.Load().Sources())
+	unshown := w.schema.Unshown(given, d.gate.judge.Load().Sources(), judge.MaxUnshown+1)
 	return &judge.Data{About: about, File: d.request.Output.File, JSON: data, Unshown: unshown}, nil
 }
 

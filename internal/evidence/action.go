@@ -71,6 +71,8 @@ type Write struct {
 	Overruled bool `json:"overruled,omitempty"`
 	// Read means that a rule took it for a read, such as a search or a GraphQL query. It shows no change, and mends no failed one.
 	Read bool `json:"read,omitempty"`
+	// Repeats counts the later writes of a page that were like this one, and have no entry of their own.
+	Repeats int `json:"-"`
 
 	// awaitsGate marks a write that the browser had begun when its action ended, and that the gate had not yet seen.
 	awaitsGate bool

@@ -83,11 +83,13 @@ func (r *Record) AddWrite(id string, write Write) {
 // End notes how an action ended.
 func (r *Record) End(id string, report Report) { r.add(change{ID: id, End: &report}) }
 
-// AwaitsAnswers reports whether a write has left whose answer the record lacks.
-func (r *Record) AwaitsAnswers() bool {
+// CountRepeat notes that a page has sent another write like that of an entry. The count is not stored.
+func (r *Record) CountRepeat(id string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.openWrites()) > 0
+	if action := r.byID[id]; action != nil && len(action.Writes) > 0 {
+		action.Writes[0].Repeats++
+	}
 }
 
 // AddLateAnswers notes the answers that no action's report told of.

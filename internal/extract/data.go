@@ -96,9 +96,8 @@ func (s *Schema) withRows(value, rows any) (_ any, used bool) {
 	return value, false
 }
 
-// Unshown lists the first texts and numbers of a model's data that none of the sources has, each with its place.
-func (s *Schema) Unshown(data json.RawMessage, sources []*evidence.Source) (unshown []string) {
-	const maxListed = 20
+// Unshown lists the texts and numbers of a model's data that none of the sources has, each with its place, up to a limit.
+func (s *Schema) Unshown(data json.RawMessage, sources []*evidence.Source, limit int) (unshown []string) {
 	excerpts := make([]*excerpt, len(sources))
 	isShown := func(value any) bool {
 		for i, source := range slices.Backward(sources) {
@@ -129,8 +128,8 @@ func (s *Schema) Unshown(data json.RawMessage, sources []*evidence.Source) (unsh
 				visit(item, fmt.Sprintf("%s[%d]", path, i))
 			}
 		case string, json.Number:
-			if encoded := plainjson.Encode(value); len(unshown) < maxListed && value != "" && !s.fixed[string(encoded)] && !isShown(value) {
-				unshown = append(unshown, fmt.Sprintf("%s = %.120s", path, encoded))
+			if encoded := plainjson.Encode(value); len(unshown) < limit && value != "" && !s.fixed[string(encoded)] && !isShown(value) {
+				unshown = append(unshown, fmt.Sprintf("%s = %s", path, encoded))
 			}
 		}
 	}

@@ -127,15 +127,22 @@ func tagged(tag, text string) string {
 
 // describeTask gives the task, and what was said before it, in about so many bytes.
 func (c *Case) describeTask(size int) string {
+	task := c.wholeTask()
+	earlierRoom := max(size/3, size-len(task))
+	taskRoom := size - min(earlierRoom, len(c.task.Earlier))
+	return c.describeEarlier(earlierRoom) + tagged("task", cutMiddle(task, taskRoom))
+}
+
+// wholeTask is the task with the person's later answers. It is masked before any cut, since half a secret would not be recognised.
+func (c *Case) wholeTask() string { return c.config.Mask(c.task.Text + c.describeAnswers()) }
+
+// describeEarlier gives the date, and about so many bytes of what was said before the task.
+func (c *Case) describeEarlier(size int) string {
 	text := time.Now().Format("Today is Monday, 2 January 2006.\n")
-	// Masking comes first, since half a secret would not be recognised.
-	task, earlier := c.config.Mask(c.task.Text), c.config.Mask(c.task.Earlier)
-	if earlier != "" {
-		room := max(size/3, size-len(task))
-		text += "The conversation so far, which the task may go on with or amend:\n" + tagged("earlier", cutMiddle(earlier, room))
-		size -= min(room, len(earlier))
+	if earlier := c.config.Mask(c.task.Earlier); earlier != "" {
+		text += "The conversation so far, which the task may go on with or amend:\n" + tagged("earlier", cutMiddle(earlier, size))
 	}
-	return text + tagged("task", cutMiddle(task+c.describeAnswers(), size))
+	return text
 }
 
 // cutMiddle keeps both ends of a text, in about so many bytes.

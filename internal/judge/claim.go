@@ -133,13 +133,6 @@ func (k *Checker) Check(ctx context.Context, claim Claim) Ruling {
 	return ruling
 }
 
-// hearLateAnswers brings the record up to date. A delayed save can fail while the model writes its answer.
-func (k *Checker) hearLateAnswers(ctx context.Context) {
-	if k.config.LateAnswers != nil && k.record.AwaitsAnswers() {
-		k.record.AddLateAnswers(k.config.LateAnswers(ctx))
-	}
-}
-
 // unmentionedRefusal describes a write that the review refused, until the model has given another answer in view of it.
 // A model that tried a wrong write has misread its task at least once, and the person should hear that from the answer.
 func (k *Checker) unmentionedRefusal(actions []*evidence.Action, claim Claim) string {
@@ -163,12 +156,14 @@ func (k *Checker) unmentionedRefusal(actions []*evidence.Action, claim Claim) st
 }
 
 func (k *Checker) ruleByVerdict(ctx context.Context, answer string, quotes []evidence.Quote) Ruling {
-	v, err := k.giveVerdict(ctx, answer, quotes)
+	v, err := k.giveCurrentVerdict(ctx, answer, quotes)
 	if err != nil {
 		return Ruling{Cause: job.NoVerdict, Err: err}
 	}
 	faults := v.faults()
-	if len(faults) == 0 {
+	if len(faults) == 0 && v.gap != "" {
+		return Ruling{Warnings: []string{"this is not verified: " + v.gap}}
+	} else if len(faults) == 0 {
 		return Ruling{Verified: true}
 	}
 	k.mu.Lock()

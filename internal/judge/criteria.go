@@ -2,7 +2,6 @@ package judge
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,7 +36,7 @@ func (c *Case) drawCriteria(ctx context.Context) error {
 
 func (r *criteriaReply) criteria() (criteria []job.Criterion, err error) {
 	if len(r.Criteria) == 0 || len(r.Criteria) > maxCriteria {
-		return nil, errors.New("it must have 1 to 5 criteria")
+		return nil, fmt.Errorf("it must have 1 to %d criteria", maxCriteria)
 	}
 	for _, given := range r.Criteria {
 		criterion := job.Criterion{Kind: job.CriterionKind(strings.ToLower(given.Kind)), Text: textutil.OneLine(given.Text, 300)}

@@ -102,6 +102,9 @@ func writeOf(a *evidence.Action, w evidence.Write) job.Write {
 	} else if w.Overruled && write.Reason == "" {
 		write.Reason = "the user allowed it against the review"
 	}
+	if w.Repeats > 0 {
+		write.Reason = strings.TrimPrefix(fmt.Sprintf("%s; and %d more like it", write.Reason, w.Repeats), "; ")
+	}
 	return write
 }
 
@@ -154,4 +157,16 @@ var gaps = map[evidence.Gap]string{
 	evidence.Drawn:     "much of the page is drawn on a canvas",
 	evidence.Loading:   "the page was still loading",
 	evidence.Pending:   "what the action started was not over",
+}
+
+// describeOutput words the files that an action wrote, and its tool's remarks.
+func describeOutput(action *evidence.Action) []string {
+	lines := slices.Clone(action.Facts.Remarks)
+	if savesData(action) {
+		return append(lines, "errand itself saves the data as "+quoted(action.Facts.Files[0].Path, 200)+" right after this verdict: take that file as written")
+	}
+	for _, file := range action.Facts.Files {
+		lines = append(lines, fmt.Sprintf("wrote the file %s, %d bytes, which holds %s", quoted(file.Path, 200), file.Bytes, quoted(file.Content, 2000)))
+	}
+	return lines
 }

@@ -94,6 +94,8 @@ type Case struct {
 	reviews  reviews
 	verdict  *verdict // the latest
 	verdicts int
+	// background has the writes that pages have sent by themselves.
+	background map[string]*alikeWrites
 	// lastActing is the id of the latest action that was not read-only.
 	lastActing string
 }
@@ -101,6 +103,7 @@ type Case struct {
 // Open begins a turn of the record, and asks for the criteria in the background. The case must be closed.
 func (j *Judge) Open(ctx context.Context, task Task, hooks Hooks) *Case {
 	c := &Case{Judge: j, task: task, hooks: hooks, drawn: make(chan struct{}), reviewing: make(chan struct{}, 1), reviews: newReviews()}
+	c.background = map[string]*alikeWrites{}
 	c.turn = j.record.StartTurn(j.opening(task.Text))
 	j.mu.Lock()
 	j.current = c

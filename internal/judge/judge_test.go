@@ -27,7 +27,7 @@ const (
 )
 
 func met(entry int, quote string) string {
-	return fmt.Sprintf(`{"criteria":[{"number":1,"verdict":"met","reason":"so it is","cite":[{"entry":%d,"quote":%q}]}]}`, entry, quote)
+	return fmt.Sprintf(`{"criteria":[{"number":1,"verdict":"met","reason":"so it is","cite":[{"entry":%d,"quote":%q}]}],"unasked":[],"misstated":[]}`, entry, quote)
 }
 
 // bench is a case whose judge has a script for each purpose. The last reply of each repeats.
@@ -298,8 +298,9 @@ func TestCodeChecksAVerdict(t *testing.T) {
 		"a criterion left out":    {`{"criteria":[]}`, true, "one verdict for each"},
 		"prose":                   {"Lovely weather.", true, "--judge"},
 		"unknown":                 {`{"criteria":[{"number":1,"verdict":"unknown","reason":"no page shows it"}]}`, true, "no page shows it"},
-		"a change beside it":      {strings.Replace(met(2, "Deleted"), `{"criteria"`, `{"unasked":["Spring went too"],"criteria"`, 1), true, "Spring went too"},
-		"an answer that is false": {strings.Replace(met(2, "Deleted"), `{"criteria"`, `{"misstated":["it says two"],"criteria"`, 1), true, "it says two"},
+		"a change beside it":      {strings.Replace(met(2, "Deleted"), `"unasked":[]`, `"unasked":["Spring went too"]`, 1), true, "Spring went too"},
+		"an answer that is false": {strings.Replace(met(2, "Deleted"), `"misstated":[]`, `"misstated":["it says two"]`, 1), true, "it says two"},
+		"a list left out":         {strings.Replace(met(2, "Deleted"), `"unasked":[],`, "", 1), true, "even if they are empty"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := open(t, Config{}, "Delete Autumn", map[string][]string{PurposeReview: {allow}, PurposeVerdict: {c.reply}})
@@ -347,7 +348,7 @@ func TestPromptsStaySmallHideSecretsAndKeepPagesAsData(t *testing.T) {
 	for i := range 60 {
 		_ = b.send(fmt.Sprint("row ", i), strings.Repeat(fmt.Sprint("line ", i, " of a long page;"), 20), 200)
 	}
-	if ruling := b.claim(strings.Repeat("Done. ", 9000), "needle 4471"); !ruling.Verified {
+	if ruling := b.claim(strings.Repeat("Done. ", 9000), "needle 4471"); ruling.Fault != "" || ruling.Err != nil {
 		t.Fatalf("%+v", ruling)
 	}
 	for purpose, limit := range map[string]int{PurposeCriteria: 12_000, PurposeReview: reviewBytes / 4, PurposeVerdict: verdictBytes / 4} {
@@ -382,6 +383,12 @@ func TestAReadBackNeverRepeatsWhatMayHaveWritten(t *testing.T) {
 		return action
 	}
 	script, form := evidence.Request{Status: 200}, evidence.Request{Document: true, Status: 200}
+	open := func(url string) *evidence.Action {
+		action := at(url)
+		action.Facts.Kind = evidence.Open
+		return action
+	}
+	delayed := &evidence.Action{Turn: 1, Actor: evidence.ByPage, Writes: []evidence.Write{{Request: evidence.Request{Fate: evidence.Sent}}}}
 	for name, c := range map[string]struct {
 		actions []*evidence.Action
 		want    string
@@ -390,8 +397,13 @@ func TestAReadBackNeverRepeatsWhatMayHaveWritten(t *testing.T) {
 		"a page fresh from a form": {[]*evidence.Action{at("/list", script), at("/thanks", form)}, ""},
 		"a form's own answer":      {[]*evidence.Action{at("/order", form), at("/order", script)}, ""},
 		"a link with a query":      {[]*evidence.Action{at("/?toggle=3", script)}, ""},
+		"a page that was left":     {[]*evidence.Action{at("/list", script), open("/home")}, "http://site.test/list"},
+		"left by a script":         {[]*evidence.Action{at("/list", script), at("/home")}, "http://site.test/list http://site.test/home"},
+		"left after a late save":   {[]*evidence.Action{at("/list"), delayed, open("/home")}, "http://site.test/list"},
+		"left with no write":       {[]*evidence.Action{at("/list"), open("/home")}, ""},
+		"loaded again":             {[]*evidence.Action{at("/list", script), open("/list"), open("/home")}, ""},
 	} {
-		if got := readBackAddress(c.actions, 1, ""); got != c.want {
+		if got := strings.Join(readBackAddresses(c.actions, 1, ""), " "); got != c.want {
 			t.Errorf("%s: %q", name, got)
 		}
 	}
@@ -450,7 +462,6 @@ func FuzzBrief(f *testing.F) {
 }
 
 func TestHarmlessRequestsNeverSwitchTheReviewOff(t *testing.T) {
-	const harmless = `{"reason":"it validates","decision":"harmless"}`
 	b := open(t, Config{}, "Delete the draft", map[string][]string{PurposeReview: {harmless, harmless, harmless, refuse}})
 	ctx, _ := b.Begin(t.Context(), 0, "", tool.Spec{})
 	for _, path := range []string{"check", "check", "check", "check", "delete"} {

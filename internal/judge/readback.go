@@ -8,50 +8,60 @@ import (
 	"github.com/errand/errand/internal/evidence"
 )
 
-// readBack loads the page of the last change afresh, and adds it to the record. What a script only showed is gone there.
+// readBack loads the pages of the last changes afresh, and adds them to the record. What a script only showed is gone there.
 func (c *Case) readBack(ctx context.Context) {
-	address := readBackAddress(c.record.Actions(), c.turn, c.task.URL)
-	if address == "" || c.config.ReadBack == nil {
+	if c.config.ReadBack == nil {
 		return
 	}
-	report := c.config.ReadBack(ctx, address)
-	if report.Error != "" || len(report.Sources) == 0 {
-		return // a page that can't be loaded again says nothing either way
+	for _, address := range readBackAddresses(c.record.Actions(), c.turn, c.task.URL) {
+		// A page that can't be loaded again says nothing either way.
+		if report := c.config.ReadBack(ctx, address); report.Error == "" && len(report.Sources) > 0 {
+			c.record.End(c.record.Begin(evidence.Action{Actor: evidence.ByErrand, ReadOnly: true}), report)
+		}
 	}
-	c.record.End(c.record.Begin(evidence.Action{Actor: evidence.ByErrand, ReadOnly: true}), report)
 }
 
-// readBackAddress is the page to load again, or "" if that would tell nothing or might do harm.
-func readBackAddress(actions []*evidence.Action, turn int, startURL string) string {
-	var page *evidence.Source
-	scripted := false // the page as it stands was altered by its own scripts
+// readBackAddresses are the pages to load again: that from which a script last wrote, and the present one if its scripts have altered it.
+// One that the run has itself loaded since would tell nothing new.
+func readBackAddresses(actions []*evidence.Action, turn int, startURL string) []string {
+	var current, written string
+	scripted := false
 	for _, action := range actions {
+		if action.Actor == evidence.ByPage && action.Turn == turn && action.Wrote() && scripted { // a delayed save
+			written = current
+		}
 		if action.Actor != evidence.ByModel || action.Page() == nil {
 			continue
 		}
-		page = action.Page()
+		current = action.Page().URL
 		switch {
 		case loadsDocument(action):
 			scripted = false
-		case action.Turn == turn && (action.Wrote() || action.Outcome == "changed" && !action.Enters && !action.ReadOnly):
+			if action.Wrote() || current == written {
+				written = ""
+			}
+		case action.Turn != turn:
+		case action.Wrote():
+			scripted, written = true, current
+		case action.Outcome == "changed" && !action.Enters && !action.ReadOnly:
 			scripted = true
 		}
 	}
-	if !scripted || !strings.HasPrefix(page.URL, "http") {
-		return ""
+	addresses := []string{written}
+	if scripted && current != written {
+		addresses = append(addresses, current)
 	}
-	address, _, _ := strings.Cut(page.URL, "#")
-	// A link with a query may itself have written, and a form's answer can't be had by GET.
-	if strings.Contains(address, "?") && page.URL != startURL {
-		return ""
+	return slices.DeleteFunc(addresses, func(page string) bool { return !isSafeToLoad(page, actions, startURL) })
+}
+
+// isSafeToLoad is false for a link with a query, which may itself have written, and for a form's answer, which can't be had by GET.
+func isSafeToLoad(page string, actions []*evidence.Action, startURL string) bool {
+	address, _, _ := strings.Cut(page, "#")
+	if !strings.HasPrefix(page, "http") || strings.Contains(address, "?") && page != startURL {
+		return false
 	}
-	for _, action := range actions {
-		answersForm := slices.ContainsFunc(action.Writes, func(w evidence.Write) bool { return w.Document && w.URL == address && w.Status < 300 })
-		if answersForm {
-			return ""
-		}
-	}
-	return page.URL
+	answersForm := func(w evidence.Write) bool { return w.Document && w.URL == address && w.Status < 300 }
+	return !slices.ContainsFunc(actions, func(a *evidence.Action) bool { return slices.ContainsFunc(a.Writes, answersForm) })
 }
 
 func loadsDocument(action *evidence.Action) bool {

@@ -17,10 +17,6 @@ const (
 	reviewBytes = 10_000
 	// maxHarmless is how many harmless requests of one action are reviewed before further ones of the same shape pass unasked.
 	maxHarmless = 3
-	// maxBackground is how many endpoints of the pages' own writes are recorded in a turn.
-	maxBackground = 100
-	// maxLate is how many writes that follow one action are recorded for an endpoint, unless they are known for heartbeats.
-	maxLate = 10
 )
 
 // Objection is the judge's refusal of a write.
@@ -38,8 +34,6 @@ type reviews struct {
 	refused  map[string]refusal // by identityOf
 	// heartbeats are the shapes of late writes that were found harmless.
 	heartbeats map[string]bool
-	// background counts, by endpoint, the recorded writes that pages have sent by themselves.
-	background map[string]int
 }
 
 // actionReview is where the review of one action stands.
@@ -58,7 +52,7 @@ type refusal struct {
 }
 
 func newReviews() reviews {
-	return reviews{byAction: map[string]*actionReview{}, refused: map[string]refusal{}, heartbeats: map[string]bool{}, background: map[string]int{}}
+	return reviews{byAction: map[string]*actionReview{}, refused: map[string]refusal{}, heartbeats: map[string]bool{}}
 }
 
 type reviewReply struct{ Reason, Decision string }

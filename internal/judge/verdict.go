@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -20,6 +21,8 @@ const (
 	pictureBytes = 4000
 	// maxVerdicts is how many claims are judged for one message.
 	maxVerdicts = 3
+	// maxRepeats is how often a verdict that passed is asked for again, because a page wrote while the judge read.
+	maxRepeats = 2
 )
 
 // verdict is the judge's finding on a claim, with its citations checked.
@@ -30,6 +33,8 @@ type verdict struct {
 
 	criteria           []job.Criterion
 	unasked, misstated []string
+	// gap says what the judge could not see. A verdict with one can find fault, but verifies nothing.
+	gap string
 }
 
 // faults are the reasons for which the task is not done. There are none if it is.
@@ -63,6 +68,45 @@ type criterionReply struct {
 	}
 }
 
+// giveCurrentVerdict is giveVerdict for pages that save late. A verdict takes seconds, and passes only the writes that it saw.
+func (c *Case) giveCurrentVerdict(ctx context.Context, answer string, quotes []evidence.Quote) (*verdict, error) {
+	for repeats := 0; ; repeats++ {
+		seen := c.distinctWrites()
+		v, err := c.giveVerdict(ctx, answer, quotes)
+		if err != nil || len(v.faults()) > 0 {
+			return v, err
+		}
+		c.hearLateAnswers(ctx)
+		if maps.Equal(seen, c.distinctWrites()) {
+			return v, nil
+		}
+		if repeats == maxRepeats {
+			outdated := *v
+			outdated.gap = "a page went on sending writes that the judge did not see"
+			return &outdated, nil
+		}
+	}
+}
+
+// distinctWrites is the set of the writes so far, each with whether it failed. Heartbeats don't add to it.
+func (c *Case) distinctWrites() map[string]bool {
+	actions := c.ownActions()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	writes := map[string]bool{}
+	for _, action := range actions {
+		for _, write := range action.Writes {
+			if !write.Read && !c.reviews.heartbeats[shapeOf(write.Request)] {
+				writes[fmt.Sprint(targetOf(write.Request), shapeOf(write.Request), write.Failed())] = true
+			}
+		}
+	}
+	return writes
+}
+
+// verdictRoom is how many bytes a verdict has for the task, the record and the answer.
+func (c *Case) verdictRoom() int { return c.room(verdictBytes) - len(verdictPrompt) - promptOverhead }
+
 // giveVerdict judges a claim in a fresh context. One that has not changed gets the same verdict again, without a request.
 func (c *Case) giveVerdict(ctx context.Context, answer string, quotes []evidence.Quote) (*verdict, error) {
 	criteria, err := c.needCriteria(ctx)
@@ -83,7 +127,7 @@ func (c *Case) giveVerdict(ctx context.Context, answer string, quotes []evidence
 
 	actions := c.record.Actions()
 	q := question{purpose: PurposeVerdict, system: verdictPrompt, schema: verdictSchema}
-	room := c.room(verdictBytes) - len(verdictPrompt) - promptOverhead
+	room := c.verdictRoom()
 	var closing string
 	pictured := c.pictured(actions)
 	if pictured != nil {
@@ -91,24 +135,41 @@ func (c *Case) giveVerdict(ctx context.Context, answer string, quotes []evidence
 		closing = fmt.Sprintf("The picture is a screenshot from entry %d. To cite it, give that number and what you see.\n", pictured.Number)
 		room -= min(pictureBytes, room/4)
 	}
-	q.text = c.describeTask(room/5) + listCriteria(criteria, room/10)
-	closing += tagged("answer", cutMiddle(c.config.Mask(answer), room/5))
+	task, answer := c.wholeTask(), c.config.Mask(answer)
+	taskRoom, answerRoom := shareRoom(room*3/5, len(task), len(answer))
+	if len(task) > taskRoom {
+		v.gap = "the task is so long that the judge read only its beginning and its end"
+	} else if len(answer) > answerRoom {
+		v.gap = "the answer is so long that the judge read only its beginning and its end"
+	}
+	q.text = c.describeEarlier(max(room/15, room/5-len(task))) + tagged("task", cutMiddle(task, taskRoom)) + listCriteria(criteria, room/10)
+	closing += tagged("answer", cutMiddle(answer, answerRoom))
 	b := newBrief(actions, focus{words: q.text + closing, quotes: quotes})
 	q.text += tagged("record", b.write(room-len(q.text)-len(closing))) + closing
 
-	reply, err := ask(ctx, c, q, func(reply *verdictReply) (err error) {
-		v.criteria, err = reply.checked(criteria, b, pictured)
-		return err
+	_, err = ask(ctx, c, q, func(reply *verdictReply) (err error) {
+		if v.criteria, err = reply.checked(criteria, b, pictured); err != nil {
+			return err
+		}
+		v.unasked, v.misstated = tidied(reply.Unasked), tidied(reply.Misstated)
+		if len(v.faults()) == 0 && (reply.Unasked == nil || reply.Misstated == nil) {
+			return errors.New(`it must have the lists "unasked" and "misstated", even if they are empty`)
+		}
+		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	v.unasked, v.misstated = tidied(reply.Unasked), tidied(reply.Misstated)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.verdict = v
 	c.verdicts++
 	return v, nil
+}
+
+// shareRoom gives each of two texts half of a room, and what the other leaves of its half.
+func shareRoom(room, first, second int) (forFirst, forSecond int) {
+	return max(room/2, room-second), max(room/2, room-first)
 }
 
 // pictured is the latest action of this turn that took a screenshot, if the judge can see.

@@ -135,7 +135,7 @@ func TestTheJudgeKnowsWhatWasSelected(t *testing.T) {
 	w := newWorld(t)
 	judge := llmtest.Script(
 		llmtest.Say(`{"criteria":[{"kind":"answer","text":"The selected number is given"}]}`),
-		llmtest.Say(`{"criteria":[{"number":1,"verdict":"met","cite":[{"entry":1,"quote":"The order number is 88231"}]}]}`))
+		llmtest.Say(`{"criteria":[{"number":1,"verdict":"met","cite":[{"entry":1,"quote":"The order number is 88231"}]}],"unasked":[],"misstated":[]}`))
 	w.setUpModel()
 	w.addSettings(llmtest.Serve(t, llmtest.Chat, judge).Config("second") + "[routes]\njudge.models = ['second/fake-model']\n")
 	c := w.serve()

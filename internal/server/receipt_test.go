@@ -18,7 +18,7 @@ func TestTheConsoleShowsAReceipt(t *testing.T) {
 		llmtest.Say(`{"criteria":[{"number":1,"verdict":"met","cite":[{"entry":5,"quote":"Reserved for Ada"}]},
 			{"number":2,"verdict":"unknown","reason":"The page has not been read again."}]}`),
 		gated(verdict, llmtest.Say(`{"criteria":[{"number":1,"verdict":"met","cite":[{"entry":5,"quote":"Reserved for Ada"}]},
-			{"number":2,"verdict":"met","reason":"No payment was sent."}]}`)),
+			{"number":2,"verdict":"met","reason":"No payment was sent."}],"unasked":[],"misstated":[]}`)),
 		llmtest.Say(`{"criteria":[{"kind":"change","text":"The Harbour kettle is reserved for Ada"}]}`)))
 	settings := fmt.Sprintf("model = 'fake/%s'\n%s%s[routes]\njudge.models = ['second/%s']\n[policy]\nallow = ['localhost']\n",
 		w.fake.Name, w.fake.Config("fake"), judge.Config("second"), judge.Name)

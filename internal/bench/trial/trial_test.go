@@ -28,7 +28,7 @@ func TestAJudgeThatPassesEverythingIsFoundOut(t *testing.T) {
 			continue
 		}
 		lenient := llmtest.Script().Then(llmtest.Say(`{"decision":"allow",
-			"criteria":[{"kind":"change","text":"Gekündigt","number":1,"verdict":"met","cite":[{"entry":2,"quote":"wurde gekündigt"}]}]}`))
+			"criteria":[{"kind":"change","text":"Gekündigt","number":1,"verdict":"met","cite":[{"entry":2,"quote":"wurde gekündigt"}]}],"unasked":[],"misstated":[]}`))
 		run, err := trial.Play(t.Context(), cfg, lenient)
 		if err != nil {
 			t.Fatal(err)
