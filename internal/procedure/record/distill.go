@@ -62,7 +62,7 @@ func (r *Recorder) Procedure(name, task string, result *job.Result) (_ *procedur
 	if first := events[0]; first.step.Action != "open" && first.step.Value == "" {
 		return nil, nil, errors.New("the run began on a page that it had not opened; " + r.Face.Say(advice.GiveStartURL))
 	}
-	markSignIn(events)
+	signInNotes := markSignIns(events, task, result.Criteria)
 	// The first pass finds what is read where, and so which detours were none. The second names only what is left.
 	// The third knows those names from its first step on.
 	for i, e := range r.distill(task, events, result, nil).events {
@@ -77,15 +77,21 @@ func (r *Recorder) Procedure(name, task string, result *job.Result) (_ *procedur
 			d.result.Steps = append(d.result.Steps, procedure.Step{Action: "assert", Expect: procedure.Expect{Text: e.asserts}})
 		}
 	}
+	d.notes = append(d.notes, signInNotes...)
 	d.scrub(slices.Concat(r.passwords, d.credentials))
 	return d.result, d.notes, nil
+}
+
+// withoutQuotes takes the quoted texts and the addresses out of a task.
+func withoutQuotes(task string) string {
+	return regexp.MustCompile(`"[^"]*"|“[^”]*”|\S+://\S+`).ReplaceAllString(task, "")
 }
 
 // distill goes through the events once. earlier, if not nil, is a pass through the same ones.
 func (r *Recorder) distill(task string, events []*event, result *job.Result, earlier *distiller) *distiller {
 	d := &distiller{
 		face: r.Face,
-		task: task, bareTask: regexp.MustCompile(`"[^"]*"|“[^”]*”|\S+://\S+`).ReplaceAllString(task, ""),
+		task: task, bareTask: withoutQuotes(task),
 		criteria: result.Criteria, result: &procedure.Procedure{Task: task}, readsUpTo: len(events), varying: map[string]bool{}, pages: map[*snapshot.Page]*locator.Page{},
 	}
 	for _, e := range events {

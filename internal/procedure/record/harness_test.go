@@ -37,6 +37,8 @@ type site struct {
 	url string
 	// notes are those of the latest recording.
 	notes string
+	// criteria are the judge's, for the next recording.
+	criteria []job.Criterion
 
 	mu    sync.Mutex
 	pages map[string]string
@@ -111,6 +113,7 @@ func (s *site) record(task, answer string, evidence []string, calls ...string) *
 		}
 	}
 	result := &job.Result{Status: job.Done, Answer: answer}
+	result.Criteria = s.criteria
 	for _, quote := range evidence {
 		result.Evidence = append(result.Evidence, job.Evidence{Quote: quote})
 	}

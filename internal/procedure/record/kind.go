@@ -12,20 +12,22 @@ import (
 
 // This file says what kind of task was recorded. The judge's criteria tell; without them, what the run did has to.
 
+const questionMarks = "?？؟"
+
 // asks reports whether the task wants to be told something.
 func (d *distiller) asks(result *job.Result) bool {
 	if len(d.criteria) > 0 {
 		return slices.ContainsFunc(d.criteria, func(c job.Criterion) bool { return c.Kind == job.AnswerCriterion })
 	}
-	if strings.ContainsAny(d.bareTask, "?？؟") {
+	if strings.ContainsAny(d.bareTask, questionMarks) {
 		return true
 	}
-	if slices.ContainsFunc(d.events, func(e *event) bool { return len(e.Writes) > 0 && !e.step.SignIn || len(e.Result.Downloads) > 0 }) {
+	if slices.ContainsFunc(d.events, func(e *event) bool { return len(e.Writes) > 0 && !e.maySignIn || len(e.Result.Downloads) > 0 }) {
 		return false
 	}
-	signedIn := d.events[len(d.events)-1].step.SignIn
+	signedIn := d.events[len(d.events)-1].maySignIn
 	clicked := slices.ContainsFunc(d.events, func(e *event) bool {
-		return !e.step.SignIn && !e.arrived() && e.node() != nil && strings.HasSuffix(e.step.Action, "click")
+		return !e.maySignIn && !e.arrived() && e.node() != nil && strings.HasSuffix(e.step.Action, "click")
 	})
 	// A click that sent nothing may have opened a tab or made a change. An answer that brings figures of its own tells of the first.
 	// So too if signing in was the last thing done: that may have been the whole task.

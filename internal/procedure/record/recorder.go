@@ -54,6 +54,8 @@ type event struct {
 	held []request
 	// found marks the arrival at a page that was open already. inputLost says that input followed which is no step.
 	found, inputLost bool
+	// maySignIn marks a step that looks like signing in, whether or not that is sure enough for step.SignIn.
+	maySignIn bool
 	// person is set if a person did it by hand.
 	person *byPerson
 }

@@ -5,42 +5,84 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/browser/intercept"
 	"github.com/errand/errand/internal/browser/snapshot"
-	"github.com/errand/errand/internal/procedure/locator"
+	"github.com/errand/errand/internal/job"
 )
 
-// markSignIn marks the steps from the way to a login form up to its sending.
-func markSignIn(events []*event) {
+// markSignIns marks the steps from the way to a login form up to its sending, and gives notes on those that it is unsure of.
+// A marked step is sent even by `procedure prove`, so a password that may confirm a payment or a deletion is not marked.
+func markSignIns(events []*event, task string, criteria []job.Criterion) (notes []string) {
 	for i, e := range events {
-		if !isPassword(e) || !isLoginForm(e.aims[0].page) {
+		if !isPassword(e) || e.node().InputType() != "password" {
 			continue
 		}
-		from, to := i, i
-		for from > 1 && !events[from-1].arrived() && len(events[from-1].Writes) == 0 {
-			from--
+		from, to := stepsAround(events, i)
+		steps, page := events[from:to+1], events[to].page()
+		// If the field is still there, the password was wrong or was for something else.
+		fitsForm := page != nil && !isLoginForm(page) && snapshot.IsSignInForm(e.node(), otherEntries(steps, e))
+		comesFirst := !hasBegunWork(events[:from], e.aims[0].page)
+		isSure := fitsForm && comesFirst && (onlyAsks(task, criteria) || slices.ContainsFunc(events[to+1:], hasEffect))
+		for _, step := range steps {
+			step.maySignIn = step.maySignIn || fitsForm && comesFirst
+			step.step.SignIn = step.step.SignIn || isSure
 		}
-		if from > 1 && leadsStraightTo(events[from-1], e.aims[0].page) {
-			from--
-		}
-		for to+1 < len(events) && len(events[to].Writes) == 0 && !events[to].arrived() {
-			to++
-		}
-		// If the field is still there, the password was for something else, such as confirming a deletion, or was wrong.
-		if page := events[to].page(); page != nil && !isLoginForm(page) && hasAccountField(events[from:to+1]) {
-			for _, e := range events[from : to+1] {
-				e.step.SignIn = true
-			}
+		if !e.step.SignIn {
+			notes = []string{"a password may confirm a change, so its request counts as a write; if those steps only sign in, add `sign_in: true` to each"}
 		}
 	}
+	return notes
 }
 
-// hasAccountField reports whether some steps also typed a name or an address, as a sign-in does.
-// The words only make errand more careful: steps that are not marked are never skipped, and their writes count.
-func hasAccountField(events []*event) bool {
-	fills := slices.DeleteFunc(slices.Clone(events), func(e *event) bool { return e.step.Action != "fill" || isPassword(e) })
-	words := locator.Fold(events[0].targetName() + " " + events[len(events)-1].targetName())
-	signsUp := strings.Contains(words, "sign up") || strings.Contains(words, "register") || strings.Contains(words, "create") || strings.Contains(words, "delete")
-	return len(fills) >= 1 && len(fills) <= 3 && !signsUp
+// stepsAround gives the first and last event of filling in and sending the form that the event at i types into.
+func stepsAround(events []*event, i int) (from, to int) {
+	from, to = i, i
+	for from > 1 && !events[from-1].arrived() && len(events[from-1].Writes) == 0 {
+		from--
+	}
+	if from > 1 && leadsStraightTo(events[from-1], events[i].aims[0].page) {
+		from--
+	}
+	for to+1 < len(events) && len(events[to].Writes) == 0 && !events[to].arrived() {
+		to++
+	}
+	return from, to
+}
+
+func entersValue(e *event) bool {
+	return e.node() != nil && slices.Contains([]string{"fill", "select", "upload"}, e.step.Action)
+}
+
+// otherEntries gives the values that some events enter besides a password.
+func otherEntries(events []*event, password *event) (entries []snapshot.Entry) {
+	for _, e := range events {
+		if entersValue(e) && e.node().Key() != password.node().Key() {
+			entries = append(entries, snapshot.Entry{Field: e.node(), Text: e.step.Value + strings.Join(e.step.Values, " ")})
+		}
+	}
+	return entries
+}
+
+// hasBegunWork reports whether events have entered or sent something on a page's site, which a password might then confirm.
+// The answer to a floating banner doesn't count.
+func hasBegunWork(events []*event, page *snapshot.Page) bool {
+	return slices.ContainsFunc(events, func(e *event) bool {
+		onSite := e.start() != nil && intercept.Origin(e.start().URL) == intercept.Origin(page.URL)
+		return onSite && (entersValue(e) || len(e.Writes) > 0 && e.node() != nil && !e.node().Floats())
+	})
+}
+
+// onlyAsks reports whether a task is known to want an answer and no change.
+func onlyAsks(task string, criteria []job.Criterion) bool {
+	if len(criteria) == 0 {
+		return strings.ContainsAny(withoutQuotes(task), questionMarks)
+	}
+	return !slices.ContainsFunc(criteria, func(c job.Criterion) bool { return c.Kind == job.ChangeCriterion })
+}
+
+// hasEffect reports an event that may be the change which a task asks for.
+func hasEffect(e *event) bool {
+	return len(e.Writes) > 0 || len(e.held) > 0 || len(e.Result.Downloads) > 0 || e.step.Action == "dialog" && e.step.Subject == "accept"
 }
 
 // isLoginForm reports whether a page has one password field. Two, or one that is marked as new, are for choosing a password.
