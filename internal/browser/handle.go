@@ -65,6 +65,7 @@ func (e *handle) FillSecrets(text string, appending bool) (string, bool, error) 
 	filled, isSecret, err := e.a.fillSecrets(e.element, text, appending)
 	if isSecret {
 		e.a.facts.entered(e.a.Mask(filled))
+		e.a.signIns.note(e.node, filled)
 	}
 	return filled, isSecret, err
 }
@@ -100,6 +101,7 @@ func (p actionPage) Verify(check func() error)                   { p.a.verify = 
 
 func (p actionPage) Entered(field *snapshot.Node, text string) {
 	p.a.entered.add(field, text)
+	p.a.signIns.note(field, text)
 	if field.IsSecret() {
 		text = snapshot.Masked
 	}

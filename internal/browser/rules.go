@@ -46,8 +46,8 @@ type Rules struct {
 	Face advice.Face
 }
 
-func (r *Rules) forRequests() intercept.Rules {
-	return intercept.Rules{Visit: r.Visit, Request: r.Request, Write: r.Write, Strict: r.Strict, ReadOnly: r.ReadOnly, Confined: r.Confined}
+func (s *Session) forRequests(r Rules) intercept.Rules {
+	return intercept.Rules{Visit: r.Visit, Request: r.Request, Write: s.signIns.marking(r.Write), Strict: r.Strict, ReadOnly: r.ReadOnly, Confined: r.Confined}
 }
 
 // SetRules puts the session under the next job's rules, and keeps its tabs. It waits for a running call to end.
@@ -63,13 +63,13 @@ func (s *Session) SetRules(rules Rules) {
 	ctx, cancel := context.WithTimeout(context.Background(), loadTime)
 	defer cancel()
 	var emptied map[*tab]string
-	if !s.interception.CanHandOver(rules.forRequests()) {
+	if !s.interception.CanHandOver(s.forRequests(rules)) {
 		emptied = s.emptyTabs(ctx)
 	}
 	s.instance.mu.Lock()
 	s.options.Rules = rules
 	s.instance.mu.Unlock()
-	err := s.interception.SetRules(ctx, rules.forRequests())
+	err := s.interception.SetRules(ctx, s.forRequests(rules))
 	if err == nil {
 		err = s.undoQueuedWrites(ctx)
 	}
@@ -154,7 +154,7 @@ func (s *Session) Leave(ctx context.Context) (left bool) {
 	t.refs = snapshot.NewRefs(s.issuer)
 	ending, cancel := context.WithTimeout(ctx, hangTime)
 	defer cancel()
-	return s.interception.SetRules(ending, s.options.forRequests()) == nil
+	return s.interception.SetRules(ending, s.forRequests(s.options.Rules)) == nil
 }
 
 // closeSealed closes a strict session's tabs, and refuses what they hold and what they send as they go.

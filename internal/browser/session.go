@@ -70,6 +70,7 @@ type Session struct {
 	issuer       *snapshot.Issuer
 	notes        []Note // for the next result
 	entered      entries
+	signIns      signInTracker
 	media        map[string]string
 	// secretFields were given a secret, and are shown as passwords are.
 	secretFields map[fieldKey]bool
@@ -231,7 +232,7 @@ func (s *Session) join(ctx context.Context) error {
 		inst.watchDownloads(created.ID)
 	}
 	client := inst.interceptor.NewClient(created.ID, s.hooks(inst))
-	err = cmp.Or(client.SetRules(ctx, s.options.forRequests()), inst.access.grant(ctx, inst.conn, created.ID))
+	err = cmp.Or(client.SetRules(ctx, s.forRequests(s.options.Rules)), inst.access.grant(ctx, inst.conn, created.ID))
 	inst.mu.Lock()
 	s.instance, s.interception, s.context, inst.sessions[s] = inst, client, created.ID, true
 	// A second session on the same cookies must not put back those that the site has since renewed.

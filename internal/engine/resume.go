@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
@@ -122,45 +121,4 @@ func (j *Job) runLoop(ctx context.Context, loop agent.Config, task agent.Task) *
 		note += "\nThe user now answers: " + answer
 	}
 	return agent.Resume(ctx, loop, task, run.history, note)
-}
-
-// noteWrite hears of each write's fate at the gate, before it leaves.
-func (j *Job) noteWrite(ctx context.Context, request *guard.Request, stopped error) {
-	j.gate.noteWrite(ctx, request, stopped)
-	// A run that is resumed may have to sign in again.
-	if stopped == nil && request.Cause == guard.ByAction && !request.Analytics && !request.HasPassword() {
-		j.work.log.note(logLine{Sent: request.Fingerprint()})
-	}
-}
-
-// noRepeats is the reviewer of a resumed or retried run. It keeps what was sent before from being sent again, whatever the model believes.
-type noRepeats struct {
-	// sent has what identify gave for each of those requests, and when says when they left.
-	sent     []string
-	identify func(*guard.Request) string
-	when     string
-	// next is the judge, or nil.
-	next guard.Reviewer
-
-	mu      sync.Mutex
-	refused []string
-}
-
-// Review refuses a repeat once. If the model tries again, the person decides: the first may never have arrived.
-func (r *noRepeats) Review(ctx context.Context, request *guard.Request) error {
-	reason := "the very same request left " + r.when
-	fingerprint := r.identify(request)
-	if request.Cause != guard.ByAction || !slices.Contains(r.sent, fingerprint) {
-		if r.next == nil {
-			return nil
-		}
-		return r.next.Review(ctx, request)
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if slices.Contains(r.refused, fingerprint) {
-		return &guard.Objection{Reason: reason}
-	}
-	r.refused = append(r.refused, fingerprint)
-	return &guard.Refusal{Reason: reason + "; look at the site to see whether it took effect"}
 }

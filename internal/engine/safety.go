@@ -95,9 +95,6 @@ func (j *Job) makeGuard() (err error) {
 	if j.request.judging.reviews {
 		j.guarding.Reviewer = &j.gate
 	}
-	if run := j.request.resumed; run != nil && len(run.sent) > 0 {
-		j.guarding.Reviewer = &noRepeats{sent: run.sent, identify: (*guard.Request).Fingerprint, when: "before the run was stopped", next: j.guarding.Reviewer}
-	}
 	if err := j.refuseRepeats(); err != nil {
 		return err
 	}
@@ -113,6 +110,14 @@ func (j *Job) makeGuard() (err error) {
 		j.Guard = guard.New(rules, j.guarding)
 	}
 	return err
+}
+
+// noteWrite hears of each write's fate at the gate, before it leaves.
+func (j *Job) noteWrite(ctx context.Context, request *guard.Request, stopped error) {
+	j.gate.noteWrite(ctx, request, stopped)
+	if stopped == nil {
+		j.noteSent(request)
+	}
 }
 
 // newJournal names a file for a session's writes. A job with a trace moves it there.

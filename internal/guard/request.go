@@ -35,6 +35,8 @@ type Request struct {
 	Partial bool
 	// Analytics marks a page's report on its visitor.
 	Analytics bool
+	// SignIn marks one that carries the password which was just typed into a form for signing in.
+	SignIn bool
 	// TakenForRead is set by the gate if a rule covers the request.
 	TakenForRead bool
 	// Suspicion says why a GET is taken for a write.
