@@ -85,6 +85,11 @@ func (t *turn) sumUp(ctx context.Context, cause job.Cause, reason string) state 
 	return t.end(&job.Result{Status: job.Partial, Cause: cause, Reason: reason, Answer: answer})
 }
 
+// AsksToSumUp reports whether a message of a history says that its turn had reached a cap.
+func AsksToSumUp(message llm.Message) bool {
+	return message.Role == llm.User && message.Text == notePrefix+sumUpAdvice
+}
+
 // account says what was done, in errand's words and not the model's, for a turn that did not finish.
 func (t *turn) account() string {
 	const maxListed = 20

@@ -109,7 +109,7 @@ func (t *turn) endInProse(ctx context.Context, reply string) state {
 // notDoneNote follows, in the history, a reply that ended its turn without being done.
 const notDoneNote = notePrefix + "That turn did not end as done: "
 
-// endOnRecord keeps a reply that was not accepted from reading like one that was, for the next turn and for a later viewer.
+// endOnRecord keeps a reply that was not accepted from reading to the next turn like one that was.
 func (t *turn) endOnRecord(result *job.Result) state {
 	if result.Status != job.Done {
 		if err := t.transcript.add(llm.Message{Role: llm.User, Text: notDoneNote + strconv.Quote(clip(result.Reason, 400))}); err != nil {

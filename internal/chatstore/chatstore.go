@@ -83,7 +83,10 @@ func (s *Store) Find(ctx context.Context, name string) (Info, error) {
 		return Info{}, err
 	}
 	if name == "last" {
-		infos = infos[:min(len(infos), 1)]
+		if len(infos) == 0 {
+			return Info{}, errors.New("there is no earlier conversation; start one with `errand chat`")
+		}
+		infos = infos[:1]
 	} else {
 		infos = slices.DeleteFunc(infos, func(info Info) bool { return name == "" || !strings.HasPrefix(info.ID, strings.ToLower(name)) })
 	}
@@ -97,26 +100,9 @@ func (s *Store) Find(ctx context.Context, name string) (Info, error) {
 }
 
 // History reads a conversation whole.
-func (s *Store) History(ctx context.Context, id string) (history agent.History, err error) {
-	cut := &history.Context
-	err = s.db.QueryRowContext(ctx, `SELECT summary, summarised, redacted FROM conversations WHERE id = $1`, id).Scan(&cut.Summary, &cut.Offset, &cut.Redacted)
-	if err != nil {
-		return history, fmt.Errorf("conversation %s: %w", id, err)
-	}
-	rows, err := s.db.QueryContext(ctx, `SELECT message FROM conversation_messages WHERE conversation = $1 ORDER BY position`, id)
-	if err != nil {
-		return history, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var data []byte
-		var message llm.Message
-		if err := errors.Join(rows.Scan(&data), json.Unmarshal(data, &message)); err != nil {
-			return history, fmt.Errorf("message %d of conversation %s is damaged: %w", len(history.Messages), id, err)
-		}
-		history.Messages = append(history.Messages, message)
-	}
-	return history, rows.Err()
+func (s *Store) History(ctx context.Context, id string) (agent.History, error) {
+	history, _, err := s.Read(ctx, id)
+	return history, err
 }
 
 // Delete removes a conversation that is not open, and overwrites its text.
@@ -137,11 +123,12 @@ func NewID() string {
 	return hex.EncodeToString(id)
 }
 
-// Journal is the right to add to one conversation. It is an agent.Journal.
+// Journal is the right to add to one conversation. It is an agent.Journal, for one goroutine at a time.
 type Journal struct {
 	db   *store.DB
 	id   string
 	lock *flock.Flock
+	open *openTurn
 }
 
 // Claim keeps other processes from adding to a conversation, until the journal is closed or this process dies.
@@ -159,7 +146,11 @@ func (s *Store) Claim(id string) (*Journal, error) {
 
 // Append stores a message. It takes no context, since an interrupted turn must still record how it ended.
 func (j *Journal) Append(position int, message llm.Message) error {
-	data, err := json.Marshal(message)
+	stored := storedMessage{Message: message}
+	if agent.FromPerson(message) {
+		stored.Result, j.open = unended(), &openTurn{position, message}
+	}
+	data, err := json.Marshal(stored)
 	if err != nil {
 		return err
 	}

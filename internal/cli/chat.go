@@ -67,13 +67,14 @@ func (a *app) chat(ctx context.Context, cfg *config.Config, flags *loopFlags, re
 	}
 	defer journal.Close()
 	var history agent.History
+	var turns []chatstore.Turn
 	if resume != "" {
-		if history, err = chats.History(ctx, info.ID); err != nil {
+		if history, turns, err = chats.Read(ctx, info.ID); err != nil {
 			return err
 		}
 	}
 
-	r := &repl{app: a, printer: a.newPrinter(), id: info.ID, json: flags.json, questions: make(chan openQuestion)}
+	r := &repl{app: a, printer: a.newPrinter(), id: info.ID, journal: journal, json: flags.json, questions: make(chan openQuestion)}
 	if !flags.json {
 		r.printer.answerTo(a.Out)
 	}
@@ -96,7 +97,7 @@ func (a *app) chat(ctx context.Context, cfg *config.Config, flags *loopFlags, re
 		return r.loop(ctx, lines)
 	}
 	if r.interactive {
-		r.greet(history)
+		r.greet(history.Messages, turns)
 		defer r.farewell()
 	}
 	return r.loop(ctx, readLines(a.In))

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/chatstore"
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/guard"
 	"github.com/errand/errand/internal/job"
@@ -25,6 +25,7 @@ type repl struct {
 	*app
 	printer           *printer
 	chat              *engine.Chat
+	journal           *chatstore.Journal
 	id                string
 	json, interactive bool
 	questions         chan openQuestion
@@ -96,6 +97,9 @@ func (r *repl) loop(ctx context.Context, lines <-chan inputLine) error {
 		}
 		select {
 		case <-ctx.Done():
+			if r.turn != nil {
+				r.endTurn()
+			}
 			return ctx.Err()
 		case words := <-withdrawn:
 			r.printer.ask(words)
@@ -191,14 +195,23 @@ func (r *repl) send(ctx context.Context, line inputLine) (err error) {
 	return nil
 }
 
+// endTurn interrupts the turn if it is still running, and stores its result.
+func (r *repl) endTurn() *job.Result {
+	r.chat.Interrupt()
+	result := r.turn.Wait()
+	r.turn = nil
+	if err := r.journal.EndTurn(result); err != nil && result.Cause != job.StoreError {
+		r.printer.warn(err.Error())
+	}
+	return result
+}
+
 // stopTurn ends the turn if it is still running, and shows how it ended. It fails if there is no sense in going on.
 func (r *repl) stopTurn() error {
 	if r.turn == nil {
 		return nil
 	}
-	r.chat.Interrupt()
-	result := r.turn.Wait()
-	r.turn = nil
+	result := r.endTurn()
 	r.closeQuestion()
 	if r.json {
 		err := r.printJSON(struct {
@@ -239,19 +252,20 @@ func (r *repl) prompt() {
 }
 
 // greet shows the model, and where a resumed conversation left off.
-func (r *repl) greet(history agent.History) {
+func (r *repl) greet(messages []llm.Message, turns []chatstore.Turn) {
 	r.printer.say(faint, fmt.Sprintf("errand chat · %s · Ctrl-C stops an answer, Ctrl-D leaves", r.chat.Model.Name()))
-	for at, message := range slices.Backward(history.Messages) {
-		if !agent.FromPerson(message) {
-			continue
-		}
-		r.printer.say(faint, "\n> "+inline(message.Text, 400))
-		if last := history.Messages[len(history.Messages)-1]; at < len(history.Messages)-1 && last.Role == llm.Assistant && len(last.Calls) == 0 {
-			r.printer.say(faint, inline(last.Text, 800))
-		} else {
-			r.printer.say(faint, `(not answered: say "go on")`)
-		}
+	if len(turns) == 0 {
 		return
+	}
+	turn := turns[len(turns)-1]
+	r.printer.say(faint, "\n> "+inline(messages[turn.Start].Text, 400))
+	switch last := messages[turn.End-1]; {
+	case turn.Result != nil && turn.Result.Status != job.Done:
+		r.printer.say(faint, "("+inline(describeEnding(turn.Result), 400)+")")
+	case last.Role == llm.Assistant && len(last.Calls) == 0:
+		r.printer.say(faint, inline(last.Text, 800))
+	default:
+		r.printer.say(faint, `(not answered: say "go on")`)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/chatstore"
 	"github.com/errand/errand/internal/engine"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/llm"
 )
 
@@ -64,7 +65,7 @@ func (a *app) chatExportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			history, err := chats.History(cmd.Context(), info.ID)
+			history, turns, err := chats.Read(cmd.Context(), info.ID)
 			if err != nil {
 				return err
 			}
@@ -73,9 +74,10 @@ func (a *app) chatExportCommand() *cobra.Command {
 					Version int `json:"version"`
 					chatstore.Info
 					agent.History
-				}{exportVersion, info, history})
+					Turns []chatstore.Turn `json:"turns"`
+				}{exportVersion, info, history, turns})
 			}
-			_, err = fmt.Fprint(a.Out, printable(conversationMarkdown(info, history.Messages)))
+			_, err = fmt.Fprint(a.Out, printable(conversationMarkdown(info, history.Messages, turns)))
 			return err
 		}),
 	}
@@ -83,21 +85,16 @@ func (a *app) chatExportCommand() *cobra.Command {
 	return cmd
 }
 
-func conversationMarkdown(info chatstore.Info, messages []llm.Message) string {
+func conversationMarkdown(info chatstore.Info, messages []llm.Message, turns []chatstore.Turn) string {
 	blocks := []string{"# " + info.Title, fmt.Sprintf("Conversation %s, begun %s.", info.ID, info.Created.Format(minutes))}
 	names := map[string]string{}
-	answering := false
-	for _, message := range messages {
-		switch {
-		case agent.FromPerson(message):
-			blocks, answering = append(blocks, "## You", message.Text), false
-		case message.Role == llm.Tool:
-			blocks = append(blocks, "Result of "+names[message.CallID]+":", codeBlock(message.Text))
-		case message.Role == llm.Assistant:
-			if !answering {
-				blocks, answering = append(blocks, "## errand"), true
-			}
-			if message.Text != "" {
+	for _, turn := range turns {
+		blocks = append(blocks, "## You", messages[turn.Start].Text, "## errand")
+		for _, message := range messages[turn.Start+1 : turn.End] {
+			switch {
+			case message.Role == llm.Tool:
+				blocks = append(blocks, "Result of "+names[message.CallID]+":", codeBlock(message.Text))
+			case message.Role == llm.Assistant && message.Text != "":
 				blocks = append(blocks, message.Text)
 			}
 			for _, call := range message.Calls {
@@ -105,8 +102,24 @@ func conversationMarkdown(info chatstore.Info, messages []llm.Message) string {
 				blocks = append(blocks, codeBlock(describeCall(&call)))
 			}
 		}
+		blocks = append(blocks, "**Result: "+describeEnding(turn.Result)+"**")
 	}
 	return strings.Join(blocks, "\n\n") + "\n"
+}
+
+// describeEnding says in one line how a stored turn ended.
+func describeEnding(result *job.Result) string {
+	switch {
+	case result == nil:
+		return "not stored by the version of errand that answered"
+	case result.Status == job.Done && result.Verified:
+		return "done, verified"
+	case result.Status == job.Done:
+		return "done, unverified"
+	case result.Reason == "":
+		return string(result.Status)
+	}
+	return string(result.Status) + ", " + strings.Join(strings.Fields(result.Reason), " ")
 }
 
 // codeBlock fences text with more backticks than it holds.

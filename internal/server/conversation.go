@@ -12,7 +12,6 @@ import (
 	"github.com/errand/errand/internal/engine"
 	"github.com/errand/errand/internal/engine/pool"
 	"github.com/errand/errand/internal/job"
-	"github.com/errand/errand/internal/llm"
 )
 
 // tabsIdle is how long a conversation's tabs stay open with no turn and no viewer.
@@ -159,37 +158,18 @@ func (c *conversation) catchUp(ctx context.Context) (history agent.History, err 
 	if err != nil {
 		return history, err
 	}
-	if history, err = c.chats.History(ctx, c.id); err != nil {
+	history, turns, err := c.chats.Read(ctx, c.id)
+	if err != nil {
 		return history, err
 	}
 	if last.Kind != "" && last.Kind != "end" {
 		last = Event{Kind: "end", Messages: len(history.Messages), Result: failure("errand stopped before this turn ended; an action under way may have taken effect")}
 		c.log.add(last)
 	}
-	for _, event := range retell(history.Messages, last.Messages) {
+	for _, event := range retell(history.Messages, turns, last.Messages) {
 		c.log.add(event)
 	}
 	return history, c.log.drain(ctx)
-}
-
-// retell gives the turns of the messages from a position on.
-func retell(messages []llm.Message, from int) (events []Event) {
-	for at := from; at < len(messages); at++ {
-		message := messages[at]
-		if agent.FromPerson(message) {
-			events = append(events, Event{Kind: "message", Mode: "chat", Text: message.Text})
-		}
-		if len(events) > 0 && (at+1 == len(messages) || agent.FromPerson(messages[at+1])) {
-			result := &job.Result{Status: job.Partial, Cause: job.Interrupted, Evidence: []job.Evidence{}}
-			if message.Role == llm.Assistant && len(message.Calls) == 0 {
-				result.Status, result.Cause, result.Answer = job.Done, "", message.Text
-			} else if reason, notDone := agent.NotDone(message); notDone {
-				result.Cause, result.Reason, result.Answer = "", reason, messages[at-1].Text
-			}
-			events = append(events, Event{Kind: "end", Result: result, Messages: at + 1})
-		}
-	}
-	return events
 }
 
 func failure(reason string) *job.Result {

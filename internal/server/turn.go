@@ -121,6 +121,9 @@ func (t *turn) run(ctx context.Context) Event {
 	if t.job != nil && t.Extension {
 		t.job.Session.LetGo()
 	}
+	if err := t.journal.EndTurn(end.Result); err != nil {
+		end.Result.Warnings = append(end.Result.Warnings, err.Error())
+	}
 	end.Messages = len(t.history.Messages)
 	return end
 }
