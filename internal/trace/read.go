@@ -57,7 +57,10 @@ func Find(root, name string) (string, error) {
 		return "", err
 	}
 	if name == "last" {
-		infos = infos[:min(len(infos), 1)]
+		if len(infos) == 0 {
+			return "", errors.New("there is no earlier run; start one with `errand run TASK`")
+		}
+		infos = infos[:1]
 	} else {
 		infos = slices.DeleteFunc(infos, func(info Info) bool { return !strings.HasPrefix(info.ID, name) && !strings.HasSuffix(info.ID, name) })
 	}
