@@ -45,7 +45,7 @@ type Info struct {
 
 // Open opens the store in a folder, and creates both if need be.
 func Open(ctx context.Context, dir string) (*Store, error) {
-	db, err := store.Open(ctx, filepath.Join(dir, "chats.db"), store.Schema{Owner: "chat", Migrations: migrations})
+	db, err := store.Open(ctx, filepath.Join(dir, "chats.db"), store.Schema{Owner: "chat", Migrations: migrations, Erase: true})
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 		return err
 	}
 	defer journal.Close()
-	_, err = s.db.ExecContext(ctx, `PRAGMA secure_delete = ON; DELETE FROM conversations WHERE id = $1; PRAGMA wal_checkpoint(TRUNCATE)`, id)
+	_, err = s.db.ExecContext(ctx, `DELETE FROM conversations WHERE id = $1; PRAGMA wal_checkpoint(TRUNCATE)`, id)
 	return err
 }
 

@@ -27,6 +27,8 @@ type Schema struct {
 	Migrations fs.FS
 	// Durable has SQLite put every commit on the disk, so that none is lost when the power fails.
 	Durable bool
+	// Erase has SQLite overwrite what is deleted or replaced, which otherwise stays in the file's free space.
+	Erase bool
 	// After, if set, migrates the tables of a library, under the same lock.
 	After func(context.Context, *DB) error
 }

@@ -74,6 +74,9 @@ func openSQLite(ctx context.Context, path string, schemas []Schema) (*DB, error)
 		// The driver spends twice a page's size on caching it, and the system caches the file anyway.
 		RawQuery: "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=cache_size(-512)&_pragma=foreign_keys(1)&_pragma=synchronous(" + synchronous + ")",
 	}
+	if slices.ContainsFunc(schemas, func(s Schema) bool { return s.Erase }) {
+		address.RawQuery += "&_pragma=secure_delete(1)"
+	}
 	pool, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, err
