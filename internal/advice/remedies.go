@@ -25,7 +25,7 @@ var (
 	MendJudge        = Remedy{"mend the route `judge`, or do without it: --judge off", "try again once its model answers"}
 	SetUpModel       = Remedy{
 		`set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY, GROQ_API_KEY or DEEPSEEK_API_KEY. ` +
-			`For a free local model, install Ollama, run "ollama pull qwen3:4b" and set OLLAMA_HOST=localhost. ` +
+			`For a free local model, install Ollama, run "ollama pull qwen3:4b" and set OLLAMA_HOST=localhost; it is too small to verify its results. ` +
 			`For a model in your cloud, pass --model azure/DEPLOYMENT, bedrock or vertex. ` +
 			`For any OpenAI-compatible server, set ERRAND_BASE_URL, ERRAND_MODEL and ERRAND_API_KEY`,
 		"choose one in Settings",

@@ -20,6 +20,7 @@ type modelRow struct {
 	Window      int      `json:"window"`
 	Vision      bool     `json:"vision"`
 	Tools       string   `json:"tools"`
+	Small       bool     `json:"small"`
 	InputPrice  *float64 `json:"input_price"`
 	OutputPrice *float64 `json:"output_price"`
 	// GuessedFrom names the listed model whose facts this one has taken.
@@ -31,6 +32,7 @@ type modelRow struct {
 func newModelRow(name string, d models.Description) modelRow {
 	row := modelRow{Name: name, Model: d.Name, API: d.API, Address: d.Address, Window: d.Facts.Window, Vision: d.Facts.Vision, Tools: "native"}
 	row.GuessedFrom, row.PriceGuessed = d.Facts.GuessedFrom, d.Facts.PriceGuessed
+	row.Small = name != models.Embed && d.Facts.IsSmall()
 	if d.Facts.SchemaTools {
 		row.Tools = "schema"
 	}

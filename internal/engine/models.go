@@ -73,5 +73,5 @@ func (j *Job) loop(ctx context.Context, tier string) (agent.Config, error) {
 // isSmall reports whether one of the models behind a name is known to be small. A wrong name is reported when it is opened.
 func isSmall(ctx context.Context, cfg *config.Config, name string) bool {
 	described, _ := models.Describe(ctx, cfg, name)
-	return slices.ContainsFunc(described, func(d models.Description) bool { return d.Facts.SchemaTools })
+	return slices.ContainsFunc(described, func(d models.Description) bool { return d.Facts.IsSmall() })
 }

@@ -29,6 +29,9 @@ type Facts struct {
 	Blind       bool // known to lack vision; an unknown model is neither
 	SchemaTools bool // has no native tool calls
 	Tiers       []Tier
+	// Parameters is the model's size, or 0 if that is not known. Small is the user's word on it, if any.
+	Parameters float64
+	Small      *bool
 	// GuessedFrom is the listed relative whose facts an unlisted model has taken. PriceGuessed holds until the user gives prices.
 	GuessedFrom  string
 	PriceGuessed bool
@@ -106,6 +109,9 @@ func (f Facts) Override(user config.ModelFacts) Facts {
 	}
 	if user.Vision != nil {
 		f.Vision, f.Blind = *user.Vision, !*user.Vision
+	}
+	if user.Small != nil {
+		f.Small = user.Small
 	}
 	if user.Tools != "" {
 		f.SchemaTools = user.Tools == config.SchemaTools

@@ -78,11 +78,13 @@ func Digest(ctx context.Context, cfg *config.Config, name string) string {
 // A server that doesn't answer changes nothing here: the first request will report it.
 func (t target) facts(ctx context.Context, cfg *config.Config) catalogue.Facts {
 	facts := catalogue.Lookup(t.listedAs(cfg))
+	facts.Parameters = catalogue.SizeInName(t.model)
 	switch {
 	case t.api == "ollama":
 		t.askOllama(ctx, cfg, &facts)
 	case t.preset.name == "llamacpp":
 		t.askLlamaCpp(ctx, &facts)
+		facts.Parameters = cmp.Or(t.llamaCppSize(ctx), facts.Parameters)
 	case t.preset.name == "vllm":
 		t.askVLLM(ctx, &facts)
 	case t.preset.name == "lmstudio":
@@ -107,11 +109,16 @@ func (t target) askOllama(ctx context.Context, cfg *config.Config, facts *catalo
 	}
 	var shown struct {
 		Capabilities []string
-		Info         map[string]any `json:"model_info"`
+		Details      struct {
+			Size string `json:"parameter_size"`
+		}
+		Info map[string]any `json:"model_info"`
 	}
 	if probe(ctx, t.prober(), wire.Call{Path: "/api/show", Body: wire.Object{"model": t.model}}, &shown) != nil {
 		return
 	}
+	counted, _ := shown.Info["general.parameter_count"].(float64)
+	facts.Parameters = cmp.Or(counted, catalogue.ParseSize(shown.Details.Size), facts.Parameters)
 	architecture, _ := shown.Info["general.architecture"].(string)
 	if trained, _ := shown.Info[architecture+".context_length"].(float64); trained > 0 {
 		facts.Window = min(facts.Window, int(trained))
@@ -144,10 +151,32 @@ func (t target) askLlamaCpp(ctx context.Context, facts *catalogue.Facts) {
 	}
 }
 
+// llamaCppSize is 0 if the server doesn't say. One that has a single model serves it under any name.
+func (t target) llamaCppSize(ctx context.Context) float64 {
+	var list struct {
+		Data []struct {
+			ID   string
+			Meta struct {
+				Parameters float64 `json:"n_params"`
+			}
+		}
+	}
+	if probe(ctx, t.prober(), wire.Call{Path: "/models"}, &list) != nil {
+		return 0
+	}
+	for _, model := range list.Data {
+		if model.ID == t.model || len(list.Data) == 1 {
+			return model.Meta.Parameters
+		}
+	}
+	return 0
+}
+
 func (t target) askVLLM(ctx context.Context, facts *catalogue.Facts) {
 	type card struct {
 		ID, Parent string
-		Window     int `json:"max_model_len"`
+		Root       string // where the weights came from
+		Window     int    `json:"max_model_len"`
 	}
 	var list struct{ Data []card }
 	if probe(ctx, t.prober(), wire.Call{Path: "/models"}, &list) != nil {
@@ -157,7 +186,8 @@ func (t target) askVLLM(ctx context.Context, facts *catalogue.Facts) {
 	for _, model := range list.Data {
 		cards[model.ID] = model
 	}
-	// A LoRA adapter has the window of the model that it adapts.
+	// A LoRA adapter has the size and the window of the model that it adapts.
+	facts.Parameters = cmp.Or(catalogue.SizeInName(cards[cmp.Or(cards[t.model].Parent, t.model)].Root), facts.Parameters)
 	if window := cmp.Or(cards[t.model].Window, cards[cards[t.model].Parent].Window); window > 0 {
 		facts.Window = window
 	}
@@ -169,7 +199,8 @@ func (t target) askLMStudio(ctx context.Context, facts *catalogue.Facts) {
 	var list struct {
 		Models []struct {
 			Key          string
-			Trained      int `json:"max_context_length"`
+			Size         string `json:"params_string"`
+			Trained      int    `json:"max_context_length"`
 			Capabilities struct{ Vision bool }
 			Instances    []struct {
 				ID     string
@@ -185,14 +216,17 @@ func (t target) askLMStudio(ctx context.Context, facts *catalogue.Facts) {
 		return
 	}
 	for _, model := range list.Models {
-		window := 0
-		if model.Key == t.model {
+		window, isThis := 0, model.Key == t.model
+		if isThis {
 			window = min(facts.Window, model.Trained)
 		}
 		for i, instance := range model.Instances {
 			if instance.ID == t.model || model.Key == t.model && i == 0 {
-				window = instance.Config.Window
+				window, isThis = instance.Config.Window, true
 			}
+		}
+		if isThis {
+			facts.Parameters = cmp.Or(catalogue.ParseSize(model.Size), facts.Parameters)
 		}
 		if window > 0 {
 			facts.Window, facts.Vision, facts.Blind = window, model.Capabilities.Vision, !model.Capabilities.Vision

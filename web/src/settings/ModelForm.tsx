@@ -65,7 +65,7 @@ export function ModelForm({ settings, onSaved }: { settings: Settings; onSaved: 
           value={choice.base_url}
           onInput={set('base_url')}
           placeholder={provider?.address ?? 'https://api.example.com/v1'}
-          hint={choice.provider === 'ollama' && <>Install <Link to="https://ollama.com/download">Ollama</Link>, then run <code>ollama pull qwen3:4b</code>.</>}
+          hint={choice.provider === 'ollama' && <>Install <Link to="https://ollama.com/download">Ollama</Link>, then run <code>ollama pull qwen3:4b</code>. That model is too small to verify its results.</>}
         />
       )}
       {!provider?.local && (
