@@ -74,6 +74,8 @@ type RecordingName struct {
 	Name       string `json:"name"`
 	Task       string `json:"task,omitempty" maxLength:"2000" doc:"What the procedure does."`
 	Incomplete bool   `json:"incomplete,omitempty" doc:"Save it although it has problems, without those actions."`
+	// Replaces keeps a stale dialog from undoing another's work.
+	Replaces *string `json:"replaces,omitempty" doc:"The digest of the procedure that has this name, or empty if the name must be new. If it is another by now, the answer is 409."`
 }
 
 // recordings are those that are neither saved nor discarded. They last as long as the server.
@@ -280,6 +282,11 @@ func (all *recordings) save(ctx context.Context, id string, as RecordingName) (*
 	}
 	if len(finished.Problems) > 0 && !as.Incomplete {
 		return nil, huma.Error409Conflict("the steps are incomplete, since " + finished.Problems[0])
+	}
+	all.server.editing.Lock()
+	defer all.server.editing.Unlock()
+	if err := all.server.checkReplaces(name, as.Replaces); err != nil {
+		return nil, err
 	}
 	saved, err := all.server.procedures().Save(finished.Procedure)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/errand/errand/internal/browser/cdp"
 	"github.com/errand/errand/internal/cli"
+	"github.com/errand/errand/internal/procedure"
 )
 
 // replayReserving replays a procedure at the command line, for another name.
@@ -80,9 +81,34 @@ func TestRecording(t *testing.T) {
 	console.press("Enter")
 	console.see("can't name a procedure")
 	console.check("console-recording-save")
-	console.fill("Name", "in-view")
-	console.press("Enter")
-	console.see("in-view", "Revision 1")
+	saveOverAnothersWork(console)
 	w.replayReserving("in-view", "Dan")
 	w.wantReserved("Ada", "Bob", "Cleo", "Dan")
+}
+
+// saveOverAnothersWork names the recording after a procedure that is changed while the dialog is open, and then after one that is made meanwhile.
+func saveOverAnothersWork(p *person) {
+	store := procedure.Store{Home: p.home}
+	p.fill("What it does (optional)", "Reserve a kettle")
+	p.fill("Name", "in-tab")
+	p.wait(`named('Replace')`) // the dialog has read the list
+	for _, conflict := range []struct{ name, advice string }{
+		{"In-Tab", "was changed while this dialog was open"},
+		{"in-view", "was made while this dialog was open"},
+	} {
+		_, err := store.SaveSource(conflict.name, []byte("version: 1\nsteps:\n  - open: https://theirs.example/\n"))
+		p.must(err)
+		p.fill("Name", conflict.name)
+		p.press("Enter")
+		p.wait(`!document.querySelector('dialog[open]') || document.querySelector('dialog [aria-invalid=true]')`)
+		source, err := store.Source(conflict.name)
+		p.must(err)
+		contains(p.t, string(source), "theirs.example")
+		p.advised("Name", conflict.advice)
+		p.holds("What it does (optional)", "Reserve a kettle")
+	}
+	p.check("console-recording-conflict")
+	p.click("Replace")
+	p.wait(`location.hash === '#/procedures'`)
+	p.see("Reserve a kettle")
 }

@@ -34,7 +34,7 @@ type NewTask struct {
 	Procedure string            `json:"procedure,omitempty" doc:"The name of a saved procedure to replay."`
 	Values    map[string]string `json:"values,omitempty" doc:"The procedure's variables."`
 	Allow     []string          `json:"allow,omitempty" maxItems:"100" doc:"Sites and tools that this task may act on without asking, besides the trusted ones."`
-	ReadOnly  bool              `json:"read_only,omitempty" doc:"Block every request that would change something."`
+	ReadOnly  bool              `json:"read_only,omitempty" doc:"Block the requests that errand recognises as changing something."`
 	TimeLimit int               `json:"time_limit,omitempty" minimum:"1" maximum:"86400" default:"900" doc:"Seconds after which the task is stopped. Waiting for an answer counts."`
 }
 

@@ -1598,6 +1598,7 @@ export interface components {
         RecordingName: {
             incomplete?: boolean;
             name: string;
+            replaces?: string;
             task?: string;
         };
         Reply: {
