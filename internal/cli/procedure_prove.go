@@ -21,7 +21,7 @@ func (a *app) procedureProveCommand() *cobra.Command {
 	var vars []string
 	cmd := &cobra.Command{
 		Use: "prove NAME|FILE", Short: "Test a procedure with a dry run",
-		Long: `Replay a procedure with no model up to its first write, and compare that write with the recorded one. The write is not sent, but steps that sign in do run.
+		Long: `Replay a procedure with no model up to its first write, and compare that write with the recorded one. The write is not sent, but steps marked sign_in do run, and what they send is listed.
 
 Exit status: 0 proved, 1 not proved, 2 wrong usage or a broken procedure, 3 a person is needed, 130 interrupted.`,
 		Example: `  errand procedure prove new-issue --var title="Crash on save" --allow localhost`,
@@ -79,13 +79,14 @@ func (a *app) prove(ctx context.Context, cfg *config.Config, reference string, g
 }
 
 func (p *printer) proof(proof *engine.Proof) {
+	p.receipt(proof.Receipt)
 	switch stop := proof.Stop; {
 	case !proof.Proved && stop != nil && stop.Screenshot != "":
 		p.say(red, "not proved; screenshot: "+stop.Screenshot)
 	case !proof.Proved:
 		p.say(red, "not proved")
 	case stop == nil:
-		p.say(green, "proved: all steps ran, and none had anything to send")
+		p.say(green, "proved: all steps ran, and none had a write to hold back")
 	default:
 		p.say(green, fmt.Sprintf("proved up to step %d (%s), which would send:", stop.Step, stop.Action))
 		p.say(faint, describeUnsent(proof.Unsent))

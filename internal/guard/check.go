@@ -26,6 +26,19 @@ func runCheck(ctx context.Context, r *Request) *Refusal {
 	return nil
 }
 
+type observerKey struct{}
+
+// WithObserver has the gate tell observe of each write that is made under the returned context, and whether it may leave.
+func WithObserver(ctx context.Context, observe func(r *Request, leaves bool)) context.Context {
+	return context.WithValue(ctx, observerKey{}, observe)
+}
+
+func tellObserver(ctx context.Context, r *Request, leaves bool) {
+	if observe, found := ctx.Value(observerKey{}).(func(*Request, bool)); found {
+		observe(r, leaves)
+	}
+}
+
 // Values gives the fields of the address's query and of the body, whole and with their secrets.
 // complete is false if the body may have further fields.
 func (r *Request) Values() (fields []Field, complete bool) {

@@ -88,6 +88,7 @@ func (g *Guard) Write(ctx context.Context, r *Request) error {
 	defer cancel()
 	defer context.AfterFunc(g.life, cancel)()
 	why := g.decide(ctx, r)
+	tellObserver(ctx, r, why == nil)
 	if g.options.OnWrite != nil && why == nil {
 		g.options.OnWrite(ctx, r, nil)
 	} else if g.options.OnWrite != nil {

@@ -16,8 +16,8 @@ import (
 	"github.com/errand/errand/internal/secret"
 )
 
-// judge holds what an action did against what its step expects of it.
-func (r *replay) judge(step Step, result *browser.Result) error {
+// checkOutcome compares what an action did with what its step expects.
+func (r *replay) checkOutcome(step Step, result *browser.Result) error {
 	var next Step
 	if r.at+1 < len(r.steps) {
 		next = r.steps[r.at+1]

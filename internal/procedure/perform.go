@@ -124,7 +124,7 @@ func (r *replay) perform(step Step) (outcome string, err error) {
 	r.expectSends(step)
 	result := r.actAround(browser.WithWatcher(r.ctx, watcher), filled)
 	r.account(step, result)
-	if err := r.judge(step, result); err != nil {
+	if err := r.checkOutcome(step, result); err != nil {
 		return "", err
 	}
 	if r.deferred = append(r.deferred, step); r.last.Asks {
@@ -169,7 +169,7 @@ func (r *replay) account(step Step, result *browser.Result) {
 		r.url = result.Page.URL
 	}
 	r.result.Downloads = append(r.result.Downloads, result.Downloads...)
-	r.listWrites(step, result.Facts.Requests)
+	r.listWrites(r.describe(step), result.Facts.Requests)
 	if result.Stopped != nil {
 		r.result.Unsent = &result.Stopped.Request
 	}

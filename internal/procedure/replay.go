@@ -77,8 +77,6 @@ type Result struct {
 	Rows []Record `json:"-"`
 	// Repaired are the steps with a model's repairs, if there were any and all went well after them.
 	Repaired []Step `json:"-"`
-
-	receipt receipt
 }
 
 // ItemCounts says what became of the items for which a loop writes.
@@ -138,6 +136,8 @@ type replay struct {
 	// deferred are the steps whose expectation waits for the answer to a dialog.
 	deferred []Step
 	sends    sendCheck
+	receipt  receipt
+	gate     gateLog
 	// severalChoices has the values, such as "bug, urgent", that a select step has taken in parts.
 	severalChoices map[string]bool
 
@@ -159,6 +159,7 @@ func Replay(ctx context.Context, session *browser.Session, p *Procedure, options
 	began := time.Now()
 	r := &replay{Options: options, root: p, ctx: ctx, session: session, scratch: newItemLog(), unanswered: p.Unanswered}
 	r.severalChoices, r.noticed = map[string]bool{}, map[string]bool{}
+	r.ctx = guard.WithObserver(ctx, r.gate.add)
 	defer r.sends.end()
 	r.result = &Result{Procedure: p.Name, Revision: p.Revision, Values: map[string]any{}}
 	r.result.Evidence = []job.Evidence{}
@@ -186,6 +187,7 @@ func Replay(ctx context.Context, session *browser.Session, p *Procedure, options
 		r.runStep(r.steps[r.at])
 	}
 	r.conclude(p)
+	r.closeReceipt()
 	r.result.Millis = time.Since(began).Milliseconds()
 	return r.result
 }

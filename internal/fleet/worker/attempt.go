@@ -75,7 +75,7 @@ func (a *attempt) run(ctx context.Context) (keepTab bool) {
 		_ = a.inspect(ctx) // the signal is kept
 	}
 	gone := told.status != job.Done && (a.slot.PID() != process || errors.Is(told.err, cdp.ErrClosed))
-	outcome := a.judge(ctx, told, gone)
+	outcome := a.outcomeOf(ctx, told, gone)
 	if a.slot.served++; outcome.Ending != fleet.Done || a.Task.Type == fleet.Act || a.slot.served == tabLife {
 		a.slot.served = 0
 	}
@@ -147,8 +147,8 @@ func signalOn(ctx context.Context, session *browser.Session) (signal string, sta
 	return signal, status
 }
 
-// judge turns the work's own account, and what the guard and the slot know, into the attempt's end.
-func (a *attempt) judge(ctx context.Context, told report, browserGone bool) fleet.Outcome {
+// outcomeOf turns the work's own account, and what the guard and the slot know, into the attempt's end.
+func (a *attempt) outcomeOf(ctx context.Context, told report, browserGone bool) fleet.Outcome {
 	mask := engine.OpenVault(a.settings).Mask
 	o := fleet.Outcome{Ending: fleet.Faulted, Reason: mask(told.reason), Usage: told.usage, Signal: a.signal}
 	if told.result != nil {
