@@ -69,7 +69,7 @@ type ModelFacts struct {
 	Vision *bool `toml:"vision"`
 	// Tools is `native` for the provider's own tool calls, or `schema` for replies constrained by a JSON Schema.
 	Tools string `toml:"tools"`
-	// Small says whether to treat the model as small, which gives it fewer tools and keeps it from judging. By default its size and `tools` decide.
+	// Small says whether to treat the model as small, which keeps it from judging. By default its size and `tools` decide.
 	Small *bool `toml:"small"`
 	// InputPrice is the price of a million input tokens, in dollars.
 	InputPrice *float64 `toml:"input_price"`

@@ -8,6 +8,7 @@ import (
 	"github.com/errand/errand/internal/evidence"
 	"github.com/errand/errand/internal/judge"
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/llm/catalogue"
 	"github.com/errand/errand/internal/llm/models"
 	"github.com/errand/errand/internal/secret"
 )
@@ -25,7 +26,7 @@ func planJudging(ctx context.Context, cfg *config.Config, request Request, tier 
 		return judging{}
 	}
 	_, routed := cfg.Routes[models.Judge]
-	trusted := routed || request.Judge != nil || !isSmall(ctx, cfg, models.Pick(cfg, request.Model, tier))
+	trusted := routed || request.Judge != nil || !anyModel(ctx, cfg, models.Pick(cfg, request.Model, tier), catalogue.Facts.IsSmall)
 	return judging{criteria: true, verdicts: trusted, reviews: trusted && cfg.Agent.Judge == config.JudgeAll}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/llm"
+	"github.com/errand/errand/internal/llm/catalogue"
 	"github.com/errand/errand/internal/llm/models"
 )
 
@@ -62,16 +63,17 @@ func (j *Job) loop(ctx context.Context, tier string) (agent.Config, error) {
 		return agent.Config{}, err
 	}
 	settings := j.cfg.Agent
-	small := j.request.Actor == nil && isSmall(ctx, j.cfg, models.Pick(j.cfg, j.request.Model, tier))
+	lacksToolCalls := func(facts catalogue.Facts) bool { return facts.SchemaTools }
+	coached := j.request.Actor == nil && anyModel(ctx, j.cfg, models.Pick(j.cfg, j.request.Model, tier), lacksToolCalls)
 	return agent.Config{
 		Model: model, MaxSteps: settings.MaxSteps, MaxCost: settings.MaxCost, CompactAt: settings.CompactAt,
 		ToolTimeout: settings.ToolTimeout.Duration, OnEvent: j.emit, Face: j.cfg.Face,
-		Coach: small, Capable: !small && model.Info().Window >= capableWindow,
+		Coach: coached, Capable: !coached && model.Info().Window >= capableWindow,
 	}, nil
 }
 
-// isSmall reports whether one of the models behind a name is known to be small. A wrong name is reported when it is opened.
-func isSmall(ctx context.Context, cfg *config.Config, name string) bool {
+// anyModel reports whether a test holds for one of the models behind a name. A wrong name is reported when it is opened.
+func anyModel(ctx context.Context, cfg *config.Config, name string, test func(catalogue.Facts) bool) bool {
 	described, _ := models.Describe(ctx, cfg, name)
-	return slices.ContainsFunc(described, func(d models.Description) bool { return d.Facts.IsSmall() })
+	return slices.ContainsFunc(described, func(d models.Description) bool { return test(d.Facts) })
 }

@@ -9,7 +9,7 @@ import (
 // It is a cautious choice: the small model that has been measured has 3 billion.
 const smallBelow = 10e9
 
-// IsSmall reports whether a model needs coaching and can't be the judge.
+// IsSmall reports whether a model is not relied on to judge.
 // Unless the user says which it is, that goes for one with few parameters or without tool calls.
 func (f Facts) IsSmall() bool {
 	if f.Small != nil {
