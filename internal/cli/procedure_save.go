@@ -46,5 +46,5 @@ func (p *printer) saved(saved *procedure.Saved, notes []string) {
 }
 
 func (p *printer) offerProof(name string) {
-	p.say(faint, "to prove it by a dry run, which changes nothing: errand procedure prove "+name)
+	p.say(faint, "to prove it by a dry run, which sends only what its sign_in steps send: errand procedure prove "+name)
 }

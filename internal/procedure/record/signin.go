@@ -8,6 +8,7 @@ import (
 	"github.com/errand/errand/internal/browser/intercept"
 	"github.com/errand/errand/internal/browser/snapshot"
 	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/procedure/locator"
 )
 
 // markSignIns marks the steps from the way to a login form up to its sending, and gives notes on those that it is unsure of.
@@ -20,7 +21,7 @@ func markSignIns(events []*event, task string, criteria []job.Criterion) (notes 
 		from, to := stepsAround(events, i)
 		steps, page := events[from:to+1], events[to].page()
 		// If the field is still there, the password was wrong or was for something else.
-		fitsForm := page != nil && !isLoginForm(page) && snapshot.IsSignInForm(e.node(), otherEntries(steps, e))
+		fitsForm := page != nil && !isLoginForm(page) && snapshot.IsSignInForm(e.node(), otherEntries(steps, e)) && !namesOtherWork(steps)
 		comesFirst := !hasBegunWork(events[:from], e.aims[0].page)
 		isSure := fitsForm && comesFirst && (onlyAsks(task, criteria) || slices.ContainsFunc(events[to+1:], hasEffect))
 		for _, step := range steps {
@@ -47,6 +48,13 @@ func stepsAround(events []*event, i int) (from, to int) {
 		to++
 	}
 	return from, to
+}
+
+// namesOtherWork reports steps whose link or button speaks of making or deleting an account, whose forms look like a sign-in's.
+// The words only make errand more careful: steps that are not marked are never skipped, and their writes count.
+func namesOtherWork(steps []*event) bool {
+	names := locator.Fold(steps[0].targetName() + " " + steps[len(steps)-1].targetName())
+	return slices.ContainsFunc([]string{"sign up", "register", "create", "delete"}, func(word string) bool { return strings.Contains(names, word) })
 }
 
 func entersValue(e *event) bool {

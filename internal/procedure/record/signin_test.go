@@ -33,6 +33,7 @@ func TestOnlyASignInIsMarkedAsOne(t *testing.T) {
 		{"an amount that the page filled in", form(account + `<label>B <input name=b value=40></label>`), andMore, job.ChangeCriterion, 0},
 		{"an amount beside a declared account", form(declared + `<label>B <input name=b value="40,00 €"></label>`), andMore, job.ChangeCriterion, 0},
 		{"an amount alone", form(account), slices.Concat([]string{fill("[name=a]", "40")}, andMore[1:]), job.ChangeCriterion, 0},
+		{"a deletion", strings.Replace(form(account), ">Go<", ">Delete my account<", 1), andMore, job.ChangeCriterion, 0},
 		{"the only write of a change", form(account), submit, job.ChangeCriterion, 0},
 		{"the only write of what may be a change", form(account), submit, "", 0},
 		{"a value from an earlier page", `<form action=/confirm><input name=sum><button id=on>On</button></form>`, after(fill("[name=sum]", "4000"), click("#on")), job.ChangeCriterion, 0},
