@@ -22,6 +22,8 @@ type signInTracker struct {
 	fits     bool
 	// firstPages has the first document that was typed into on each origin. A password on a later one may confirm earlier work.
 	firstPages map[string]snapshot.Key
+	// written has the origins to which an action has sent something else, which a password may confirm too.
+	written []string
 }
 
 // note takes a value that was entered, with its secrets filled in.
@@ -57,7 +59,8 @@ func (t *signInTracker) marking(gate func(context.Context, *guard.Request) error
 		return nil
 	}
 	return func(ctx context.Context, request *guard.Request) error {
-		request.SignIn = t.take(request)
+		request.SignIn = t.take(request) && !t.hasWritten(request)
+		t.noteWrite(request)
 		return gate(ctx, request)
 	}
 }
@@ -73,4 +76,19 @@ func (t *signInTracker) take(request *guard.Request) bool {
 	carries := slices.ContainsFunc(fields, func(field guard.Field) bool { return field.Value == t.password.Text })
 	t.fits = !carries
 	return carries
+}
+
+func (t *signInTracker) hasWritten(request *guard.Request) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Contains(t.written, intercept.Origin(request.URL))
+}
+
+func (t *signInTracker) noteWrite(request *guard.Request) {
+	if request.Cause != guard.ByAction || request.SignIn || t.hasWritten(request) {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.written = append(t.written, intercept.Origin(request.URL))
 }

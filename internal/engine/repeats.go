@@ -6,14 +6,15 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/errand/errand/internal/advice"
 	"github.com/errand/errand/internal/guard"
 )
 
 // This file keeps a resumed or retried run from sending again what was sent before, whatever the model believes.
 
-// noteSent logs a write that is about to leave, in case the run is resumed.
+// noteSent logs a write that is about to leave, in case the run is resumed. That run may have to sign in again.
 func (j *Job) noteSent(request *guard.Request) {
-	if request.Cause != guard.ByPage && !request.Analytics {
+	if request.Cause != guard.ByPage && !request.Analytics && !request.SignIn {
 		j.work.log.note(logLine{Sent: request.Fingerprint()})
 	}
 }
@@ -21,28 +22,36 @@ func (j *Job) noteSent(request *guard.Request) {
 // refuseRepeats puts a reviewer before the job's own, if the run that it resumes or those that it retries have sent anything.
 func (j *Job) refuseRepeats() error {
 	if run := j.request.resumed; run != nil {
-		j.refuseRepeatsOf(run.sent, (*guard.Request).Fingerprint, "before the run was stopped")
+		j.addReviewer(&noRepeats{sent: run.sent, identify: (*guard.Request).Fingerprint, when: "before the run was stopped"})
 	}
-	var sent []string
+	retry := &noRepeats{identify: func(request *guard.Request) string { return request.Show().Likeness() }, when: "in the earlier try"}
 	for _, run := range j.request.Retries {
 		entries, err := guard.ReadJournal(filepath.Join(TraceRoot(j.cfg), run, journalFile))
 		if err != nil {
 			return err
 		}
+		written := map[string]bool{}
 		for _, entry := range entries {
-			if entry.Basis != guard.AsRead {
-				sent = append(sent, entry.Likeness())
+			if entry.Basis == guard.AsRead {
+				continue
+			}
+			retry.sent = append(retry.sent, entry.Likeness())
+			if host := guard.HostOf(entry.URL); !written[host] {
+				retry.firsts, written[host] = append(retry.firsts, entry.Likeness()), true
 			}
 		}
 	}
-	j.refuseRepeatsOf(sent, func(request *guard.Request) string { return request.Show().Likeness() }, "in the earlier try")
+	j.addReviewer(retry)
 	return nil
 }
 
-func (j *Job) refuseRepeatsOf(sent []string, identify func(*guard.Request) string, when string) {
-	if len(sent) > 0 {
-		j.guarding.Reviewer = &noRepeats{sent: sent, identify: identify, when: when, next: j.guarding.Reviewer, routine: map[string]bool{}, refused: map[string]bool{}}
+func (j *Job) addReviewer(r *noRepeats) {
+	if len(r.sent) == 0 {
+		return
 	}
+	r.face, r.next = j.cfg.Face, j.guarding.Reviewer
+	r.routine, r.refused = map[string]bool{}, map[string]bool{}
+	j.guarding.Reviewer = r
 }
 
 // noRepeats is the reviewer that refuses a repeat.
@@ -51,6 +60,9 @@ type noRepeats struct {
 	sent     []string
 	identify func(*guard.Request) string
 	when     string
+	// firsts are those of sent that came first at their host. Only such a one can have been a sign-in.
+	firsts []string
+	face   advice.Face
 	// next is the judge, or nil.
 	next guard.Reviewer
 
@@ -70,7 +82,7 @@ func (r *noRepeats) Review(ctx context.Context, request *guard.Request) error {
 // check refuses a repeat once. If the model tries again, the person decides: the first may never have arrived.
 func (r *noRepeats) check(request *guard.Request) error {
 	id := r.identify(request)
-	if request.SignIn || request.Cause == guard.ByPerson || !slices.Contains(r.sent, id) {
+	if request.SignIn && slices.Contains(r.firsts, id) || request.Cause == guard.ByPerson || !slices.Contains(r.sent, id) {
 		return nil
 	}
 	r.mu.Lock()
@@ -82,7 +94,9 @@ func (r *noRepeats) check(request *guard.Request) error {
 		return nil
 	case request.Cause == guard.AfterAction && (r.routine[id] || request.IsGraphQLQuery()):
 		return nil
-	case request.Cause == guard.ByAction && r.refused[id]: // a page's timer that tries again is no reason to ask
+	case request.Cause == guard.AfterAction: // a page's timer that tries again is no reason to ask
+		return &guard.Refusal{Reason: reason + " (" + r.face.Say(advice.AllowRead) + ")"}
+	case r.refused[id]:
 		return &guard.Objection{Reason: reason}
 	}
 	r.refused[id] = true

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -74,6 +75,39 @@ func TestOnlyASignInIsRepeated(t *testing.T) {
 					t.Errorf("%d arrived, want %d; the model was told of a repeat: %t", arrived.Load(), c.want, told)
 				}
 			})
+		}
+	}
+}
+
+// The second try goes straight to a payment whose form looks like a sign-in's.
+func TestAPasswordThatFollowedAnotherWriteIsNotSentAgain(t *testing.T) {
+	for _, how := range []string{"resumed", "retried"} {
+		var paid atomic.Int32
+		site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/pay" {
+				paid.Add(1)
+			}
+			w.Header().Set("Content-Type", "text/html")
+			fmt.Fprint(w, `<form method=post action=/cart><button id=add>Add</button></form>
+				<form method=post action=/pay><input name=a id=a><input type=password name=p id=p><input type=hidden name=sum value=500><button id=pay>Pay</button></form>`)
+		}))
+		defer site.Close()
+		open := llmtest.Call("browser_navigate", map[string]string{"url": site.URL})
+		pay := []llmtest.Step{
+			llmtest.Call("browser_type", `{"target":"#a","text":"ann"}`), llmtest.Call("browser_type", `{"target":"#p","text":"sesame"}`),
+			clickOn("pay"), llmtest.Call("finish", `{"status":"partial"}`),
+		}
+		cfg, fake := jobConfig(t, slices.Concat([]llmtest.Step{open, clickOn("add")}, pay, []llmtest.Step{open}, pay)...)
+		task := agent.Task{Text: "Do it", URL: site.URL}
+		first, err := Run(t.Context(), cfg, task, Request{Yes: true})
+		must(t, err)
+		if how == "resumed" {
+			_, err = Resume(t.Context(), cfg, first.ID, "", Request{Yes: true})
+		} else {
+			_, err = Run(t.Context(), cfg, task, Request{Yes: true, Retries: []string{first.ID}})
+		}
+		if must(t, err); paid.Load() != 1 || !strings.Contains(lastBody(fake), "the very same request left") {
+			t.Errorf("%s: %d payments arrived", how, paid.Load())
 		}
 	}
 }
