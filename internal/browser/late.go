@@ -34,6 +34,7 @@ func (s *Session) LateAnswers(ctx context.Context) []evidence.Request {
 		t.locked(func() {
 			a.catchLateAnswers()
 			a.catchLateFailures()
+			a.catchPendingWrites()
 		})
 	}
 	a.facts.recordRequests(ctx, activity{}, false)
@@ -55,15 +56,16 @@ func (a *action) catchLateAnswers() {
 	}
 }
 
-// catchLateFailures copies the failed writes that the page sent between two calls, as it does with a delayed save.
+// catchLateFailures copies the failed writes that the page sent between two calls, as it does with a delayed save,
+// and those that were told as pending and have ended since.
 // They are not the action's own, and so leave its outcome as it is. The caller holds the lock.
 func (a *action) catchLateFailures() {
 	const maxTold = 3
 	caught := 0
 	for _, r := range a.tab.network.requests {
 		failed := r.status >= http.StatusBadRequest || r.failure != "" && r.failure != aborted && !r.wasBlocked()
-		ownFrame := r.source.parent == nil || r.source.worker
-		if r.told || !failed || !ownFrame || !r.isWrite() || !r.isData() || r.isAnalytics() {
+		answered := r.toldPending && (r.status != 0 || r.over())
+		if !r.isUntoldWrite() || !failed && !answered {
 			continue
 		}
 		r.told = true
@@ -71,4 +73,20 @@ func (a *action) catchLateFailures() {
 			a.facts.caught = append(a.facts.caught, caughtRequest{request: *r, late: true})
 		}
 	}
+}
+
+// catchPendingWrites copies the writes that the page sent between two calls and that still have no answer. The caller holds the lock.
+func (a *action) catchPendingWrites() {
+	for _, r := range a.tab.network.requests {
+		if r.isUntoldWrite() && r.isPendingWrite() && !r.toldPending {
+			r.toldPending = true
+			a.facts.caught = append(a.facts.caught, caughtRequest{request: *r, late: true})
+		}
+	}
+}
+
+// isUntoldWrite reports a write of the page's own frames or workers, whose end no result has told.
+func (r *request) isUntoldWrite() bool {
+	ownFrame := r.source.parent == nil || r.source.worker
+	return !r.told && ownFrame && r.isWrite() && r.isData() && !r.isAnalytics()
 }

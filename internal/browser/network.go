@@ -46,6 +46,7 @@ type request struct {
 	cut             bool // its page went first
 	givenUp         bool // an action stopped waiting for it, and its end is news
 	told            bool // an action took it for its own, or its failure has been reported
+	toldPending     bool // it has been reported as having no answer yet
 }
 
 func (r *request) over() bool { return r.finished || r.failure != "" || r.cut }

@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/judge"
 	"github.com/errand/errand/internal/llm"
 	"github.com/errand/errand/internal/llm/llmtest"
@@ -65,5 +68,40 @@ func TestAVerdictSeesAPageThatWasLeftAndWritesThatNoActionSent(t *testing.T) {
 		if !strings.Contains(fmt.Sprint(outcome.Writes), path) {
 			t.Errorf("the receipt lacks %s: %+v", path, outcome.Writes)
 		}
+	}
+}
+
+func TestADelayedSaveWithNoAnswerYetIsNotListedAsSent(t *testing.T) {
+	due, arrived := make(chan struct{}), make(chan struct{})
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/due":
+			w.Header().Set("Content-Type", "text/event-stream")
+			w.(http.Flusher).Flush()
+			<-due
+			fmt.Fprint(w, "data: now\n\n")
+		case "/save":
+			close(arrived)
+			<-r.Context().Done()
+		default:
+			w.Header().Set("Content-Type", "text/html")
+			fmt.Fprint(w, `<p id=said></p><button id=autumn onclick="said.textContent = 'Deleted'">Delete</button><script>
+				const due = new EventSource('/due')
+				due.onmessage = () => { due.close(); fetch('/save', {method: 'POST'}) }</script>`)
+		}
+	}))
+	defer site.Close()
+	release := sync.OnceFunc(func() { close(due) })
+	defer release()
+	thinkThenClaim := func(ctx context.Context, req llm.Request) (*llm.Reply, error) {
+		release()
+		<-arrived
+		return claim("Gone.")(ctx, req)
+	}
+	cfg, fake := scripted(t, os.Getenv("ERRAND_BROWSER"), "", clickOn("autumn"), thinkThenClaim, llmtest.Call("finish", `{"status":"partial"}`))
+	outcome, err := Run(t.Context(), cfg, agent.Task{Text: "Delete Autumn", URL: site.URL}, Request{Yes: true})
+	must(t, err)
+	if len(outcome.Writes) != 1 || outcome.Writes[0].State != job.WriteUnknown || !strings.Contains(lastBody(fake), "did not succeed") {
+		t.Errorf("%+v", outcome.Result)
 	}
 }

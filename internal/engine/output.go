@@ -108,7 +108,7 @@ func (d wantedData) Take(given json.RawMessage) (*judge.Data, error) {
 		return nil, err
 	}
 	unshown := w.schema.Unshown(given, d.gate.judge.Load().Sources(), judge.MaxUnshown+1)
-	return &judge.Data{About: about, File: d.request.Output.File, JSON: data, Unshown: unshown}, nil
+	return &judge.Data{About: about, File: d.request.Output.File, JSON: data, Copied: usedRows, Unshown: unshown}, nil
 }
 
 // handOver adds the job's data, files and open question to a result, before any face sees it.

@@ -159,7 +159,7 @@ func (r *Record) openWrites() (open []*Write) {
 	return open
 }
 
-// takeLateAnswers gives each late answer to the open write with the same fields, or else to the latest one at its endpoint.
+// takeLateAnswers gives each late answer to the latest open write with the same fields, or else to the latest one at its endpoint.
 // A page that saves as one types has many open writes there, since only its failures are told.
 func (r *Record) takeLateAnswers(requests []Request) {
 	for _, request := range requests {
@@ -170,11 +170,9 @@ func (r *Record) takeLateAnswers(requests []Request) {
 		if len(candidates) == 0 {
 			continue
 		}
+		slices.Reverse(candidates)
 		at := slices.IndexFunc(candidates, func(w *Write) bool { return w.URL == request.URL && slices.Equal(w.Fields, request.Fields) })
-		if at < 0 {
-			at = len(candidates) - 1
-		}
-		candidates[at].takeAnswer(request)
+		candidates[max(at, 0)].takeAnswer(request)
 		r.version++
 	}
 }

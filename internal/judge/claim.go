@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -124,7 +125,7 @@ func (k *Checker) Check(ctx context.Context, claim Claim) Ruling {
 	var ruling Ruling
 	if k.getsVerdict() {
 		k.noteData(claim.Data)
-		ruling = k.ruleByVerdict(ctx, claim.withData(), quotes)
+		ruling = k.ruleByVerdict(ctx, claim, quotes)
 	} else {
 		ruling = k.ruleByDoubts(ctx, own, claim, quotes)
 		ruling.Warnings = append(ruling.Warnings, k.Unseen(claim.Answer)...)
@@ -155,14 +156,15 @@ func (k *Checker) unmentionedRefusal(actions []*evidence.Action, claim Claim) st
 	return refused
 }
 
-func (k *Checker) ruleByVerdict(ctx context.Context, answer string, quotes []evidence.Quote) Ruling {
+func (k *Checker) ruleByVerdict(ctx context.Context, claim Claim, quotes []evidence.Quote) Ruling {
+	answer, gap := k.answerWithData(claim)
 	v, err := k.giveCurrentVerdict(ctx, answer, quotes)
 	if err != nil {
 		return Ruling{Cause: job.NoVerdict, Err: err}
 	}
 	faults := v.faults()
-	if len(faults) == 0 && v.gap != "" {
-		return Ruling{Warnings: []string{"this is not verified: " + v.gap}}
+	if gap = cmp.Or(v.gap, gap); len(faults) == 0 && gap != "" {
+		return Ruling{Warnings: []string{"this is not verified: " + gap}}
 	} else if len(faults) == 0 {
 		return Ruling{Verified: true}
 	}
@@ -192,7 +194,7 @@ func (k *Checker) CheckReply(ctx context.Context, reply string, acted bool) Ruli
 	if !acted && !asksForChange(criteria) {
 		return Ruling{}
 	}
-	ruling := k.ruleByVerdict(ctx, reply, nil)
+	ruling := k.ruleByVerdict(ctx, Claim{Answer: reply}, nil)
 	if ruling.Fault != "" {
 		k.mu.Lock()
 		defer k.mu.Unlock()

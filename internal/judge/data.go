@@ -16,6 +16,9 @@ const dataTool = "data"
 // MaxUnshown is how many values of a claim's data may be left for a verdict to weigh, if they also fit a third of its prompt.
 const MaxUnshown = 100
 
+// sampleBytes is the least that a verdict reads of a claim's data.
+const sampleBytes = 3000
+
 // Data is what a claim hands over besides its answer.
 type Data struct {
 	// About says where it comes from, in errand's words.
@@ -23,6 +26,8 @@ type Data struct {
 	// File is where errand saves it once the claim stands. It may be empty.
 	File string
 	JSON []byte
+	// Copied says that code took its rows from the pages, so that a verdict needs only a sample of them.
+	Copied bool
 	// Unshown are values that the model wrote and no source showed. The list may end once it is longer than MaxUnshown.
 	Unshown []string
 }
@@ -66,16 +71,24 @@ func savesData(action *evidence.Action) bool {
 	return action.Tool == dataTool && action.CallID == "" && len(action.Facts.Files) > 0
 }
 
-// withData is the answer as a verdict gets it.
-func (c Claim) withData() string {
-	if c.Data == nil {
-		return c.Answer
+// answerWithData is a claim's answer as a verdict gets it. gap says so if that leaves out data which the model wrote.
+func (k *Checker) answerWithData(claim Claim) (text, gap string) {
+	data := claim.Data
+	if data == nil {
+		return claim.Answer, ""
 	}
-	text := fmt.Sprintf("%s\n\nThe data that goes with the answer:\n%s", c.Answer, cutMiddle(string(c.Data.JSON), 3000))
-	if len(c.Data.Unshown) > 0 {
-		text += "\nNo source showed these values. Each is misstated unless it follows from the record: " + strings.Join(c.Data.Unshown, ", ")
+	var unshown string
+	if len(data.Unshown) > 0 {
+		unshown = "\nNo source showed these values. Each is misstated unless it follows from the record: " + strings.Join(data.Unshown, ", ")
 	}
-	return text
+	room := sampleBytes
+	if !data.Copied {
+		room = max(room, k.verdictRoom()*2/5-len(k.wholeTask())-len(claim.Answer)-len(unshown))
+	}
+	if !data.Copied && len(data.JSON) > room {
+		gap = "the model wrote so much data that the judge read only its beginning and its end"
+	}
+	return fmt.Sprintf("%s\n\nThe data that goes with the answer:\n%s%s", claim.Answer, cutMiddle(string(data.JSON), room), unshown), gap
 }
 
 // Sources gives all that the job has been shown, and what the person has said.

@@ -89,7 +89,7 @@ func (k *Checker) ruleByDoubts(ctx context.Context, actions []*evidence.Action, 
 	}
 	lateFailure := failedLateWrite(actions)
 	doubts := []doubt{
-		{lateFailure != "" && !onlyAsks, "a write that the page sent by itself failed (" + lateFailure + ")", "See whether the change was saved."},
+		{lateFailure != "" && !onlyAsks, "a write that the page sent by itself did not succeed (" + lateFailure + ")", "See whether the change was saved."},
 		{p.Unsent && !onlyAsks, "what was put into the form has not been submitted", "Submit the form, then quote what the page says."},
 		{p.AsksForChange && !p.Wrote && !p.Changed && !p.Unsent, "the task asks for a change, and none has been made", "Make the change, then quote what the page says."},
 		{p.dead != nil && !p.Wrote && !p.Changed && !onlyAsks, "the last action did nothing", "Try another way."},
@@ -113,7 +113,7 @@ func (k *Checker) ruleByDoubts(ctx context.Context, actions []*evidence.Action, 
 	return ruling
 }
 
-// failedLateWrite describes the last write of all, if the page sent it by itself, as it does a delayed save, and the site refused it.
+// failedLateWrite describes the last write of all, if the page sent it by itself, as it does a delayed save, and the site refused it or has not answered.
 func failedLateWrite(actions []*evidence.Action) string {
 	for _, action := range slices.Backward(actions) {
 		if len(action.Writes) == 0 {

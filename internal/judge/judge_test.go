@@ -263,7 +263,7 @@ func TestADelayedSaveThatFailedIsOnRecord(t *testing.T) {
 	look := shown("/", "", "Winter")
 	look.Facts.Requests = []evidence.Request{save}
 	b.do(tool.Spec{ReadOnly: true}, look)
-	wantIn(t, b.claim("Renamed.", "Winter").Fault, "the page sent by itself failed", "500")
+	wantIn(t, b.claim("Renamed.", "Winter").Fault, "the page sent by itself did not succeed", "500")
 	wantIn(t, b.Receipt().Writes[0].Fate(), "500")
 }
 

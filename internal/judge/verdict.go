@@ -88,7 +88,7 @@ func (c *Case) giveCurrentVerdict(ctx context.Context, answer string, quotes []e
 	}
 }
 
-// distinctWrites is the set of the writes so far, each with whether it failed. Heartbeats don't add to it.
+// distinctWrites is the set of the writes so far, each with whether it failed. What a review took for a heartbeat doesn't add to it.
 func (c *Case) distinctWrites() map[string]bool {
 	actions := c.ownActions()
 	c.mu.Lock()
@@ -97,7 +97,7 @@ func (c *Case) distinctWrites() map[string]bool {
 	for _, action := range actions {
 		for _, write := range action.Writes {
 			if !write.Read && !c.reviews.heartbeats[shapeOf(write.Request)] {
-				writes[fmt.Sprint(targetOf(write.Request), shapeOf(write.Request), write.Failed())] = true
+				writes[fmt.Sprint(write.Method, write.URL, write.Fields, write.Failed())] = true
 			}
 		}
 	}

@@ -29,12 +29,12 @@ func TestAVerdictPassesOnlyTheWritesThatItSaw(t *testing.T) {
 		verified     bool
 		want         string
 	}{
-		"a quiet page":       {0, "POST", allow, passed, 1, true, ""},
-		"a heartbeat":        {9, "POST", harmless, passed, 1, true, ""},
-		"a delayed save":     {1, "POST", allow, passed, 2, true, ""},
-		"a poll, unreviewed": {9, "POST", allow, passed, 2, true, ""},
-		"an unasked change":  {1, "POST", allow, unasked, 2, false, "a subscription"},
-		"no end of writes":   {9, "DELETE", allow, passed, 3, false, "went on sending"},
+		"a quiet page":      {0, "POST", allow, passed, 1, true, ""},
+		"a heartbeat":       {9, "POST", harmless, passed, 1, true, ""},
+		"a delayed save":    {1, "POST", allow, passed, 2, true, ""},
+		"another record":    {2, "POST", allow, passed, 3, true, ""},
+		"an unasked change": {1, "POST", allow, unasked, 2, false, "a subscription"},
+		"no end of writes":  {9, "DELETE", allow, passed, 3, false, "went on sending"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := open(t, Config{}, "Delete Autumn", map[string][]string{PurposeReview: {allow, c.review}, PurposeVerdict: {passed, c.next}})
@@ -84,7 +84,7 @@ func TestTheJudgeWeighsEveryValueThatNoPageShowedOrNone(t *testing.T) {
 	}{{MaxUnshown, 20, true}, {MaxUnshown + 1, 20, false}, {10, 1000, false}} {
 		b := open(t, Config{}, "List them", map[string][]string{PurposeReview: {allow}, PurposeVerdict: {met(1, "Deleted")}})
 		_ = b.send("Autumn", "Deleted", 200)
-		data := &Data{JSON: []byte(strings.Repeat("0", 9000))}
+		data := &Data{JSON: []byte(strings.Repeat("0", 9000)), Copied: true}
 		for i := range c.values {
 			data.Unshown = append(data.Unshown, fmt.Sprintf("data[%d] = %s", i, strings.Repeat("x", c.width)))
 		}
@@ -95,6 +95,35 @@ func TestTheJudgeWeighsEveryValueThatNoPageShowedOrNone(t *testing.T) {
 		if c.weighed {
 			wantIn(t, b.lastVerdictPrompt(), data.Unshown...)
 		}
+	}
+}
+
+func TestDataThatTheModelWroteIsVerifiedOnlyIfTheJudgeReadItWhole(t *testing.T) {
+	for size, whole := range map[int]bool{4000: true, 8000: false} {
+		b := open(t, Config{}, "List them", map[string][]string{PurposeReview: {allow}, PurposeVerdict: {met(1, "Deleted")}})
+		_ = b.send("Autumn", "Deleted", 200)
+		half := strings.Repeat("0", size)
+		ruling := b.checker.Check(t.Context(), Claim{Answer: "Here.", Data: &Data{JSON: []byte(half + "middle" + half)}})
+		if ruling.Fault != "" || ruling.Verified != whole || strings.Contains(b.lastVerdictPrompt(), "middle0") != whole {
+			t.Errorf("%d: %+v", size, ruling)
+		}
+	}
+}
+
+func TestALateFailureBelongsToTheLatestOfEqualWrites(t *testing.T) {
+	b := open(t, Config{}, "Turn alerts on", nil)
+	_ = b.send("Autumn", "Deleted", 200)
+	save := func(value string) evidence.Request {
+		return evidence.Request{Method: "POST", URL: "http://site.test/save", Fields: []evidence.Field{{Name: "alerts", Value: value}}}
+	}
+	for _, value := range []string{"on", "off", "on"} {
+		b.NoteWrite(t.Context(), Write{Request: save(value), By: evidence.ByPage, Late: true}, nil)
+	}
+	failed := save("on")
+	failed.Late, failed.Fate, failed.Status = true, evidence.Sent, 500
+	b.record.AddLateAnswers([]evidence.Request{failed})
+	if writes := b.Receipt().Writes; len(writes) != 4 || writes[1].Status != 0 || writes[3].Status != 500 {
+		t.Errorf("%+v", writes)
 	}
 }
 

@@ -103,12 +103,15 @@ func (r *replay) listRequest(action string, request evidence.Request) {
 		State: job.StateOf(request), Status: request.Status, Reason: request.Problem,
 	})
 	list := &r.receipt
-	unanswered := slices.IndexFunc(list.writes, func(other job.Write) bool {
+	unanswered := -1
+	for i, other := range list.writes {
 		awaitsAnswer := other.State == job.WriteUnknown || other.State == job.WriteSent && other.Status == 0
-		return awaitsAnswer && other.Method == write.Method && other.URL == write.URL
-	})
+		if awaitsAnswer && other.Method == write.Method && other.URL == write.URL {
+			unanswered = i
+		}
+	}
 	switch {
-	case request.Late && unanswered >= 0: // the answer to an earlier write
+	case request.Late && unanswered >= 0: // the answer to the latest such write
 		earlier := &list.writes[unanswered]
 		earlier.State, earlier.Status, earlier.Reason = write.State, write.Status, write.Reason
 	case !request.Late || len(list.writes) < maxListedWrites:
