@@ -43,6 +43,7 @@ type Client struct {
 	job                *job
 
 	call       context.Context // the latest, for its values
+	calls      int             // counts those that have begun
 	stopFollow func() bool     // nil between calls
 	input      input
 

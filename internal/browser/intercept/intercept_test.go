@@ -313,3 +313,18 @@ func TestAnalyticsAreKnownByFactsAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestAWriteThatIsStoppedAsItsCallEndsIsNotTheNextCalls(t *testing.T) {
+	b := start(t, Config{Launched: true})
+	c, page := b.open("page", refusing)
+	for range 2 {
+		c.BeginCall(t.Context())
+		page.Input(Input{Action: "click"})
+		b.post("page", "page", false)
+		c.EndCall()
+	}
+	stopped := c.TakeStopped()
+	if len(stopped) != 2 || stopped[0].ByAction || stopped[0].Routine || !stopped[1].ByAction {
+		t.Errorf("%+v", stopped)
+	}
+}

@@ -61,6 +61,7 @@ type write struct {
 	*guard.Request
 	source
 	job       *job
+	call      int // the number of the client's latest call when it was held
 	ctx       context.Context
 	cancel    func()
 	passwords []string
@@ -79,6 +80,8 @@ type Stopped struct {
 	ByAction bool
 	// Routine marks a beacon, and a write to an address that one was stopped for before. Unless an action caused it, it is no news.
 	Routine bool
+
+	call int
 }
 
 type span struct{ from, to time.Time }
@@ -88,6 +91,7 @@ func (c *Client) BeginCall(ctx context.Context) {
 	c.in.mu.Lock()
 	defer c.in.mu.Unlock()
 	c.call, c.input.running = context.WithoutCancel(ctx), false
+	c.calls++
 	c.stopFollow = context.AfterFunc(ctx, func() {
 		c.in.mu.Lock()
 		defer c.in.mu.Unlock()
@@ -124,7 +128,7 @@ func (c *Client) cancelHeld() {
 // hold begins the wait of a write. conclude ends it.
 func (j *job) hold(request *guard.Request, from source, denied error) *write {
 	c := j.client
-	w := &write{Request: request, source: from, job: j, denied: denied, earlier: j.refused[fingerprintOf(request)]}
+	w := &write{Request: request, source: from, job: j, call: c.calls, denied: denied, earlier: j.refused[fingerprintOf(request)]}
 	w.passwords = slices.Collect(maps.Values(c.passwords))
 	w.Cause, w.Action = c.causeOf(w), c.input.Action
 	w.awaited.Store(!c.known[w.pattern()])
@@ -287,7 +291,7 @@ func (w *write) record(err error) {
 		return
 	}
 	address := withoutQuery(w.URL)
-	stopped := Stopped{URL: w.URL, Err: err, ByAction: w.Cause == guard.ByAction, Routine: c.known[address] || w.kind == kindPing}
+	stopped := Stopped{URL: w.URL, Err: err, ByAction: w.Cause == guard.ByAction, Routine: c.known[address] || w.kind == kindPing, call: w.call}
 	c.known[address] = true
 	if stopped.ByAction || !stopped.Routine {
 		c.stopped = append(c.stopped[max(0, len(c.stopped)-maxStopped):], stopped)
@@ -300,6 +304,12 @@ func (c *Client) TakeStopped() []Stopped {
 	defer c.in.mu.Unlock()
 	stopped := c.stopped
 	c.stopped = nil
+	for i, write := range stopped {
+		// It was stopped too late for the result of its own action, so it is news but not the running action's.
+		if write.ByAction && write.call != c.calls {
+			stopped[i].ByAction, stopped[i].Routine = false, false
+		}
+	}
 	return stopped
 }
 
