@@ -59,16 +59,25 @@ func (t *signInTracker) marking(gate func(context.Context, *guard.Request) error
 		return nil
 	}
 	return func(ctx context.Context, request *guard.Request) error {
-		request.SignIn = t.take(request) && !t.hasWritten(request)
-		t.noteWrite(request)
+		t.mark(request)
 		return gate(ctx, request)
 	}
 }
 
-// take reports whether a request is the first to carry the password of a sign-in form.
-func (t *signInTracker) take(request *guard.Request) bool {
+// mark sets Request.SignIn, and remembers where an action has sent anything else.
+func (t *signInTracker) mark(request *guard.Request) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	origin := intercept.Origin(request.URL)
+	isFirst := !slices.Contains(t.written, origin)
+	request.SignIn = t.take(request) && isFirst
+	if isFirst && !request.SignIn && request.Cause == guard.ByAction {
+		t.written = append(t.written, origin)
+	}
+}
+
+// take reports whether a request is the first to carry the password of a sign-in form. The caller holds the lock.
+func (t *signInTracker) take(request *guard.Request) bool {
 	if !t.fits {
 		return false
 	}
@@ -76,19 +85,4 @@ func (t *signInTracker) take(request *guard.Request) bool {
 	carries := slices.ContainsFunc(fields, func(field guard.Field) bool { return field.Value == t.password.Text })
 	t.fits = !carries
 	return carries
-}
-
-func (t *signInTracker) hasWritten(request *guard.Request) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return slices.Contains(t.written, intercept.Origin(request.URL))
-}
-
-func (t *signInTracker) noteWrite(request *guard.Request) {
-	if request.Cause != guard.ByAction || request.SignIn || t.hasWritten(request) {
-		return
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.written = append(t.written, intercept.Origin(request.URL))
 }
