@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -71,7 +72,9 @@ func TestAVerdictSeesAPageThatWasLeftAndWritesThatNoActionSent(t *testing.T) {
 	}
 }
 
-func TestADelayedSaveWithNoAnswerYetIsNotListedAsSent(t *testing.T) {
+// serveDelayedSave serves a page that runs a script while the model thinks, so that no result of a tool tells of its saves.
+// The step thinks until answer calls arrived, and then claims success.
+func serveDelayedSave(t *testing.T, script string, answer func(w http.ResponseWriter, r *http.Request, arrived func())) (string, llmtest.Step) {
 	due, arrived := make(chan struct{}), make(chan struct{})
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
@@ -81,25 +84,47 @@ func TestADelayedSaveWithNoAnswerYetIsNotListedAsSent(t *testing.T) {
 			<-due
 			fmt.Fprint(w, "data: now\n\n")
 		case "/save":
-			close(arrived)
-			<-r.Context().Done()
+			answer(w, r, func() { close(arrived) })
 		default:
 			w.Header().Set("Content-Type", "text/html")
 			fmt.Fprint(w, `<p id=said></p><button id=autumn onclick="said.textContent = 'Deleted'">Delete</button><script>
-				const due = new EventSource('/due')
-				due.onmessage = () => { due.close(); fetch('/save', {method: 'POST'}) }</script>`)
+				const save = body => fetch('/save', {method: 'POST', body}), due = new EventSource('/due')
+				due.onmessage = () => { due.close(); `+script+` }</script>`)
 		}
 	}))
-	defer site.Close()
+	t.Cleanup(site.Close)
 	release := sync.OnceFunc(func() { close(due) })
-	defer release()
-	thinkThenClaim := func(ctx context.Context, req llm.Request) (*llm.Reply, error) {
+	t.Cleanup(release)
+	return site.URL, func(ctx context.Context, req llm.Request) (*llm.Reply, error) {
 		release()
 		<-arrived
 		return claim("Gone.")(ctx, req)
 	}
+}
+
+func TestASaveThatFailsAfterTheLastActionIsHeardBeforeTheEnd(t *testing.T) {
+	site, thinkThenClaim := serveDelayedSave(t, `save('first').then(() => save('last'))`, func(w http.ResponseWriter, r *http.Request, arrived func()) {
+		if body, _ := io.ReadAll(r.Body); string(body) == "last" {
+			arrived()
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	})
+	giveUp := llmtest.Call("finish", map[string]any{"status": "failed", "answer": "It was not saved."})
+	cfg, _ := scripted(t, os.Getenv("ERRAND_BROWSER"), "", clickOn("autumn"), thinkThenClaim, giveUp)
+	outcome, err := Run(t.Context(), cfg, agent.Task{Text: "Delete Autumn", URL: site}, Request{Yes: true})
+	must(t, err)
+	if outcome.Status != job.Failed || len(outcome.Writes) != 2 || outcome.Writes[0].Status != 0 || outcome.Writes[1].Status != 500 {
+		t.Errorf("%+v", outcome.Result)
+	}
+}
+
+func TestADelayedSaveWithNoAnswerYetIsNotListedAsSent(t *testing.T) {
+	site, thinkThenClaim := serveDelayedSave(t, `save()`, func(_ http.ResponseWriter, r *http.Request, arrived func()) {
+		arrived()
+		<-r.Context().Done()
+	})
 	cfg, fake := scripted(t, os.Getenv("ERRAND_BROWSER"), "", clickOn("autumn"), thinkThenClaim, llmtest.Call("finish", `{"status":"partial"}`))
-	outcome, err := Run(t.Context(), cfg, agent.Task{Text: "Delete Autumn", URL: site.URL}, Request{Yes: true})
+	outcome, err := Run(t.Context(), cfg, agent.Task{Text: "Delete Autumn", URL: site}, Request{Yes: true})
 	must(t, err)
 	if len(outcome.Writes) != 1 || outcome.Writes[0].State != job.WriteUnknown || !strings.Contains(lastBody(fake), "did not succeed") {
 		t.Errorf("%+v", outcome.Result)
